@@ -1,0 +1,8 @@
+find_package(CLI11 REQUIRED)
+
+add_executable(line_fit line_fit/main.cc)
+target_link_libraries(line_fit PRIVATE ramie::ramie)
+
+add_executable(char_lm char_lm/main.cc char_lm/corpus.cc)
+target_link_libraries(char_lm PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
+target_compile_definitions(char_lm PRIVATE RAMIE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

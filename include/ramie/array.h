@@ -1,0 +1,172 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <iosfwd>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ramie/dtype.h"
+#include "ramie/error.h"
+#include "ramie/shape.h"
+
+namespace ramie {
+
+class Device;
+class Indices;
+class Selection;
+
+namespace detail {
+struct ArrayData;
+struct ArrayAccess;
+}  // namespace detail
+
+/// An immutable array of any rank and dtype. It is a handle: copying one copies no elements.
+class Array {
+ public:
+  /// An array with no value yet. It can only be assigned to.
+  Array() = default;
+
+  /// A plain number. It is weakly typed: in `x * 0.1` it takes the dtype of `x`, and is rounded only then.
+  template <Number T>
+  Array(T number) : Array(dtype_of<T>, &number) {}
+
+  bool defined() const { return data_ != nullptr; }
+  DType dtype() const;
+  bool weak() const;
+  const Shape& shape() const;
+  /// The size of one axis, which may count from the end.
+  std::int64_t shape(std::int64_t axis, SourceLocation where = {}) const;
+  std::int64_t ndim() const { return std::ssize(shape()); }
+  std::int64_t size() const;
+  Device device(SourceLocation where = {}) const;
+
+  /// The one element, converted to T. Like the other ways to read, it waits for the work that makes the array.
+  template <Element T>
+  T item(SourceLocation where = {}) const {
+    T value;
+    copy_to(dtype_of<T>, &value, 1, where);
+    return value;
+  }
+
+  /// The elements in row-major order, converted to T.
+  template <Element T>
+  std::vector<T> to_vector(SourceLocation where = {}) const {
+    if constexpr (std::same_as<T, bool>) {
+      const auto flags = std::make_unique<bool[]>(size());
+      copy_to(bool_, flags.get(), size(), where);
+      return std::vector<bool>(flags.get(), flags.get() + size());
+    } else {
+      std::vector<T> values(size());
+      copy_to(dtype_of<T>, values.data(), size(), where);
+      return values;
+    }
+  }
+
+  /// The elements themselves, valid while this array lives. T must be the element type.
+  template <Element T>
+  std::span<const T> span(SourceLocation where = {}) const& {
+    return {static_cast<const T*>(export_data(dtype_of<T>, where)), static_cast<std::size_t>(size())};
+  }
+  template <Element T>
+  std::span<const T> span() const&& = delete;
+
+  /// The truth of the one element, as in `if (x > 0)`.
+  explicit operator bool() const;
+
+  /// NumPy's indexing: `x[0]`, `x[rows]`, `x[{ellipsis, Slice{.step = 2}}]`. An index out of range is clamped.
+  Array operator[](const Indices& indices) const;
+  /// The same elements, to read or update: `x.at({0, columns}).add(1)`.
+  Selection at(const Indices& indices) const;
+
+  Array astype(DType dtype, SourceLocation where = {}) const;
+  Array reshape(const Shape& shape, SourceLocation where = {}) const;
+
+ private:
+  friend struct detail::ArrayAccess;
+
+  Array(DType number_dtype, const void* number);
+  void copy_to(DType dtype, void* target, std::int64_t count, SourceLocation where) const;
+  const void* export_data(DType dtype, SourceLocation where) const;
+
+  std::shared_ptr<const detail::ArrayData> data_;
+};
+
+/// The parameter type of the operations: an array or a number, with the line on which it was passed.
+class Operand : public Array {
+ public:
+  Operand(Array array, SourceLocation line = {}) : Array(std::move(array)), where(line) {}
+  template <Number T>
+  Operand(T number, SourceLocation line = {}) : Array(number), where(line) {}
+
+  SourceLocation where;
+};
+
+namespace detail {
+
+using Arrays = SmallVector<Array, 4>;
+
+struct HostData {
+  DType dtype;
+  const void* elements;
+  std::size_t count;
+};
+
+/// With no shape, these give one axis.
+Array copy_from_host(HostData data, const Shape* shape, SourceLocation where);
+Array share_with_host(HostData data, std::shared_ptr<const void> owner, const Shape* shape, SourceLocation where);
+
+template <Element T>
+Array from_vector(std::vector<T> values, const Shape* shape, SourceLocation where) {
+  if constexpr (std::same_as<T, bool>) {
+    const std::vector<std::uint8_t> bytes(values.begin(), values.end());
+    return copy_from_host({bool_, bytes.data(), bytes.size()}, shape, where);
+  } else {
+    const auto owner = std::make_shared<const std::vector<T>>(std::move(values));
+    return share_with_host({dtype_of<T>, owner->data(), owner->size()}, owner, shape, where);
+  }
+}
+
+}  // namespace detail
+
+/// An array of these elements, in row-major order, with their dtype. A vector that is moved in is not copied.
+template <Element T>
+Array array(std::vector<T> values, const Shape& shape, SourceLocation where = {}) {
+  return detail::from_vector(std::move(values), &shape, where);
+}
+template <Element T>
+Array array(std::vector<T> values) {
+  return detail::from_vector(std::move(values), nullptr, {});
+}
+template <class T, std::size_t N>
+Array array(std::span<T, N> values, const Shape& shape, SourceLocation where = {}) {
+  return detail::copy_from_host({dtype_of<std::remove_const_t<T>>, values.data(), values.size()}, &shape, where);
+}
+template <class T, std::size_t N>
+Array array(std::span<T, N> values) {
+  return array(values, {std::ssize(values)});
+}
+template <Element T>
+Array array(std::initializer_list<T> values, const Shape& shape, SourceLocation where = {}) {
+  return array(std::span(values), shape, where);
+}
+template <Element T>
+Array array(std::initializer_list<T> values) {
+  return array(std::span(values));
+}
+
+/// An array that reads the caller's memory. That must stay alive and unchanged while the array, or a reshape of it,
+/// does.
+template <class T, std::size_t N>
+Array borrow(std::span<T, N> values, const Shape& shape, SourceLocation where = {}) {
+  return detail::share_with_host({dtype_of<std::remove_const_t<T>>, values.data(), values.size()}, nullptr, &shape,
+                                 where);
+}
+
+/// The type and the elements, as in `f32[3] [1, 2, 3]`. A traced array shows its type alone.
+std::string to_string(const Array& x);
+std::ostream& operator<<(std::ostream& out, const Array& x);
+
+}  // namespace ramie

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "ramie/detail/function.h"
+
+// Control flow that transforms can see. The functions are traced, so each must give the same types every time; they may
+// capture traced arrays.
+
+namespace ramie {
+
+struct ScanOptions {
+  /// Needed only if there are no arrays to scan over.
+  std::optional<std::int64_t> length = {};
+  bool reverse = false;
+};
+
+struct WhileOptions {
+  /// Ends the loop after this many steps at the latest. Reverse-mode derivatives need it.
+  std::optional<std::int64_t> max_steps = {};
+};
+
+namespace detail {
+
+Tree cond(const Operand& predicate, Function on_true, Function on_false, const Tree& operands);
+Tree switch_(const Operand& index, std::span<const Function> branches, const Tree& operands);
+/// `operands` and the result are sequences of two: the carry, and xs or ys.
+Tree scan(Function f, const Tree& operands, const ScanOptions& options, SourceLocation where);
+Tree while_loop(Function condition, Function body, const Tree& init, const WhileOptions& options, SourceLocation where);
+Tree fori_loop(const Operand& lower, const Array& upper, Function body, const Tree& init, const WhileOptions& options);
+
+/// `f`, with its parameters' and result's types fixed to those of another function.
+template <class Result, class... P>
+auto erase_as(auto& f, std::tuple<P...>* /*parameters*/) {
+  return [&f](Tree arguments) {
+    const auto typed = [&](P... p) -> Result { return f(std::move(p)...); };
+    return TypedCall<decltype(typed), P...>::erase(typed)(std::move(arguments));
+  };
+}
+
+template <class Typed>
+auto erase_like(auto& f) {
+  return erase_as<typename Typed::Result>(f, static_cast<typename Typed::Arguments*>(nullptr));
+}
+
+}  // namespace detail
+
+/// `on_true(operands...)` if the scalar `predicate` holds, else `on_false(operands...)`.
+template <class OnTrue, class OnFalse, class... Operands>
+auto cond(const Operand& predicate, OnTrue on_true, OnFalse on_false, const Operands&... operands) {
+  using Typed = detail::Call<OnTrue, Operands...>;
+  return detail::unflatten<typename Typed::Result>(
+      detail::cond(predicate, Typed::erase(on_true), detail::erase_like<Typed>(on_false), Typed::flatten(operands...)));
+}
+
+/// `branches[index](operands...)`, with the scalar `index` clamped.
+template <class Branch, class... Operands>
+auto switch_(const Operand& index, std::vector<Branch> branches, const Operands&... operands) {
+  using Typed = detail::Call<Branch, Operands...>;
+  std::vector<decltype(Typed::erase(branches[0]))> erased;
+  erased.reserve(branches.size());
+  for (Branch& branch : branches) erased.push_back(Typed::erase(branch));
+  const std::vector<detail::Function> functions(erased.begin(), erased.end());
+  return detail::unflatten<typename Typed::Result>(detail::switch_(index, functions, Typed::flatten(operands...)));
+}
+
+/// The same for branches of different types: `switch_(i, std::tuple{f, g, h}, x)`.
+template <class First, class... Rest, class... Operands>
+auto switch_(const Operand& index, std::tuple<First, Rest...> branches, const Operands&... operands) {
+  using Typed = detail::Call<First, Operands...>;
+  const auto run = [&](auto&... branch) {
+    return detail::switch_(index, std::array<detail::Function, sizeof...(branch)>{detail::erase_like<Typed>(branch)...},
+                           Typed::flatten(operands...));
+  };
+  return detail::unflatten<typename Typed::Result>(std::apply(run, branches));
+}
+
+/// Runs `f(carry, x) -> std::pair{carry, y}` over the leading axis of `xs`, and returns the last carry and the stacked
+/// ys. Either of xs and y may be `std::nullopt`.
+template <class F, class Carry, class Xs>
+auto scan(F f, const Carry& init, const Xs& xs, const ScanOptions& options = {}, SourceLocation where = {}) {
+  using Typed = detail::Call<F, Carry, Xs>;
+  using Result = std::pair<std::tuple_element_t<0, typename Typed::Arguments>,
+                           detail::Natural<std::tuple_element_t<1, typename Typed::Result>>>;
+  const auto step = detail::erase_as<Result>(f, static_cast<typename Typed::Arguments*>(nullptr));
+  return detail::unflatten<Result>(detail::scan(step, Typed::flatten(init, xs), options, where));
+}
+
+/// Repeats `carry = body(carry)` while `condition(carry)` holds.
+template <class Condition, class Body, class Carry>
+auto while_loop(Condition condition, Body body, const Carry& init, const WhileOptions& options = {},
+                SourceLocation where = {}) {
+  using Result = detail::Parameter<Body, 0, Carry>;
+  constexpr std::tuple<Result>* parameters = nullptr;
+  return detail::unflatten<Result>(detail::while_loop(detail::erase_as<Array>(condition, parameters),
+                                                      detail::erase_as<Result>(body, parameters),
+                                                      detail::flatten(detail::pass_as<Result>(init)), options, where));
+}
+
+/// Repeats `carry = body(i, carry)` for i from `lower` up to `upper`. It is a scan if both are known, else a
+/// while_loop.
+template <class Body, class Carry>
+auto fori_loop(const Operand& lower, const Operand& upper, Body body, const Carry& init,
+               const WhileOptions& options = {}) {
+  using Result = detail::Parameter<Body, 1, Carry>;
+  const auto step = detail::erase_as<Result>(body, static_cast<std::tuple<Array, Result>*>(nullptr));
+  return detail::unflatten<Result>(
+      detail::fori_loop(lower, upper, step, detail::flatten(detail::pass_as<Result>(init)), options));
+}
+
+}  // namespace ramie

@@ -1,0 +1,143 @@
+#pragma once
+
+#include <functional>
+#include <tuple>
+#include <type_traits>
+#include <utility>
+
+#include "ramie/array.h"
+#include "ramie/detail/flatten.h"
+#include "ramie/detail/function_ref.h"
+
+// The bridge from typed C++ functions to the type-erased layer, whose functions take and return trees.
+
+namespace ramie::detail {
+
+/// A tree of any type.
+struct Tree {
+  Structure structure;
+  Arrays leaves;
+
+  static Tree leaf(Array x) { return {Structure::leaf(), {std::move(x)}}; }
+  static Tree sequence(const std::vector<Tree>& children);
+  std::vector<Tree> children() const;
+};
+
+/// A user's function: from a sequence of arguments to a result.
+using Function = FunctionRef<Tree(Tree)>;
+
+/// Adds a subtree. The arrays of an rvalue are moved out of it.
+template <class T>
+void append(Tree& tree, T&& value) {
+  walk(
+      value,
+      [&](auto& leaf) {
+        if constexpr (std::is_lvalue_reference_v<T>)
+          tree.leaves.push_back(leaf);
+        else
+          tree.leaves.push_back(std::move(leaf));
+      },
+      [&](const auto& make_node) { tree.structure.nodes.push_back(make_node()); });
+}
+
+template <class T>
+Tree flatten(T&& value) {
+  Tree tree;
+  append(tree, std::forward<T>(value));
+  return tree;
+}
+
+template <class T>
+T unflatten(Tree&& tree) {
+  if constexpr (!std::is_void_v<T>) {
+    const Structure::Node* nodes = tree.structure.nodes.data();
+    Array* leaves = tree.leaves.data();
+    return rebuild<T>(nodes, leaves);
+  }
+}
+
+/// The type under which a value crosses a transform when no parameter says: numbers are traced.
+template <class T, class Plain = std::decay_t<T>>
+using Natural = std::conditional_t<std::same_as<Plain, Operand> || (Number<Plain> && !std::same_as<Plain, bool>), Array,
+                                   std::conditional_t<std::same_as<Plain, char*>, const char*, Plain>>;
+
+template <class Result, class... Parameters>
+std::tuple<std::decay_t<Parameters>...>* parameters_of(std::function<Result(Parameters...)>*);
+
+/// The parameter types of a callable as a tuple, which is empty if it is generic or overloaded.
+template <class F>
+struct Signature {
+  using Parameters = std::tuple<>;
+};
+template <class F>
+  requires requires { typename F::Parameters; }
+struct Signature<F> {
+  using Parameters = typename F::Parameters;
+};
+template <class F>
+  requires(
+      !requires { typename F::Parameters; } && requires(F f) { std::function{std::move(f)}; })
+struct Signature<F> {
+  using Erased = decltype(std::function{std::declval<F>()});
+  using Parameters = std::remove_pointer_t<decltype(parameters_of(std::declval<Erased*>()))>;
+};
+
+template <class F, std::size_t I, class Arg>
+auto parameter_type() {
+  using Declared = typename Signature<std::decay_t<F>>::Parameters;
+  if constexpr (I >= std::tuple_size_v<Declared>)
+    return std::type_identity<Natural<Arg>>();
+  else if constexpr (std::same_as<std::tuple_element_t<I, Declared>, Operand>)
+    return std::type_identity<Array>();
+  else
+    return std::type_identity<std::tuple_element_t<I, Declared>>();
+}
+
+/// The type as which F takes its I-th argument.
+template <class F, std::size_t I, class Arg>
+using Parameter = typename decltype(parameter_type<F, I, Arg>())::type;
+
+/// `value` as a T, with no copy if it is one.
+template <class T, class Value>
+decltype(auto) pass_as(Value&& value) {
+  if constexpr (std::same_as<T, std::remove_cvref_t<Value>>)
+    return std::forward<Value>(value);
+  else
+    return [&]() -> T { return std::forward<Value>(value); }();
+}
+
+/// A call of F with these parameter types.
+template <class F, class... P>
+struct TypedCall {
+  using Arguments = std::tuple<P...>;
+  using Result = Natural<std::invoke_result_t<F&, P...>>;
+
+  template <class... Args>
+  static Tree flatten(Args&&... args) {
+    Tree tree;
+    tree.structure.nodes.push_back({Structure::Kind::sequence, sizeof...(P)});
+    (append(tree, pass_as<P>(std::forward<Args>(args))), ...);
+    return tree;
+  }
+
+  /// `f` as a `Function`.
+  static auto erase(F& f) {
+    return [&f](Tree arguments) -> Tree {
+      if constexpr (std::is_void_v<Result>) {
+        std::apply(f, unflatten<Arguments>(std::move(arguments)));
+        return Tree::sequence({});
+      } else {
+        return detail::flatten(pass_as<Result>(std::apply(f, unflatten<Arguments>(std::move(arguments)))));
+      }
+    };
+  }
+};
+
+template <class F, class... Args, std::size_t... I>
+TypedCall<F, Parameter<F, I, Args>...> typed_call(std::index_sequence<I...>);
+
+/// The call of F with arguments of these types.
+template <class F, class... Args>
+using Call = decltype(typed_call<std::remove_reference_t<F>, Args...>(std::index_sequence_for<Args...>()));
+
+}  // namespace ramie::detail

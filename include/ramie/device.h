@@ -1,0 +1,53 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ramie/array.h"
+#include "ramie/tree.h"
+
+namespace ramie {
+
+namespace detail {
+class DeviceState;
+}
+
+/// A place where arrays live and work runs.
+class Device {
+ public:
+  explicit Device(detail::DeviceState& state) : state_(&state) {}
+
+  std::string_view kind() const;
+  int id() const;
+  /// "cpu:0".
+  std::string name() const;
+  detail::DeviceState& state() const { return *state_; }
+
+  friend bool operator==(Device, Device) = default;
+
+ private:
+  detail::DeviceState* state_;
+};
+
+/// The devices of a kind. The first is where new arrays go.
+std::vector<Device> devices(std::string_view kind = "cpu", SourceLocation where = {});
+
+namespace detail {
+Array device_put(const Array& x, Device device, SourceLocation where);
+void block_until_ready(const Array& x, SourceLocation where);
+}  // namespace detail
+
+/// The tree with its arrays on `device`. Work on them runs there, and may not mix them with arrays put elsewhere.
+template <class Tree>
+Tree device_put(const Tree& arrays, Device device, SourceLocation where = {}) {
+  return tree::map([&](const Array& x) { return detail::device_put(x, device, where); }, arrays);
+}
+
+/// Waits for the work that makes the tree's arrays, and throws if that failed.
+template <class Tree>
+void block_until_ready(const Tree& arrays, SourceLocation where = {}) {
+  detail::for_each_leaf(arrays, [&](const Array& x) { detail::block_until_ready(x, where); });
+}
+
+}  // namespace ramie

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "ramie/detail/function.h"
+
+namespace ramie {
+
+struct JitOptions {
+  /// The arguments that a call consumes: their memory is reused, and every handle to them dies.
+  Shape donate_argnums = {};
+};
+
+namespace detail {
+
+/// The traces of one jitted function.
+class JitCache {
+ public:
+  JitCache(JitOptions options, SourceLocation where);
+  ~JitCache();
+  JitCache(const JitCache&) = delete;
+  JitCache& operator=(const JitCache&) = delete;
+
+  /// A leaf of `arguments` that is the only handle to its memory may be overwritten, but not if the call throws.
+  Tree call(Function f, Tree& arguments);
+  std::string traced(Function f, Tree arguments);
+  std::string compiled(Function f, Tree arguments);
+
+ private:
+  class Traces;
+  std::unique_ptr<Traces> traces_;
+};
+
+Tree eval_shape(Function f, const Tree& arguments, SourceLocation where);
+
+}  // namespace detail
+
+/// What `jit` returns. Copies share one function and its traces. Calls are thread-safe.
+template <class F>
+class Jitted {
+ public:
+  using Parameters = typename detail::Signature<F>::Parameters;
+
+  Jitted(F f, JitOptions options, SourceLocation where)
+      : state_(std::make_shared<State>(std::move(f), std::move(options), where)) {}
+
+  /// An rvalue that is the only handle to its array is donated: the results may reuse its memory.
+  template <class... Args>
+  auto operator()(Args&&... args) const {
+    using Typed = detail::Call<F, Args...>;
+    detail::Tree arguments = Typed::flatten(std::forward<Args>(args)...);
+    try {
+      return detail::unflatten<typename Typed::Result>(state_->cache.call(Typed::erase(state_->f), arguments));
+    } catch (...) {
+      [&, parts = arguments.children()]<std::size_t... I>(std::index_sequence<I...>) {
+        (give_back<std::tuple_element_t<I, typename Typed::Arguments>, Args>(args, parts[I]), ...);
+      }(std::index_sequence_for<Args...>());
+      throw;
+    }
+  }
+
+  /// The program that these arguments trace to, as text.
+  template <class... Args>
+  std::string traced(const Args&... args) const {
+    using Typed = detail::Call<F, Args...>;
+    return state_->cache.traced(Typed::erase(state_->f), Typed::flatten(args...));
+  }
+
+  /// The kernels and steps that it compiles to, as text.
+  template <class... Args>
+  std::string compiled(const Args&... args) const {
+    using Typed = detail::Call<F, Args...>;
+    return state_->cache.compiled(Typed::erase(state_->f), Typed::flatten(args...));
+  }
+
+ private:
+  struct State {
+    State(F function, JitOptions options, SourceLocation where)
+        : f(std::move(function)), cache(std::move(options), where) {}
+    F f;
+    detail::JitCache cache;
+  };
+
+  /// A call that fails leaves an argument that was moved in as it was.
+  template <class Parameter, class Arg>
+  static void give_back(std::remove_reference_t<Arg>& arg, const detail::Tree& taken) {
+    if constexpr (std::same_as<Parameter, Arg>) {
+      const Array* leaf = taken.leaves.data();
+      detail::for_each_leaf(arg, [&](Array& moved) { moved = *leaf++; });
+    }
+  }
+
+  std::shared_ptr<State> state_;
+};
+
+/// `f`, traced once for each combination of argument types and static values, and compiled to native code.
+template <class F>
+Jitted<F> jit(F f, JitOptions options = {}, SourceLocation where = {}) {
+  return {std::move(f), std::move(options), where};
+}
+
+/// An array with a shape and a dtype but no elements, for `eval_shape`, `Jitted::traced` and `Jitted::compiled`.
+Array placeholder(const Shape& shape, DType dtype, SourceLocation where = {});
+
+/// What `f(args...)` would return, with placeholders for its arrays. Nothing is computed or allocated.
+template <class F, class... Args>
+auto eval_shape(F f, const Args&... args) {
+  using Typed = detail::Call<F, Args...>;
+  return detail::unflatten<typename Typed::Result>(
+      detail::eval_shape(Typed::erase(f), Typed::flatten(args...), {nullptr, 0}));
+}
+
+}  // namespace ramie

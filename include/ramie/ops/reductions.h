@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+
+#include "ramie/ops/layout.h"
+
+// Half types accumulate in float32, and sums and products of narrow integers in the default integer type.
+
+namespace ramie {
+
+struct ReduceOptions {
+  Axes axis = {};
+  bool keepdims = false;
+};
+
+Array sum(const Operand& x, const ReduceOptions& options = {});
+Array prod(const Operand& x, const ReduceOptions& options = {});
+Array mean(const Operand& x, const ReduceOptions& options = {});
+/// NaN if any element is. Tied elements share the gradient.
+Array max(const Operand& x, const ReduceOptions& options = {});
+Array min(const Operand& x, const ReduceOptions& options = {});
+Array any(const Operand& x, const ReduceOptions& options = {});
+Array all(const Operand& x, const ReduceOptions& options = {});
+/// log(sum(exp(x))), without overflow.
+Array logsumexp(const Operand& x, const ReduceOptions& options = {});
+
+struct VarianceOptions {
+  Axes axis = {};
+  bool keepdims = false;
+  double ddof = 0;  ///< The divisor is the count less this.
+};
+Array var(const Operand& x, const VarianceOptions& options = {});
+Array stddev(const Operand& x, const VarianceOptions& options = {});
+
+struct ArgOptions {
+  std::optional<std::int64_t> axis = {};  ///< By default, the position in the flattened array.
+  bool keepdims = false;
+};
+/// The position of the first extreme element, or of the first NaN.
+Array argmax(const Operand& x, const ArgOptions& options = {});
+Array argmin(const Operand& x, const ArgOptions& options = {});
+
+struct CumulativeOptions {
+  std::optional<std::int64_t> axis = {};  ///< By default, along the flattened array.
+  bool reverse = false;
+};
+Array cumsum(const Operand& x, const CumulativeOptions& options = {});
+Array cumprod(const Operand& x, const CumulativeOptions& options = {});
+Array cummax(const Operand& x, const CumulativeOptions& options = {});
+Array cummin(const Operand& x, const CumulativeOptions& options = {});
+
+}  // namespace ramie

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ramie/error.h"
+
+namespace ramie {
+
+namespace detail {
+struct Recording;
+}
+
+/// One kernel that ran.
+struct Launch {
+  std::vector<std::string> ops;  ///< The primitives in it.
+  std::string place;             ///< "device" or "host".
+  int queue_id = 0;
+  double start = 0;  ///< In seconds since the profile began.
+  double seconds = 0;
+};
+
+/// One copy between two places.
+struct Transfer {
+  std::string source, target;
+  std::size_t bytes = 0;
+};
+
+/// Records what all threads do while it lives. Reading it first waits for the work that is queued.
+class Profile {
+ public:
+  Profile();
+  ~Profile();
+  Profile(const Profile&) = delete;
+  Profile& operator=(const Profile&) = delete;
+
+  /// Ends the recording early. The figures stay readable.
+  void stop();
+
+  /// The times that `jit` traced a function.
+  std::size_t traces() const;
+  /// The programs compiled.
+  std::size_t compiles() const;
+  /// The requests to the system for array memory.
+  std::size_t allocations() const;
+  /// For "device" and "host", the most bytes in use at once beyond those in use at the start.
+  std::map<std::string, std::size_t> peak_bytes() const;
+  std::vector<Launch> launches() const;
+  std::vector<Transfer> transfers() const;
+
+  /// Writes the launches as a trace that Perfetto opens.
+  void save(const std::string& path, SourceLocation where = {}) const;
+
+ private:
+  detail::Recording snapshot() const;
+
+  std::unique_ptr<detail::Recording> recording_;
+};
+
+}  // namespace ramie

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "ramie/array.h"
+#include "ramie/autodiff.h"
+#include "ramie/config.h"
+#include "ramie/control_flow.h"
+#include "ramie/custom_derivatives.h"
+#include "ramie/debug.h"
+#include "ramie/device.h"
+#include "ramie/jit.h"
+#include "ramie/ops.h"
+#include "ramie/profile.h"
+#include "ramie/random.h"
+#include "ramie/tree.h"
+#include "ramie/vmap.h"

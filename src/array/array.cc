@@ -1,0 +1,138 @@
+#include "ramie/array.h"
+
+#include <ostream>
+
+#include "array/array_data.h"
+#include "array/devices.h"
+#include "array/trace.h"
+#include "ramie/device.h"
+#include "runtime/format.h"
+
+namespace ramie {
+namespace detail {
+namespace {
+
+Type host_type(HostData data, const Shape* shape) {
+  Type type{data.dtype, shape ? *shape : Shape{static_cast<int64_t>(data.count)}};
+  check_size(type);
+  if (type.size() != static_cast<int64_t>(data.count)) fail("{} elements do not fill {}", data.count, to_string(type));
+  return type;
+}
+
+DType weak_dtype_for(Scalar number) {
+  if (number.dtype == bool_) return bool_;
+  if (is_floating(number.dtype)) return default_float();
+  return number.fits(default_int()) ? default_int() : number.fits(int64) ? int64 : uint64;
+}
+
+}  // namespace
+
+Types types_of(const Arrays& arrays) {
+  Types types;
+  types.reserve(arrays.size());
+  for (const Array& x : arrays) types.push_back(type_of(x));
+  return types;
+}
+
+Array make_stored(Type type, StoragePtr storage) {
+  auto data = std::make_shared<ArrayData>();
+  data->type = std::move(type);
+  data->shards.push_back(std::move(storage));
+  return ArrayAccess::wrap(std::move(data));
+}
+
+Array make_literal(Scalar exact, DType dtype, bool weak) {
+  auto data = std::make_shared<ArrayData>();
+  data->type.dtype = dtype;
+  data->type.weak = weak;
+  data->literal = {exact.cast(dtype), weak ? exact : exact.cast(dtype)};
+  return ArrayAccess::wrap(std::move(data));
+}
+
+Array make_placeholder(Type type) {
+  check_size(type);
+  return ArrayAccess::wrap(std::make_shared<ArrayData>(ArrayData{std::move(type)}));
+}
+
+Elements read(const Array& x) {
+  Array value = Trace::value_of(x);
+  const ArrayData& data = data_of(value);
+  const void* elements =
+      data.literal ? static_cast<const void*>(&data.literal->element.bits) : storage_of(value)->read();
+  return {std::move(value), {const_cast<void*>(elements), &data.type}};
+}
+
+Array copy_from_host(HostData data, const Shape* shape, SourceLocation where) {
+  const Scope scope("array", where);
+  Type type = host_type(data, shape);
+  StoragePtr storage = Storage::allocate(default_device(), type.bytes());
+  std::copy_n(static_cast<const std::byte*>(data.elements), type.bytes(), storage->memory()->data());
+  return make_stored(std::move(type), std::move(storage));
+}
+
+Array share_with_host(HostData data, std::shared_ptr<const void> owner, const Shape* shape, SourceLocation where) {
+  if (data.count == 0) return copy_from_host(data, shape, where);
+  const Scope scope("array", where);
+  Type type = host_type(data, shape);
+  auto memory = std::make_shared<Lease>(data.elements, type.bytes(), std::move(owner));
+  return make_stored(std::move(type), std::make_shared<Storage>(default_device(), std::move(memory)));
+}
+
+}  // namespace detail
+
+using namespace detail;
+
+Array::Array(DType number_dtype, const void* number) {
+  const Scalar exact = Scalar::load(number_dtype, number);
+  *this = make_literal(exact, weak_dtype_for(exact), number_dtype != bool_);
+}
+
+DType Array::dtype() const { return type_of(*this).dtype; }
+bool Array::weak() const { return type_of(*this).weak; }
+const Shape& Array::shape() const { return type_of(*this).shape; }
+int64_t Array::size() const { return type_of(*this).size(); }
+
+int64_t Array::shape(int64_t axis, SourceLocation where) const {
+  const Scope scope("shape", where);
+  return shape()[normalize_axis(axis, ndim())];
+}
+
+Device Array::device(SourceLocation where) const {
+  const Scope scope("device", where);
+  const Array value = Trace::value_of(*this);
+  return Device(data_of(value).literal ? default_device() : storage_of(value)->device());
+}
+
+void Array::copy_to(DType dtype, void* target, int64_t count, SourceLocation where) const {
+  const Scope scope(count == 1 ? "item" : "to_vector", where);
+  if (size() != count) fail("needs an array of one element, not {}", type_name(*this));
+  const Elements elements = read(*this);
+  const Type converted{dtype, shape()};
+  default_device().backend().run({Primitive::convert}, {elements.tensor, {target, &converted}});
+}
+
+const void* Array::export_data(DType dtype, SourceLocation where) const {
+  const Scope scope("span", where);
+  if (dtype != this->dtype()) fail("cannot view {} as {}; to_vector converts", type_name(*this), name_of(dtype));
+  const Elements elements = read(*this);
+  for (const StoragePtr& shard : data_of(elements.value).shards) shard->mark_exported();
+  return elements.tensor.data;
+}
+
+Array::operator bool() const {
+  // A conversion has no line of its own, but the comparison that made a tracer is nearly always on the same one.
+  const Scope scope("bool", Trace::origin_of(*this));
+  if (size() != 1) fail("the truth of {} is ambiguous; use any or all", type_name(*this));
+  return item<bool>();
+}
+
+std::string to_string(const Array& x) {
+  if (!x.defined()) return "an array with no value";
+  const std::string type = type_name(x);
+  if (!Trace::has_value(x)) return (is_tracer(x) ? "traced " : "placeholder ") + type;
+  return type + " " + format_elements(read(x).tensor, type.size() + 1);
+}
+
+std::ostream& operator<<(std::ostream& out, const Array& x) { return out << to_string(x); }
+
+}  // namespace ramie

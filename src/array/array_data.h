@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "base/error.h"
+#include "ir/program.h"
+#include "ramie/array.h"
+#include "runtime/device.h"
+
+namespace ramie::detail {
+
+struct TraceRecord;
+
+/// What an `Array` points to. It is stored, a literal, a tracer, or none of them: a placeholder.
+struct ArrayData {
+  Type type;
+
+  SmallVector<StoragePtr, 1> shards = {};
+
+  struct Literal {
+    Scalar element;  ///< In the array's dtype.
+    Scalar exact;    ///< As it was given, for when a weak number meets a wider dtype.
+  };
+  std::optional<Literal> literal = {};
+
+  std::shared_ptr<const TraceRecord> trace = {};
+  Var var = kNoVar;
+};
+
+struct ArrayAccess {
+  static const std::shared_ptr<const ArrayData>& handle(const Array& x) { return x.data_; }
+  static Array wrap(std::shared_ptr<const ArrayData> data) {
+    Array x;
+    x.data_ = std::move(data);
+    return x;
+  }
+};
+
+inline const ArrayData& data_of(const Array& x) {
+  if (!x.defined()) fail("the array has no value: it was never assigned, or was moved from");
+  return *ArrayAccess::handle(x);
+}
+inline const Type& type_of(const Array& x) { return data_of(x).type; }
+inline bool is_tracer(const Array& x) { return data_of(x).trace != nullptr; }
+Types types_of(const Arrays& arrays);
+
+/// `f32[2,3]`, for messages.
+inline std::string type_name(const Array& x) { return to_string(type_of(x)); }
+
+Array make_stored(Type type, StoragePtr storage);
+Array make_literal(Scalar exact, DType dtype, bool weak);
+Array make_placeholder(Type type);
+
+/// The elements of `x`, once they are ready. `value` keeps them alive.
+struct Elements {
+  Array value;
+  Tensor tensor;
+};
+Elements read(const Array& x);
+
+}  // namespace ramie::detail

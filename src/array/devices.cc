@@ -1,0 +1,102 @@
+#include "array/devices.h"
+
+#include <deque>
+
+#include "array/trace.h"
+#include "backends/cpu/backend.h"
+#include "base/settings.h"
+#include "ramie/device.h"
+#include "runtime/recorder.h"
+
+namespace ramie {
+namespace detail {
+namespace {
+
+DeviceState& cpu_device(int id) {
+  static auto* const mutex = new std::mutex;
+  static auto* const all =
+      new std::deque<DeviceState>;  // Never destroyed: arrays in static storage may outlive any static.
+  const std::lock_guard lock(*mutex);
+  while (std::ssize(*all) <= id) all->emplace_back(cpu::backend(), all->size());
+  return (*all)[id];
+}
+
+}  // namespace
+
+DeviceState& default_device() {
+  static DeviceState& first = cpu_device(0);
+  return first;
+}
+
+const StoragePtr& storage_of(const Array& x) {
+  if (is_tracer(x)) Trace::fail_outside_trace(x);
+  if (data_of(x).shards.empty()) fail("{} is a placeholder, which has no elements", type_name(x));
+  return data_of(x).shards.front();
+}
+
+Site::Site(std::span<const Array> operands) {
+  const Array* anchor = nullptr;
+  for (const Array& x : operands) {
+    if (data_of(x).literal || !storage_of(x)->committed) continue;
+    DeviceState* own = &storage_of(x)->device();
+    if (anchor && own != device && anchor->ndim() > 0 && x.ndim() > 0) {
+      fail("{} is on {} and {} on {}; move one with device_put", type_name(*anchor), device->name(), type_name(x),
+           own->name());
+    }
+    if (anchor && (anchor->ndim() > 0 || x.ndim() == 0)) continue;
+    anchor = &x;
+    device = own;
+    committed = true;
+  }
+}
+
+StoragePtr Site::allocate(size_t bytes) const {
+  StoragePtr storage = Storage::allocate(*device, bytes);
+  storage->committed = committed;
+  return storage;
+}
+
+StoragePtr Site::fetch(const Array& x) const {
+  const ArrayData& data = data_of(x);
+  if (!data.literal && &storage_of(x)->device() == device) return storage_of(x);
+  StoragePtr copy = allocate(data.type.bytes());
+  std::memcpy(copy->memory()->data(), read(x).tensor.data, data.type.bytes());
+  if (!data.literal) record_transfer({storage_of(x)->device().name(), device->name(), data.type.bytes()});
+  return copy;
+}
+
+Array device_put(const Array& x, Device device, SourceLocation where) {
+  const Scope scope("device_put", where);
+  if (is_tracer(x)) fail<TracerError>("a traced array cannot change devices; move the arguments before the call");
+  Site site({});
+  site.device = &device.state();
+  site.committed = true;
+  StoragePtr storage = site.fetch(x);
+  if (storage->committed) return make_stored(type_of(x), std::move(storage));
+  // Being committed is a property of the storage, so it takes one of its own.
+  StoragePtr copy = site.allocate(type_of(x).bytes());
+  std::memcpy(copy->memory()->data(), storage->read(), type_of(x).bytes());
+  return make_stored(type_of(x), std::move(copy));
+}
+
+void block_until_ready(const Array& x, SourceLocation where) {
+  const Scope scope("block_until_ready", where);
+  for (const StoragePtr& shard : data_of(x).shards) shard->read();
+}
+
+}  // namespace detail
+
+std::string_view Device::kind() const { return state_->backend().kind(); }
+int Device::id() const { return state_->id(); }
+std::string Device::name() const { return state_->name(); }
+
+std::vector<Device> devices(std::string_view kind, SourceLocation where) {
+  const detail::Scope scope("devices", where);
+  if (kind != "cpu") detail::fail(R"(there is no kind of device called "{}"; the one kind is "cpu")", kind);
+  std::vector<Device> found;
+  while (std::ssize(found) < detail::settings().cpu_devices)
+    found.emplace_back(detail::cpu_device(static_cast<int>(found.size())));
+  return found;
+}
+
+}  // namespace ramie

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "array/array_data.h"
+
+namespace ramie::detail {
+
+DeviceState& default_device();
+
+/// The one shard of a stored array. Throws for any other kind.
+const StoragePtr& storage_of(const Array& x);
+
+/// Where work on some operands runs: on the device that any of them was put on, or else on the default one.
+struct Site {
+  explicit Site(std::span<const Array> operands);
+
+  /// The storage of `x` here, which is a copy if it lives elsewhere or is a literal.
+  StoragePtr fetch(const Array& x) const;
+  StoragePtr allocate(size_t bytes) const;
+
+  DeviceState* device = &default_device();
+  bool committed = false;
+};
+
+}  // namespace ramie::detail

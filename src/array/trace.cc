@@ -1,0 +1,191 @@
+#include "array/trace.h"
+
+#include "array/dispatch.h"
+#include "ir/prune.h"
+
+namespace ramie::detail {
+namespace {
+
+thread_local Trace* innermost = nullptr;
+
+/// Lets operations run, whatever is being traced.
+struct Untraced {
+  Trace* suspended = std::exchange(innermost, nullptr);
+  ~Untraced() { innermost = suspended; }
+};
+
+}  // namespace
+
+Trace::Trace(Purpose purpose)
+    : outer_(innermost),
+      record_(std::make_shared<TraceRecord>()),
+      order_(derivative_order() + (purpose == Purpose::derivative) - (purpose == Purpose::custom_rule)),
+      has_values_(purpose != Purpose::staging && (!outer_ || outer_->has_values_)) {
+  record_->name = Scope::current_name();
+  record_->where = Scope::current_location();
+  innermost = this;
+}
+
+Trace::~Trace() {
+  record_->live = false;
+  innermost = outer_;
+}
+
+Trace* Trace::current() { return innermost; }
+
+Trace* Trace::owner_of(const Array& x) {
+  Trace* trace = innermost;
+  while (trace && trace->record_ != data_of(x).trace) trace = trace->outer_;
+  return trace;
+}
+
+void Trace::fail_outside_trace(const Array& tracer) {
+  const TraceRecord& record = *data_of(tracer).trace;
+  const std::string origin = fmt::format("{} ({})", record.name, to_string(record.where));
+  if (record.live) fail<TracerError>("a traced {} from {} is used on another thread", type_name(tracer), origin);
+  fail<TracerError>("a traced {} leaked out of {}, whose trace has ended; return it from the function",
+                    type_name(tracer), origin);
+}
+
+Array Trace::tracer(Var var) const {
+  return ArrayAccess::wrap(
+      std::make_shared<ArrayData>(ArrayData{.type = builder_.type(var), .trace = record_, .var = var}));
+}
+
+Arrays Trace::inputs(const Types& types, const Arrays& values) {
+  Arrays tracers;
+  for (const Type& type : types) {
+    arguments_.push_back(builder_.input(type));
+    if (has_values_ && tracers.size() < values.size()) values_[arguments_.back()] = values[tracers.size()];
+    tracers.push_back(tracer(arguments_.back()));
+  }
+  return tracers;
+}
+
+Var Trace::var_of(const Array& x) {
+  const ArrayData& data = data_of(x);
+  if (data.trace == record_) return data.var;
+  if (data.literal) {
+    return builder_.add({Primitive::constant, attr::Constant{data.literal->element, data.type.weak}}, {},
+                        Scope::current_location())[0];
+  }
+  if (data.trace && !owner_of(x)) fail_outside_trace(x);
+  const auto [entry, is_new] = captured_index_.try_emplace(&data);
+  if (is_new) {
+    captured_vars_.push_back(entry->second = builder_.input(data.type));
+    captured_.push_back(x);
+    if (has_values_) values_[entry->second] = x;
+  }
+  return entry->second;
+}
+
+Arrays Trace::record(const Operation& op, std::span<const Array> operands) {
+  const SourceLocation where = Scope::current_location();
+  Vars vars;
+  for (const Array& operand : operands) vars.push_back(var_of(operand));
+  if (is_elementwise(op.primitive)) {
+    const Shape& shape = std::ranges::max_element(operands, {}, &Array::ndim)->shape();
+    for (Var& var : vars) {
+      if (builder_.type(var).shape.empty() && !shape.empty())
+        var = builder_.add({Primitive::broadcast, attr::NewShape{shape}}, {var}, where)[0];
+    }
+  }
+  Arrays results;
+  for (const Var var : builder_.add(op, std::move(vars), where)) results.push_back(tracer(var));
+  return results;
+}
+
+Closure Trace::finish(const Arrays& outputs) {
+  Vars vars;
+  for (const Array& output : outputs) vars.push_back(var_of(output));
+  return {builder_.finish(concat(captured_vars_, arguments_), std::move(vars)), std::move(captured_)};
+}
+
+Array Trace::evaluate(Var var) {
+  for (std::vector<Var> pending = {var}; !pending.empty();) {
+    const Node* node = builder_.producer(pending.back());
+    if (values_.contains(pending.back())) {
+      pending.pop_back();
+      continue;
+    }
+    if (!node) fail<TracerError>("a tangent has no value while a custom derivative is traced; debug::print shows one");
+    const size_t waiting = pending.size();
+    std::ranges::copy_if(node->inputs, std::back_inserter(pending),
+                         [&](Var input) { return !values_.contains(input); });
+    if (pending.size() > waiting) continue;
+
+    Arrays operands;
+    for (const Var input : node->inputs) operands.push_back(value_of(values_[input]));
+    Operation op = node->op;
+    for (ProgramPtr& inner : op.programs) {
+      if (inner->has_effects()) inner = prune(*inner, Effects::drop);  // They happen once, when the whole program runs.
+    }
+    const Untraced untraced;
+    enter(values_, node->outputs, bind_all(op, operands));
+  }
+  return value_of(values_[var]);
+}
+
+Array Trace::value_of(const Array& x) {
+  if (!is_tracer(x)) return x;
+  Trace* owner = owner_of(x);
+  if (!owner) fail_outside_trace(x);
+  if (owner->has_values_) return owner->evaluate(data_of(x).var);
+  while (owner->outer_ && !owner->outer_->has_values_) owner = owner->outer_;
+  fail<TracerError>(
+      "a traced {} has no value under {} ({}); branch on it with cond or where, or make it a static argument",
+      type_name(x), owner->record_->name, to_string(owner->record_->where));
+}
+
+bool Trace::has_value(const Array& x) {
+  if (!is_tracer(x)) return data_of(x).literal || !data_of(x).shards.empty();
+  return owner_of(x) && owner_of(x)->has_values_;
+}
+
+SourceLocation Trace::origin_of(const Array& x) {
+  const Trace* owner = is_tracer(x) ? owner_of(x) : nullptr;
+  const Node* node = owner ? owner->builder_.producer(data_of(x).var) : nullptr;
+  return node ? node->where : kNowhere;
+}
+
+Arrays share_captures(std::span<Closure* const> closures) {
+  Arrays all;
+  std::unordered_map<const ArrayData*, size_t> position;
+  for (const Closure* closure : closures) {
+    for (const Array& x : closure->captured) {
+      if (position.try_emplace(&data_of(x), all.size()).second) all.push_back(x);
+    }
+  }
+  for (Closure* closure : closures) {
+    if (all.empty()) break;
+    const Types own = tail(closure->program->input_types(), closure->captured.size());
+    closure->program = trace_program(concat(types_of(all), own), [&](const Arrays& inputs) {
+      Arrays captured;
+      for (const Array& x : closure->captured) captured.push_back(inputs[position[&data_of(x)]]);
+      return evaluate(*closure->program, concat(captured, tail(inputs, all.size())));
+    });
+    closure->captured = all;
+  }
+  return all;
+}
+
+ProgramPtr trace_program(const Types& inputs, FunctionRef<Arrays(const Arrays&)> f) {
+  Trace trace;
+  Closure closure = trace.finish(f(trace.inputs(inputs)));
+  ensure(closure.captured.empty(), "a derived program captured a value");
+  return std::move(closure.program);
+}
+
+Tree call_user(Function f, Tree arguments) {
+  const Scope scope(Scope::current_name(), Scope::current_location(), Scope::Kind::user_code);
+  return f(std::move(arguments));
+}
+
+Traced trace_function(Function f, const Structure& arguments, const Types& types, Trace::Purpose purpose,
+                      const Arrays& values) {
+  Trace trace(purpose);
+  Tree result = call_user(f, {arguments, trace.inputs(types, values)});
+  return {trace.finish(result.leaves), std::move(result.structure)};
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,215 @@
+#include "backends/cpu/codegen/kernel_emitter.h"
+
+#include "backends/cpu/codegen/arithmetic.h"
+#include "backends/cpu/codegen/memory_access.h"
+
+namespace ramie::detail::cpu {
+namespace {
+
+using State = Builder::State;
+
+/// Each instruction is emitted at the outermost level at which its operands are known: 0 is before all loops, 1 in the
+/// loop over tasks, and the inner loops follow. What does not depend on the vector loop has one lane.
+class KernelEmitter {
+ public:
+  KernelEmitter(LLVMModuleRef module, LLVMValueRef function, const Kernel& kernel, const LoopNest& nest)
+      : builder_(module, function),
+        function_(function),
+        kernel_(kernel),
+        nest_(nest),
+        counters_(kernel.extents.size()),
+        values_(kernel.body.size()) {
+    for (const Instruction& instruction : kernel.body) {
+      size_t level = 0;
+      for (const size_t operand : instruction.operands) level = std::max(level, levels_[operand]);
+      for (size_t loop = 0; loop < instruction.address.steps.size(); ++loop) {
+        if (instruction.address.steps[loop] != 0) level = std::max(level, level_of(static_cast<int64_t>(loop)));
+      }
+      levels_.push_back(level);
+    }
+    std::ranges::copy_if(kernel.stores, std::back_inserter(reductions_),
+                         [](const Store& store) { return store.combiner.has_value(); });
+  }
+
+  void emit() {
+    for (size_t i = 0; i <= kernel_.stores.back().buffer; ++i) {
+      LLVMValueRef index = number(static_cast<int64_t>(i));
+      LLVMValueRef slot = LLVMBuildGEP2(builder_, builder_.pointer_type(), LLVMGetParam(function_, 0), &index, 1, "");
+      buffers_.push_back(LLVMBuildLoad2(builder_, builder_.pointer_type(), slot, ""));
+    }
+    emit_level(0);
+    const bool is_single = nest_.tasks == 1;
+    builder_.loop(is_single ? number(0) : LLVMGetParam(function_, 1),
+                  is_single ? number(1) : LLVMGetParam(function_, 2), {}, [&](LLVMValueRef task, const State& none) {
+                    const auto next_digit = [&](int64_t base) {
+                      LLVMValueRef whole = std::exchange(task, LLVMBuildUDiv(builder_, task, number(base), ""));
+                      return base == 1 ? number(0) : LLVMBuildURem(builder_, whole, number(base), "");
+                    };
+                    chunk_ = next_digit(nest_.chunks);
+                    for (size_t i = nest_.outer.size(); i-- > 1;)
+                      counters_[nest_.outer[i]] = next_digit(kernel_.extents[nest_.outer[i]]);
+                    if (!nest_.outer.empty()) counters_[nest_.outer[0]] = task;
+                    return emit_inside(0, none);
+                  });
+    LLVMBuildRetVoid(builder_);
+  }
+
+ private:
+  LLVMValueRef number(int64_t value) const { return builder_.int64_constant(value); }
+  LLVMValueRef scaled_sum(LLVMValueRef sum, LLVMValueRef term, int64_t factor) {
+    return LLVMBuildNSWAdd(builder_, sum, LLVMBuildNSWMul(builder_, term, number(factor), ""), "");
+  }
+  size_t level_of(int64_t loop) const {
+    return contains(nest_.outer, loop) ? 1 : 2 + (std::ranges::find(nest_.inner, loop) - nest_.inner.begin());
+  }
+  bool reduces_lanes() const { return nest_.vector_loop >= 0 && kernel_.reduced[nest_.vector_loop]; }
+
+  /// The code within the first `depth` inner loops. The state is the partial results of the reductions.
+  State emit_inside(size_t depth, State state) {
+    emit_level(depth + 1);
+    const bool reduction_starts = depth == (reduces_lanes() || nest_.inner.empty() ? 0 : 1);
+    if (reduction_starts) state = identities();
+    state = depth == nest_.inner.size() ? emit_stores(state) : emit_loop(depth, state);
+    if (!reduction_starts) return state;
+    for (size_t i = 0; i < reductions_.size(); ++i) finish_reduction(reductions_[i], state[i]);
+    return {};
+  }
+
+  State emit_loop(size_t depth, const State& initial) {
+    const int64_t loop = nest_.inner[depth];
+    const int64_t extent = kernel_.extents[loop];
+    const int64_t stride = loop == nest_.vector_loop ? nest_.lanes : 1;
+    const auto turn = [&](LLVMValueRef i, const State& state) {
+      counters_[loop] = LLVMBuildNSWMul(builder_, i, number(stride), "");
+      return emit_inside(depth + 1, state);
+    };
+    if (loop != nest_.vector_loop) return builder_.loop(number(0), number(extent), initial, turn);
+
+    LLVMValueRef vectors = number(extent / stride);
+    LLVMValueRef begin = scaled_sum(number(0), chunk_, nest_.vectors_per_chunk);
+    LLVMValueRef end = scaled_sum(number(nest_.vectors_per_chunk), begin, 1);
+    end = LLVMBuildSelect(builder_, LLVMBuildICmp(builder_, LLVMIntSLT, end, vectors, ""), end, vectors, "");
+    active_ = nest_.lanes;
+    State state = builder_.loop(begin, end, initial, turn);
+    active_ = static_cast<int>(extent % stride);
+    if (active_ == 0) return state;
+    return builder_.when(LLVMBuildICmp(builder_, LLVMIntEQ, end, vectors, ""), state,
+                         [&] { return turn(vectors, state); });
+  }
+
+  State identities() {
+    State state;
+    for (const Store& store : reductions_) state.push_back(builder_.constant(identity_for(store), nest_.lanes));
+    return state;
+  }
+
+  Scalar identity_for(const Store& store) const {
+    return identity_of(*store.combiner, kernel_.body[store.value].dtype);
+  }
+  static Value combine(const Store& store, Value a, Value b) {
+    return emit_elementwise(*store.combiner, a.dtype, std::array{a, b});
+  }
+
+  State emit_stores(State state) {
+    Value* partial = state.begin();
+    for (const Store& store : kernel_.stores) {
+      Value value = splat(values_[store.value], nest_.lanes);
+      if (!store.combiner) {
+        emit_store(access(store.buffer, value.dtype, store.address), value);
+        continue;
+      }
+      if (active_ < nest_.lanes)
+        value = select(builder_.ramp(int32, nest_.lanes, 1) < active_, value,
+                       builder_.constant(identity_for(store), nest_.lanes));
+      *partial = combine(store, *partial, value);
+      ++partial;
+    }
+    return state;
+  }
+
+  void finish_reduction(const Store& store, Value partial) {
+    Access place = access(store.buffer, partial.dtype, store.address);
+    if (reduces_lanes()) {
+      for (int half = partial.lanes / 2; half > 0; half /= 2)
+        partial = combine(store, lanes_of(partial, 0, half), lanes_of(partial, half, half));
+      place.lanes = place.active = 1;
+    }
+    emit_store(place, partial);
+  }
+
+  Access access(size_t buffer, DType dtype, const Affine& address) {
+    LLVMValueRef first = number(address.offset);
+    for (size_t loop = 0; loop < address.steps.size(); ++loop) {
+      if (address.steps[loop] != 0) first = scaled_sum(first, counters_[loop], address.steps[loop]);
+    }
+    const int64_t step = nest_.vector_loop < 0 ? 0 : address.steps[nest_.vector_loop];
+    return {buffers_[buffer], dtype, first, step, {}, nest_.lanes, active_};
+  }
+
+  void emit_level(size_t level) {
+    for (size_t i = 0; i < levels_.size(); ++i) {
+      if (levels_[i] == level) values_[i] = emit_instruction(kernel_.body[i]);
+    }
+  }
+
+  Value emit_instruction(const Instruction& instruction) {
+    int lanes = 1;
+    for (const size_t operand : instruction.operands) lanes = std::max(lanes, values_[operand].lanes);
+    SmallVector<Value, 3> operands;
+    for (const size_t operand : instruction.operands) operands.push_back(splat(values_[operand], lanes));
+
+    if (instruction.kind == Instruction::constant) return builder_.constant(instruction.value, 1);
+    if (instruction.kind == Instruction::compute)
+      return emit_elementwise(instruction.primitive, instruction.dtype, operands);
+    if (instruction.kind == Instruction::multiply_add) return multiply_add(operands[0], operands[1], operands[2]);
+
+    Access place = access(instruction.buffer, instruction.dtype, instruction.address);
+    if (instruction.kind == Instruction::counter) {
+      const Value first = convert(builder_.from_scalar(place.first, int64), instruction.dtype);
+      return place.step == 0 ? first
+                             : splat(first, place.lanes) + builder_.ramp(instruction.dtype, place.lanes, place.step);
+    }
+    place.bound = instruction.bound;
+    if (!operands.empty()) {
+      const Value offsets = convert(operands[0], int64) * instruction.scale;
+      if (lanes == 1)
+        place.first = scaled_sum(place.first, builder_.to_scalar(offsets), 1);
+      else
+        place.offsets = offsets;
+    }
+    return emit_load(builder_, place);
+  }
+
+  Builder builder_;
+  LLVMValueRef function_;
+  const Kernel& kernel_;
+  const LoopNest& nest_;
+  std::vector<size_t> levels_;
+  std::vector<Store> reductions_;
+
+  std::vector<LLVMValueRef> buffers_;
+  std::vector<LLVMValueRef> counters_;
+  std::vector<Value> values_;
+  LLVMValueRef chunk_ = nullptr;
+  int active_ = 1;  ///< The lanes in use: fewer in the last, partial vector.
+};
+
+}  // namespace
+
+void emit_kernel(LLVMModuleRef module, const std::string& name, const Kernel& kernel, const LoopNest& nest) {
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  std::array parameters = {LLVMPointerTypeInContext(context, 0), LLVMInt64TypeInContext(context),
+                           LLVMInt64TypeInContext(context)};
+  LLVMValueRef function =
+      LLVMAddFunction(module, name.c_str(), LLVMFunctionType(LLVMVoidTypeInContext(context), parameters.data(), 3, 0));
+  const std::string_view no_unwind = "nounwind";
+  LLVMAddAttributeAtIndex(
+      function, LLVMAttributeFunctionIndex,
+      LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(no_unwind.data(), no_unwind.size()), 0));
+  // Without these, LLVM splits 512-bit vectors on some processors that have them.
+  LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
+  LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", "512");
+  KernelEmitter(module, function, kernel, nest).emit();
+}
+
+}  // namespace ramie::detail::cpu

@@ -1,0 +1,56 @@
+#include "backends/cpu/codegen/loader.h"
+
+#include <llvm-c/Core.h>
+#include <llvm-c/LLJIT.h>
+
+#include <mutex>
+
+#include "backends/cpu/codegen/arithmetic.h"
+#include "base/error.h"
+
+namespace ramie::detail::cpu {
+namespace {
+
+void check(LLVMErrorRef error) {
+  if (!error) return;
+  const std::unique_ptr<char, void (*)(char*)> message(LLVMGetErrorMessage(error), LLVMDisposeErrorMessage);
+  internal_error(message.get());
+}
+
+/// Never destroyed: executables in static storage may outlive any static.
+LLVMOrcLLJITRef linker() {
+  static LLVMOrcOpaqueLLJIT* const instance = [] {
+    LLVMOrcLLJITRef jit = nullptr;
+    check(LLVMOrcCreateLLJIT(&jit, nullptr));
+    LLVMOrcCSymbolMapPair helper = {LLVMOrcLLJITMangleAndIntern(jit, kArithmeticLoopSymbol),
+                                    {reinterpret_cast<std::uintptr_t>(&run_arithmetic_loop),
+                                     {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0}}};
+    check(LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit), LLVMOrcAbsoluteSymbols(&helper, 1)));
+    return jit;
+  }();
+  return instance;
+}
+
+}  // namespace
+
+LoadedObject::LoadedObject(const std::string& object)
+    : tracker_(LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(linker()))) {
+  check(LLVMOrcLLJITAddObjectFileWithRT(
+      linker(), tracker_, LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "kernels")));
+}
+
+LoadedObject::~LoadedObject() {
+  LLVMConsumeError(LLVMOrcResourceTrackerRemove(tracker_));
+  LLVMOrcReleaseResourceTracker(tracker_);
+  LLVMOrcSymbolStringPoolClearDeadEntries(
+      LLVMOrcExecutionSessionGetSymbolStringPool(LLVMOrcLLJITGetExecutionSession(linker())));
+}
+
+void* LoadedObject::address_of(
+    const std::string& symbol) const {  // NOLINT(readability-convert-member-functions-to-static)
+  LLVMOrcExecutorAddress address = 0;
+  check(LLVMOrcLLJITLookup(linker(), &address, symbol.c_str()));
+  return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+}  // namespace ramie::detail::cpu

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <llvm-c/Orc.h>
+
+#include <string>
+
+namespace ramie::detail::cpu {
+
+/// An object file linked into this process, for as long as this lives. Its symbols must be new to the process.
+class LoadedObject {
+ public:
+  explicit LoadedObject(const std::string& object);
+  ~LoadedObject();
+  LoadedObject(const LoadedObject&) = delete;
+  LoadedObject& operator=(const LoadedObject&) = delete;
+
+  void* address_of(const std::string& symbol) const;
+
+ private:
+  LLVMOrcResourceTrackerRef tracker_;
+};
+
+}  // namespace ramie::detail::cpu

@@ -1,0 +1,175 @@
+#include "backends/cpu/codegen/math.h"
+
+#include <numbers>
+#include <vector>
+
+// Arguments are reduced to a range where a Taylor series converges fast, and the series is cut where the dtype's
+// precision ends. The error functions use polynomials fitted for least relative error.
+
+namespace ramie::detail::cpu::math {
+namespace {
+
+int by_precision(Value x, int for_float32, int for_float64) { return x.dtype == float32 ? for_float32 : for_float64; }
+int mantissa_bits(Value x) { return finfo(x.dtype).mantissa_bits; }
+int exponent_bias(Value x) { return by_precision(x, 127, 1023); }
+Value as_integer(Value x) { return bitcast(x, x.dtype == float32 ? int32 : int64); }
+Value abs(Value x) { return apply("llvm.fabs", x); }
+Value copysign(Value magnitude, Value sign) { return apply("llvm.copysign", magnitude, sign); }
+
+// These two let NaN through.
+Value at_most(Value x, double limit) { return select(x > limit, x.like(limit), x); }
+Value at_least(Value x, double limit) { return select(x < limit, x.like(limit), x); }
+
+/// The lowest coefficient first.
+Value polynomial(Value x, const std::vector<double>& coefficients) {
+  Value sum = x.like(coefficients.back());
+  for (size_t k = coefficients.size() - 1; k-- > 0;) sum = multiply_add(sum, x, x.like(coefficients[k]));
+  return sum;
+}
+
+Value series(Value x, int terms, FunctionRef<double(int)> coefficient) {
+  std::vector<double> coefficients(terms);
+  for (int k = 0; k < terms; ++k) coefficients[k] = coefficient(k);
+  return polynomial(x, coefficients);
+}
+
+double factorial(int n) { return n <= 1 ? 1 : n * factorial(n - 1); }
+double alternating(int k) { return k % 2 == 0 ? 1 : -1; }
+
+/// x = count * period + rest, with the rest at most half a period.
+struct Reduced {
+  Value count;  ///< An integer.
+  Value rest;
+};
+
+/// The period is the sum of its parts, the largest first, each exact in the dtype.
+Reduced reduce(Value x, const std::vector<double>& period) {
+  // Adding this pushes the fraction out of the mantissa, whose low bits are then the nearest whole number.
+  const Value shifter = x.like(std::ldexp(1.5, mantissa_bits(x)));
+  const Value shifted = multiply_add(x, x.like(1 / period[0]), shifter);
+  for (const double part : period) x = apply("llvm.fma", shifted - shifter, x.like(-part), x);
+  return {as_integer(shifted) - as_integer(shifter), x};
+}
+
+std::vector<double> ln2_parts(Value x) {
+  if (x.dtype == float32) return {0x1.62e43p-1, -0x1.05c61p-29};
+  return {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+}
+
+std::vector<double> half_pi_parts(Value x) {
+  if (x.dtype == float32) return {0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50};
+  return {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
+}
+
+Value power_of_two(Value exponent, Value like) {
+  return bitcast((exponent + exponent_bias(like)) << mantissa_bits(like), like.dtype);
+}
+
+/// exp(r) - 1, for |r| up to ln 2 / 2.
+Value expm1_near_zero(Value r) {
+  return multiply_add(r * r, series(r, by_precision(r, 6, 12), [](int k) { return 1 / factorial(k + 2); }), r);
+}
+
+double overflow_threshold(Value x) { return (exponent_bias(x) + 1.25) * std::numbers::ln2; }
+
+/// sin(x + quarters * pi / 2).
+Value turned_sine(Value x, int quarters) {
+  const auto [count, r] = reduce(x, half_pi_parts(x));
+  const Value square = r * r;
+  const int terms = by_precision(x, 4, 8);
+  const Value sine =
+      multiply_add(r * square, series(square, terms, [](int k) { return -alternating(k) / factorial(2 * k + 3); }), r);
+  const Value cosine = series(square, terms + 2, [](int k) { return alternating(k) / factorial(2 * k); });
+  const Value quadrant = count + quarters;
+  const Value magnitude = select((quadrant & 1) == 0, sine, cosine);
+  return select((quadrant & 2) == 0, magnitude, -magnitude);
+}
+
+/// For x of at least 0.
+Value erfc_of_magnitude(Value x) {
+  x = at_most(x, 10.1);  // Beyond that the result underflows.
+  const Value t = 2 / (2 + x);
+  const Value scaled = t * polynomial(t - 0.5, {0.510791357, 0.687160925, 0.55894304, 0.145743605, -0.172022545,
+                                                -0.10296335, 0.0973737187, 0.0464863048, -0.0677327879, 0.0119840206});
+  const Value square = x * x;
+  const Value lost = apply("llvm.fma", -x, x, square);  // The exponential would magnify the square's rounding.
+  return multiply_add(scaled, lost, scaled) * exp(-square);
+}
+
+Value erf_near_zero(Value x) {
+  return x * series(x * x, 10,
+                    [](int k) { return 2 * std::numbers::inv_sqrtpi * alternating(k) / (factorial(k) * (2 * k + 1)); });
+}
+
+}  // namespace
+
+Value exp(Value x) {
+  // What would underflow to zero is not computed, since some processors are very slow at that.
+  const Value vanishes = x < -(exponent_bias(x) + mantissa_bits(x)) * std::numbers::ln2;
+  const auto [count, r] = reduce(select(vanishes, x.like(0), at_most(x, overflow_threshold(x))), ln2_parts(x));
+  const Value half = count >> 1;  // In two steps, since 2^count itself may be subnormal or infinite.
+  return select(vanishes, x.like(0), (expm1_near_zero(r) + 1) * power_of_two(half, x) * power_of_two(count - half, x));
+}
+
+Value expm1(Value x) {
+  const auto [count, r] = reduce(at_least(at_most(x, overflow_threshold(x)), -50), ln2_parts(x));
+  const Value half_scale = power_of_two(count - 1, x);
+  return select(abs(x) < finfo(x.dtype).eps, x, multiply_add(half_scale, expm1_near_zero(r), half_scale - 0.5) * 2);
+}
+
+Value log(Value x) {
+  // x = 2^e * (1 + f), with 1 + f between the roots of 1/2 and 2.
+  const int shift = mantissa_bits(x);
+  const Value subnormal = x < finfo(x.dtype).tiny;
+  const Value bits = as_integer(select(subnormal, x * std::ldexp(1, shift), x));
+  const Value exponent = (bits - as_integer(x.like(std::numbers::sqrt2 / 2))) >> shift;
+  const Value f = bitcast(bits - (exponent << shift), x.dtype) - 1;
+  const Value e = convert(convert(exponent, int32), x.dtype) - select(subnormal, x.like(shift), x.like(0));
+
+  // log(1 + f) = 2 atanh(s), and 2 s = f - s f, which leaves f itself as the leading term.
+  const Value s = f / (2 + f);
+  const Value rest = s * s * series(s * s, by_precision(x, 4, 10), [](int k) { return 2.0 / (2 * k + 3); });
+  const std::vector<double> ln2 = ln2_parts(x);
+  const Value result = multiply_add(e, x.like(ln2[0]), multiply_add(e, x.like(ln2[1]), multiply_add(s, rest - f, f)));
+  return select((x > 0) & (x < HUGE_VAL), result, select(x == 0, x.like(-HUGE_VAL), select(x < 0, x.like(NAN), x)));
+}
+
+Value log1p(Value x) {
+  const Value u = x + 1;
+  const Value correction = select((u > 0) & (u < HUGE_VAL), (x - (u - 1)) / u, x.like(0));  // For what u rounded away.
+  return select(u == 1, x, log(u) + correction);
+}
+
+Value logistic(Value x) {
+  const Value e = exp(-abs(x));
+  return select(x < 0, e, x.like(1)) / (1 + e);
+}
+
+Value tanh(Value x) {
+  const Value t = expm1(2 * at_most(abs(x), 20));
+  return copysign(t / (t + 2), x);
+}
+
+Value sin(Value x) { return select(x == 0, x, turned_sine(x, 0)); }
+Value cos(Value x) { return turned_sine(x, 1); }
+
+Value erf(Value x) { return select(abs(x) < 0.9, erf_near_zero(x), copysign(1 - erfc_of_magnitude(abs(x)), x)); }
+
+Value erfc(Value x) {
+  const Value tail = erfc_of_magnitude(abs(x));
+  return select(x < 0, 2 - tail, select(x > 10.1, x.like(0), tail));
+}
+
+Value erfinv(Value x) {
+  // erfinv(x) / x is smooth in w and, toward the ends, in its root.
+  const Value w = -log1p(-(x * x));
+  const Value middle =
+      polynomial(w - 2.5, {1.50140936, 0.246640286, -0.00417738678, -0.00125274187, 0.000218344442, -4.96335473e-06,
+                           -3.46270557e-06, 4.66172172e-07, 2.32327101e-08, -8.79116604e-09});
+  const Value ends = polynomial(apply("llvm.sqrt", w) - 3,
+                                {2.8329768, 1.00167502, 0.00944549662, -0.00763820102, 0.00568503986, -0.00359301025,
+                                 0.00149041531, -6.51193375e-05, -0.000314001073, 0.000121328936});
+  return x * select(w < 5, middle, ends);
+}
+
+}  // namespace ramie::detail::cpu::math

@@ -1,0 +1,83 @@
+#include "backends/cpu/codegen/target.h"
+
+#include <llvm-c/Analysis.h>
+#include <llvm-c/Core.h>
+#include <llvm-c/TargetMachine.h>
+
+#include <map>
+
+#include "backends/cpu/codegen/kernel_emitter.h"
+#include "base/error.h"
+#include "base/settings.h"
+
+namespace ramie::detail::cpu {
+namespace {
+
+template <class T>
+auto own(T* object, void (*dispose)(T*)) {
+  return std::unique_ptr<T, void (*)(T*)>(object, dispose);
+}
+
+/// Machines are slow to make and not thread-safe, so each thread keeps its own.
+LLVMTargetMachineRef machine_for(const Target& target) {
+  static const bool initialized = [] {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+    return true;
+  }();
+  thread_local std::map<std::string, decltype(own(LLVMTargetMachineRef(), LLVMDisposeTargetMachine))> machines;
+  const std::string key = target.triple + target.cpu + target.features;
+  if (!machines.contains(key)) {
+    LLVMTargetRef kind = nullptr;
+    char* error = nullptr;
+    if (!initialized || LLVMGetTargetFromTriple(target.triple.c_str(), &kind, &error))
+      internal_error(take_message(error));
+    machines.emplace(
+        key, own(LLVMCreateTargetMachine(kind, target.triple.c_str(), target.cpu.c_str(), target.features.c_str(),
+                                         LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall),
+                 LLVMDisposeTargetMachine));
+  }
+  return machines.at(key).get();
+}
+
+}  // namespace
+
+std::string take_message(char* message) { return own(message, LLVMDisposeMessage).get(); }
+
+Target Target::host() {
+  static const Target native = [] {
+    Target found{take_message(LLVMGetDefaultTargetTriple()), take_message(LLVMGetHostCPUName()),
+                 take_message(LLVMGetHostCPUFeatures()), 16};
+    if (found.features.find("+avx2") != std::string::npos) found.vector_bytes = 32;
+    if (found.features.find("+avx512bw") != std::string::npos) found.vector_bytes = 64;
+    return found;
+  }();
+  const std::string chosen = text_setting("cpu_target");
+  if (chosen.empty()) return native;
+  // The host's name with other features would still use all of the host's instructions.
+  if (chosen == "avx2" && native.vector_bytes >= 32) return {native.triple, "x86-64-v3", "", 32};
+  fail(R"(the setting cpu_target is "{}", but must be empty or, on a processor that has it, "avx2")", chosen);
+}
+
+std::string emit_object(const Target& target, std::span<const NamedKernel> kernels) {
+  LLVMTargetMachineRef machine = machine_for(target);
+  const auto context = own(LLVMContextCreate(), LLVMContextDispose);
+  const auto module = own(LLVMModuleCreateWithNameInContext("kernels", context.get()), LLVMDisposeModule);
+  LLVMSetTarget(module.get(), target.triple.c_str());
+  LLVMSetModuleDataLayout(module.get(), own(LLVMCreateTargetDataLayout(machine), LLVMDisposeTargetData).get());
+  for (const auto& [name, kernel, nest] : kernels) emit_kernel(module.get(), name, *kernel, nest);
+
+  // No optimisation passes run: on explicit vector code they cost time and gain nothing.
+  char* message = nullptr;
+  const bool malformed = LLVMVerifyModule(module.get(), LLVMReturnStatusAction, &message);
+  if (const std::string complaint = take_message(message); malformed) internal_error(complaint);
+  LLVMMemoryBufferRef object = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine, module.get(), LLVMObjectFile, &message, &object))
+    internal_error(take_message(message));
+  const auto owned = own(object, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(object), LLVMGetBufferSize(object)};
+}
+
+}  // namespace ramie::detail::cpu

@@ -1,0 +1,235 @@
+#include "backends/cpu/codegen/value.h"
+
+#include <vector>
+
+#include "base/error.h"
+
+namespace ramie::detail::cpu {
+namespace {
+
+LLVMValueRef element_constant(const Builder& builder, Scalar value) {
+  LLVMTypeRef type = builder.element_type(value.dtype);
+  return is_floating(value.dtype) ? LLVMConstReal(type, value.as<double>()) : LLVMConstInt(type, value.bits, 0);
+}
+
+Value binary(Value a, Value b, LLVMOpcode for_floats, LLVMOpcode for_signed, LLVMOpcode for_unsigned) {
+  const LLVMOpcode opcode = is_floating(a.dtype) ? for_floats : is_signed_integer(a.dtype) ? for_signed : for_unsigned;
+  return a.with(LLVMBuildBinOp(*a.builder, opcode, a.ir, b.ir, ""));
+}
+
+Value compare(Value a, Value b, LLVMRealPredicate for_floats, LLVMIntPredicate for_signed,
+              LLVMIntPredicate for_unsigned) {
+  LLVMValueRef ir =
+      is_floating(a.dtype)
+          ? LLVMBuildFCmp(*a.builder, for_floats, a.ir, b.ir, "")
+          : LLVMBuildICmp(*a.builder, is_signed_integer(a.dtype) ? for_signed : for_unsigned, a.ir, b.ir, "");
+  return {a.builder, ir, bool_, a.lanes};
+}
+
+Value cast(Value x, LLVMOpcode opcode, DType dtype) {
+  return {x.builder, LLVMBuildCast(*x.builder, opcode, x.ir, x.builder->type(dtype, x.lanes), ""), dtype, x.lanes};
+}
+
+Value relabel(Value x, DType dtype) { return {x.builder, x.ir, dtype, x.lanes}; }
+
+LLVMTypeRef ieee_half_type(Value x) { return LLVMVectorType(LLVMHalfTypeInContext(x.builder->context()), x.lanes); }
+
+/// Rounds a float32 to a half type's bits. LLVM would call a helper for bfloat16, so that is done in integers.
+Value round_to_bits(Value x, DType dtype) {
+  if (dtype == float16)
+    return cast(x.with(LLVMBuildFPTrunc(*x.builder, x.ir, ieee_half_type(x), "")), LLVMBitCast, uint16);
+  const Value bits = cast(x, LLVMBitCast, uint32);
+  return convert(select(x != x, bits | 0x400000, bits + 0x7fff + (bits >> 16 & 1)) >> 16,
+                 uint16);  // NOLINT(misc-redundant-expression)
+}
+
+Value shuffle(Value x, int count, FunctionRef<int(int)> source_lane) {
+  std::vector<LLVMValueRef> picks(count);
+  for (int i = 0; i < count; ++i)
+    picks[i] = LLVMConstInt(x.builder->element_type(int32), std::min(source_lane(i), x.lanes), 0);
+  LLVMValueRef ir = LLVMBuildShuffleVector(*x.builder, x.ir, x.like(0).ir, LLVMConstVector(picks.data(), count), "");
+  return {x.builder, ir, x.dtype, count};
+}
+
+void add_incoming(const Builder::State& phis, const Builder::State& values, LLVMBasicBlockRef from) {
+  for (size_t i = 0; i < phis.size(); ++i) {
+    LLVMValueRef value = values[i].ir;
+    LLVMAddIncoming(phis[i].ir, &value, &from, 1);
+  }
+}
+
+}  // namespace
+
+Builder::Builder(LLVMModuleRef module, LLVMValueRef function)
+    : module_(module), function_(function), ir_(LLVMCreateBuilderInContext(context())) {
+  LLVMPositionBuilderAtEnd(ir_, new_block());
+}
+
+LLVMTypeRef Builder::element_type(DType dtype) const {
+  if (is_floating(dtype))
+    return dtype == float64 ? LLVMDoubleTypeInContext(context()) : LLVMFloatTypeInContext(context());
+  return LLVMIntTypeInContext(context(), dtype == bool_ ? 1 : bit_width(dtype));
+}
+
+Value Builder::constant(Scalar value, int lanes) {
+  std::vector<LLVMValueRef> elements(lanes, element_constant(*this, value));
+  return {this, LLVMConstVector(elements.data(), lanes), value.dtype, lanes};
+}
+
+Value Builder::ramp(DType dtype, int lanes, int64_t step) {
+  std::vector<LLVMValueRef> elements(lanes);
+  for (int i = 0; i < lanes; ++i) elements[i] = element_constant(*this, Scalar::of(i * step).cast(dtype));
+  return {this, LLVMConstVector(elements.data(), lanes), dtype, lanes};
+}
+
+Value Builder::from_scalar(LLVMValueRef scalar, DType dtype) {
+  return {this, LLVMBuildInsertElement(ir_, LLVMGetPoison(type(dtype, 1)), scalar, int64_constant(0), ""), dtype, 1};
+}
+
+LLVMValueRef Builder::to_scalar(Value x) { return LLVMBuildExtractElement(ir_, x.ir, int64_constant(0), ""); }
+LLVMValueRef Builder::int64_constant(int64_t value) const { return element_constant(*this, Scalar::of(value)); }
+
+LLVMValueRef Builder::intrinsic(const char* name, std::initializer_list<LLVMTypeRef> overloads,
+                                std::initializer_list<LLVMValueRef> arguments) {
+  const unsigned id = LLVMLookupIntrinsicID(name, std::strlen(name));
+  ensure(id != 0, "LLVM lacks an intrinsic");
+  std::vector types(overloads);
+  std::vector values(arguments);
+  LLVMValueRef callee = LLVMGetIntrinsicDeclaration(module_, id, types.data(), types.size());
+  return LLVMBuildCall2(ir_, LLVMGlobalGetValueType(callee), callee, values.data(), values.size(), "");
+}
+
+void Builder::call(const char* name, std::initializer_list<LLVMValueRef> arguments) {
+  std::vector values(arguments);
+  std::vector<LLVMTypeRef> types;
+  std::ranges::transform(values, std::back_inserter(types), LLVMTypeOf);
+  LLVMTypeRef signature = LLVMFunctionType(LLVMVoidTypeInContext(context()), types.data(), types.size(), 0);
+  LLVMValueRef callee = LLVMGetNamedFunction(module_, name);
+  LLVMBuildCall2(ir_, signature, callee ? callee : LLVMAddFunction(module_, name, signature), values.data(),
+                 values.size(), "");
+}
+
+LLVMValueRef Builder::stack_slot(LLVMTypeRef type) {
+  LLVMBasicBlockRef here = LLVMGetInsertBlock(ir_);
+  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function_);
+  LLVMPositionBuilder(ir_, entry, LLVMGetFirstInstruction(entry));
+  LLVMValueRef slot = LLVMBuildAlloca(ir_, type, "");
+  LLVMPositionBuilderAtEnd(ir_, here);
+  return slot;
+}
+
+Builder::State Builder::phis(const State& values, LLVMBasicBlockRef from) {
+  State merged;
+  for (const Value& value : values) merged.push_back(value.with(LLVMBuildPhi(ir_, LLVMTypeOf(value.ir), "")));
+  add_incoming(merged, values, from);
+  return merged;
+}
+
+Builder::State Builder::loop(LLVMValueRef begin, LLVMValueRef end, const State& initial,
+                             FunctionRef<State(LLVMValueRef, const State&)> body) {
+  return when(LLVMBuildICmp(ir_, LLVMIntSLT, begin, end, ""), initial, [&] {
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(ir_);
+    LLVMBasicBlockRef top = new_block();
+    LLVMBuildBr(ir_, top);
+    LLVMPositionBuilderAtEnd(ir_, top);
+    const State counter = phis({Value{this, begin}}, before);
+    const State state = phis(initial, before);
+    State next = body(counter[0].ir, state);
+    LLVMValueRef advanced = LLVMBuildNSWAdd(ir_, counter[0].ir, int64_constant(1), "");
+    add_incoming(counter, {Value{this, advanced}}, LLVMGetInsertBlock(ir_));
+    add_incoming(state, next, LLVMGetInsertBlock(ir_));
+    LLVMBasicBlockRef after = new_block();
+    LLVMBuildCondBr(ir_, LLVMBuildICmp(ir_, LLVMIntSLT, advanced, end, ""), top, after);
+    LLVMPositionBuilderAtEnd(ir_, after);
+    return next;
+  });
+}
+
+Builder::State Builder::when(LLVMValueRef condition, const State& otherwise, FunctionRef<State()> change) {
+  if (LLVMIsAConstantInt(condition)) return LLVMConstIntGetZExtValue(condition) ? change() : otherwise;
+  LLVMBasicBlockRef before = LLVMGetInsertBlock(ir_);
+  LLVMBasicBlockRef taken = new_block();
+  LLVMBasicBlockRef after = new_block();
+  LLVMBuildCondBr(ir_, condition, taken, after);
+  LLVMPositionBuilderAtEnd(ir_, taken);
+  const State changed = change();
+  LLVMBasicBlockRef last = LLVMGetInsertBlock(ir_);
+  LLVMBuildBr(ir_, after);
+  LLVMPositionBuilderAtEnd(ir_, after);
+  State merged = phis(otherwise, before);
+  add_incoming(merged, changed, last);
+  return merged;
+}
+
+Value operator-(Value x) {
+  return x.with(is_floating(x.dtype) ? LLVMBuildFNeg(*x.builder, x.ir, "") : LLVMBuildNeg(*x.builder, x.ir, ""));
+}
+Value operator~(Value x) { return x.with(LLVMBuildNot(*x.builder, x.ir, "")); }
+Value operator+(Value a, Value b) { return binary(a, b, LLVMFAdd, LLVMAdd, a.dtype == bool_ ? LLVMOr : LLVMAdd); }
+Value operator-(Value a, Value b) { return binary(a, b, LLVMFSub, LLVMSub, LLVMSub); }
+Value operator*(Value a, Value b) { return binary(a, b, LLVMFMul, LLVMMul, a.dtype == bool_ ? LLVMAnd : LLVMMul); }
+Value operator/(Value a, Value b) { return binary(a, b, LLVMFDiv, LLVMSDiv, LLVMUDiv); }
+Value operator%(Value a, Value b) { return binary(a, b, LLVMFRem, LLVMSRem, LLVMURem); }
+Value operator&(Value a, Value b) { return binary(a, b, LLVMAnd, LLVMAnd, LLVMAnd); }
+Value operator|(Value a, Value b) { return binary(a, b, LLVMOr, LLVMOr, LLVMOr); }
+Value operator^(Value a, Value b) { return binary(a, b, LLVMXor, LLVMXor, LLVMXor); }
+Value operator<<(Value a, Value b) { return binary(a, b, LLVMShl, LLVMShl, LLVMShl); }
+Value operator>>(Value a, Value b) { return binary(a, b, LLVMAShr, LLVMAShr, LLVMLShr); }
+Value operator==(Value a, Value b) { return compare(a, b, LLVMRealOEQ, LLVMIntEQ, LLVMIntEQ); }
+Value operator!=(Value a, Value b) { return compare(a, b, LLVMRealUNE, LLVMIntNE, LLVMIntNE); }
+Value operator<(Value a, Value b) { return compare(a, b, LLVMRealOLT, LLVMIntSLT, LLVMIntULT); }
+Value operator<=(Value a, Value b) { return compare(a, b, LLVMRealOLE, LLVMIntSLE, LLVMIntULE); }
+
+Value select(Value condition, Value a, Value b) {
+  return a.with(LLVMBuildSelect(*a.builder, condition.ir, a.ir, b.ir, ""));
+}
+
+Value convert(Value x, DType dtype) {
+  x = relabel(x, compute_dtype(x.dtype));
+  if (x.dtype == dtype) return x;
+  if (dtype == bool_) return x != 0;
+  if (is_half(dtype)) return from_bits(round_to_bits(convert(x, float32), dtype), dtype);
+  const bool is_signed = is_signed_integer(x.dtype);
+  if (is_floating(dtype)) {
+    return cast(x,
+                is_floating(x.dtype) ? dtype == float64 ? LLVMFPExt : LLVMFPTrunc
+                : is_signed          ? LLVMSIToFP
+                                     : LLVMUIToFP,
+                dtype);
+  }
+  LLVMTypeRef type = x.builder->type(dtype, x.lanes);
+  const char* saturating = is_unsigned(dtype) ? "llvm.fptoui.sat" : "llvm.fptosi.sat";
+  return relabel(x.with(is_floating(x.dtype) ? x.builder->intrinsic(saturating, {type, LLVMTypeOf(x.ir)}, {x.ir})
+                                             : LLVMBuildIntCast2(*x.builder, x.ir, type, is_signed, "")),
+                 dtype);
+}
+
+Value bitcast(Value x, DType dtype) { return from_bits(to_bits(x), dtype); }
+
+Value to_bits(Value x) {
+  if (x.dtype == bool_) return convert(x, uint8);
+  if (x.dtype == bfloat16) return convert(cast(x, LLVMBitCast, uint32) >> 16, uint16);
+  return x.dtype == float16 ? round_to_bits(x, float16) : cast(x, LLVMBitCast, integer_dtype(itemsize(x.dtype), false));
+}
+
+Value from_bits(Value bits, DType dtype) {
+  if (dtype == bool_) return bits != 0;
+  if (dtype == bfloat16) return cast(convert(bits, uint32) << 16, LLVMBitCast, dtype);
+  if (dtype == float16)
+    return cast(bits.with(LLVMBuildBitCast(*bits.builder, bits.ir, ieee_half_type(bits), "")), LLVMFPExt, dtype);
+  return cast(bits, LLVMBitCast, dtype);
+}
+
+Value lanes_of(Value x, int first, int count) {
+  return first == 0 && count == x.lanes ? x : shuffle(x, count, [&](int i) { return first + i; });
+}
+
+Value splat(Value x, int lanes) {
+  return x.lanes >= lanes ? x : shuffle(x, lanes, [](int /*lane*/) { return 0; });
+}
+
+LLVMValueRef any_lane(Value condition) {
+  return condition.builder->intrinsic("llvm.vector.reduce.or", {LLVMTypeOf(condition.ir)}, {condition.ir});
+}
+
+}  // namespace ramie::detail::cpu

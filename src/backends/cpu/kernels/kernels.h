@@ -1,0 +1,50 @@
+#pragma once
+
+#include "runtime/backend.h"
+
+// The precompiled kernels. They are kept simple, since they are also what the compiler's tests compare against.
+
+namespace ramie::detail::cpu {
+
+/// An arithmetic primitive on `count` contiguous elements. A unary one ignores `b`.
+using ArithmeticLoop = void (*)(const void* a, const void* b, void* result, int64_t count);
+
+/// Null if the primitive does not take the dtype. Half types have no loops: they are widened first.
+ArithmeticLoop arithmetic_loop(Primitive primitive, DType dtype);
+
+void arithmetic(Primitive primitive, const Tensor& a, const Tensor& b, const Tensor& result);
+void select(const Tensor& condition, const Tensor& a, const Tensor& b, const Tensor& result);
+void convert(const Tensor& x, const Tensor& result);
+void iota(const Tensor& result);
+
+/// broadcast, transpose, slice or reverse.
+void copy_view(const Operation& op, const Tensor& x, const Tensor& result);
+void pad(const attr::Pad& padding, const Tensor& x, const Tensor& result);
+void concatenate(int64_t axis, std::span<const Tensor> parts, const Tensor& result);
+
+void gather(const attr::Gather& how, const Tensor& x, const Tensor& indices, const Tensor& result);
+/// `result` already holds the operand.
+void scatter(const attr::Scatter& how, const Tensor& indices, const Tensor& updates, const Tensor& result);
+
+void reduce(const attr::Reduce& how, const Tensor& x, const Tensor& result);
+void cumulative(const attr::Cumulative& how, const Tensor& x, const Tensor& result);
+void argsort(const attr::Argsort& how, const Tensor& x, const Tensor& result);
+
+void matmul(const Tensor& a, const Tensor& b, const Tensor& result);
+void convolution(const attr::Convolution& how, const Tensor& a, const Tensor& b, const Tensor& result);
+
+void print(const attr::Message& message, std::span<const Tensor> values);
+void check(const attr::Message& message, const Tensor& condition, std::span<const Tensor> values);
+
+/// Calls `f.operator()<Word>()` with an unsigned type as wide as `dtype`, for kernels that only move elements.
+template <class F>
+void visit_width(DType dtype, const F& f) {
+  switch (itemsize(dtype)) {
+    case 1: return f.template operator()<std::uint8_t>();
+    case 2: return f.template operator()<std::uint16_t>();
+    case 4: return f.template operator()<std::uint32_t>();
+    default: return f.template operator()<std::uint64_t>();
+  }
+}
+
+}  // namespace ramie::detail::cpu

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+namespace ramie::detail {
+
+/// The values behind `ramie::config`, for reading on hot paths.
+struct Settings {
+  std::atomic<bool> enable_x64 = false;
+  std::atomic<bool> check_cache = false;
+  std::atomic<bool> explain = false;
+  std::atomic<bool> guard_pages = false;
+  std::atomic<std::int64_t> threads = 1;
+  std::atomic<std::int64_t> cpu_devices = 1;
+};
+
+const Settings& settings();
+
+/// The value of a setting that is text.
+std::string text_setting(const char* name);
+
+}  // namespace ramie::detail

@@ -1,0 +1,130 @@
+#include "base/thread_pool.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <deque>
+#include <exception>
+#include <thread>
+
+#include "base/settings.h"
+#include "base/shape.h"
+
+namespace ramie::detail {
+namespace {
+
+constexpr double kLeastPieceCost =
+    1 << 15;                             // A few microseconds: below that, handing work over costs more than it saves.
+constexpr int64_t kPiecesPerThread = 4;  // Spare pieces let the others cover for a thread that lost its core.
+constexpr auto kSpinTime = std::chrono::microseconds(300);  // Bridges the gaps between the kernels of one step.
+
+void relax() {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#else
+  asm volatile("yield");
+#endif
+}
+
+/// Spins until `done()`, for a short while. False if that was not long enough.
+template <class Predicate>
+bool spin_until(const Predicate& done) {
+  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+  for (int turn = 1; !done(); ++turn) {
+    relax();
+    if (turn % 64 == 0 && std::chrono::steady_clock::now() > deadline) return false;
+  }
+  return true;
+}
+
+/// Runs one job at a time. Each thread starts on its own share of the tasks, so that successive kernels find their
+/// rows in the same core's cache, and then helps with the shares of the others.
+class ThreadPool {
+ public:
+  bool try_run(int64_t count, FunctionRef<void(int64_t)> task) {
+    if (busy_.exchange(true, std::memory_order_acquire)) return false;
+    threads_ = std::min<int64_t>(settings().threads, count);
+    while (std::ssize(shares_) < threads_) add_thread();
+    for (int64_t i = 0; i < threads_; ++i) {
+      shares_[i].next = count * i / threads_;
+      shares_[i].end = count * (i + 1) / threads_;
+    }
+    task_ = &task;
+    open_ = true;
+    ++generation_;
+    generation_.notify_all();
+
+    work(0);
+    open_ = false;
+    while (!spin_until([&] { return helpers_ == 0; })) std::this_thread::yield();
+
+    const std::exception_ptr failure = std::exchange(failure_, nullptr);
+    failed_ = false;
+    busy_.store(false, std::memory_order_release);
+    if (failure) std::rethrow_exception(failure);
+    return true;
+  }
+
+ private:
+  struct alignas(64) Share {
+    std::atomic<int64_t> next = 0;
+    int64_t end = 0;
+  };
+
+  void add_thread() {
+    const int64_t id = std::ssize(shares_);
+    shares_.emplace_back();
+    if (id > 0) std::thread([this, id, seen = generation_.load()] { serve(id, seen); }).detach();
+  }
+
+  [[noreturn]] void serve(int64_t id, int seen) {
+    for (bool needed = true;;) {
+      if (!needed || !spin_until([&] { return generation_ != seen; })) generation_.wait(seen);
+      seen = generation_;
+      // The caller closes the job and then waits for the helpers, so one that finds it open may use it.
+      ++helpers_;
+      needed = id < settings().threads;
+      if (open_ && id < threads_) work(id);
+      --helpers_;
+    }
+  }
+
+  void work(int64_t id) {
+    try {
+      for (int64_t turn = 0; turn < threads_; ++turn) {
+        Share& share = shares_[(id + turn) % threads_];
+        for (int64_t i = share.next++; i < share.end; i = share.next++) (*task_)(i);
+      }
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
+  std::atomic<bool> busy_ = false;
+  std::atomic<bool> open_ = false;
+  std::atomic<bool> failed_ = false;
+  std::atomic<int> generation_ = 0;
+  std::atomic<int> helpers_ = 0;
+  int64_t threads_ = 0;
+  std::deque<Share> shares_;
+  const FunctionRef<void(int64_t)>* task_ = nullptr;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void parallel_tasks(int64_t count, FunctionRef<void(int64_t)> task) {
+  static auto* const pool = new ThreadPool;  // Never destroyed: its threads run until the process ends.
+  if (count > 1 && settings().threads > 1 && pool->try_run(count, task)) return;
+  for (int64_t i = 0; i < count; ++i) task(i);
+}
+
+int64_t piece_count(int64_t count, int64_t cost) {
+  const double affordable = static_cast<double>(count) * static_cast<double>(cost) / kLeastPieceCost;
+  if (affordable < 2) return 1;
+  const int64_t threads = settings().threads;
+  if (threads == 1) return 1;
+  return static_cast<int64_t>(std::min(affordable, static_cast<double>(std::min(count, threads * kPiecesPerThread))));
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,67 @@
+#include "compiler/compile.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "compiler/lowering.h"
+#include "compiler/passes/passes.h"
+#include "ir/prune.h"
+
+namespace ramie::detail {
+namespace {
+
+struct Pass {
+  const char* name;
+  ProgramPtr (*run)(const Program&);
+};
+
+constexpr Pass kPasses[] = {
+    {"inline_calls", inline_calls},
+    {"expand_small_products", expand_small_products},
+    {"block_reductions", block_reductions},
+    {"simplify", simplify},
+    {"prune", [](const Program& program) { return prune(program); }},
+};
+
+/// Writes each stage of one compilation into the folder that the setting `dump` names.
+class Dump {
+ public:
+  bool wanted() const { return !folder_.empty(); }
+
+  void write(const char* stage, const std::string& text) {
+    const auto path = folder_ / fmt::format("{}-{:04}-{}-{}.txt", getpid(), compilation_, stage_++, stage);
+    std::error_code ignored;  // The write then fails, and says so.
+    std::filesystem::create_directories(folder_, ignored);
+    if (!(std::ofstream(path) << text << std::flush)) fail("cannot write the dump {}", path.string());
+  }
+
+ private:
+  static inline std::atomic<int> compilations = 0;
+  std::filesystem::path folder_ = text_setting("dump");
+  int compilation_ = compilations++;
+  int stage_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<const Executable> compile(const Program& program, CodeGenerator& generator) {
+  Dump dump;
+  if (dump.wanted()) dump.write("traced", to_string(program));
+  ProgramPtr current;
+  for (const Pass& pass : kPasses) {
+    current = pass.run(current ? *current : program);
+    if (dump.wanted()) dump.write(pass.name, to_string(*current));
+  }
+  verify(*current);
+
+  Lowered lowered = lower(*current);
+  if (dump.wanted()) dump.write("kernels", lowered.executable.listing);
+  lowered.executable.functions = generator.generate(lowered.kernels);
+  return std::make_shared<Executable>(std::move(lowered.executable));
+}
+
+}  // namespace ramie::detail

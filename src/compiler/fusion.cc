@@ -1,0 +1,201 @@
+#include "compiler/fusion.h"
+
+#include <deque>
+#include <map>
+
+#include "compiler/dataflow.h"
+#include "compiler/element_code.h"
+#include "compiler/group.h"
+
+// The nodes are visited last to first, so that on reaching one, every element of it that any kernel asks for is known.
+
+namespace ramie::detail {
+namespace {
+
+constexpr size_t kMostTerms = 600;  // LLVM's time grows faster than a function's length.
+constexpr size_t kMostCopies = 8;   // Of code that is not cheap, even if each copy computes other elements.
+constexpr int64_t kTiny = 16;       // Elements: a kernel's call then costs more than its work.
+constexpr size_t kNever = SIZE_MAX;
+
+/// Whether a library's matrix product can walk the last two axes: one is contiguous, and the other steps over it.
+bool is_matrix_layout(const Shape& shape, const Shape& strides) {
+  const size_t row = shape.size() - 2;
+  return (strides[row + 1] == 1 && strides[row] >= shape[row + 1]) ||
+         (strides[row] == 1 && strides[row + 1] >= shape[row]);
+}
+
+class Fuser final : public ElementSource {
+ public:
+  explicit Fuser(const Program& program)
+      : program_(program), flow_(program), requests_(program.var_count()), first_read_(program.var_count(), kNever) {}
+
+  Schedule run() {
+    Schedule schedule;
+    for (const Var output : program_.outputs())
+      schedule.outputs.push_back(read_whole(flow_.unreshaped(output), program_.nodes().size()));
+    for (order_ = program_.nodes().size(); order_-- > 0;) visit(program_.nodes()[order_]);
+    for (const Var input : program_.inputs()) load_requested(input);
+
+    for (const Group& group : groups_) tasks_.emplace(group.order(), group.finish());
+    for (auto& [order, task] : tasks_) schedule.tasks.push_back(std::move(task));
+    return schedule;
+  }
+
+  Group::Term element(Group& group, Var value, Position position) override {
+    for (size_t axis = 0; axis < position.size(); ++axis) {
+      if (program_.type(value).shape[axis] == 1) position[axis] = group.zero();
+    }
+    for (const Request& request : requests_[value]) {
+      if (request.group == &group && group.position(request.term) == position) return request.term;
+    }
+    return requests_[value].emplace_back(Request{&group, group.ask(std::move(position))}).term;
+  }
+
+  void must_be_stored(const Group& reader, Var value) override { read_whole(value, reader.order()); }
+
+ private:
+  struct Request {
+    Group* group;
+    Group::Term term;
+  };
+
+  Var read_whole(Var value, size_t order) {
+    first_read_[value] = std::min(first_read_[value], order);
+    return value;
+  }
+
+  void visit(const Node& node) {
+    if (!is_fusible(node) && node.op.primitive != Primitive::reduce) return add_library_task(node);
+    const Var value = node.outputs[0];
+    if (program_.type(value).size() == 0 || (requests_[value].empty() && first_read_[value] == kNever)) return;
+    if (node.op.primitive == Primitive::reduce) return add_reduction(node);
+    if (first_read_[value] != kNever || !worth_repeating(node)) return add_stored(node);
+    for (const Request& request : requests_[value]) compute(node, request);
+  }
+
+  bool worth_repeating(const Node& node) const {
+    const Var value = node.outputs[0];
+    if (node.inputs.empty() || is_view(node.op.primitive)) return true;
+    int64_t evaluations = 0;
+    for (const Request& request : requests_[value]) {
+      if (request.group->term_count() > kMostTerms) return false;
+      evaluations += product(request.group->extents());
+    }
+    const int64_t size = program_.type(value).size();
+    if (requests_[value].size() == 1 && evaluations <= kTiny) return true;
+    return flow_.is_cheap(value) || (evaluations <= size + size / 4 && requests_[value].size() <= kMostCopies);
+  }
+
+  void compute(const Node& node, Request request) {
+    define_element(program_, flow_, node, *request.group, request.term, *this);
+  }
+
+  /// Whether the group could store the value in time for all that read it, which it does not itself do from memory.
+  bool could_store(const Group& group, Var value) const {
+    return group.term_count() <= kMostTerms && group.order() < first_read_[value] &&
+           std::ranges::all_of(
+               requests_[value],
+               [&](const Request& request) {
+                 return request.group == &group ? group.is_covered(request.term, program_.type(value).shape)
+                                                : request.group->order() > group.order();
+               });
+  }
+
+  /// Kernels that may have the loops that a node needs: those that use it, and those that read what it reads.
+  std::vector<Group*> neighbours(const Node& node, const Shape& shape) {
+    std::vector<Group*> found;
+    for (const Var value : concat(node.outputs, node.inputs)) {
+      const Node* producer = flow_.producer(value);
+      if (value != node.outputs[0] && producer && producer->op.primitive == Primitive::broadcast) continue;
+      for (const Request& request : requests_[value]) {
+        if (request.group->is_covered(request.term, program_.type(value).shape)) found.push_back(request.group);
+      }
+    }
+    if (product(shape) <= kTiny && !groups_.empty()) found.push_back(&groups_.back());
+    return found;
+  }
+
+  /// A kernel with a turn for each element of `shape` in which the node's result can be stored, and the position there.
+  std::pair<Group*, Position> host_for(const Node& node, const Shape& shape,
+                                       FunctionRef<bool(const Group&, const Position&)> suits) {
+    for (Group* group : neighbours(node, shape)) {
+      if (!could_store(*group, node.outputs[0])) continue;
+      if (std::optional<Position> position = group->cover(shape); position && suits(*group, *position))
+        return {group, *position};
+    }
+    Group& fresh = groups_.emplace_back(shape, order_);
+    return {&fresh, fresh.cover(shape).value_or(Position())};
+  }
+
+  void add_stored(const Node& node) {
+    const Var value = node.outputs[0];
+    const auto [host, position] =
+        host_for(node, program_.type(value).shape, [](const Group&, const Position&) { return true; });
+    const Request own{host, element(*host, value, position)};
+    load_requested(value, host);
+    host->store(value, own.term);
+    compute(node, own);
+  }
+
+  void add_reduction(const Node& node) {
+    const Var value = node.outputs[0];
+    const auto& how = node.op.as<attr::Reduce>();
+    const auto [host, position] =
+        host_for(node, program_.type(node.inputs[0]).shape, [&](const Group& group, const Position& at) {
+          return group.can_reduce(at, how.axes) && std::ranges::count(requests_[value], &group, &Request::group) == 0;
+        });
+    load_requested(value);
+    host->store_reduced(value, element(*host, node.inputs[0], position), how);
+    host->note(Primitive::reduce);
+  }
+
+  void load_requested(Var value, const Group* except = nullptr) {
+    const Type& type = program_.type(value);
+    for (const auto [group, term] : requests_[value]) {
+      if (group != except)
+        group->define(term,
+                      group->load(value, type, address_of(group->position(term), type.shape, group->extents().size())));
+    }
+  }
+
+  void add_library_task(const Node& node) {
+    const Primitive primitive = node.op.primitive;
+    Task task{.node = &node, .writes = node.outputs, .ops = {primitive}};
+    for (const Var input : node.inputs) {
+      const Type& type = program_.type(input);
+      const Shape dense = row_major_strides(type.shape);
+      // The runtime gives loops whole buffers, and a scatter starts from a copy of one.
+      const bool whole = is_higher_order(primitive) || (primitive == Primitive::scatter && task.reads.empty());
+      const StridedView view =
+          whole ? StridedView{flow_.unreshaped(input), 0, dense} : flow_.view_of(input, [&](const Shape& strides) {
+            return strides == dense || (primitive == Primitive::matmul && is_matrix_layout(type.shape, strides));
+          });
+      task.reads.push_back(read_whole(view.source, order_));
+      task.views.push_back({type, view.strides == dense ? Shape() : view.strides, view.offset});
+    }
+    for (const Var output : node.outputs) {
+      task.views.push_back({program_.type(output)});
+      load_requested(output);
+    }
+    const auto [first, carried] = carried_operands(node);
+    for (size_t i = 0; i < carried; ++i) {
+      if (std::ranges::count(task.reads, task.reads[first + i]) == 1)
+        task.in_place.emplace_back(task.reads[first + i], task.writes[i]);
+    }
+    tasks_.emplace(order_, std::move(task));
+  }
+
+  const Program& program_;
+  const Dataflow flow_;
+  size_t order_ = 0;
+  std::vector<std::vector<Request>> requests_;
+  std::vector<size_t> first_read_;  ///< The first task that needs the value in memory.
+  std::deque<Group> groups_;
+  std::map<size_t, Task> tasks_;
+};
+
+}  // namespace
+
+Schedule fuse(const Program& program) { return Fuser(program).run(); }
+
+}  // namespace ramie::detail

@@ -1,0 +1,140 @@
+#include "compiler/group.h"
+
+namespace ramie::detail {
+namespace {
+
+/// Whether the store can go to the buffer's memory: all loads from it are of the element about to be written.
+bool can_overwrite(const Kernel& kernel, size_t buffer, const Store& store) {
+  return !store.combiner && std::ranges::all_of(kernel.body, [&](const Instruction& load) {
+    return load.kind != Instruction::load || load.buffer != buffer ||
+           (load.operands.empty() && load.address == store.address &&
+            itemsize(load.dtype) == itemsize(kernel.body[store.value].dtype));
+  });
+}
+
+}  // namespace
+
+Group::Group(const Shape& shape, size_t order) : order_(order) {
+  std::ranges::copy_if(shape, std::back_inserter(extents_), [](int64_t size) { return size != 1; });
+  reduced_.resize(extents_.size());
+}
+
+template <class Attempt>
+std::optional<Position> Group::splitting_as_needed(const Attempt& attempt) {
+  while (true) {
+    Mapping mapping = attempt();
+    if (auto* position = std::get_if<Position>(&mapping)) return std::move(*position);
+    if (!std::holds_alternative<LoopSplit>(mapping)) return {};
+    split(std::get<LoopSplit>(mapping));
+  }
+}
+
+void Group::split(LoopSplit how) {
+  const auto widen = [&](Affine& affine) {
+    if (!affine.steps.empty()) affine.steps.insert(affine.steps.begin() + how.loop, affine.steps[how.loop] * how.inner);
+  };
+  for (Entry& term : terms_) {
+    std::ranges::for_each(term.position, widen);
+    widen(term.instruction.address);
+  }
+  extents_.insert(extents_.begin() + how.loop, extents_[how.loop] / how.inner);
+  extents_[how.loop + 1] = how.inner;
+  reduced_.insert(reduced_.begin() + static_cast<int64_t>(how.loop), static_cast<bool>(reduced_[how.loop]));
+}
+
+std::optional<Position> Group::cover(const Shape& shape) {
+  if (product(shape) != product(extents_)) return {};
+  return splitting_as_needed([&] { return position_at(row_major(extents_), shape, extents_); });
+}
+
+bool Group::is_covered(Term term, const Shape& shape) const {
+  if (product(shape) != product(extents_)) return false;
+  const Mapping covering = position_at(row_major(extents_), shape, extents_);
+  return std::holds_alternative<Position>(covering) && std::get<Position>(covering) == position(term);
+}
+
+std::optional<Position> Group::through_view(Term term, const Operation& view, const Shape& operand,
+                                            const Shape& result) {
+  return splitting_as_needed([&] { return detail::through_view(view, operand, result, position(term), extents_); });
+}
+
+Group::Term Group::ask(Position position) {
+  terms_.push_back({std::move(position)});
+  return terms_.size() - 1;
+}
+
+Group::Term Group::add(Instruction instruction) {
+  terms_.push_back({{}, std::move(instruction)});
+  return terms_.size() - 1;
+}
+
+Instruction Group::load(Var value, const Type& type, const Affine& address, std::optional<Term> index,
+                        int64_t index_limit, int64_t scale) const {
+  Instruction load{.kind = Instruction::load, .dtype = type.dtype, .address = address, .buffer = value, .scale = scale};
+  if (index) load.operands = {*index};
+  const int64_t reach = index ? (index_limit - 1) * scale : 0;
+  if (address.least(extents_) + std::min<int64_t>(reach, 0) < 0 ||
+      address.greatest(extents_) + std::max<int64_t>(reach, 0) >= type.size()) {
+    load.bound = type.size();
+  }
+  return load;
+}
+
+void Group::store(Var value, Term term) { results_.push_back({value, term, {}}); }
+
+Mask Group::loops_moving(const Position& position, const Shape& axes) const {
+  Mask loops(extents_.size());
+  for (const int64_t axis : axes) loops = loops | mask_of(position[axis].steps, [](int64_t step) { return step != 0; });
+  return loops;
+}
+
+bool Group::can_reduce(const Position& position, const Shape& axes) const {
+  const bool reduces = std::ranges::any_of(results_, [](const Result& result) { return result.combiner.has_value(); });
+  return !reduces || reduced_ == loops_moving(position, axes);
+}
+
+void Group::store_reduced(Var value, Term term, const attr::Reduce& how) {
+  reduced_ = loops_moving(position(term), how.axes);
+  results_.push_back({value, term, how.combiner});
+}
+
+void Group::note(Primitive primitive) {
+  if (std::ranges::find(ops_, primitive) == ops_.end()) ops_.insert(ops_.begin(), primitive);
+}
+
+Task Group::finish() const {
+  Task task{.ops = ops_};
+  Kernel kernel{extents_, reduced_};
+  constexpr size_t kUnplaced = SIZE_MAX;
+  std::vector<size_t> placed(terms_.size(), kUnplaced);
+  const auto place = [&](const auto& self, Term term) -> size_t {
+    while (const std::optional<Term> same = terms_[term].same_as) term = *same;
+    if (placed[term] != kUnplaced) return placed[term];
+    Instruction instruction = terms_[term].instruction;
+    for (size_t& operand : instruction.operands) operand = self(self, operand);
+    if (instruction.kind == Instruction::load) {
+      const auto value = static_cast<Var>(instruction.buffer);
+      instruction.buffer = std::ranges::find(task.reads, value) - task.reads.begin();
+      if (instruction.buffer == task.reads.size()) task.reads.push_back(value);
+    }
+    kernel.body.push_back(std::move(instruction));
+    return placed[term] = kernel.body.size() - 1;
+  };
+  for (const Result& result : results_) place(place, result.term);
+  for (const Result& result : results_) {
+    kernel.stores.push_back({task.reads.size() + task.writes.size(), place(place, result.term),
+                             row_major(extents_, result.combiner ? ~reduced_ : Mask()), result.combiner});
+    task.writes.push_back(result.value);
+  }
+  for (size_t write = 0; write < task.writes.size(); ++write) {
+    for (size_t read = 0; read < task.reads.size(); ++read) {
+      if (can_overwrite(kernel, read, kernel.stores[write]))
+        task.in_place.emplace_back(task.reads[read], task.writes[write]);
+    }
+  }
+  kernel.merge_loops();
+  task.kernel = std::move(kernel);
+  return task;
+}
+
+}  // namespace ramie::detail

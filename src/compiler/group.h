@@ -1,0 +1,71 @@
+#pragma once
+
+#include "compiler/task.h"
+
+namespace ramie::detail {
+
+/// A kernel being built, from its results back toward its inputs. Each term stands for one element of a value: it is
+/// first only asked for, and is defined once the fuser reaches the node that makes the value.
+class Group {
+ public:
+  using Term = size_t;
+
+  /// `order` is its place among the tasks.
+  Group(const Shape& shape, size_t order);
+
+  size_t order() const { return order_; }
+  const Shape& extents() const { return extents_; }
+  size_t term_count() const { return terms_.size(); }
+  const Position& position(Term term) const { return terms_[term].position; }
+  Affine zero() const { return {0, Shape(extents_.size(), 0)}; }
+
+  /// Where the loops, counted in order, are in an array with as many elements as they have turns.
+  std::optional<Position> cover(const Shape& shape);
+  /// Whether the term is that position of its value.
+  bool is_covered(Term term, const Shape& shape) const;
+  /// The element of a view's operand that the term shows.
+  std::optional<Position> through_view(Term term, const Operation& view, const Shape& operand, const Shape& result);
+
+  Term ask(Position position);
+  /// A term for which no one else will ask.
+  Term add(Instruction instruction);
+  void define(Term term, Instruction instruction) { terms_[term].instruction = std::move(instruction); }
+  void define_as(Term term, Term same) { terms_[term].same_as = same; }
+  /// A load from a stored value of this type. `index`, if given, is a term below `index_limit` that counts in `scale`s.
+  Instruction load(Var value, const Type& type, const Affine& address, std::optional<Term> index = {},
+                   int64_t index_limit = 0, int64_t scale = 0) const;
+
+  void store(Var value, Term term);
+  /// Reduces over the loops that move the given axes of the term. False if other loops are being reduced over.
+  bool can_reduce(const Position& position, const Shape& axes) const;
+  void store_reduced(Var value, Term term, const attr::Reduce& how);
+  void note(Primitive primitive);
+
+  Task finish() const;
+
+ private:
+  struct Entry {
+    Position position;
+    Instruction instruction = {};  ///< A load's buffer is a `Var` until the group is finished.
+    std::optional<Term> same_as = {};
+  };
+  struct Result {
+    Var value;
+    Term term;
+    std::optional<Primitive> combiner;
+  };
+
+  template <class Attempt>
+  std::optional<Position> splitting_as_needed(const Attempt& attempt);
+  void split(LoopSplit how);
+  Mask loops_moving(const Position& position, const Shape& axes) const;
+
+  Shape extents_;
+  Mask reduced_;
+  size_t order_;
+  std::vector<Entry> terms_;
+  std::vector<Result> results_;
+  std::vector<Primitive> ops_;
+};
+
+}  // namespace ramie::detail

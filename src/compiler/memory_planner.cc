@@ -1,0 +1,129 @@
+#include "compiler/memory_planner.h"
+
+#include <numeric>
+
+namespace ramie::detail {
+namespace {
+
+constexpr size_t kUnplaced = SIZE_MAX;
+
+}  // namespace
+
+MemoryPlanner::MemoryPlanner(const Vars& inputs, Schedule& schedule, std::vector<size_t> bytes,
+                             const Interface& interface)
+    : inputs_(inputs),
+      tasks_(schedule.tasks),
+      requested_(schedule.outputs),
+      interface_(interface),
+      bytes_(std::move(bytes)) {
+  choose_outputs();
+  measure_lifetimes();
+  share_in_place();
+  place();
+}
+
+Var MemoryPlanner::add_copy(Var source, bool at_start) {
+  const auto copy = static_cast<Var>(bytes_.size());
+  bytes_.push_back(bytes_[source]);
+  tasks_.insert(at_start ? tasks_.begin() : tasks_.end(), {.reads = {source}, .writes = {copy}});
+  return copy;
+}
+
+void MemoryPlanner::choose_outputs() {
+  std::vector<size_t> argument(bytes_.size(), kUnplaced);
+  for (size_t i = 0; i < inputs_.size(); ++i) argument[inputs_[i]] = i;
+  for (const Var value : requested_) {
+    const size_t known = argument[value];
+    if (known != kUnplaced && interface_.shares_results) {
+      results.push_back(known);
+      continue;
+    }
+    const bool stays = outputs_.size() < interface_.carries && known == interface_.first_carry + outputs_.size();
+    results.push_back(inputs_.size() + outputs_.size());
+    // An input is copied first of all, since it may be a carry that is about to be overwritten.
+    outputs_.push_back(known == kUnplaced || stays ? value : add_copy(value, known < inputs_.size()));
+    if (known == kUnplaced) argument[value] = results.back();
+  }
+}
+
+void MemoryPlanner::measure_lifetimes() {
+  for (const size_t size : bytes_) lifetimes_.push_back({size});
+  for (int64_t time = 0; time < std::ssize(tasks_); ++time) {
+    for (const Var value : tasks_[time].writes) lifetimes_[value].first = time;
+    for (const Var value : concat(tasks_[time].reads, tasks_[time].writes)) lifetimes_[value].last = time;
+  }
+  for (const Var value : interface_.shares_results ? requested_ : outputs_) lifetimes_[value].last = std::ssize(tasks_);
+}
+
+void MemoryPlanner::share_in_place() {
+  leaders_.resize(bytes_.size());
+  std::iota(leaders_.begin(), leaders_.end(), 0);
+  for (int64_t time = 0; time < std::ssize(tasks_); ++time) {
+    Vars taken;
+    for (const auto& [read, written] : tasks_[time].in_place) {
+      Lifetime& shared = lifetimes_[leader(read)];
+      if (shared.first < 0 || shared.last != time || bytes_[read] != bytes_[written] || leader(written) != written)
+        continue;
+      // A kernel saves no copy by it, and an output that starts early can less often take over an input.
+      if (tasks_[time].kernel && lifetimes_[written].last == std::ssize(tasks_)) continue;
+      if (std::ranges::count(taken, read) > 0) continue;
+      taken.push_back(read);
+      leaders_[written] = leader(read);
+      shared.last = lifetimes_[written].last;
+    }
+  }
+}
+
+bool MemoryPlanner::can_take_over(Var output, Var input) const {
+  const int64_t birth = lifetimes_[leader(output)].first;
+  if (bytes_[input] != bytes_[output] || lifetimes_[input].last > birth) return false;
+  return lifetimes_[input].last < birth || birth < 0 ||
+         std::ranges::count(tasks_[birth].in_place, std::pair{input, leader(output)}) > 0;
+}
+
+void MemoryPlanner::place() {
+  buffers_.assign(bytes_.size(), kUnplaced);
+  plan.inputs = inputs_.size();
+  for (const Var input : inputs_) {
+    buffers_[input] = plan.argument_bytes.size();
+    plan.argument_bytes.push_back(bytes_[input]);
+  }
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const Var output = outputs_[i];
+    const Var carry = i < interface_.carries ? inputs_[interface_.first_carry + i] : kNoVar;
+    if (carry != kNoVar && carry != output && !can_take_over(output, carry)) {
+      buffers_.push_back(plan.argument_bytes.size());  // It is computed in the arena, and copied over the carry last.
+      leaders_.push_back(add_copy(output, false));
+    } else if (carry != output) {
+      buffers_[leader(output)] = plan.argument_bytes.size();
+    }
+    plan.argument_bytes.push_back(bytes_[output]);
+  }
+
+  for (const Var output : interface_.shares_results ? outputs_ : Vars()) {
+    auto& donors = plan.donors.emplace_back();
+    const auto offer = [&](size_t input) {
+      if (input < inputs_.size() && can_take_over(output, inputs_[input])) donors.push_back(input);
+    };
+    if (const int64_t birth = lifetimes_[leader(output)].first; birth >= 0) {
+      for (const auto& [read, written] : tasks_[birth].in_place) {
+        if (written == leader(output)) offer(buffers_[read]);
+      }
+    }
+    // A function that returns a new state takes the old one in the same order, though not from the same place on.
+    for (size_t i = 0; i < inputs_.size() && donors.size() < 8; ++i)
+      offer((plan.donors.size() - 1 + i) % inputs_.size());
+  }
+
+  std::vector<Lifetime> temporaries;
+  for (const Task& task : tasks_) {
+    for (const Var value : concat(task.reads, task.writes)) {
+      if (buffer_of(value) != kUnplaced) continue;
+      buffers_[leader(value)] = plan.argument_bytes.size() + temporaries.size();
+      temporaries.push_back(lifetimes_[leader(value)]);
+    }
+  }
+  plan.arena_bytes = pack_arena(temporaries, plan.temporaries);
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "compiler/arena.h"
+#include "compiler/task.h"
+
+namespace ramie::detail {
+
+/// How a plan's outputs relate to its caller's memory.
+struct Interface {
+  /// At the top, an output that is an input or another output needs no memory of its own.
+  bool shares_results = false;
+  /// In a loop's body, the first outputs are written over these inputs.
+  size_t first_carry = 0;
+  size_t carries = 0;
+};
+
+/// Gives every stored value a buffer. `bytes` has each value's size; the planner adds values and copies where it must.
+class MemoryPlanner {
+ public:
+  MemoryPlanner(const Vars& inputs, Schedule& schedule, std::vector<size_t> bytes, const Interface& interface);
+
+  /// All but the steps and the cost.
+  Plan plan;
+  /// The argument that holds each of the schedule's outputs.
+  std::vector<size_t> results;
+
+  size_t buffer_of(Var value) const { return buffers_[leader(value)]; }
+
+ private:
+  Var leader(Var value) const { return leaders_[value]; }
+  Var add_copy(Var source, bool at_start);
+  void choose_outputs();
+  void measure_lifetimes();
+  void share_in_place();
+  bool can_take_over(Var output, Var input) const;
+  void place();
+
+  const Vars& inputs_;
+  std::vector<Task>& tasks_;
+  Vars requested_;
+  Interface interface_;
+  std::vector<size_t> bytes_;
+  Vars outputs_;
+  std::vector<Lifetime> lifetimes_;
+  std::vector<Var> leaders_;  ///< The first of the values that share a buffer.
+  std::vector<size_t> buffers_;
+};
+
+}  // namespace ramie::detail

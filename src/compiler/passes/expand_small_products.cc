@@ -1,0 +1,29 @@
+#include "compiler/passes/passes.h"
+#include "compiler/passes/rewriter.h"
+
+namespace ramie::detail {
+namespace {
+
+constexpr int64_t kLargestExpanded = 4096;  // Multiply-adds in one product: about what a call to the library costs.
+
+Vars expanded(Rewriter& r, const Operation& op, const Vars& operands) {
+  if (op.primitive != Primitive::matmul) return r.keep(op, operands);
+  const Shape a = r.type(operands[0]).shape;
+  const Shape b = r.type(operands[1]).shape;
+  const int64_t inner = std::ssize(a) - 1;
+  const Shape all = with_inserted(a, inner + 1, b.back());  // [batch..., m, k, n]
+  const Shape sizes = part(all, inner - 1);
+  if (!contains(sizes, 1) && product(sizes) > kLargestExpanded) return r.keep(op, operands);
+
+  const Var left = r.broadcast(r.reshape(operands[0], with_entry(all, inner + 1, 1)), all);
+  const Var right = r.broadcast(r.reshape(operands[1], with_entry(all, inner - 1, 1)), all);
+  const Var terms = r.emit({Primitive::multiply}, {left, right});
+  if (all[inner] == 1) return {r.reshape(terms, with_entry(a, inner, b.back()))};
+  return r.keep({Primitive::reduce, attr::Reduce{Primitive::add, {inner}}}, {terms});
+}
+
+}  // namespace
+
+ProgramPtr expand_small_products(const Program& program) { return Rewriter::rewrite(program, expanded); }
+
+}  // namespace ramie::detail

@@ -1,0 +1,103 @@
+#include <optional>
+
+#include "compiler/passes/passes.h"
+#include "compiler/passes/rewriter.h"
+#include "ir/type_rules.h"
+
+namespace ramie::detail {
+namespace {
+
+using P = Primitive;
+using Maybe = std::optional<Var>;
+
+Var before_broadcast(const Rewriter& r, Var x) {
+  const Node* broadcast = r.made_by(x, P::broadcast);
+  return broadcast ? broadcast->inputs[0] : x;
+}
+
+/// The value of all the elements of x, if it is a constant.
+std::optional<Scalar> constant_value(const Rewriter& r, Var x) {
+  const Node* constant = r.made_by(before_broadcast(r, x), P::constant);
+  return constant ? std::optional(constant->op.as<attr::Constant>().value) : std::nullopt;
+}
+
+bool is_constant(const Rewriter& r, Var x, double value) {
+  return constant_value(r, x) == Scalar::of(value).cast(r.type(x).dtype);
+}
+
+Maybe without_empty_operands(Rewriter& r, const Operation& op, const Vars& operands, const Type& result) {
+  const Mask empty = mask_of(operands, [&](Var x) { return r.type(x).size() == 0; });
+  if (result.size() > 0 && !any(empty)) return {};
+  if (result.size() > 0 && op.primitive == P::concatenate) return r.emit(op, filter(operands, ~empty));
+  if (op.primitive == P::scatter) return operands[0];
+  return r.filled(identity_of(op.primitive == P::reduce ? op.as<attr::Reduce>().combiner : P::add, result.dtype),
+                  result.shape);
+}
+
+Maybe by_identity(const Rewriter& r, const Operation& op, const Vars& x, const Type& result) {
+  switch (op.primitive) {
+    case P::stop_gradient: return x[0];
+    case P::convert: return r.type(x[0]).dtype == result.dtype ? Maybe(x[0]) : std::nullopt;
+    case P::concatenate: return x.size() == 1 ? Maybe(x[0]) : std::nullopt;
+    case P::multiply:
+    case P::divide:
+      if (is_constant(r, x[1], 1)) return x[0];
+      return op.primitive == P::multiply && is_constant(r, x[0], 1) ? Maybe(x[1]) : std::nullopt;
+    case P::add:  // For floats only minus zero changes nothing.
+      return is_constant(r, x[1], -0.0) ? Maybe(x[0]) : is_constant(r, x[0], -0.0) ? Maybe(x[1]) : std::nullopt;
+    case P::select:
+      if (x[1] == x[2] || is_constant(r, x[0], 1)) return x[1];
+      return is_constant(r, x[0], 0) ? Maybe(x[2]) : std::nullopt;
+    default: return {};
+  }
+}
+
+Maybe by_merging_views(Rewriter& r, const Operation& op, Var x, const Type& result) {
+  if (op.primitive == P::transpose ? std::ranges::is_sorted(op.as<attr::Axes>().axes)
+                                   : op.primitive != P::reverse && r.type(x).shape == result.shape) {
+    return x;
+  }
+  if (const Var element = before_broadcast(r, x); element != x && r.type(element).size() == 1) {
+    return r.broadcast(r.reshape(element, {}), result.shape);
+  }
+  if (op.primitive == P::reshape && r.type(x).rank() == 0) return r.broadcast(x, result.shape);
+  const Node* inner = r.made_by(x, op.primitive);
+  if (inner && (op.primitive == P::reshape || op.primitive == P::broadcast)) return r.emit(op, {inner->inputs[0]});
+  if (inner && op.primitive == P::transpose) {
+    return r.emit({P::transpose, attr::Axes{pick(inner->op.as<attr::Axes>().axes, op.as<attr::Axes>().axes)}},
+                  {inner->inputs[0]});
+  }
+  return {};
+}
+
+/// Does elementwise work before a broadcast rather than after it.
+Maybe by_sinking_broadcasts(Rewriter& r, const Operation& op, Vars operands, const Type& result) {
+  Shape shape;
+  for (Var& x : operands) broadcast_into(shape, r.type(x = before_broadcast(r, x)).shape);
+  if (product(shape) == result.size()) return {};
+  for (Var& x : operands) x = r.broadcast(x, shape);
+  return r.broadcast(r.emit(op, operands), result.shape);
+}
+
+Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
+  if (is_higher_order(op.primitive) || is_effect(op.primitive)) return r.keep(op, operands);
+  if (op.primitive == P::constant) return {r.filled(op.as<attr::Constant>().value, {})};
+
+  std::vector<Type> types;
+  for (const Var x : operands) types.push_back(r.type(x));
+  OperandTypes pointers;
+  for (const Type& type : types) pointers.push_back(&type);
+  const Type result = infer_types(op, pointers)[0];
+
+  Maybe simpler = without_empty_operands(r, op, operands, result);
+  if (!simpler) simpler = by_identity(r, op, operands, result);
+  if (!simpler && is_view(op.primitive)) simpler = by_merging_views(r, op, operands[0], result);
+  if (!simpler && is_elementwise(op.primitive)) simpler = by_sinking_broadcasts(r, op, operands, result);
+  return simpler ? Vars{*simpler} : r.keep(op, operands);
+}
+
+}  // namespace
+
+ProgramPtr simplify(const Program& program) { return Rewriter::rewrite(program, simplified); }
+
+}  // namespace ramie::detail

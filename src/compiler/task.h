@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "compiler/kernel.h"
+#include "runtime/executable.h"
+
+namespace ramie::detail {
+
+/// One step of a program that has been cut up, before its values have places in memory.
+struct Task {
+  std::optional<Kernel> kernel = {};  ///< Its buffers are `reads` and then `writes`.
+  const Node* node = nullptr;         ///< Otherwise, what a library kernel or the runtime does. With neither, a copy.
+  std::vector<Step::Library::View> views = {};
+
+  Vars reads = {};
+  Vars writes = {};
+  /// Pairs of a value read and a value written that may have the same memory.
+  std::vector<std::pair<Var, Var>> in_place = {};
+  std::vector<Primitive> ops = {};
+};
+
+/// A program's tasks in order, and the stored value that holds each of its outputs.
+struct Schedule {
+  std::vector<Task> tasks;
+  Vars outputs;
+};
+
+}  // namespace ramie::detail

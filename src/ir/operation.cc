@@ -1,0 +1,91 @@
+#include "ir/operation.h"
+
+#include <fmt/ranges.h>
+
+#include "ir/program.h"
+
+namespace ramie::detail {
+namespace {
+
+template <class T>
+size_t hash_field(const T& field) {
+  if constexpr (std::same_as<T, Scalar>) {
+    return hash_combine(field.bits, static_cast<size_t>(field.dtype));
+  } else if constexpr (std::ranges::range<T>) {
+    size_t seed = field.size();
+    for (const auto& item : field) seed = hash_combine(seed, hash_field(item));
+    return seed;
+  } else {
+    return static_cast<size_t>(field);
+  }
+}
+
+template <class T>
+std::string field_to_string(const T& field) {
+  if constexpr (std::same_as<T, Scalar>)
+    return field.to_string();
+  else if constexpr (std::same_as<T, DType>)
+    return std::string(short_name(field));
+  else if constexpr (std::same_as<T, Primitive>)
+    return name_of(field);
+  else if constexpr (std::same_as<T, attr::Convolution::Role>)
+    return std::array{"image", "kernel", "output"}[field];
+  else if constexpr (std::convertible_to<const T&, Sizes>)
+    return to_string(Sizes(field));
+  else
+    return fmt::format("{}", field);
+}
+
+/// Calls `f(names, fields...)`, unless there are no attributes.
+void visit_fields(const Attributes& attributes, const auto& f) {
+  std::visit(
+      [&]<class Attr>(const Attr& held) {
+        if constexpr (Record<Attr>) {
+          std::apply([&](const auto&... field) { f(Attr::ramie_field_names(), field...); },
+                     tree::Fields<Attr>::of(held));
+        }
+      },
+      attributes);
+}
+
+}  // namespace
+
+std::span<const ProgramPtr> Operation::executed_programs() const {
+  if (primitive == Primitive::custom_linear) return {};
+  return std::span(programs).first(primitive == Primitive::custom_jvp ? 1 : programs.size());
+}
+
+bool Operation::has_effects() const {
+  return is_effect(primitive) || std::ranges::any_of(executed_programs(), &Program::has_effects);
+}
+
+size_t Operation::hash() const {
+  auto seed = static_cast<size_t>(primitive);
+  visit_fields(attributes, [&](const char* /*names*/, const auto&... field) {
+    ((seed = hash_combine(seed, hash_field(field))), ...);
+  });
+  for (const ProgramPtr& program : executed_programs()) seed = hash_combine(seed, program->hash());
+  return seed;
+}
+
+std::string Operation::attributes_to_string() const {
+  std::vector<std::string> parts;
+  visit_fields(attributes, [&](const char* names, const auto&... field) {
+    const Structure record{{{Structure::Kind::record, sizeof...(field), names}}};
+    (parts.push_back(record.key(0, parts.size()) + "=" + field_to_string(field)), ...);
+  });
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+bool operator==(const Operation& a, const Operation& b) {
+  return a.primitive == b.primitive && a.attributes == b.attributes &&
+         std::ranges::equal(a.executed_programs(), b.executed_programs(), SameProgram());
+}
+
+Scalar identity_of(Primitive combiner, DType dtype) {
+  if (combiner == Primitive::maximum) return Scalar::lowest(dtype);
+  if (combiner == Primitive::minimum) return Scalar::highest(dtype);
+  return Scalar::of(combiner == Primitive::multiply).cast(dtype);
+}
+
+}  // namespace ramie::detail

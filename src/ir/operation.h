@@ -1,0 +1,201 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/primitive.h"
+#include "ir/type.h"
+#include "ramie/tree.h"
+
+namespace ramie::detail {
+
+class Program;
+using ProgramPtr = std::shared_ptr<const Program>;
+
+#define RAMIE_ATTRIBUTES(Name, ...) \
+  RAMIE_FIELDS(__VA_ARGS__);        \
+  friend bool operator==(const Name&, const Name&) = default
+
+/// The static parameters of the primitives.
+namespace attr {
+
+/// constant: a value of rank 0.
+struct Constant {
+  Scalar value;
+  bool weak = false;
+  RAMIE_ATTRIBUTES(Constant, value, weak);
+};
+
+/// iota: 0, 1, ..., size - 1.
+struct Iota {
+  DType dtype;
+  int64_t size;
+  RAMIE_ATTRIBUTES(Iota, dtype, size);
+};
+
+/// convert, and bitcast between dtypes of one width.
+struct Cast {
+  DType dtype;
+  bool weak = false;
+  RAMIE_ATTRIBUTES(Cast, dtype, weak);
+};
+
+/// reshape, and broadcast by NumPy's rule.
+struct NewShape {
+  Shape shape;
+  RAMIE_ATTRIBUTES(NewShape, shape);
+};
+
+/// transpose, by a permutation, and reverse.
+struct Axes {
+  Shape axes;
+  RAMIE_ATTRIBUTES(Axes, axes);
+};
+
+/// slice: `shape` elements along each axis, from `start`, by a positive `step`.
+struct Slice {
+  Shape start, shape, step;
+  RAMIE_ATTRIBUTES(Slice, start, shape, step);
+};
+
+/// pad, with zeros.
+struct Pad {
+  Shape low, high;
+  RAMIE_ATTRIBUTES(Pad, low, high);
+};
+
+struct Concatenate {
+  int64_t axis;
+  RAMIE_ATTRIBUTES(Concatenate, axis);
+};
+
+/// gather(x[B, P, M, R], indices[B, N]) gives [B, P, N, R], where M is `axis`, B the first `batch` axes, and P, N and R
+/// are any number of axes. An index outside [0, M) gives zeros.
+struct Gather {
+  int64_t axis;
+  int64_t batch = 0;
+  RAMIE_ATTRIBUTES(Gather, axis, batch);
+};
+
+/// scatter(x, indices, updates) combines the updates, in order, into the places that gather would read, and drops
+/// those outside. The combiner is add, multiply, maximum, minimum, or select to overwrite.
+struct Scatter {
+  int64_t axis;
+  int64_t batch;
+  Primitive combiner;
+  RAMIE_ATTRIBUTES(Scatter, axis, batch, combiner);
+};
+
+/// reduce, by add, multiply, maximum or minimum. The axes ascend.
+struct Reduce {
+  Primitive combiner;
+  Shape axes;
+  RAMIE_ATTRIBUTES(Reduce, combiner, axes);
+};
+
+struct Cumulative {
+  Primitive combiner;
+  int64_t axis;
+  bool reverse = false;
+  RAMIE_ATTRIBUTES(Cumulative, combiner, axis, reverse);
+};
+
+/// argsort: the first `count` positions of a stable sort along the last axis. NaN is the largest value.
+struct Argsort {
+  DType dtype;
+  int64_t count;
+  bool descending;
+  RAMIE_ATTRIBUTES(Argsort, dtype, count, descending);
+};
+
+// matmul([B, M, K], [B, K, N]) has no attributes; B is any number of axes.
+
+/// A convolution ties an image [N, S..., C], a kernel [K..., C / groups, F] and an output [N, O..., F]. The primitive
+/// takes two of them, in that order, and gives the third, so its transposes are the same primitive.
+struct Convolution {
+  enum Role : unsigned char { image, kernel, output };
+  Role result;
+  Shape shape;  ///< Of the result.
+  std::vector<int64_t> strides, low, high, dilation;
+  int64_t groups;
+  RAMIE_ATTRIBUTES(Convolution, result, shape, strides, low, high, dilation, groups);
+};
+
+/// print(values...) and check(condition, values...). The values go between the pieces.
+struct Message {
+  std::vector<std::string> pieces;
+  bool index_error = false;
+  RAMIE_ATTRIBUTES(Message, pieces, index_error);
+};
+
+// call(operands...) runs its one program. cond(index, operands...) runs the program at the clamped int32 index.
+
+/// scan(constants..., carries..., xs...) gives (carries..., ys...); its program does so for one slice of xs and ys.
+struct Scan {
+  size_t constants, carries;
+  int64_t length;
+  bool reverse;
+  RAMIE_ATTRIBUTES(Scan, constants, carries, length, reverse);
+};
+
+/// while_loop(constants..., carries...) has a condition and a body that both take all the operands. If `max_steps` is
+/// not negative, the condition is known to fail after that many.
+struct While {
+  size_t constants;
+  int64_t max_steps;
+  RAMIE_ATTRIBUTES(While, constants, max_steps);
+};
+
+/// custom_jvp(captured..., arguments...) runs its first program. The second, if it was traced, takes the operands and
+/// then the tangents of the arguments, and gives the results and then their tangents.
+struct CustomJvp {
+  size_t captured;
+  RAMIE_ATTRIBUTES(CustomJvp, captured);
+};
+
+/// custom_linear(residuals..., tangents...) is a linear map known only by its transpose: a program from the residuals
+/// and the cotangents of the results to the cotangents of the tangents.
+struct CustomLinear {
+  size_t residuals;
+  RAMIE_ATTRIBUTES(CustomLinear, residuals);
+};
+
+}  // namespace attr
+
+#undef RAMIE_ATTRIBUTES
+
+using Attributes = std::variant<std::monostate, attr::Constant, attr::Iota, attr::Cast, attr::NewShape, attr::Axes,
+                                attr::Slice, attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce,
+                                attr::Cumulative, attr::Argsort, attr::Convolution, attr::Message, attr::Scan,
+                                attr::While, attr::CustomJvp, attr::CustomLinear>;
+
+/// A primitive with everything about it that is fixed before it runs.
+struct Operation {
+  Primitive primitive;
+  Attributes attributes = {};
+  std::vector<ProgramPtr> programs = {};
+
+  template <class Attr>
+  const Attr& as() const {
+    return std::get<Attr>(attributes);
+  }
+  const Program& program(size_t i = 0) const { return *programs[i]; }
+  /// The programs that running it may run, which leaves out custom derivatives.
+  std::span<const ProgramPtr> executed_programs() const;
+  bool has_effects() const;
+  size_t hash() const;
+  /// `axis=1, reverse=false`.
+  std::string attributes_to_string() const;
+
+  /// Whether the two compute the same. A custom derivative is no part of that.
+  friend bool operator==(const Operation& a, const Operation& b);
+};
+
+/// The value that a reduction by `combiner` starts from.
+Scalar identity_of(Primitive combiner, DType dtype);
+
+inline size_t hash_combine(size_t seed, size_t value) { return (std::rotl(seed, 23) ^ value) * 0x9e3779b97f4a7c15U; }
+
+}  // namespace ramie::detail

@@ -1,0 +1,75 @@
+#include "ir/program.h"
+
+#include "ir/type_rules.h"
+
+namespace ramie::detail {
+
+Program::Program(std::vector<Type> types, Vars inputs, std::vector<Node> nodes, Vars outputs)
+    : types_(std::move(types)), inputs_(std::move(inputs)), nodes_(std::move(nodes)), outputs_(std::move(outputs)) {
+  for (const Var input : inputs_) hash_ = hash_combine(hash_, type(input).bytes());
+  for (const Node& node : nodes_) {
+    used_.set(static_cast<int>(node.op.primitive));
+    for (const ProgramPtr& inner : node.op.executed_programs()) used_ |= inner->used_;
+    hash_ = hash_combine(hash_, node.op.hash());
+    for (const Var input : node.inputs) hash_ = hash_combine(hash_, input);
+  }
+}
+
+Types Program::types(const Vars& vars) const { return look_up<Types>(types_, vars); }
+
+bool operator==(const Program& a, const Program& b) {
+  // A failed check names its line, so there the line is part of what the node computes.
+  const auto same = [](const Node& x, const Node& y) {
+    return x.inputs == y.inputs && x.outputs == y.outputs && x.op == y.op &&
+           (x.op.primitive != Primitive::check || (x.where.line == y.where.line && x.where.file == y.where.file));
+  };
+  return a.hash_ == b.hash_ && a.inputs_ == b.inputs_ && a.outputs_ == b.outputs_ && a.types_ == b.types_ &&
+         std::ranges::equal(a.nodes_, b.nodes_, same);
+}
+
+Var ProgramBuilder::input(Type type) {
+  inputs_.push_back(static_cast<Var>(types_.size()));
+  types_.push_back(std::move(type));
+  producers_.push_back(-1);
+  return inputs_.back();
+}
+
+Vars ProgramBuilder::add(Operation op, Vars inputs, SourceLocation where) {
+  OperandTypes operands;
+  for (const Var input : inputs) operands.push_back(&types_[input]);
+  Vars outputs;
+  for (Type& result : infer_types(op, operands)) {
+    outputs.push_back(static_cast<Var>(types_.size()));
+    types_.push_back(std::move(result));
+    producers_.push_back(std::ssize(nodes_));
+  }
+  nodes_.push_back({std::move(op), std::move(inputs), outputs, where});
+  return outputs;
+}
+
+void ProgramBuilder::copy(const Node& node, std::vector<Var>& renamed) {
+  enter(renamed, node.outputs, add(node.op, look_up(renamed, node.inputs), node.where));
+}
+
+ProgramPtr ProgramBuilder::finish(Vars outputs) { return finish(inputs_, std::move(outputs)); }
+
+ProgramPtr ProgramBuilder::finish(Vars inputs, Vars outputs) {
+  return std::make_shared<Program>(std::move(types_), std::move(inputs), std::move(nodes_), std::move(outputs));
+}
+
+Mask dependents(const Program& program, const Mask& inputs) {
+  Mask marked(program.var_count());
+  enter(marked, program.inputs(), inputs);
+  for (const Node& node : program.nodes()) {
+    const bool reached = std::ranges::any_of(node.inputs, [&](Var input) -> bool { return marked[input]; });
+    for (const Var output : node.outputs) marked[output] = reached;
+  }
+  return marked;
+}
+
+int64_t input_position(const Program& program, Var var) {
+  const Var* found = std::ranges::find(program.inputs(), var);
+  return found == program.inputs().end() ? -1 : found - program.inputs().begin();
+}
+
+}  // namespace ramie::detail

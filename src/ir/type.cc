@@ -1,0 +1,19 @@
+#include "ir/type.h"
+
+#include "base/error.h"
+
+namespace ramie::detail {
+
+std::string to_string(const Type& type) { return std::string(short_name(type.dtype)) + to_string(type.shape); }
+
+void check_size(const Type& type) {
+  // Zeros are skipped, so that no stride overflows even in an empty array.
+  auto bytes = static_cast<double>(itemsize(type.dtype));
+  for (const int64_t size : type.shape) {
+    if (size < 0) fail("{} has a negative size", to_string(type));
+    if (size > 0) bytes *= static_cast<double>(size);
+  }
+  if (bytes >= 0x1p62) fail<OutOfMemoryError>("{} is too large: it would take {:.3g} bytes", to_string(type), bytes);
+}
+
+}  // namespace ramie::detail

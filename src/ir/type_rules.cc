@@ -1,0 +1,242 @@
+#include "ir/type_rules.h"
+
+#include "base/error.h"
+#include "ir/program.h"
+
+namespace ramie::detail {
+namespace {
+
+void require_same_dtype(const Type& a, const Type& b) {
+  if (a.dtype != b.dtype) fail("dtypes differ: {} and {}", to_string(a), to_string(b));
+}
+
+/// Sums and products accumulate in float32, so the public ops widen half types before they get here.
+void require_accumulator(const Type& type) { ensure(!is_half(type.dtype), "half types must be widened first"); }
+
+Type elementwise(const OperandTypes& operands, size_t first_value) {
+  const Type* widest = operands[0];
+  for (const Type* operand : operands) {
+    if (widest->shape.empty()) widest = operand;
+    if (!operand->shape.empty() && operand->shape != widest->shape) {
+      fail("shapes differ: {} and {}", to_string(*widest), to_string(*operand));
+    }
+  }
+  const Type& first = *operands[first_value];
+  require_same_dtype(first, *operands.back());
+  return {first.dtype, widest->shape, first.weak && operands.back()->weak};
+}
+
+Type arithmetic(Primitive primitive, const OperandTypes& operands) {
+  ensure(operands.size() == (is_unary(primitive) ? 1 : 2), "wrong number of operands");
+  Type result = elementwise(operands, 0);
+  if (!accepts(primitive, result.dtype)) {
+    constexpr const char* kNeeds[] = {"", "numbers", "floats", "integers", "integers or bools", "uint64"};
+    fail("needs {}, not {}; convert with astype", kNeeds[static_cast<int>(domain_of(primitive))], to_string(result));
+  }
+  if (is_comparison(primitive)) return {bool_, std::move(result.shape)};
+  return result;
+}
+
+Type bitcast(const Type& x, DType dtype) {
+  if (itemsize(x.dtype) != itemsize(dtype) || dtype == bool_ || x.dtype == bool_) {
+    fail("cannot take the bits of {} as {}: both must be numbers of one width", to_string(x), name_of(dtype));
+  }
+  return {dtype, x.shape};
+}
+
+Type broadcast(const Type& x, const Shape& shape) {
+  Shape joint = shape;
+  if (!broadcast_into(joint, x.shape) || joint != shape)
+    fail("cannot broadcast {} to {}", to_string(x), to_string(shape));
+  return x.with_shape(shape);
+}
+
+Type reshape(const Type& x, const Shape& shape) {
+  if (product(shape) != x.size()) {
+    fail("cannot reshape {} to {}: {} elements against {}", to_string(x), to_string(shape), x.size(), product(shape));
+  }
+  return x.with_shape(shape);
+}
+
+Type transpose(const Type& x, const Shape& axes) {
+  if (axes.size() != x.shape.size() || !other_axes(x.rank(), axes).empty()) {
+    fail("{} is not a permutation of the axes of {}", to_string(axes), to_string(x));
+  }
+  return x.with_shape(pick(x.shape, axes));
+}
+
+Type slice(const Type& x, const attr::Slice& window) {
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const int64_t last = window.start[axis] + (window.shape[axis] - 1) * window.step[axis];
+    ensure(window.step[axis] > 0 && window.start[axis] >= 0 && last < x.shape[axis], "a slice leaves its operand");
+  }
+  return x.with_shape(window.shape);
+}
+
+Type pad(Type x, const attr::Pad& padding) {
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    ensure(padding.low[axis] >= 0 && padding.high[axis] >= 0, "negative padding");
+    x.shape[axis] += padding.low[axis] + padding.high[axis];
+  }
+  return x;
+}
+
+Type concatenate(const OperandTypes& operands, int64_t axis) {
+  Type result = operands[0]->with_shape(with_entry(operands[0]->shape, axis, 0));
+  for (const Type* operand : operands) {
+    require_same_dtype(result, *operand);
+    if (operand->rank() != result.rank() || with_entry(operand->shape, axis, result.shape[axis]) != result.shape) {
+      fail("shapes differ outside axis {}: {} and {}", axis, to_string(*operands[0]), to_string(*operand));
+    }
+    result.shape[axis] += operand->shape[axis];
+    result.weak = result.weak && operand->weak;
+    check_size(result);
+  }
+  return result;
+}
+
+Type gather(const Type& x, const Type& indices, int64_t axis, int64_t batch) {
+  ensure(indices.dtype == int32 || indices.dtype == int64, "indices must be int32 or int64");
+  ensure(batch <= axis && axis < x.rank() && part(x.shape, 0, batch) == part(indices.shape, 0, batch),
+         "the indices do not suit the operand");
+  return x.with_shape(joined({part(x.shape, 0, axis), part(indices.shape, batch), part(x.shape, axis + 1)}));
+}
+
+Type scatter(const OperandTypes& operands, const attr::Scatter& how) {
+  const Type gathered = gather(*operands[0], *operands[1], how.axis, how.batch);
+  ensure(gathered.dtype == operands[2]->dtype && gathered.shape == operands[2]->shape, "the updates do not suit");
+  if (how.combiner != Primitive::select) require_accumulator(gathered);
+  return *operands[0];
+}
+
+Type reduce(const Type& x, const attr::Reduce& how) {
+  require_accumulator(x);
+  ensure(std::ranges::is_sorted(how.axes), "reduced axes must ascend");
+  return x.with_shape(pick(x.shape, other_axes(x.rank(), how.axes)));
+}
+
+Type matmul(const Type& a, const Type& b) {
+  require_same_dtype(a, b);
+  require_accumulator(a);
+  const int64_t row = a.rank() - 2;
+  ensure(row >= 0 && b.rank() == a.rank() && part(a.shape, 0, row) == part(b.shape, 0, row) &&
+             a.shape[row + 1] == b.shape[row],
+         "the factors do not suit each other");
+  return {a.dtype, with_entry(a.shape, row + 1, b.shape.back()), a.weak && b.weak};
+}
+
+Type convolution(const OperandTypes& operands, const attr::Convolution& how) {
+  require_same_dtype(*operands[0], *operands[1]);
+  require_accumulator(*operands[0]);
+  SmallVector<Shape, 3> shapes = {operands[0]->shape, operands[1]->shape};
+  shapes.insert(shapes.begin() + how.result, how.shape);
+  const Shape& image = shapes[0];
+  const Shape& kernel = shapes[1];
+  Shape output = {image[0]};
+  for (size_t axis = 0; axis < how.strides.size(); ++axis) {
+    const int64_t padded = how.low[axis] + image[axis + 1] + how.high[axis];
+    output.push_back(convolved_size(padded, kernel[axis], how.strides[axis], how.dilation[axis]));
+  }
+  output.push_back(kernel.back());
+  ensure(output == shapes[2] && image.back() == kernel[how.strides.size()] * how.groups, "the shapes do not convolve");
+  return {operands[0]->dtype, how.shape};
+}
+
+Type first_order(const Operation& op, const OperandTypes& operands) {
+  using enum Primitive;
+  if (is_arithmetic(op.primitive)) return arithmetic(op.primitive, operands);
+  if (op.primitive == constant) return {op.as<attr::Constant>().value.dtype, {}, op.as<attr::Constant>().weak};
+  if (op.primitive == iota) return {op.as<attr::Iota>().dtype, {op.as<attr::Iota>().size}};
+
+  const Type& x = *operands[0];
+  switch (op.primitive) {
+    case select: ensure(x.dtype == bool_, "a condition must be bool"); return elementwise(operands, 1);
+    case convert: return {op.as<attr::Cast>().dtype, x.shape, op.as<attr::Cast>().weak};
+    case bitcast: return detail::bitcast(x, op.as<attr::Cast>().dtype);
+    case stop_gradient:
+    case reverse: return x;
+    case broadcast: return detail::broadcast(x, op.as<attr::NewShape>().shape);
+    case reshape: return detail::reshape(x, op.as<attr::NewShape>().shape);
+    case transpose: return detail::transpose(x, op.as<attr::Axes>().axes);
+    case slice: return detail::slice(x, op.as<attr::Slice>());
+    case pad: return detail::pad(x, op.as<attr::Pad>());
+    case concatenate: return detail::concatenate(operands, op.as<attr::Concatenate>().axis);
+    case gather: return detail::gather(x, *operands[1], op.as<attr::Gather>().axis, op.as<attr::Gather>().batch);
+    case scatter: return detail::scatter(operands, op.as<attr::Scatter>());
+    case reduce: return detail::reduce(x, op.as<attr::Reduce>());
+    case cumulative: require_accumulator(x); return x;
+    case argsort:
+      return {op.as<attr::Argsort>().dtype, with_entry(x.shape, x.rank() - 1, op.as<attr::Argsort>().count)};
+    case matmul: return detail::matmul(x, *operands[1]);
+    case convolution: return detail::convolution(operands, op.as<attr::Convolution>());
+    default: internal_error("a primitive has no type rule");
+  }
+}
+
+void require_compatible(const Types& given, const Types& expected) {
+  ensure(std::ranges::equal(given, expected, compatible), "a sub-program's types do not suit its node");
+}
+
+Types scan(const Program& body, const attr::Scan& loop, Types operands) {
+  const Types carries = head(tail(operands, loop.constants), loop.carries);
+  for (size_t i = loop.constants + loop.carries; i < operands.size(); ++i) {
+    ensure(operands[i].rank() > 0 && operands[i].shape[0] == loop.length, "a scanned operand has the wrong length");
+    operands[i] = unstacked(operands[i]);
+  }
+  require_compatible(operands, body.input_types());
+  Types results = body.output_types();
+  require_compatible(carries, head(results, loop.carries));
+  for (size_t i = loop.carries; i < results.size(); ++i) results[i] = stacked(results[i], loop.length);
+  return results;
+}
+
+Types higher_order(const Operation& op, const OperandTypes& operand_types) {
+  Types operands;
+  for (const Type* operand : operand_types) operands.push_back(*operand);
+  const Program& first = op.program();
+  switch (op.primitive) {
+    case Primitive::cond:
+      ensure(operands[0].dtype == int32 && operands[0].rank() == 0, "a branch index must be an int32 scalar");
+      for (const ProgramPtr& branch : op.programs) {
+        require_compatible(tail(operands, 1), branch->input_types());
+        require_compatible(branch->output_types(), first.output_types());
+      }
+      return first.output_types();
+    case Primitive::scan: return scan(first, op.as<attr::Scan>(), std::move(operands));
+    case Primitive::while_loop:
+      require_compatible(operands, first.input_types());
+      require_compatible(first.output_types(), {Type{bool_}});
+      require_compatible(operands, op.program(1).input_types());
+      require_compatible(op.program(1).output_types(), tail(operands, op.as<attr::While>().constants));
+      return op.program(1).output_types();
+    case Primitive::custom_linear: {
+      const size_t residuals = op.as<attr::CustomLinear>().residuals;
+      require_compatible(operands, concat(head(first.input_types(), residuals), first.output_types()));
+      return tail(first.input_types(), residuals);
+    }
+    default: require_compatible(operands, first.input_types()); return first.output_types();
+  }
+}
+
+}  // namespace
+
+Types infer_types(const Operation& op, const OperandTypes& operands) {
+  Types results;
+  if (is_higher_order(op.primitive)) {
+    results = higher_order(op, operands);
+  } else if (!is_effect(op.primitive)) {
+    results.push_back(first_order(op, operands));
+  }
+  for (Type& result : results) {
+    check_size(result);
+    for (const Type* operand : operands) result.placement.varying |= operand->placement.varying;
+  }
+  return results;
+}
+
+int64_t convolved_size(int64_t padded_size, int64_t kernel_size, int64_t stride, int64_t dilation) {
+  const int64_t reach = kernel_size == 0 ? 0 : (kernel_size - 1) * dilation + 1;
+  return padded_size < reach || padded_size == 0 ? 0 : (padded_size - reach) / stride + 1;
+}
+
+}  // namespace ramie::detail

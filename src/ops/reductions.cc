@@ -1,0 +1,141 @@
+#include "ops/promotion.h"
+
+namespace ramie {
+
+using namespace detail;
+
+namespace {
+
+Array reduce(Primitive combiner, const Array& x, const ReduceOptions& options) {
+  Shape axes = resolve(options.axis, x.ndim());
+  std::ranges::sort(axes);
+  const Array result =
+      axes.empty() ? x : narrowed(bind({Primitive::reduce, attr::Reduce{combiner, axes}}, {widened(x)}), weak_dtype(x));
+  return options.keepdims ? expand_dims(result, axes) : result;
+}
+
+int64_t reduced_count(const Array& x, const Axes& axes) { return product(pick(x.shape(), resolve(axes, x.ndim()))); }
+
+Array extreme(Primitive combiner, const Array& x, const ReduceOptions& options) {
+  if (reduced_count(x, options.axis) == 0) fail("{} has no elements along the axes to reduce", type_name(x));
+  return reduce(combiner, x, options);
+}
+
+Array as_accumulator(const Array& x) {
+  if (is_floating(x.dtype()) || itemsize(x.dtype()) >= itemsize(default_int())) return x;
+  return promote_to(x, {integer_dtype(itemsize(default_int()), !is_unsigned(x.dtype())), x.weak()});
+}
+
+Array position_of_extreme(Primitive combiner, const Array& x, const ArgOptions& options) {
+  if (!options.axis) {
+    const Array position = position_of_extreme(combiner, ravel(x), {.axis = 0});
+    return options.keepdims ? reshape(position, Shape(x.shape().size(), 1)) : position;
+  }
+  const int64_t axis = normalize_axis(*options.axis, x.ndim());
+  const int64_t size = x.shape()[axis];
+  const Array found = (x == extreme(combiner, x, {axis, true})) | isnan(x);
+  return min(where(found, iota(index_dtype(size), size, x.ndim() - axis - 1), size), {axis, options.keepdims});
+}
+
+Array cumulative(Primitive combiner, const Array& x, const CumulativeOptions& options) {
+  if (!options.axis) return cumulative(combiner, ravel(x), {0, options.reverse});
+  const attr::Cumulative how{combiner, normalize_axis(*options.axis, x.ndim()), options.reverse};
+  return narrowed(bind({Primitive::cumulative, how}, {widened(x)}), weak_dtype(x));
+}
+
+Array bools_as_integers(const Array& x) { return x.dtype() == bool_ ? as_accumulator(x) : x; }
+
+}  // namespace
+
+Array sum(const Operand& x, const ReduceOptions& options) {
+  const Scope scope("sum", x.where);
+  return reduce(Primitive::add, as_accumulator(x), options);
+}
+
+Array prod(const Operand& x, const ReduceOptions& options) {
+  const Scope scope("prod", x.where);
+  return reduce(Primitive::multiply, as_accumulator(x), options);
+}
+
+Array mean(const Operand& x, const ReduceOptions& options) {
+  const Scope scope("mean", x.where);
+  const Array real = as_floating(x);
+  return narrowed(sum(widened(real), options) / reduced_count(x, options.axis), weak_dtype(real));
+}
+
+Array max(const Operand& x, const ReduceOptions& options) {
+  const Scope scope("max", x.where);
+  return extreme(Primitive::maximum, x, options);
+}
+
+Array min(const Operand& x, const ReduceOptions& options) {
+  const Scope scope("min", x.where);
+  return extreme(Primitive::minimum, x, options);
+}
+
+Array any(const Operand& x, const ReduceOptions& options) {
+  const Scope scope("any", x.where);
+  return reduce(Primitive::maximum, astype(x, bool_), options);
+}
+
+Array all(const Operand& x, const ReduceOptions& options) {
+  const Scope scope("all", x.where);
+  return reduce(Primitive::minimum, astype(x, bool_), options);
+}
+
+Array logsumexp(const Operand& x, const ReduceOptions& options) {
+  const Scope scope("logsumexp", x.where);
+  const Array real = as_floating(x);
+  const Array wide = widened(real);
+  const Array greatest = reduce(Primitive::maximum, stop_gradient(wide), {options.axis, true});
+  const Array shift = where(isfinite(greatest), greatest, 0);
+  const Array total = sum(exp(wide - shift), options);
+  return narrowed(log(total) + reshape(shift, total.shape()), weak_dtype(real));
+}
+
+Array var(const Operand& x, const VarianceOptions& options) {
+  const Scope scope("var", x.where);
+  const Array real = as_floating(x);
+  const Array wide = widened(real);
+  const Array squares = sum(square(wide - mean(wide, {options.axis, true})), {options.axis, options.keepdims});
+  const double divisor = static_cast<double>(reduced_count(x, options.axis)) - options.ddof;
+  return narrowed(squares / (divisor > 0 ? divisor : NAN), weak_dtype(real));
+}
+
+Array stddev(const Operand& x, const VarianceOptions& options) {
+  const Scope scope("stddev", x.where);
+  const Array real = as_floating(x);
+  return narrowed(sqrt(var(widened(real), options)), weak_dtype(real));
+}
+
+Array argmax(const Operand& x, const ArgOptions& options) {
+  const Scope scope("argmax", x.where);
+  return position_of_extreme(Primitive::maximum, x, options);
+}
+
+Array argmin(const Operand& x, const ArgOptions& options) {
+  const Scope scope("argmin", x.where);
+  return position_of_extreme(Primitive::minimum, x, options);
+}
+
+Array cumsum(const Operand& x, const CumulativeOptions& options) {
+  const Scope scope("cumsum", x.where);
+  return cumulative(Primitive::add, bools_as_integers(x), options);
+}
+
+Array cumprod(const Operand& x, const CumulativeOptions& options) {
+  const Scope scope("cumprod", x.where);
+  return cumulative(Primitive::multiply, bools_as_integers(x), options);
+}
+
+Array cummax(const Operand& x, const CumulativeOptions& options) {
+  const Scope scope("cummax", x.where);
+  return cumulative(Primitive::maximum, x, options);
+}
+
+Array cummin(const Operand& x, const CumulativeOptions& options) {
+  const Scope scope("cummin", x.where);
+  return cumulative(Primitive::minimum, x, options);
+}
+
+}  // namespace ramie

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/backend.h"
+#include "runtime/device.h"
+
+namespace ramie::detail {
+
+/// Generated code: does tasks [begin, end) on the buffers.
+using KernelFunction = void (*)(void* const* buffers, int64_t begin, int64_t end);
+
+struct Plan;
+
+/// What a plan does, in order. A step's buffers are its operands and then its results.
+struct Step {
+  struct Generated {
+    size_t function;  ///< An index into the executable's functions.
+  };
+  /// A precompiled kernel of the back end.
+  struct Library {
+    struct View {
+      Type type;
+      Shape strides = {};  ///< Empty if row-major.
+      int64_t offset = 0;  ///< In elements.
+    };
+    Operation op;
+    std::vector<View> views;
+    SourceLocation where;
+  };
+  struct Copy {
+    size_t bytes;
+  };
+  /// A cond, scan or while_loop. A loop's body overwrites its carries, which live in the step's results. The step's
+  /// last buffer is the arena of its plans.
+  struct Control {
+    Primitive primitive;
+    size_t constants = 0;
+    size_t carries = 0;
+    int64_t length = 0;
+    bool reverse = false;
+    std::vector<Plan> plans = {};
+  };
+
+  std::variant<Generated, Library, Copy, Control> action;
+  std::vector<size_t> buffers = {};
+  std::vector<Primitive> ops = {};  ///< For the profile.
+};
+
+/// Steps over numbered buffers: first the arguments (inputs and then outputs), then temporaries in an arena.
+struct Plan {
+  struct Temporary {
+    size_t offset;
+    size_t bytes;
+  };
+
+  size_t inputs = 0;
+  std::vector<size_t> argument_bytes;
+  std::vector<Temporary> temporaries;
+  size_t arena_bytes = 0;
+  std::vector<Step> steps;
+  /// For each output, the inputs whose memory it can be written into, the best first.
+  std::vector<SmallVector<size_t, 4>> donors;
+  int64_t cost = 0;
+
+  size_t bytes_of(size_t buffer) const {
+    return buffer < argument_bytes.size() ? argument_bytes[buffer] : temporaries[buffer - argument_bytes.size()].bytes;
+  }
+};
+
+/// A compiled program: code and a plan. It owns no array memory, so calls may overlap.
+struct Executable {
+  struct Function {
+    KernelFunction entry;
+    int64_t tasks;
+    int64_t task_cost;
+    std::shared_ptr<const void> code;  ///< Keeps `entry` loaded.
+  };
+
+  Plan plan;
+  std::vector<Function> functions;
+  /// For each of the program's outputs, the argument that holds it: an input that is returned as it is, or an output.
+  std::vector<size_t> results;
+  std::string listing;  ///< The steps and kernels, as text.
+
+  /// Runs on the calling thread and the pool. `arguments` are the plan's.
+  void run(DeviceState& device, void* const* arguments, int queue_id) const;
+};
+
+}  // namespace ramie::detail

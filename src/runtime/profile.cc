@@ -1,0 +1,119 @@
+#include "ramie/profile.h"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <fstream>
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "runtime/queue.h"
+#include "runtime/recorder.h"
+
+namespace ramie {
+namespace detail {
+namespace {
+
+struct Registry {
+  std::mutex mutex;
+  std::vector<Recording*> live;
+};
+
+Registry& registry() {
+  static auto* const instance = new Registry;  // Never destroyed: queues may still run at exit.
+  return *instance;
+}
+
+void for_each_recording(const auto& update) {
+  if (!profiling()) return;
+  const std::lock_guard lock(registry().mutex);
+  for (Recording* recording : registry().live) update(*recording);
+}
+
+double seconds(std::chrono::steady_clock::duration span) { return std::chrono::duration<double>(span).count(); }
+
+}  // namespace
+
+std::atomic<int> live_profiles = 0;
+
+void record_count(size_t Recording::* counter) {
+  for_each_recording([&](Recording& recording) { ++(recording.*counter); });
+}
+
+void record_lease(MemoryKind memory, int64_t bytes) {
+  const auto kind = static_cast<int>(memory);
+  for_each_recording([&](Recording& recording) {
+    recording.peak[kind] = std::max(recording.peak[kind], recording.leased[kind] += bytes);
+  });
+}
+
+void record_transfer(const Transfer& transfer) {
+  for_each_recording([&](Recording& recording) { recording.transfers.push_back(transfer); });
+}
+
+void record_launch(std::span<const Primitive> ops, int queue_id, std::chrono::steady_clock::time_point start) {
+  Launch launch{{}, "device", queue_id, 0, seconds(std::chrono::steady_clock::now() - start)};
+  for (const Primitive op : ops) launch.ops.emplace_back(name_of(op));
+  for_each_recording([&](Recording& recording) {
+    launch.start = seconds(start - recording.start);
+    recording.launches.push_back(launch);
+  });
+}
+
+}  // namespace detail
+
+using detail::registry;
+
+Profile::Profile() {
+  detail::Queue::drain_all();
+  recording_ = std::make_unique<detail::Recording>();
+  const std::lock_guard lock(registry().mutex);
+  registry().live.push_back(recording_.get());
+  ++detail::live_profiles;
+}
+
+Profile::~Profile() { stop(); }
+
+void Profile::stop() {
+  detail::Queue::drain_all();
+  const std::lock_guard lock(registry().mutex);
+  detail::live_profiles -= static_cast<int>(std::erase(registry().live, recording_.get()));
+}
+
+detail::Recording Profile::snapshot() const {
+  detail::Queue::drain_all();
+  const std::lock_guard lock(registry().mutex);
+  return *recording_;
+}
+
+std::size_t Profile::traces() const { return snapshot().traces; }
+std::size_t Profile::compiles() const { return snapshot().compiles; }
+std::size_t Profile::allocations() const { return snapshot().allocations; }
+std::vector<Launch> Profile::launches() const { return snapshot().launches; }
+std::vector<Transfer> Profile::transfers() const { return snapshot().transfers; }
+
+std::map<std::string, std::size_t> Profile::peak_bytes() const {
+  const detail::Recording now = snapshot();
+  return {{"device", now.peak[0]}, {"host", now.peak[1]}};
+}
+
+void Profile::save(const std::string& path, SourceLocation where) const {
+  const detail::Scope scope("Profile::save", where);
+  nlohmann::json events = nlohmann::json::array();
+  for (const Launch& launch : launches()) {
+    events.push_back({{"name", fmt::format("{}", fmt::join(launch.ops, " "))},
+                      {"cat", launch.place},
+                      {"ph", "X"},
+                      {"pid", 1},
+                      {"tid", launch.queue_id},
+                      {"ts", launch.start * 1e6},
+                      {"dur", launch.seconds * 1e6}});
+  }
+  std::ofstream file(path);
+  if (!(file << nlohmann::json{{"traceEvents", events}} << std::flush)) {
+    detail::fail("cannot write {}: {}", path, std::generic_category().message(errno));
+  }
+}
+
+}  // namespace ramie

@@ -1,0 +1,196 @@
+#include "ramie/autodiff.h"
+
+#include "array/trees.h"
+#include "ir/prune.h"
+#include "transforms/rules.h"
+
+namespace ramie::detail {
+namespace {
+
+/// A function's jvp at a point, as a program from (known values, tangents) to (results, tangents of those not aux).
+struct Differential {
+  ProgramPtr program;
+  Arrays known;
+  Structure result;
+  Structure differentiated;  ///< The result without its aux.
+  Types input_types;
+  Types output_types;
+
+  Differential(Function f, Tree point, bool has_aux) {
+    widen_numbers(point.leaves);
+    input_types = types_of(point.leaves);
+    Traced traced = trace_function(f, point.structure, input_types, Trace::Purpose::derivative, point.leaves);
+    result = std::move(traced.result);
+    differentiated = has_aux ? split_pair(result, "a result and auxiliary data").first : result;
+    output_types = head(traced.closure.program->output_types(), differentiated.leaf_count());
+    known = concat(traced.closure.captured, point.leaves);
+
+    const ProgramPtr primal = prune(*traced.closure.program);
+    program = prune(*trace_program(concat(types_of(known), input_types), [&](const Arrays& inputs) {
+      Duals duals{head(inputs, known.size()),
+                  concat(Arrays(traced.closure.captured.size()), tail(inputs, known.size()))};
+      for (Array& tangent : duals.tangents) {
+        if (tangent.defined() && !is_floating(tangent.dtype())) tangent = {};
+      }
+      const Duals outputs = evaluate_jvp(*primal, duals);
+      Arrays all = outputs.primals;
+      for (size_t i = 0; i < output_types.size(); ++i) all.push_back(or_zeros(outputs.tangents[i], outputs.primals[i]));
+      return all;
+    }));
+  }
+};
+
+/// A function's value at a point, and its derivative there as a linear program whose first inputs are the residuals.
+struct Linearization {
+  Tree value;
+  ProgramPtr linear;
+  Arrays residuals;
+
+  explicit Linearization(const Differential& d) {
+    const Mask tangent_outputs = concat(Mask(d.result.leaf_count()), Mask(d.output_types.size(), true));
+    const Split halves =
+        split_program(*d.program, concat(Mask(d.known.size()), Mask(d.input_types.size(), true)), tangent_outputs);
+    if (halves.outputs != tangent_outputs) fail("the result of a custom_jvp rule must not depend on the tangents");
+    const Arrays known = evaluate(*halves.known, d.known);
+    value = {d.result, head(known, halves.known_outputs())};
+    residuals = tail(known, halves.known_outputs());
+    linear = halves.unknown;
+  }
+
+  ProgramPtr program(Mode mode) const {
+    if (mode == Mode::forward && linear->uses(Primitive::custom_linear)) fail_forward_mode_of_custom_vjp();
+    if (mode == Mode::forward) return linear;
+    const Mask tangents(linear->inputs().size() - residuals.size(), true);
+    const Mask cotangents(linear->outputs().size(), true);
+    return prune(*transpose_program(*linear, concat(Mask(residuals.size()), tangents), cotangents, tangents).program);
+  }
+};
+
+std::pair<Tree, LinearMap> value_and_map(const char* name, Mode mode, Function f, const Tree& primals, bool has_aux,
+                                         SourceLocation where) {
+  const Scope scope(name, where);
+  const Differential d(f, primals, has_aux);
+  const Linearization at(d);
+  const bool forward = mode == Mode::forward;
+  return {at.value,
+          [name, forward, program = at.program(mode), residuals = at.residuals,
+           from = forward ? primals.structure : d.differentiated, to = forward ? d.differentiated : primals.structure,
+           types = forward ? d.input_types : d.output_types](const Tree& given, SourceLocation line) -> Tree {
+            const Scope applying(name, line);
+            const Arrays leaves = conform(given, forward ? "the tangent" : "the cotangent", from, types,
+                                          forward ? "the primal" : "the result");
+            return {to, evaluate(*program, concat(residuals, leaves))};
+          }};
+}
+
+/// A function of some of its arguments, with the others held at their values.
+class Partial {
+ public:
+  Partial(Function f, const Tree& arguments, const Shape& argnums) : f_(f), arguments_(arguments.children()) {
+    const Mask chosen = leaves_of_arguments(arguments.structure, argnums);
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      if (!chosen[i] || is_floating(arguments.leaves[i].dtype())) continue;
+      fail("can only differentiate by floats, but argument {} is {}", arguments.structure.paths()[i],
+           type_name(arguments.leaves[i]));
+    }
+    positions_ = normalize_axes(argnums, std::ssize(arguments_));
+  }
+
+  Tree point() const {
+    std::vector<Tree> chosen;
+    for (const int64_t position : positions_) chosen.push_back(arguments_[position]);
+    return Tree::sequence(chosen);
+  }
+
+  Tree operator()(const Tree& chosen) const {
+    std::vector<Tree> all = arguments_;
+    const int64_t* position = positions_.begin();
+    for (Tree& argument : chosen.children()) all[*position++] = std::move(argument);
+    return f_(Tree::sequence(all));
+  }
+
+ private:
+  Function f_;
+  std::vector<Tree> arguments_;
+  Shape positions_;
+};
+
+/// Applies a linear program to every unit vector of its inputs at once. Block [i][j] has input i's axes, then output
+/// j's.
+std::vector<Arrays> apply_to_basis(const Program& linear, const Arrays& residuals) {
+  const Types types = tail(linear.input_types(), residuals.size());
+  Shape starts = {0};
+  for (const Type& type : types) starts.push_back(starts.back() + type.size());
+  const int64_t total = starts.back();
+  Arrays inputs = residuals;
+  for (size_t i = 0; i < types.size(); ++i) {
+    inputs.push_back(
+        reshape(eye(total, {types[i].size(), -starts[i], types[i].dtype}), with_inserted(types[i].shape, 0, total)));
+  }
+  const Mask batched = concat(Mask(residuals.size()), Mask(types.size(), true));
+  const Arrays outputs =
+      evaluate(*batch_program(linear, batched, total, Mask(linear.outputs().size(), true)).program, inputs);
+  std::vector<Arrays> blocks(types.size());
+  for (size_t i = 0; i < types.size(); ++i) {
+    for (const Array& y : outputs)
+      blocks[i].push_back(reshape(y[Slice{starts[i], starts[i + 1]}], joined({types[i].shape, part(y.shape(), 1)})));
+  }
+  return blocks;
+}
+
+}  // namespace
+
+ValueAndDerivative jvp(Function f, const Tree& primals, const Tree& tangents, bool has_aux, SourceLocation where) {
+  const Scope scope("jvp", where);
+  const Differential d(f, primals, has_aux);
+  if (d.program->uses(Primitive::custom_linear)) fail_forward_mode_of_custom_vjp();
+  const Arrays outputs = evaluate(
+      *d.program, concat(d.known, conform(tangents, "the tangent", primals.structure, d.input_types, "the primal")));
+  return {{d.result, head(outputs, d.result.leaf_count())}, {d.differentiated, tail(outputs, d.result.leaf_count())}};
+}
+
+std::pair<Tree, LinearMap> linearize(Function f, const Tree& primals, bool has_aux, SourceLocation where) {
+  return value_and_map("linearize", Mode::forward, f, primals, has_aux, where);
+}
+
+std::pair<Tree, LinearMap> vjp(Function f, const Tree& primals, bool has_aux, SourceLocation where) {
+  return value_and_map("vjp", Mode::reverse, f, primals, has_aux, where);
+}
+
+ValueAndDerivative value_and_grad(Function f, const Tree& arguments, const DiffOptions& options, const char* name,
+                                  SourceLocation where) {
+  const Scope scope(name, where);
+  const Partial partial(f, arguments, options.argnums);
+  const Tree point = partial.point();
+  const Differential d(partial, point, options.has_aux);
+  if (d.differentiated != Structure::leaf())
+    fail("the function must return one scalar, not {}", d.differentiated.to_string());
+  if (const Type& loss = d.output_types[0]; loss.rank() != 0 || !is_floating(loss.dtype)) {
+    fail("the function must return a float scalar, not {}; reduce it with sum or mean, or use jacrev", to_string(loss));
+  }
+  const Linearization at(d);
+  const Arrays seed = {filled(d.output_types[0], Scalar::of(1))};
+  return {at.value, {point.structure, evaluate(*at.program(Mode::reverse), concat(at.residuals, seed))}};
+}
+
+ValueAndDerivative jacobian(Function f, const Tree& arguments, const DiffOptions& options, Mode mode,
+                            SourceLocation where) {
+  const Scope scope(mode == Mode::forward ? "jacfwd" : "jacrev", where);
+  const Partial partial(f, arguments, options.argnums);
+  const Tree point = partial.point();
+  const Differential d(partial, point, options.has_aux);
+  const Linearization at(d);
+  const std::vector<Arrays> blocks = apply_to_basis(*at.program(mode), at.residuals);
+
+  std::vector<Tree> rows(d.output_types.size(), {point.structure, {}});
+  for (size_t out = 0; out < rows.size(); ++out) {
+    for (size_t in = 0; in < d.input_types.size(); ++in) {
+      const int64_t rank = d.input_types[in].rank();
+      rows[out].leaves.push_back(mode == Mode::reverse ? blocks[out][in]
+                                                       : moveaxis(blocks[in][out], range(0, rank), range(-rank, 0)));
+    }
+  }
+  return {at.value, Tree::sequence(rows)};
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,66 @@
+#include "transforms/rules.h"
+
+#include "ir/type_rules.h"
+
+namespace ramie::detail {
+
+Rules rules_for(Primitive primitive) {
+  using P = Primitive;
+  if (is_elementwise(primitive)) return elementwise_rules();
+  if (is_view(primitive) || primitive == P::pad || primitive == P::concatenate) return layout_rules();
+  if (is_effect(primitive)) return effect_rules();
+  switch (primitive) {
+    case P::gather: return gather_rules();
+    case P::scatter: return scatter_rules();
+    case P::reduce: return reduce_rules();
+    case P::cumulative: return cumulative_rules();
+    case P::argsort: return argsort_rules();
+    case P::matmul: return matmul_rules();
+    case P::convolution: return convolution_rules();
+    case P::call: return call_rules();
+    case P::cond: return cond_rules();
+    case P::scan: return scan_rules();
+    case P::while_loop: return while_rules();
+    case P::custom_jvp: return custom_jvp_rules();
+    case P::custom_linear: return custom_linear_rules();
+    default: return {};  // constant and iota have no operands.
+  }
+}
+
+Array linear_tangent(const Operation& op, const Arrays& x, const Array& /*y*/, const Arrays& dx) {
+  Arrays operands;
+  for (size_t i = 0; i < x.size(); ++i) operands.push_back(is_floating(x[i].dtype()) ? or_zeros(dx[i], x[i]) : x[i]);
+  return bind_all(op, operands)[0];
+}
+
+Array bilinear_tangent(const Operation& op, const Arrays& x, const Array& /*y*/, const Arrays& dx) {
+  const Array by_first = dx[0].defined() ? bind(op, {dx[0], x[1]}) : Array();
+  return add_tangents(by_first, dx[1].defined() ? bind(op, {x[0], dx[1]}) : Array());
+}
+
+Marked batch_by_loop(const Operation& op, const Marked& operands, int64_t size) {
+  const Arrays shared = filter(operands.values, ~operands.marked);
+  const Arrays mapped = filter(operands.values, operands.marked);
+  Types types = types_of(shared);
+  for (const Array& x : mapped) types.push_back(unstacked(type_of(x)));
+  const ProgramPtr body = trace_program(types, [&](const Arrays& inputs) {
+    return bind_all(op, spread(tail(inputs, shared.size()), operands.marked, head(inputs, shared.size())));
+  });
+  const Operation loop{Primitive::scan, attr::Scan{shared.size(), 0, size, false}, {body}};
+  return {bind_all(loop, concat(shared, mapped)), Mask(body->outputs().size(), true)};
+}
+
+void fail_not_linear() {
+  fail("a custom_jvp rule must be linear in its tangents for reverse mode, and this operation on them is not");
+}
+
+void fail_forward_mode_of_custom_vjp() {
+  fail("a custom_vjp function has no forward-mode derivative; use reverse mode, or custom_jvp");
+}
+
+Rules effect_rules() {
+  return {.jvp = [](const Operation& op, const Duals& operands) { return Duals{bind_all(op, operands.primals), {}}; },
+          .batch = batch_by_loop};
+}
+
+}  // namespace ramie::detail

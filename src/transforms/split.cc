@@ -1,0 +1,75 @@
+#include "ir/prune.h"
+#include "transforms/propagate.h"
+#include "transforms/rules.h"
+
+// Partial evaluation, in two steps: the rules take apart each node that is partly known, and then the nodes are dealt
+// into two programs.
+
+namespace ramie::detail {
+namespace {
+
+/// Whether a value is cheaper to make again than to keep.
+bool is_free(Primitive primitive) {
+  using enum Primitive;
+  return primitive == constant || primitive == iota || primitive == broadcast || primitive == reshape;
+}
+
+Split deal(const Program& program, const Mask& unknown_inputs, const Mask& unknown_outputs) {
+  const Mask unknown = dependents(program, unknown_inputs);
+
+  Mask needed(program.var_count());  // By the unknown half.
+  std::vector<const Node*> later;
+  for (const Var output : filter(program.outputs(), unknown_outputs)) needed[output] = true;
+  Mask available = unknown;
+  for (size_t i = program.nodes().size(); i-- > 0;) {
+    const Node& node = program.nodes()[i];
+    if (!any(look_up<Mask>(unknown, node.inputs)) && !(is_free(node.op.primitive) && needed[node.outputs[0]])) continue;
+    later.push_back(&node);
+    for (const Var input : node.inputs) needed[input] = true;
+    for (const Var output : node.outputs) available[output] = true;
+  }
+  Vars residuals;
+  for (Var var = 0; var < program.var_count(); ++var) {
+    if (needed[var] && !available[var]) residuals.push_back(var);
+  }
+
+  const auto build = [&](const Vars& inputs, const std::vector<const Node*>& nodes, const Vars& outputs) {
+    ProgramBuilder builder;
+    std::vector<Var> renamed(program.var_count(), kNoVar);
+    for (const Var input : inputs) renamed[input] = builder.input(program.type(input));
+    for (const Node* node : nodes) builder.copy(*node, renamed);
+    return builder.finish(look_up(renamed, outputs));
+  };
+  std::vector<const Node*> earlier;
+  for (const Node& node : program.nodes()) {
+    if (!any(look_up<Mask>(unknown, node.inputs))) earlier.push_back(&node);
+  }
+  std::ranges::reverse(later);
+  return {prune(*build(filter(program.inputs(), ~unknown_inputs), earlier,
+                       concat(filter(program.outputs(), ~unknown_outputs), residuals))),
+          build(concat(residuals, filter(program.inputs(), unknown_inputs)), later,
+                filter(program.outputs(), unknown_outputs)),
+          unknown_outputs};
+}
+
+Marked split_node(const Operation& op, const Marked& operands) {
+  if (const auto rule = rules_for(op.primitive).split) return rule(op, operands);
+  Arrays results = bind_all(op, operands.values);
+  return {results, Mask(results.size(), true)};
+}
+
+}  // namespace
+
+Split split_program(const Program& program, const Mask& unknown, const Mask& forced) {
+  return program.derived("split " + to_string(unknown) + " " + to_string(forced), [&] {
+    Mask unknown_outputs;
+    const ProgramPtr separated = trace_program(program.input_types(), [&](const Arrays& inputs) {
+      Marked outputs = propagate(program, {inputs, unknown}, split_node);
+      unknown_outputs = outputs.marked | forced;
+      return std::move(outputs.values);
+    });
+    return deal(*prune(*separated), unknown, unknown_outputs);
+  });
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,120 @@
+#include "ramie/detail/structure.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "base/error.h"
+#include "ramie/detail/flatten.h"
+
+namespace ramie::detail {
+namespace {
+
+using Kind = Structure::Kind;
+
+/// The subtree whose root is at `index`.
+Structure subtree(const Structure& structure, std::size_t index) {
+  Structure part;
+  for (std::size_t open = 1; open > 0; --open) {
+    part.nodes.push_back(structure.nodes[index++]);
+    open += part.nodes.back().children;
+  }
+  return part;
+}
+
+std::string describe_at(const Structure& a, const Structure& b, std::size_t index) {
+  const std::string path = a.node_paths()[index];
+  return fmt::format("{}{} against {}", path.empty() ? "" : "at " + path + ", ", subtree(a, index).to_string(),
+                     subtree(b, index).to_string());
+}
+
+}  // namespace
+
+std::string number_to_string(double value) { return fmt::format("{}", value); }
+std::string number_to_string(float value) { return fmt::format("{}", value); }
+
+Structure Structure::sequence(const std::vector<Structure>& children) {
+  Structure parent{{{Kind::sequence, static_cast<unsigned>(children.size())}}};
+  for (const Structure& child : children) parent.nodes.append(child.nodes);
+  return parent;
+}
+
+std::size_t Structure::leaf_count() const { return std::ranges::count(nodes, Kind::leaf, &Node::kind); }
+
+std::vector<Structure> Structure::children() const {
+  std::vector<Structure> found;
+  for (std::size_t index = 1; index < nodes.size(); index += found.back().nodes.size()) {
+    found.push_back(subtree(*this, index));
+  }
+  return found;
+}
+
+std::string Structure::key(std::size_t index, std::size_t child) const {
+  const Node& node = nodes[index];
+  if (node.kind == Kind::optional) return "";
+  if (node.kind == Kind::mapping) return node.value->key(child);
+  if (node.kind != Kind::record) return std::to_string(child);
+  std::string_view names = node.fields;
+  for (; child > 0; --child) names.remove_prefix(names.find(',') + 1);
+  names.remove_prefix(names.find_first_not_of(' '));
+  return std::string(names.substr(0, names.find_first_of(", ")));
+}
+
+std::vector<std::string> Structure::node_paths() const {
+  struct Parent {
+    std::size_t index;
+    std::size_t visited;
+  };
+  std::vector<std::string> found;
+  std::vector<Parent> open;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    while (!open.empty() && open.back().visited == nodes[open.back().index].children) open.pop_back();
+    std::string path;
+    if (!open.empty()) {
+      const std::string name = key(open.back().index, open.back().visited++);
+      path = found[open.back().index];
+      path += path.empty() || name.empty() ? name : "." + name;
+    }
+    found.push_back(std::move(path));
+    open.push_back({index, 0});
+  }
+  return found;
+}
+
+std::vector<std::string> Structure::paths() const {
+  std::vector<std::string> all = node_paths();
+  std::vector<std::string> found;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (nodes[index].kind == Kind::leaf) found.push_back(std::move(all[index]));
+  }
+  return found;
+}
+
+std::string Structure::to_string() const {
+  const Node& root = nodes.front();
+  if (root.kind == Kind::leaf) return "*";
+  if (root.kind == Kind::fixed) return root.value->to_string();
+  const std::vector<Structure> parts = children();
+  if (root.kind == Kind::optional) return parts.empty() ? "nothing" : parts.front().to_string();
+  const bool named = root.kind != Kind::sequence;
+  std::string text;
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    text += fmt::format("{}{}{}", i > 0 ? ", " : "", named ? key(0, i) + ": " : "", parts[i].to_string());
+  }
+  return named ? "{" + text + "}" : "[" + text + "]";
+}
+
+std::string describe_difference(const Structure& a, const Structure& b) {
+  return describe_at(a, b, std::ranges::mismatch(a.nodes, b.nodes).in1 - a.nodes.begin());
+}
+
+void require_mappable(const Structure& a, const Structure& b) {
+  const auto correspond = [](const Structure::Node& x, const Structure::Node& y) {
+    return x.kind == Kind::fixed ? y.kind == Kind::fixed : x == y;
+  };
+  const auto* difference = std::ranges::mismatch(a.nodes, b.nodes, correspond).in1;
+  if (difference == a.nodes.end()) return;
+  const Scope scope("tree::map", kNowhere);
+  fail("the trees differ in structure: {}", describe_at(a, b, difference - a.nodes.begin()));
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,49 @@
+"""Checks which folder may include which."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# Each includes only itself and those before it.
+LAYERS = ["base", "tree", "ir", "runtime", "compiler", "backends/cpu", "array", "ops", "transforms"]
+
+# Beyond that order: only `array` picks a back end, and only a back end uses the compiler.
+ONLY_FROM = {"backends/cpu": {"array"}, "compiler": {"backends/cpu"}}
+
+# Public headers and their users see none of the layers, and none of these.
+PRIVATE_LIBRARIES = ("llvm", "oneapi")
+
+INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
+
+
+def layer_of(path: str) -> str | None:
+    return next((layer for layer in LAYERS if path.startswith(layer + "/")), None)
+
+
+def may_include(layer: str | None, header: str) -> bool:
+    if header.startswith(PRIVATE_LIBRARIES):
+        return layer == "backends/cpu"
+    target = layer_of(header)
+    if target is None or target == layer:
+        return True
+    return layer is not None and LAYERS.index(target) < LAYERS.index(layer) and layer in ONLY_FROM.get(target, LAYERS)
+
+
+def violations() -> Iterator[str]:
+    for folder in ("src", "include", "examples", "bench"):
+        for file in sorted((ROOT / folder).rglob("*")):
+            if file.suffix not in (".h", ".cc"):
+                continue
+            layer = layer_of(str(file.relative_to(ROOT / folder))) if folder == "src" else None
+            if folder == "src" and layer is None:
+                yield f"{file.relative_to(ROOT)} is in no layer"
+            for header in INCLUDE.findall(file.read_text()):
+                if not may_include(layer, header):
+                    yield f"{file.relative_to(ROOT)} may not include {header}"
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(violations()) or 0)
