@@ -1,0 +1,33 @@
+find_package(GTest REQUIRED)
+
+# Tests spend their time in the library, so they are built quickly rather than to run quickly.
+add_compile_options(-O0)
+
+add_library(test_support STATIC support/compare.cc support/op_cases.cc support/random_program.cc)
+target_include_directories(test_support PUBLIC .)
+target_link_libraries(test_support PUBLIC ramie::ramie ramie_internal GTest::gmock GTest::gtest_main)
+
+foreach(folder base tree ir compiler backends array ops transforms)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
+  add_executable(${folder}_test ${sources})
+  target_link_libraries(${folder}_test PRIVATE test_support)
+  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+endforeach()
+target_link_libraries(backends_test PRIVATE ramie_llvm)
+target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
+
+# This one links without the compiler or any back end, which shows that the runtime needs neither.
+add_executable(runtime_test runtime/runtime_test.cc)
+target_link_libraries(runtime_test PRIVATE ramie_base ramie_tree ramie_ir ramie_runtime GTest::gmock GTest::gtest_main)
+add_test(NAME runtime COMMAND runtime_test --gtest_brief=1)
+
+add_test(NAME char_lm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_test.sh $<TARGET_FILE:char_lm>)
+add_test(NAME char_lm_on_real_text
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_on_real_text_test.sh $<TARGET_FILE:char_lm>)
+set_tests_properties(char_lm_on_real_text PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+add_test(NAME installed_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/installed_package_test.sh
+  ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples/line_fit ${CMAKE_CXX_COMPILER} "${CMAKE_CXX_FLAGS_RELEASE}")
+
+add_test(NAME forgotten_field COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+  -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/tree/forgotten_field.cc)
+set_tests_properties(forgotten_field PROPERTIES PASS_REGULAR_EXPRESSION "decomposes into 2 elements")

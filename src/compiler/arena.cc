@@ -53,7 +53,7 @@ class Arena {
 size_t pack_arena(const std::vector<Lifetime>& buffers, std::vector<Plan::Temporary>& placed) {
   std::vector<size_t> by_birth(buffers.size());
   std::iota(by_birth.begin(), by_birth.end(), 0);
-  std::ranges::stable_sort(by_birth, {}, [&](size_t i) { return buffers[i].first; });
+  std::ranges::sort(by_birth, {}, [&](size_t i) { return std::pair{buffers[i].first, i}; });
 
   Arena arena;
   using Death = std::pair<int64_t, size_t>;

@@ -13,7 +13,28 @@ namespace ramie::detail {
 /// Generated code: does tasks [begin, end) on the buffers.
 using KernelFunction = void (*)(void* const* buffers, int64_t begin, int64_t end);
 
-struct Plan;
+struct Step;
+
+/// Steps over numbered buffers: first the arguments (inputs and then outputs), then temporaries in an arena.
+struct Plan {
+  struct Temporary {
+    size_t offset;
+    size_t bytes;
+  };
+
+  size_t inputs = 0;
+  std::vector<size_t> argument_bytes;
+  std::vector<Temporary> temporaries;
+  size_t arena_bytes = 0;
+  std::vector<Step> steps;
+  /// For each output, the inputs whose memory it can be written into, the best first.
+  std::vector<SmallVector<size_t, 4>> donors;
+  int64_t cost = 0;
+
+  size_t bytes_of(size_t buffer) const {
+    return buffer < argument_bytes.size() ? argument_bytes[buffer] : temporaries[buffer - argument_bytes.size()].bytes;
+  }
+};
 
 /// What a plan does, in order. A step's buffers are its operands and then its results.
 struct Step {
@@ -48,27 +69,6 @@ struct Step {
   std::variant<Generated, Library, Copy, Control> action;
   std::vector<size_t> buffers = {};
   std::vector<Primitive> ops = {};  ///< For the profile.
-};
-
-/// Steps over numbered buffers: first the arguments (inputs and then outputs), then temporaries in an arena.
-struct Plan {
-  struct Temporary {
-    size_t offset;
-    size_t bytes;
-  };
-
-  size_t inputs = 0;
-  std::vector<size_t> argument_bytes;
-  std::vector<Temporary> temporaries;
-  size_t arena_bytes = 0;
-  std::vector<Step> steps;
-  /// For each output, the inputs whose memory it can be written into, the best first.
-  std::vector<SmallVector<size_t, 4>> donors;
-  int64_t cost = 0;
-
-  size_t bytes_of(size_t buffer) const {
-    return buffer < argument_bytes.size() ? argument_bytes[buffer] : temporaries[buffer - argument_bytes.size()].bytes;
-  }
 };
 
 /// A compiled program: code and a plan. It owns no array memory, so calls may overlap.

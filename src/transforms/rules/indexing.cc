@@ -54,7 +54,7 @@ Array scatter_tangent(const Operation& op, const Arrays& x, const Array& y, cons
   const Places at = places_of<attr::Scatter>(op, x);
   const Array& updates = x[2];
   if (combiner == P::multiply) {
-    const Array by_operand = dx[0].defined() ? dx[0] * at.scatter(P::multiply, ones_like(y), updates) : Array();
+    Array by_operand = dx[0].defined() ? dx[0] * at.scatter(P::multiply, ones_like(y), updates) : Array();
     if (!dx[2].defined()) return by_operand;
     return add_tangents(by_operand,
                         x[0] * at.scatter(P::add, zeros_like(y), dx[2] * product_of_others(at, y, updates)));

@@ -92,7 +92,7 @@ std::optional<Value> integer_function(Primitive primitive, Value a, Value b) {
 }
 
 Value arithmetic(Primitive primitive, Value a, Value b) {
-  const auto is_nan = [&] { return a != a; };  // NOLINT(misc-redundant-expression)
+  const auto is_nan = [&] { return a != a; };
   switch (primitive) {
     case P::negative: return -a;
     case P::sign: return select(a > 0, a.like(1), select(a < 0, a.like(-1), a));

@@ -88,9 +88,9 @@ Value turned_sine(Value x, int quarters) {
 /// For x of at least 0.
 Value erfc_of_magnitude(Value x) {
   x = at_most(x, 10.1);  // Beyond that the result underflows.
-  const Value t = 2 / (2 + x);
-  const Value scaled = t * polynomial(t - 0.5, {0.510791357, 0.687160925, 0.55894304, 0.145743605, -0.172022545,
-                                                -0.10296335, 0.0973737187, 0.0464863048, -0.0677327879, 0.0119840206});
+  const Value u = (2 - x) / (4 + 2 * x);
+  const Value scaled = polynomial(u, {0.510791357, 0.687160925, 0.55894304, 0.145743605, -0.172022545, -0.10296335,
+                                                0.0973737187, 0.0464863048, -0.0677327879, 0.0119840206}) / (1 + 0.5 * x);
   const Value square = x * x;
   const Value lost = apply("llvm.fma", -x, x, square);  // The exponential would magnify the square's rounding.
   return multiply_add(scaled, lost, scaled) * exp(-square);
@@ -157,7 +157,7 @@ Value erf(Value x) { return select(abs(x) < 0.9, erf_near_zero(x), copysign(1 - 
 
 Value erfc(Value x) {
   const Value tail = erfc_of_magnitude(abs(x));
-  return select(x < 0, 2 - tail, select(x > 10.1, x.like(0), tail));
+  return select(abs(x) < 0.5, 1 - erf_near_zero(x), select(x < 0, 2 - tail, select(x > 10.1, x.like(0), tail)));
 }
 
 Value erfinv(Value x) {

@@ -39,8 +39,7 @@ Value round_to_bits(Value x, DType dtype) {
   if (dtype == float16)
     return cast(x.with(LLVMBuildFPTrunc(*x.builder, x.ir, ieee_half_type(x), "")), LLVMBitCast, uint16);
   const Value bits = cast(x, LLVMBitCast, uint32);
-  return convert(select(x != x, bits | 0x400000, bits + 0x7fff + (bits >> 16 & 1)) >> 16,
-                 uint16);  // NOLINT(misc-redundant-expression)
+  return convert(select(x != x, bits | 0x400000, bits + 0x7fff + (bits >> 16 & 1)) >> 16, uint16);
 }
 
 Value shuffle(Value x, int count, FunctionRef<int(int)> source_lane) {

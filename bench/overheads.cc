@@ -1,0 +1,40 @@
+// What a call costs when there is almost nothing to compute.
+#include <benchmark/benchmark.h>
+#include <ramie/ramie.h>
+
+namespace {
+
+using ramie::Array;
+
+struct Line {
+  Array slope, offset;
+  RAMIE_FIELDS(slope, offset);
+};
+
+/// One turn of the loop in examples/line_fit, its two eager operations included.
+void line_fit_step(benchmark::State& state) {
+  const auto step = ramie::jit([](const Line& line, const Array& x, const Array& y) {
+    const auto [loss, grads] =
+        ramie::value_and_grad([&](const Line& l) { return mean(square(l.slope * x + l.offset - y)); })(line);
+    return std::pair{ramie::tree::map([](auto p, auto g) { return p - 0.1f * g; }, line, grads), loss};
+  });
+  const Array x = ramie::linspace(0.f, 1.f, 100);
+  auto [line, loss] = step(Line{ramie::zeros({}), ramie::zeros({})}, x, x);
+  for ([[maybe_unused]] auto turn : state) std::tie(line, loss) = step(std::move(line), x, 3.f * x + 1.f);
+}
+BENCHMARK(line_fit_step);
+
+void eager_add(benchmark::State& state) {
+  const Array x = ramie::ones({8});
+  for ([[maybe_unused]] auto turn : state) benchmark::DoNotOptimize(x + x);
+}
+BENCHMARK(eager_add);
+
+void compiled_add(benchmark::State& state) {
+  const auto add = ramie::jit(ramie::add);
+  const Array x = add(ramie::ones({8}), ramie::ones({8}));
+  for ([[maybe_unused]] auto turn : state) benchmark::DoNotOptimize(add(x, x));
+}
+BENCHMARK(compiled_add);
+
+}  // namespace

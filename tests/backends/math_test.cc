@@ -1,0 +1,76 @@
+#include <cmath>
+
+#include "support/compare.h"
+
+namespace ramie::testing {
+namespace {
+
+/// Evenly spread bit patterns, so that every binade is met, and then more where the functions are used most.
+Array arguments(DType dtype) {
+  constexpr int64_t kCount = 1 << 18;
+  const DType word = dtype == float32 ? uint32 : uint64;
+  const uint64_t stride = dtype == float32 ? 16381 : 70368744177643;
+  const Array patterns = bitcast(arange(kCount, word) * stride, dtype);
+  return concatenate({patterns, sample({kCount}, dtype, 1, -1, 1), sample({kCount}, dtype, 2, -12, 12),
+                      sample({kCount}, dtype, 3, -800, 800)});
+}
+
+template <class T>
+void expect_within_four_ulps(Array (*f)(const Operand&), long double (*exact)(long double), const char* name) {
+  const Array x = arguments(dtype_of<T>);
+  const Array y = jit(f)(x);
+  const auto inputs = x.span<T>();
+  const auto outputs = y.span<T>();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const long double truth = exact(inputs[i]);
+    const auto rounded = static_cast<T>(truth);
+    const T ulp = std::fabs(rounded) - std::nextafter(std::fabs(rounded), T{-1});
+    const bool good = std::isnan(rounded) ? std::isnan(outputs[i])
+                                          : std::signbit(outputs[i]) == std::signbit(rounded) &&
+                                                (outputs[i] == rounded || std::fabs(outputs[i] - truth) <= 4.0L * ulp);
+    ASSERT_TRUE(good) << name << "(" << std::hexfloat << inputs[i] << ") is " << outputs[i] << ", not " << rounded;
+  }
+}
+
+#define EXPECT_ACCURATE(T, f) expect_within_four_ulps<T>(f, [](long double x) { return std::f(x); }, #f)
+
+template <class T>
+void expect_common_functions_accurate() {
+  EXPECT_ACCURATE(T, exp);
+  EXPECT_ACCURATE(T, expm1);
+  EXPECT_ACCURATE(T, log);
+  EXPECT_ACCURATE(T, log1p);
+  EXPECT_ACCURATE(T, tanh);
+  EXPECT_ACCURATE(T, sin);
+  EXPECT_ACCURATE(T, cos);
+  expect_within_four_ulps<T>(logistic, [](long double x) { return 1 / (1 + std::exp(-x)); }, "logistic");
+}
+
+TEST(GeneratedMath, IsAccurateInFloat32) {
+  expect_common_functions_accurate<float>();
+  EXPECT_ACCURATE(float, erf);
+  EXPECT_ACCURATE(float, erfc);
+}
+
+TEST(GeneratedMath, IsAccurateInFloat64) { expect_common_functions_accurate<double>(); }
+
+TEST(GeneratedMath, ErfinvInvertsErf) {
+  const Array x = concatenate({linspace(-1, 1, 100001), 1 - pow(0.5f, arange(25))});
+  EXPECT_TRUE(close(jit(erfinv)(x), erfinv(x), 4 * finfo(float32).eps));
+  const Array wide = x.astype(float64);
+  EXPECT_TRUE(close(erf(erfinv(wide)), wide, 1e-15));
+  EXPECT_TRUE(
+      holds(erfinv(array({1 - 0x1p-53, 1e-300})) / array({5.8635847487551676, 8.86226925452758e-301}), {1, 1}, 1e-14));
+}
+
+TEST(SpecialFunctions, PolygammaHasItsKnownValues) {
+  const Array order = array({0., 0., 1., 1., 2., 3., 0.});
+  const Array x = array({1., -0.25, 1., -0.5, 1., 0.5, 1e10});
+  EXPECT_TRUE(holds(polygamma(order, x),
+                    {-0.5772156649015329, 2.9141391202135276, 1.6449340668482264, 8.934802200544679,
+                     -2.4041138063191885, 97.40909103400244, 23.025850929890456},
+                    1e-13));
+}
+
+}  // namespace
+}  // namespace ramie::testing

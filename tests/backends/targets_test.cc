@@ -1,0 +1,83 @@
+#include "array/devices.h"
+#include "array/trace.h"
+#include "backends/cpu/codegen/loader.h"
+#include "backends/cpu/codegen/target.h"
+#include "compiler/compile.h"
+#include "runtime/executable.h"
+#include "support/op_cases.h"
+
+namespace ramie::testing {
+namespace {
+
+using namespace detail;
+
+/// Generates code for one target, and loads it if it is for this machine.
+struct Generator final : CodeGenerator {
+  Generator(cpu::Target wanted, bool can_run) : target(std::move(wanted)), runs(can_run) {}
+
+  std::vector<Executable::Function> generate(const std::vector<Kernel>& kernels) override {
+    static int names = 0;
+    std::vector<cpu::NamedKernel> named;
+    for (const Kernel& kernel : kernels)
+      named.push_back({"test" + std::to_string(names++), &kernel, cpu::choose_loop_nest(kernel, target.vector_bytes)});
+    object = cpu::emit_object(target, named);
+    if (!runs || named.empty()) return {};
+    const auto code = std::make_shared<cpu::LoadedObject>(object);
+    std::vector<Executable::Function> functions;
+    for (const auto& [name, kernel, nest] : named)
+      functions.push_back({reinterpret_cast<KernelFunction>(code->address_of(name)), nest.tasks, 1, code});
+    return functions;
+  }
+
+  cpu::Target target;
+  bool runs;
+  std::string object;
+};
+
+Inputs inputs_for(const OpCase& op) { return op.inputs({3, 5, 37}, op.accepts(float32) ? float32 : int16); }
+
+std::shared_ptr<const Executable> compile_case(const OpCase& op, Generator& generator) {
+  const auto f = [&](const Arrays& x) { return Arrays{op.function(x[0], x[1], x[2])}; };
+  return compile(*trace_program(types_of(concat(Arrays(), inputs_for(op))), f), generator);
+}
+
+TEST(Targets, TheTableCompilesForAvx512AndNeon) {
+  constexpr size_t kMachineField = 18;  // Of an ELF header.
+  Generator avx512({"x86_64-linux-gnu", "x86-64-v4", "", 64}, false);
+  Generator neon({"aarch64-linux-gnu", "generic", "+neon", 16}, false);
+  for (const OpCase& op : op_cases()) {
+    compile_case(op, avx512);
+    compile_case(op, neon);
+    ASSERT_EQ(avx512.object.at(kMachineField), '\x3e') << op.name;
+    ASSERT_EQ(neon.object.at(kMachineField), '\xb7') << op.name;
+  }
+}
+
+// LLVM splits or widens vectors to suit the processor, so the code for each width can be run on any.
+TEST(Targets, EveryVectorWidthGivesTheSameResults) {
+  for (const int bytes : {16, 32, 64}) {
+    Generator generator(cpu::Target::host(), true);
+    if (std::exchange(generator.target.vector_bytes, bytes) == bytes) continue;
+    for (const OpCase& op : op_cases()) {
+      const auto executable = compile_case(op, generator);
+      const Inputs inputs = inputs_for(op);
+      const Array expected = op(inputs);
+      const Array result =
+          make_stored(type_of(expected), Storage::allocate(default_device(), type_of(expected).bytes()));
+      const Inputs arguments = concat(inputs, Inputs{result});
+      std::vector<void*> pointers;
+      for (const Array& x : arguments) pointers.push_back(read(x).tensor.data);
+      executable->run(default_device(), pointers.data(), 0);
+      EXPECT_TRUE(close(arguments[executable->results[0]].reshape(expected.shape()), expected, 1e-4))
+          << op.name << " in " << bytes << " bytes";
+    }
+  }
+}
+
+TEST(Targets, AnUnknownOneIsRefused) {
+  const Setting target("cpu_target", "vax");
+  EXPECT_FAILS(jit([](const Array& x) { return x * 41.5; })(1), "the setting cpu_target is \"vax\"");
+}
+
+}  // namespace
+}  // namespace ramie::testing
