@@ -34,24 +34,22 @@ Types types_of(const Arrays& arrays) {
   return types;
 }
 
-Array make_stored(Type type, StoragePtr storage) {
-  auto data = std::make_shared<ArrayData>();
-  data->type = std::move(type);
+Array make_stored(Type&& type, StoragePtr storage) {
+  auto data = make_recycled<ArrayData>(std::move(type));
   data->shards.push_back(std::move(storage));
   return ArrayAccess::wrap(std::move(data));
 }
 
 Array make_literal(Scalar exact, DType dtype, bool weak) {
-  auto data = std::make_shared<ArrayData>();
-  data->type.dtype = dtype;
-  data->type.weak = weak;
-  data->literal = {exact.cast(dtype), weak ? exact : exact.cast(dtype)};
+  auto data = make_recycled<ArrayData>(Type{dtype, {}, weak});
+  const Scalar element = exact.cast(dtype);
+  data->literal = {element, weak ? exact : element};
   return ArrayAccess::wrap(std::move(data));
 }
 
 Array make_placeholder(Type type) {
   check_size(type);
-  return ArrayAccess::wrap(std::make_shared<ArrayData>(ArrayData{std::move(type)}));
+  return ArrayAccess::wrap(make_recycled<ArrayData>(std::move(type)));
 }
 
 Elements read(const Array& x) {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/recycle.h"
 #include "ir/program.h"
 #include "ramie/array.h"
 #include "runtime/device.h"
@@ -13,6 +14,8 @@ struct TraceRecord;
 
 /// What an `Array` points to. It is stored, a literal, a tracer, or none of them: a placeholder.
 struct ArrayData {
+  explicit ArrayData(Type&& own) : type(std::move(own)) {}
+
   Type type;
 
   SmallVector<StoragePtr, 1> shards = {};
@@ -47,7 +50,7 @@ Types types_of(const Arrays& arrays);
 /// `f32[2,3]`, for messages.
 inline std::string type_name(const Array& x) { return to_string(type_of(x)); }
 
-Array make_stored(Type type, StoragePtr storage);
+Array make_stored(Type&& type, StoragePtr storage);
 Array make_literal(Scalar exact, DType dtype, bool weak);
 Array make_placeholder(Type type);
 

@@ -72,11 +72,11 @@ Array device_put(const Array& x, Device device, SourceLocation where) {
   site.device = &device.state();
   site.committed = true;
   StoragePtr storage = site.fetch(x);
-  if (storage->committed) return make_stored(type_of(x), std::move(storage));
+  if (storage->committed) return make_stored(Type(type_of(x)), std::move(storage));
   // Being committed is a property of the storage, so it takes one of its own.
   StoragePtr copy = site.allocate(type_of(x).bytes());
   std::memcpy(copy->memory()->data(), storage->read(), type_of(x).bytes());
-  return make_stored(type_of(x), std::move(copy));
+  return make_stored(Type(type_of(x)), std::move(copy));
 }
 
 void block_until_ready(const Array& x, SourceLocation where) {

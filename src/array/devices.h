@@ -15,6 +15,11 @@ struct Site {
 
   /// The storage of `x` here, which is a copy if it lives elsewhere or is a literal.
   StoragePtr fetch(const Array& x) const;
+  /// The same without sharing it: a copy is kept alive in `copies`.
+  Storage* reach(const Array& x, SmallVector<StoragePtr, 1>& copies) const {
+    const auto& shards = data_of(x).shards;
+    return !shards.empty() && &shards[0]->device() == device ? shards[0].get() : copies.emplace_back(fetch(x)).get();
+  }
   StoragePtr allocate(size_t bytes) const;
 
   DeviceState* device = &default_device();

@@ -15,56 +15,67 @@ bool keeps_bytes(Primitive primitive, const Type& operand, const Type& result) {
          (primitive == Primitive::convert && operand.dtype == result.dtype);
 }
 
-void run_kernel(const Operation& op, Backend& backend, Tensors tensors, void* const* data, int queue_id) {
-  for (Tensor& tensor : tensors) tensor.data = *data++;
+/// `data` has the addresses of the tensors that lack one.
+void run_kernel(const Operation& op, Backend& backend, Tensors& tensors, void* const* data, int queue_id) {
+  for (Tensor& tensor : tensors) {
+    if (!tensor.data) tensor.data = *data++;
+  }
   launch({&op.primitive, 1}, queue_id, [&] { backend.run(op, tensors); });
 }
 
-Tensors describe(const auto& types) {
-  Tensors tensors;
-  for (const Type* type : types) tensors.push_back({nullptr, type});
-  return tensors;
+/// A kernel that owns copies of the types and literals that the tensors point to.
+Job::Kernel detached_kernel(const Operation& op, Backend& backend, const Tensors& tensors) {
+  std::vector<std::pair<Type, std::optional<Scalar>>> owned;
+  for (const Tensor& tensor : tensors) {
+    owned.emplace_back(*tensor.type,
+                       tensor.data ? std::optional(Scalar::load(tensor.dtype(), tensor.data)) : std::nullopt);
+  }
+  return [op, &backend, owned](void* const* data, int queue_id) mutable {
+    Tensors held;
+    for (auto& [type, literal] : owned) held.push_back({literal ? &literal->bits : nullptr, &type});
+    run_kernel(op, backend, held, data, queue_id);
+  };
 }
 
-Arrays run_first_order(const Operation& op, std::span<const Array> operands) {
+/// The result, or no array for an effect.
+Array run_first_order(const Operation& op, std::span<const Array> operands) {
   OperandTypes types;
   for (const Array& operand : operands) types.push_back(&type_of(operand));
-  Types results = infer_types(op, types);
-  if (op.primitive == Primitive::constant) {
-    return {make_literal(op.as<attr::Constant>().value, results[0].dtype, results[0].weak)};
-  }
+  Type result = is_effect(op.primitive) ? Type() : infer_type(op, types);
+  if (op.primitive == Primitive::constant)
+    return make_literal(op.as<attr::Constant>().value, result.dtype, result.weak);
 
   const Site site(operands);
-  SmallVector<StoragePtr, 4> storages;
-  for (const Array& operand : operands) storages.push_back(site.fetch(operand));
-  if (operands.size() == 1 && !results.empty() && keeps_bytes(op.primitive, *types[0], results[0])) {
-    storages[0]->memory();  // Throws if it was donated.
-    return {make_stored(std::move(results[0]), std::move(storages[0]))};
-  }
-  for (const Type& result : results) {
-    types.push_back(&result);
-    storages.push_back(site.allocate(result.bytes()));
+  if (!operands.empty() && keeps_bytes(op.primitive, *types[0], result)) {
+    StoragePtr shared = site.fetch(operands[0]);
+    shared->memory();  // Throws if it was donated.
+    return make_stored(std::move(result), std::move(shared));
   }
 
-  Job job{
-      .inputs = operands.size(), .cost = estimate_cost(op, describe(types)), .has_effects = is_effect(op.primitive)};
-  for (const StoragePtr& storage : storages) job.storages.push_back(storage.get());
+  Job job;
+  Tensors tensors;
+  SmallVector<StoragePtr, 1> copies;
+  for (const Array& operand : operands) {
+    const ArrayData& data = data_of(operand);
+    tensors.push_back({data.literal ? const_cast<std::uint64_t*>(&data.literal->element.bits) : nullptr, &data.type});
+    if (!data.literal) job.storages.push_back(site.reach(operand, copies));
+  }
+  job.inputs = job.storages.size();
+  job.has_effects = is_effect(op.primitive);
+  StoragePtr output = job.has_effects ? nullptr : site.allocate(result.bytes());
+  if (output) {
+    tensors.push_back({nullptr, &result});
+    job.storages.push_back(output.get());
+  }
+  job.cost = estimate_cost(op, tensors);
+
   Backend& backend = site.device->backend();
   Queue& queue = site.device->queue();
-  if (job.runs_at_once(queue)) {
-    run_kernel(op, backend, describe(types), job.pointers().data(), queue.id());
-  } else {
-    std::vector<Type> owned;
-    for (const Type* type : types) owned.push_back(*type);
-    job.enqueue(queue, [op, &backend, owned](void* const* data, int queue_id) {
-      OperandTypes held;
-      for (const Type& type : owned) held.push_back(&type);
-      run_kernel(op, backend, describe(held), data, queue_id);
-    });
-  }
-  Arrays arrays;
-  for (Type& result : results) arrays.push_back(make_stored(std::move(result), std::move(storages.back())));
-  return arrays;
+  if (job.runs_at_once(queue))
+    run_kernel(op, backend, tensors, job.pointers().data(), queue.id());
+  else
+    job.enqueue(queue, detached_kernel(op, backend, tensors));
+  return output ? make_stored(std::move(result), std::move(output)) : Array();
 }
 
 }  // namespace
@@ -72,7 +83,13 @@ Arrays run_first_order(const Operation& op, std::span<const Array> operands) {
 Arrays bind_all(const Operation& op, std::span<const Array> operands) {
   if (Trace* trace = Trace::current()) return trace->record(op, operands);
   if (is_higher_order(op.primitive)) return run_higher_order(op, Arrays(operands.begin(), operands.end()));
-  return run_first_order(op, operands);
+  Array result = run_first_order(op, operands);
+  return result.defined() ? Arrays{std::move(result)} : Arrays();
+}
+
+Array bind(const Operation& op, std::initializer_list<Array> operands) {
+  return Trace::current() || is_higher_order(op.primitive) ? std::move(bind_all(op, operands)[0])
+                                                           : run_first_order(op, operands);
 }
 
 Arrays evaluate(const Program& program, const Arrays& inputs) {

@@ -8,9 +8,7 @@ namespace ramie::detail {
 Arrays bind_all(const Operation& op, std::span<const Array> operands);
 
 /// The same for an operation with one result.
-inline Array bind(const Operation& op, std::initializer_list<Array> operands) {
-  return std::move(bind_all(op, operands).front());
-}
+Array bind(const Operation& op, std::initializer_list<Array> operands);
 
 /// Binds the program's nodes in turn. An input that it does not read may be left undefined.
 Arrays evaluate(const Program& program, const Arrays& inputs);

@@ -49,7 +49,7 @@ Arrays run_while(const Operation& op, Arrays operands) {
 
 Arrays run_higher_order(const Operation& op, Arrays operands) {
   switch (op.primitive) {
-    case Primitive::call: return execute(op.programs[0], {}, operands);
+    case Primitive::call: return Callable(op.programs[0])({}, operands);
     case Primitive::cond: {
       const auto index = std::clamp<int64_t>(operands[0].item<int64_t>(), 0, std::ssize(op.programs) - 1);
       return evaluate(op.program(index), tail(operands, 1));

@@ -36,52 +36,66 @@ void donate(const Arrays& captured, Arrays& arguments, const Mask& donated) {
   for (auto& [giver, heir] : heirs) heir = giver->donate(Scope::current_location());
   for (Array& x : arguments) {  // Also those that are the same array as a donated one.
     const auto heir = data_of(x).literal ? heirs.end() : heirs.find(storage_of(x));
-    if (heir != heirs.end()) x = make_stored(type_of(x), heir->second);
+    if (heir != heirs.end()) x = make_stored(Type(type_of(x)), heir->second);
   }
 }
 
-/// `storage` is this call's own reference to the argument's.
-bool is_only_handle(const Array& x, const StoragePtr& storage) {
-  if (data_of(x).literal || storage_of(x) != storage) return true;  // It is a copy.
-  return ArrayAccess::handle(x).use_count() == 1 && storage.use_count() == 2 && storage->reusable();
+bool is_only_handle(const Array& x) {
+  const auto& shards = data_of(x).shards;
+  return ArrayAccess::handle(x).use_count() == 1 && !shards.empty() && shards[0].use_count() == 1 &&
+         shards[0]->reusable();
 }
 
 }  // namespace
 
-std::shared_ptr<const Executable> compiled(const ProgramPtr& program, Backend& backend) {
+const std::shared_ptr<const Executable>& Callable::compiled(Backend& backend) const {
   static auto* const cache = new Cache<CompileKey, std::shared_ptr<const Executable>, HashCompileKey>(256);
-  return program->derived(backend.kind(), [&] {
-    return cache->get({program, &backend}, [&] {
-      record_count(&Recording::compiles);
-      return backend.compile(*program);
-    });
-  });
+  if (!is_compiled_.load(std::memory_order_acquire)) {
+    const std::lock_guard lock(compiling_);
+    if (!executable_) {
+      executable_ = program_->derived(backend.kind(), [&] {
+        return cache->get({program_, &backend}, [&] {
+          record_count(&Recording::compiles);
+          return backend.compile(*program_);
+        });
+      });
+    }
+    is_compiled_.store(true, std::memory_order_release);
+  }
+  return executable_;
 }
 
-Arrays execute(const ProgramPtr& program, const Arrays& captured, Arrays& arguments, const Mask& donated) {
+Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mask& donated) const {
   const Site site = captured.empty() ? Site(arguments) : Site(concat(captured, arguments));
   DeviceState& device = *site.device;
-  const std::shared_ptr<const Executable> executable = compiled(program, device.backend());
-  const Plan& plan = executable->plan;
+  const std::shared_ptr<const Executable>& executable = compiled(device.backend());
   if (!donated.empty()) donate(captured, arguments, donated);
 
-  SmallVector<StoragePtr, 16> storages;
-  for (const Array& x : captured) storages.push_back(site.fetch(x));
+  const Program& program = *program_;
+  const Plan& plan = executable->plan;
+  Job job;
+  job.inputs = plan.inputs;
+  job.cost = plan.cost;
+  job.has_effects = program.has_effects();
+
+  SmallVector<StoragePtr, 1> copies;
   SmallVector<bool, 16> spare(captured.size(), false);
+  for (const Array& x : captured) job.storages.push_back(site.reach(x, copies));
   for (const Array& x : arguments) {
+    job.storages.push_back(site.reach(x, copies));
     // A check can fail half way through, when a reused argument would already be spoilt.
-    spare.push_back(is_only_handle(x, storages.emplace_back(site.fetch(x))) && !program->uses(Primitive::check));
+    spare.push_back(is_only_handle(x) && storage_of(x).get() == job.storages.back() && !program.uses(Primitive::check));
   }
+  SmallVector<StoragePtr, 8> outputs;
   for (const auto& donors : plan.donors) {
     const size_t* donor =
         std::ranges::find_if(donors, [&](size_t input) { return std::exchange(spare[input], false); });
-    storages.push_back(donor == donors.end() ? site.allocate(plan.argument_bytes[storages.size()])
-                                             : std::make_shared<Storage>(device, storages[*donor]->memory()));
-    storages.back()->committed = site.committed;
+    outputs.push_back(donor == donors.end() ? site.allocate(plan.argument_bytes[job.storages.size()])
+                                            : make_recycled<Storage>(device, job.storages[*donor]->memory()));
+    outputs.back()->committed = site.committed;
+    job.storages.push_back(outputs.back().get());
   }
 
-  Job job{.inputs = plan.inputs, .cost = plan.cost, .has_effects = program->has_effects()};
-  for (const StoragePtr& storage : storages) job.storages.push_back(storage.get());
   Queue& queue = device.queue();
   if (job.runs_at_once(queue)) {
     executable->run(device, job.pointers().data(), queue.id());
@@ -91,8 +105,12 @@ Arrays execute(const ProgramPtr& program, const Arrays& captured, Arrays& argume
   }
 
   Arrays results;
-  for (const size_t argument : executable->results) {
-    results.push_back(make_stored(program->type(program->outputs()[results.size()]), storages[argument]));
+  results.reserve(executable->results.size());
+  for (const size_t i : executable->results) {
+    StoragePtr storage = i >= plan.inputs
+                             ? outputs[i - plan.inputs]
+                             : site.fetch(i < captured.size() ? captured[i] : arguments[i - captured.size()]);
+    results.push_back(make_stored(Type(program.type(program.outputs()[results.size()])), std::move(storage)));
   }
   return results;
 }

@@ -5,12 +5,23 @@
 
 namespace ramie::detail {
 
-/// The program compiled for a back end. Programs that compute the same share one executable.
-std::shared_ptr<const Executable> compiled(const ProgramPtr& program, Backend& backend);
+/// A program to be run as native code, which is compiled at the first call.
+class Callable {
+ public:
+  explicit Callable(ProgramPtr program) : program_(std::move(program)) {}
 
-/// Compiles the program if need be, and runs it on the captured values and the arguments. The results may take the
-/// memory of an argument that is the only handle to it, but not if the call throws. The arguments marked in `donated`
-/// are first made so, by ending all other handles.
-Arrays execute(const ProgramPtr& program, const Arrays& captured, Arrays& arguments, const Mask& donated = {});
+  /// Programs that compute the same share one executable.
+  const std::shared_ptr<const Executable>& compiled(Backend& backend) const;
+
+  /// The results may take the memory of an argument that is the only handle to it, but not if the call throws. The
+  /// arguments marked in `donated` are first made so, by ending all other handles.
+  Arrays operator()(const Arrays& captured, Arrays& arguments, const Mask& donated = {}) const;
+
+ private:
+  ProgramPtr program_;
+  mutable std::mutex compiling_;
+  mutable std::atomic<bool> is_compiled_ = false;
+  mutable std::shared_ptr<const Executable> executable_;
+};
 
 }  // namespace ramie::detail

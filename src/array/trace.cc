@@ -48,8 +48,10 @@ void Trace::fail_outside_trace(const Array& tracer) {
 }
 
 Array Trace::tracer(Var var) const {
-  return ArrayAccess::wrap(
-      std::make_shared<ArrayData>(ArrayData{.type = builder_.type(var), .trace = record_, .var = var}));
+  auto data = make_recycled<ArrayData>(Type(builder_.type(var)));
+  data->trace = record_;
+  data->var = var;
+  return ArrayAccess::wrap(std::move(data));
 }
 
 Arrays Trace::inputs(const Types& types, const Arrays& values) {

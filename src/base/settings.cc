@@ -113,7 +113,7 @@ Registry& registry() {
 
 }  // namespace
 
-const Settings& settings() { return registry().values; }
+const Settings& load_settings() { return registry().values; }
 
 std::string text_setting(const char* name) { return std::get<std::string>(registry().read(name)); }
 

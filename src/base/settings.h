@@ -16,7 +16,12 @@ struct Settings {
   std::atomic<std::int64_t> cpu_devices = 1;
 };
 
-const Settings& settings();
+const Settings& load_settings();
+
+inline const Settings& settings() {
+  static const Settings& loaded = load_settings();
+  return loaded;
+}
 
 /// The value of a setting that is text.
 std::string text_setting(const char* name);

@@ -218,19 +218,24 @@ Types higher_order(const Operation& op, const OperandTypes& operand_types) {
   }
 }
 
+/// What holds for the results of every operation.
+void complete(Type& result, const OperandTypes& operands) {
+  for (const Type* operand : operands) result.placement.varying |= operand->placement.varying;
+  check_size(result);
+}
+
 }  // namespace
 
+Type infer_type(const Operation& op, const OperandTypes& operands) {
+  Type result = first_order(op, operands);
+  complete(result, operands);
+  return result;
+}
+
 Types infer_types(const Operation& op, const OperandTypes& operands) {
-  Types results;
-  if (is_higher_order(op.primitive)) {
-    results = higher_order(op, operands);
-  } else if (!is_effect(op.primitive)) {
-    results.push_back(first_order(op, operands));
-  }
-  for (Type& result : results) {
-    check_size(result);
-    for (const Type* operand : operands) result.placement.varying |= operand->placement.varying;
-  }
+  if (!is_higher_order(op.primitive)) return is_effect(op.primitive) ? Types() : Types{infer_type(op, operands)};
+  Types results = higher_order(op, operands);
+  for (Type& result : results) complete(result, operands);
   return results;
 }
 

@@ -47,7 +47,7 @@ Array arithmetic(Primitive primitive, const Array& x) {
 
 Array arithmetic(Primitive primitive, const Array& a, const Array& b) {
   const WeakDType dtype = dtype_for(primitive, promote(weak_dtype(a), weak_dtype(b)));
-  if (a.ndim() == 0 || b.ndim() == 0 || a.shape() == b.shape()) {
+  if (type_of(a).rank() == 0 || type_of(b).rank() == 0 || type_of(a).shape == type_of(b).shape) {
     return bind({primitive}, {promote_to(a, dtype), promote_to(b, dtype)});
   }
   const Shape shape = broadcast_shape(std::array{a, b});

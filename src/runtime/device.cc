@@ -1,6 +1,7 @@
 #include "runtime/device.h"
 
 #include "base/error.h"
+#include "base/recycle.h"
 
 namespace ramie::detail {
 namespace {
@@ -13,7 +14,7 @@ std::mutex readers_mutex;
 }  // namespace
 
 StoragePtr Storage::allocate(DeviceState& device, size_t bytes) {
-  return std::make_shared<Storage>(device, std::make_shared<Lease>(device.pool(), bytes));
+  return make_recycled<Storage>(device, make_recycled<Lease>(device.pool(), bytes));
 }
 
 const std::shared_ptr<Lease>& Storage::memory() const {

@@ -25,6 +25,7 @@ struct Entry {
   bool enable_x64;
   int derivative_order;
   Traced traced;
+  Callable callable{traced.closure.program};
 
   bool serves(const Tree& given) const {
     // Custom derivatives were traced only to the order that was needed then.
@@ -88,8 +89,8 @@ class JitCache::Traces {
     }
     record_count(&Recording::traces);
     const Types types = types_of(arguments.leaves);
-    entry = std::make_shared<Entry>(Entry{arguments.structure, types, settings().enable_x64, Trace::derivative_order(),
-                                          trace_function(f, arguments.structure, types)});
+    entry.reset(new Entry{arguments.structure, types, settings().enable_x64, Trace::derivative_order(),
+                          trace_function(f, arguments.structure, types)});
     // A trace that captured tracers is good only while their own trace lasts.
     if (std::ranges::none_of(entry->traced.closure.captured, is_tracer)) insert(entry);
     return entry;
@@ -150,7 +151,7 @@ Tree JitCache::call(Function f, Tree& arguments) {
   const Mask consumed = donated.empty() ? Mask() : leaves_of_arguments(arguments.structure, donated);
   if (Trace::current())
     return {entry->traced.result, bind_all({Primitive::call, {}, {program}}, concat(captured, arguments.leaves))};
-  return {entry->traced.result, execute(program, captured, arguments.leaves, consumed)};
+  return {entry->traced.result, entry->callable(captured, arguments.leaves, consumed)};
 }
 
 std::string JitCache::traced(Function f, Tree arguments) {
@@ -160,8 +161,7 @@ std::string JitCache::traced(Function f, Tree arguments) {
 
 std::string JitCache::compiled(Function f, Tree arguments) {
   const Scope scope("jit", traces_->where);
-  return detail::compiled(traces_->entry_for(f, arguments)->traced.closure.program, default_device().backend())
-      ->listing;
+  return traces_->entry_for(f, arguments)->callable.compiled(default_device().backend())->listing;
 }
 
 Tree eval_shape(Function f, const Tree& arguments, SourceLocation where) {

@@ -32,9 +32,9 @@ TEST(Profile, ASteadyStepAllocatesNothingAndAKeptLossPinsNoArena) {
   std::vector<Array> losses(30);
   const auto train = [&] {
     for (Array& loss : losses) {
-std::tie(w, loss) = step(std::move(w));
-block_until_ready(loss);
-}
+      std::tie(w, loss) = step(std::move(w));
+      block_until_ready(loss);
+    }
   };
   train();
   train();

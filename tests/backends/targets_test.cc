@@ -63,7 +63,7 @@ TEST(Targets, EveryVectorWidthGivesTheSameResults) {
       const Inputs inputs = inputs_for(op);
       const Array expected = op(inputs);
       const Array result =
-          make_stored(type_of(expected), Storage::allocate(default_device(), type_of(expected).bytes()));
+          make_stored(Type(type_of(expected)), Storage::allocate(default_device(), type_of(expected).bytes()));
       const Inputs arguments = concat(inputs, Inputs{result});
       std::vector<void*> pointers;
       for (const Array& x : arguments) pointers.push_back(read(x).tensor.data);

@@ -87,7 +87,7 @@ Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
   for (const Var x : operands) types.push_back(r.type(x));
   OperandTypes pointers;
   for (const Type& type : types) pointers.push_back(&type);
-  const Type result = infer_types(op, pointers)[0];
+  const Type result = infer_type(op, pointers);
 
   Maybe simpler = without_empty_operands(r, op, operands, result);
   if (!simpler) simpler = by_identity(r, op, operands, result);

@@ -90,7 +90,8 @@ Value erfc_of_magnitude(Value x) {
   x = at_most(x, 10.1);  // Beyond that the result underflows.
   const Value u = (2 - x) / (4 + 2 * x);
   const Value scaled = polynomial(u, {0.510791357, 0.687160925, 0.55894304, 0.145743605, -0.172022545, -0.10296335,
-                                                0.0973737187, 0.0464863048, -0.0677327879, 0.0119840206}) / (1 + 0.5 * x);
+                                      0.0973737187, 0.0464863048, -0.0677327879, 0.0119840206}) /
+                       (1 + 0.5 * x);
   const Value square = x * x;
   const Value lost = apply("llvm.fma", -x, x, square);  // The exponential would magnify the square's rounding.
   return multiply_add(scaled, lost, scaled) * exp(-square);
