@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(ramie VERSION 0.1.0 DESCRIPTION "Composable function transforms for C++" LANGUAGES C CXX)
 
 option(RAMIE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(RAMIE_PYTHON "Build the Python package" OFF)
 option(RAMIE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -20,6 +21,9 @@ include(cmake/dependencies.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 
+if(RAMIE_PYTHON)
+  add_subdirectory(python)
+endif()
 if(RAMIE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(examples)

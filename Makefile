@@ -2,36 +2,47 @@
 PRESET ?= release
 JOBS ?= $(shell nproc)
 BUILD := build/$(PRESET)
+VENV := build/venv
+PYTHON := PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/python
+CXX_FILES = $(shell find include src python tests examples bench -name '*.h' -o -name '*.cc')
 
 # Lets checkouts in different folders share compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: build run test lint format bench deps configure clean
+.PHONY: build run test test-cxx lint format bench deps configure clean
 
-build: configure
+build: configure $(VENV)/ready
+	@test -d $(BUILD)/python || cmake --preset $(PRESET) -DRAMIE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 	cmake --build --preset $(PRESET) --parallel $(JOBS)
 
 run: configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS) --target char_lm
 	$(BUILD)/examples/char_lm $(ARGS)
 
-test: build
+test: build test-cxx
+	$(PYTHON) -m pytest --numprocesses $(JOBS)
+
+test-cxx: configure
+	cmake --build --preset $(PRESET) --parallel $(JOBS)
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
-bench: configure
-	cmake --build --preset $(PRESET) --parallel $(JOBS) --target overheads
+bench: build
 	$(BUILD)/bench/overheads
-
-CXX_FILES = $(shell find include src tests examples bench -name '*.h' -o -name '*.cc')
+	$(PYTHON) bench/python_overheads.py
 
 lint: build
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
-	python3 tools/check_layers.py
-	python3 tools/tidy.py $(BUILD) --jobs $(JOBS)
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/mypy
+	$(PYTHON) tools/check_layers.py
+	$(PYTHON) tools/tidy.py $(BUILD) --jobs $(JOBS)
 
-format: deps
+format: $(VENV)/ready
 	@clang-format-19 -i $(CXX_FILES)
+	$(VENV)/bin/ruff check --fix-only
+	$(VENV)/bin/ruff format
 
 deps:
 	@tools/install_packages.sh
@@ -39,5 +50,12 @@ deps:
 configure: deps
 	@test -f $(BUILD)/build.ninja || cmake --preset $(PRESET)
 
+$(VENV)/ready: tools/requirements.txt | deps
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement $<
+	@touch $@
+
 clean:
 	rm -rf build
+
+.NOTPARALLEL:

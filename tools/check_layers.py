@@ -33,7 +33,7 @@ def may_include(layer: str | None, header: str) -> bool:
 
 
 def violations() -> Iterator[str]:
-    for folder in ("src", "include", "examples", "bench"):
+    for folder in ("src", "include", "python", "examples", "bench"):
         for file in sorted((ROOT / folder).rglob("*")):
             if file.suffix not in (".h", ".cc"):
                 continue

@@ -56,6 +56,7 @@ def main() -> int:
     options = parser.parse_args()
     PASSED.mkdir(parents=True, exist_ok=True)
     entries = json.loads((options.build / "compile_commands.json").read_text())
+    entries = [entry for entry in entries if not Path(entry["file"]).is_relative_to(ROOT / "build")]
     with ThreadPoolExecutor(options.jobs) as pool:
         verdicts = list(pool.map(lambda entry: check(options.build, entry), entries))
     print(f"clang-tidy: {sum(verdicts)} of {len(verdicts)} files are clean")

@@ -28,6 +28,12 @@ class Array {
  public:
   /// An array with no value yet. It can only be assigned to.
   Array() = default;
+  Array(const Array&) = default;
+  Array(Array&&) = default;
+  ~Array() = default;
+  /// Only a variable can be assigned to: `x[0] = 1` would change nothing. Write `x = x.at(0).set(1)`.
+  Array& operator=(const Array&) & = default;
+  Array& operator=(Array&&) & = default;
 
   /// A plain number. It is weakly typed: in `x * 0.1` it takes the dtype of `x`, and is rounded only then.
   template <Number T>
@@ -157,12 +163,24 @@ Array array(std::initializer_list<T> values) {
   return array(std::span(values));
 }
 
-/// An array that reads the caller's memory. That must stay alive and unchanged while the array, or a reshape of it,
-/// does.
+/// An array that reads the caller's memory, which must stay alive and unchanged while this object does. If other arrays
+/// or traces still share the elements when it ends, they get a copy.
+class Borrowed : public Array {
+ public:
+  explicit Borrowed(const Array& loan) : Array(loan), loan_(loan) {}
+  ~Borrowed();
+  Borrowed(const Borrowed&) = delete;
+  Borrowed& operator=(const Borrowed&) = delete;
+
+ private:
+  Array loan_;  ///< Still there if the array is moved from.
+};
+
+/// Keep the result as `auto`: an `Array` made from it outlives it, and so is a copy.
 template <class T, std::size_t N>
-Array borrow(std::span<T, N> values, const Shape& shape, SourceLocation where = {}) {
-  return detail::share_with_host({dtype_of<std::remove_const_t<T>>, values.data(), values.size()}, nullptr, &shape,
-                                 where);
+Borrowed borrow(std::span<T, N> values, const Shape& shape, SourceLocation where = {}) {
+  return Borrowed(detail::share_with_host({dtype_of<std::remove_const_t<T>>, values.data(), values.size()}, nullptr,
+                                          &shape, where));
 }
 
 /// The type and the elements, as in `f32[3] [1, 2, 3]`. A traced array shows its type alone.

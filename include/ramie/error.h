@@ -25,6 +25,12 @@ class IndexError : public Error {
   using Error::Error;
 };
 
+/// An integer does not fit in its dtype.
+class OverflowError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A traced value was read, or was used outside its trace.
 class TracerError : public Error {
  public:

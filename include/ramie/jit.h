@@ -18,15 +18,15 @@ namespace detail {
 /// The traces of one jitted function.
 class JitCache {
  public:
-  JitCache(JitOptions options, SourceLocation where);
+  JitCache();
   ~JitCache();
   JitCache(const JitCache&) = delete;
   JitCache& operator=(const JitCache&) = delete;
 
   /// A leaf of `arguments` that is the only handle to its memory may be overwritten, but not if the call throws.
-  Tree call(Function f, Tree& arguments);
-  std::string traced(Function f, Tree arguments);
-  std::string compiled(Function f, Tree arguments);
+  Tree call(Function f, Tree& arguments, const JitOptions& options, SourceLocation where);
+  std::string traced(Function f, Tree arguments, SourceLocation where);
+  std::string compiled(Function f, Tree arguments, SourceLocation where);
 
  private:
   class Traces;
@@ -52,7 +52,8 @@ class Jitted {
     using Typed = detail::Call<F, Args...>;
     detail::Tree arguments = Typed::flatten(std::forward<Args>(args)...);
     try {
-      return detail::unflatten<typename Typed::Result>(state_->cache.call(Typed::erase(state_->f), arguments));
+      return detail::unflatten<typename Typed::Result>(
+          state_->cache.call(Typed::erase(state_->f), arguments, state_->options, state_->where));
     } catch (...) {
       [&, parts = arguments.children()]<std::size_t... I>(std::index_sequence<I...>) {
         (give_back<std::tuple_element_t<I, typename Typed::Arguments>, Args>(args, parts[I]), ...);
@@ -65,21 +66,23 @@ class Jitted {
   template <class... Args>
   std::string traced(const Args&... args) const {
     using Typed = detail::Call<F, Args...>;
-    return state_->cache.traced(Typed::erase(state_->f), Typed::flatten(args...));
+    return state_->cache.traced(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
   }
 
   /// The kernels and steps that it compiles to, as text.
   template <class... Args>
   std::string compiled(const Args&... args) const {
     using Typed = detail::Call<F, Args...>;
-    return state_->cache.compiled(Typed::erase(state_->f), Typed::flatten(args...));
+    return state_->cache.compiled(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
   }
 
  private:
   struct State {
-    State(F function, JitOptions options, SourceLocation where)
-        : f(std::move(function)), cache(std::move(options), where) {}
+    State(F function, JitOptions given, SourceLocation line)
+        : f(std::move(function)), options(std::move(given)), where(line) {}
     F f;
+    JitOptions options;
+    SourceLocation where;
     detail::JitCache cache;
   };
 

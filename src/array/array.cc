@@ -5,6 +5,7 @@
 #include "array/array_data.h"
 #include "array/devices.h"
 #include "array/trace.h"
+#include "ramie/detail/interop.h"
 #include "ramie/device.h"
 #include "runtime/format.h"
 
@@ -60,6 +61,13 @@ Elements read(const Array& x) {
   return {std::move(value), {const_cast<void*>(elements), &data.type}};
 }
 
+const void* export_elements(const Array& x, SourceLocation where) {
+  const Scope scope("read", where);
+  const Elements elements = read(x);
+  for (const StoragePtr& shard : data_of(elements.value).shards) shard->mark_exported();
+  return elements.tensor.data;
+}
+
 Array copy_from_host(HostData data, const Shape* shape, SourceLocation where) {
   const Scope scope("array", where);
   Type type = host_type(data, shape);
@@ -112,9 +120,7 @@ void Array::copy_to(DType dtype, void* target, int64_t count, SourceLocation whe
 const void* Array::export_data(DType dtype, SourceLocation where) const {
   const Scope scope("span", where);
   if (dtype != this->dtype()) fail("cannot view {} as {}; to_vector converts", type_name(*this), name_of(dtype));
-  const Elements elements = read(*this);
-  for (const StoragePtr& shard : data_of(elements.value).shards) shard->mark_exported();
-  return elements.tensor.data;
+  return export_elements(*this, where);
 }
 
 Array::operator bool() const {
@@ -122,6 +128,12 @@ Array::operator bool() const {
   const Scope scope("bool", Trace::origin_of(*this));
   if (size() != 1) fail("the truth of {} is ambiguous; use any or all", type_name(*this));
   return item<bool>();
+}
+
+Borrowed::~Borrowed() {
+  static_cast<Array&>(*this) = {};
+  const StoragePtr& storage = storage_of(loan_);
+  if (ArrayAccess::handle(loan_).use_count() > 1 || storage.use_count() > 1) storage->end_loan();
 }
 
 std::string to_string(const Array& x) {

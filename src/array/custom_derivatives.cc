@@ -82,7 +82,11 @@ Tree call_with_vjp(Function f, Function forward, Function backward, const Tree& 
     Closure transposed;
     {
       Trace trace(Trace::Purpose::custom_body);
-      const Tree saved{residuals.structure, trace.inputs(types_of(residuals.leaves), residuals.leaves)};
+      Tree saved{residuals.structure, trace.inputs(types_of(residuals.leaves), residuals.leaves)};
+      for (size_t i = 0; i < saved.leaves.size(); ++i) {
+        if (data_of(residuals.leaves[i]).literal)
+          saved.leaves[i] = residuals.leaves[i];  // So that a size stays readable.
+      }
       const Tree returned = call_user(backward, Tree::sequence({saved, {result, trace.inputs(types)}}));
       transposed = trace.finish(argument_cotangents(returned, primals));
     }

@@ -2,6 +2,7 @@
 
 #include "array/dispatch.h"
 #include "array/execute.h"
+#include "base/interrupt.h"
 #include "ir/type_rules.h"
 
 namespace ramie::detail {
@@ -25,7 +26,8 @@ Arrays run_scan(const Program& body, const attr::Scan& loop, const Arrays& opera
   const Types y_types = tail(body.output_types(), loop.carries);
   std::vector<Arrays> ys(y_types.size(), Arrays(loop.length));
   Arrays inputs = operands;
-  for (int64_t step = 0; step < loop.length; ++step) {
+  InterruptWatch watch;
+  for (int64_t step = 0; step < loop.length; ++step, watch.tick()) {
     const int64_t position = loop.reverse ? loop.length - 1 - step : step;
     for (size_t i = first_x; i < operands.size(); ++i) inputs[i] = slice_at(operands[i], position);
     const Arrays outputs = evaluate(body, inputs);
@@ -39,7 +41,7 @@ Arrays run_scan(const Program& body, const attr::Scan& loop, const Arrays& opera
 
 Arrays run_while(const Operation& op, Arrays operands) {
   const size_t constants = op.as<attr::While>().constants;
-  while (evaluate(op.program(0), operands)[0].item<bool>()) {
+  for (InterruptWatch watch; evaluate(op.program(0), operands)[0].item<bool>(); watch.tick()) {
     std::ranges::move(evaluate(op.program(1), operands), operands.begin() + constants);
   }
   return tail(operands, constants);

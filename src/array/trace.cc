@@ -82,6 +82,10 @@ Var Trace::var_of(const Array& x) {
 }
 
 Arrays Trace::record(const Operation& op, std::span<const Array> operands) {
+  if (has_values_ && !op.has_effects() && std::ranges::none_of(operands, is_tracer)) {
+    const Untraced untraced;  // What depends on no input stays an ordinary array, which may outlive the trace.
+    return bind_all(op, operands);
+  }
   const SourceLocation where = Scope::current_location();
   Vars vars;
   for (const Array& operand : operands) vars.push_back(var_of(operand));

@@ -1,5 +1,7 @@
 #include "base/thread_pool.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -114,7 +116,8 @@ class ThreadPool {
 }  // namespace
 
 void parallel_tasks(int64_t count, FunctionRef<void(int64_t)> task) {
-  static auto* const pool = new ThreadPool;  // Never destroyed: its threads run until the process ends.
+  // Never destroyed: its threads run until the process ends. A forked child has none of them, and gets a new pool.
+  static ThreadPool* pool = (pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool; }), new ThreadPool);
   if (count > 1 && settings().threads > 1 && pool->try_run(count, task)) return;
   for (int64_t i = 0; i < count; ++i) task(i);
 }

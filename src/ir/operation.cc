@@ -11,6 +11,8 @@ template <class T>
 size_t hash_field(const T& field) {
   if constexpr (std::same_as<T, Scalar>) {
     return hash_combine(field.bits, static_cast<size_t>(field.dtype));
+  } else if constexpr (is_instance<T, std::shared_ptr>) {
+    return std::hash<T>()(field);
   } else if constexpr (std::ranges::range<T>) {
     size_t seed = field.size();
     for (const auto& item : field) seed = hash_combine(seed, hash_field(item));
@@ -24,6 +26,8 @@ template <class T>
 std::string field_to_string(const T& field) {
   if constexpr (std::same_as<T, Scalar>)
     return field.to_string();
+  else if constexpr (is_instance<T, std::shared_ptr>)
+    return field ? "custom" : "none";
   else if constexpr (std::same_as<T, DType>)
     return std::string(short_name(field));
   else if constexpr (std::same_as<T, Primitive>)

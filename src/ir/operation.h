@@ -7,6 +7,7 @@
 
 #include "ir/primitive.h"
 #include "ir/type.h"
+#include "ramie/detail/interop.h"
 #include "ramie/tree.h"
 
 namespace ramie::detail {
@@ -125,9 +126,11 @@ struct Convolution {
 
 /// print(values...) and check(condition, values...). The values go between the pieces.
 struct Message {
-  std::vector<std::string> pieces;
+  using Printer = std::function<void(const std::vector<HostView>&)>;
+  std::vector<std::string> pieces = {};
   bool index_error = false;
-  RAMIE_ATTRIBUTES(Message, pieces, index_error);
+  std::shared_ptr<const Printer> printer = {};  ///< If there is one, it does the printing.
+  RAMIE_ATTRIBUTES(Message, pieces, index_error, printer);
 };
 
 // call(operands...) runs its one program. cond(index, operands...) runs the program at the clamped int32 index.

@@ -45,7 +45,9 @@ std::pair<Array, Array> as_floats(const Array& a, const Array& b) {
 }
 
 /// Whether division toward zero, which left `rest`, rounded up.
-Array rounded_up(const Array& rest, const Array& divisor) { return (rest != 0) & ((rest < 0) != (divisor < 0)); }
+Array rounded_up(const Array& rest, const Array& divisor) {
+  return ((rest > 0) & (divisor < 0)) | ((rest < 0) & (divisor > 0));
+}
 
 /// The greater and the lesser. At a tie they are still one operand each, which keeps derivatives right there.
 std::pair<Array, Array> ordered(const Array& a, const Array& b) {
@@ -109,7 +111,7 @@ Array floor_divide(const Operand& a, const Operand& b) {
   const Scope scope("floor_divide", a.where);
   const auto [x, y] = as_numbers(a, b);
   const Array rest = fmod(x, y);
-  const Array quotient = is_floating(x.dtype()) ? round((x - rest) / y) : truncate_divide(x, y);
+  const Array quotient = is_floating(x.dtype()) ? round(where(y == 0, x, x - rest) / y) : truncate_divide(x, y);
   return where(rounded_up(rest, y), quotient - 1, quotient);
 }
 

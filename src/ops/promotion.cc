@@ -25,9 +25,17 @@ Array promote_to(const Array& x, WeakDType dtype) {
   if (data.type.dtype == dtype.dtype) return x;
   if (data.literal && data.type.weak && is_integer(data.type.dtype) && is_integer(dtype.dtype) &&
       !data.literal->exact.fits(dtype.dtype)) {
-    fail("{} does not fit in {}; convert the array with astype", data.literal->exact.to_string(), name_of(dtype.dtype));
+    fail<OverflowError>("{} does not fit in {}; convert the array with astype", data.literal->exact.to_string(),
+                        name_of(dtype.dtype));
   }
-  return convert(x, dtype);
+  Array converted = convert(x, dtype);
+  if (!data.literal && data.type.weak && is_integer(dtype.dtype) && is_integer(x.dtype()) &&
+      itemsize(x.dtype()) > itemsize(default_int()) && itemsize(dtype.dtype) < 8) {
+    // A number too large for the default type was traced.
+    const attr::Message message{{"", fmt::format(" does not fit in {}", name_of(dtype.dtype))}};
+    bind_all({Primitive::check, message}, std::array{all(astype(converted, x.dtype()) == x), x});
+  }
+  return converted;
 }
 
 Shape broadcast_shape(std::span<const Array> arrays) {

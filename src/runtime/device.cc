@@ -29,7 +29,14 @@ const std::byte* Storage::read() const {
   return data;
 }
 
+void Storage::end_loan() {
+  if (!memory_ || !memory_->borrowed()) return;
+  const auto copy = std::make_shared<std::vector<std::byte>>(memory_->data(), memory_->data() + memory_->bytes());
+  memory_ = std::make_shared<Lease>(copy->data(), copy->size(), copy);
+}
+
 StoragePtr Storage::donate(SourceLocation where) {
+  end_loan();
   auto heir = std::make_shared<Storage>(device_, memory());
   heir->committed = committed;
   heir->writer_ = writer_;

@@ -52,6 +52,9 @@ class Storage {
   /// Ends this storage for all its arrays, and hands the memory to a new one. Using the old is an error naming `where`.
   std::shared_ptr<Storage> donate(SourceLocation where);
 
+  /// Replaces borrowed memory by a copy of it.
+  void end_loan();
+
   /// The user chose the device, for this array or for one that it was computed from. Other arrays follow such a one.
   bool committed = false;
 

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/settings.h"
 #include "base/thread_pool.h"
 #include "runtime/recorder.h"
@@ -102,6 +103,7 @@ class Runner {
       point_at_slices(scan.constants + scan.carries, body.inputs);
       point_at_slices(body.inputs + scan.carries, buffers.size());
       run(body, slices.data(), arena);
+      watch_.tick();
     }
   }
 
@@ -110,12 +112,13 @@ class Runner {
     bool holds = false;
     Pointers tested = head(buffers, condition.inputs);
     tested.push_back(&holds);
-    while (run(condition, tested.data(), arena), holds) run(loop.plans.back(), buffers.data(), arena);
+    for (; run(condition, tested.data(), arena), holds; watch_.tick()) run(loop.plans.back(), buffers.data(), arena);
   }
 
   const Executable& executable_;
   DeviceState& device_;
   int queue_id_;
+  mutable InterruptWatch watch_;
 };
 
 }  // namespace

@@ -1,9 +1,11 @@
 #include "runtime/memory.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <bit>
+#include <mutex>
 
 #include "base/error.h"
 #include "base/settings.h"
@@ -14,6 +16,8 @@ namespace {
 
 constexpr size_t kGranule = 64;
 constexpr size_t kIdleAllowance = size_t{64} << 20;
+
+std::mutex pools_mutex;
 
 size_t page_size() { return sysconf(_SC_PAGESIZE); }
 size_t whole_pages(size_t bytes) { return (bytes + page_size() - 1) / page_size() * page_size(); }
@@ -54,6 +58,13 @@ Lease::~Lease() {
   guarded_ ? free_guarded(data_, bytes_) : pool_->give_back(data_, bytes_);
 }
 
+MemoryPool::MemoryPool(Allocator& allocator, MemoryKind kind) : allocator_(allocator), kind_(kind) {
+  // A forked child drops arrays too, so it must not inherit the lock from a thread that it lacks.
+  constexpr auto unlock = [] { pools_mutex.unlock(); };
+  static std::once_flag once;
+  std::call_once(once, pthread_atfork, [] { pools_mutex.lock(); }, unlock, unlock);
+}
+
 // Classes count granules as a float does: an exponent, and three bits of mantissa, rounded up.
 size_t MemoryPool::class_of(size_t bytes) {
   const size_t granules = (std::max<size_t>(bytes, 1) - 1) / kGranule;
@@ -69,7 +80,7 @@ size_t MemoryPool::bytes_of(size_t size_class) {
 void* MemoryPool::take(size_t bytes) {
   const size_t size_class = class_of(bytes);
   const size_t rounded = bytes_of(size_class);
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(pools_mutex);
   void* memory = nullptr;
   if (std::vector<void*>& idle = idle_[size_class]; !idle.empty()) {
     memory = idle.back();
@@ -93,7 +104,7 @@ void* MemoryPool::take(size_t bytes) {
 
 void MemoryPool::give_back(void* memory, size_t bytes) {
   const size_t size_class = class_of(bytes);
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(pools_mutex);
   idle_[size_class].push_back(memory);
   idle_bytes_ += bytes_of(size_class);
   leased_bytes_ -= bytes_of(size_class);

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <memory>
-#include <mutex>
+
 #include <vector>
 
 #include "ir/type.h"
@@ -50,7 +50,7 @@ class Lease {
 /// Keeps returned blocks by size class, up to a bound, so that a steady step asks the system for nothing.
 class MemoryPool {
  public:
-  MemoryPool(Allocator& allocator, MemoryKind kind) : allocator_(allocator), kind_(kind) {}
+  MemoryPool(Allocator& allocator, MemoryKind kind);
   ~MemoryPool() { release_idle(); }
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
@@ -67,7 +67,7 @@ class MemoryPool {
 
   Allocator& allocator_;
   MemoryKind kind_;
-  std::mutex mutex_;
+
   std::array<std::vector<void*>, 64 * kClassesPerDoubling> idle_;
   size_t idle_bytes_ = 0;
   size_t leased_bytes_ = 0;

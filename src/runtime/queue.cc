@@ -1,6 +1,8 @@
 #include "runtime/queue.h"
 
-#include <cstdlib>
+#include <pthread.h>
+
+#include "base/interrupt.h"
 
 namespace ramie::detail {
 namespace {
@@ -19,8 +21,15 @@ AllQueues& all_queues() {
 
 void Event::complete(std::exception_ptr failure) {
   failure_ = std::move(failure);
+  const std::lock_guard lock(mutex_);
   done_.store(true, std::memory_order_release);
-  done_.notify_all();
+  completed_.notify_all();
+}
+
+void Event::wait() const {
+  if (done()) return;
+  std::unique_lock lock(mutex_);
+  wait_interruptibly(completed_, lock, [&] { return done(); });
 }
 
 void Event::synchronize() const {
@@ -47,8 +56,13 @@ EventPtr Queue::submit(Work work) {
   // Work that is still running at exit would outlive the libraries that it calls. Thread-local objects of the main
   // thread are destroyed before any static one.
   thread_local const struct DrainAtExit {
-    ~DrainAtExit() { drain_all(); }
+    ~DrainAtExit() {
+      ignore_interrupts();
+      drain_all();
+    }
   } drain_at_exit;
+  static std::once_flag once;
+  std::call_once(once, prepare_for_fork);
 
   auto event = std::make_shared<Event>();
   {
@@ -63,12 +77,31 @@ EventPtr Queue::submit(Work work) {
 
 void Queue::drain(int count) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return pending_ <= count || (blocked_on_ && !blocked_on_->done()); });
+  wait_interruptibly(changed_, lock, [&] { return is_down_to(count); });
 }
 
 void Queue::drain_all() {
-  const std::lock_guard lock(all_queues().mutex);
-  for (Queue* queue : all_queues().queues) queue->drain();
+  std::unique_lock lock(all_queues().mutex);
+  const std::vector<Queue*> queues = all_queues().queues;
+  lock.unlock();
+  for (Queue* queue : queues) queue->drain();
+}
+
+// A child has none of its parent's threads. So the queues finish their work first, and in the child start afresh.
+void Queue::prepare_for_fork() {
+  const auto finish = [] {
+    for (Queue* queue : all_queues().queues) {
+      std::unique_lock lock(queue->mutex_);
+      queue->changed_.wait(lock, [&] { return queue->is_down_to(0); });
+    }
+  };
+  pthread_atfork(finish, nullptr, [] {
+    for (Queue* queue : all_queues().queues) {
+      std::construct_at(&queue->mutex_);
+      std::construct_at(&queue->changed_);
+      std::construct_at(&queue->thread_);
+    }
+  });
 }
 
 void Queue::await(const Event& event) {
@@ -84,6 +117,7 @@ void Queue::await(const Event& event) {
 }
 
 void Queue::serve() {
+  ignore_interrupts();
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return closing_ || !waiting_.empty(); });

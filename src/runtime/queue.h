@@ -19,13 +19,15 @@ class Event {
   bool done() const { return done_.load(std::memory_order_acquire); }
   bool succeeded() const { return done() && !failure_; }
   /// Blocks until it completes.
-  void wait() const { done_.wait(false, std::memory_order_acquire); }
+  void wait() const;
   /// As `wait`, and then rethrows the failure, if there was one.
   void synchronize() const;
 
  private:
   std::atomic<bool> done_ = false;
   std::exception_ptr failure_;
+  mutable std::mutex mutex_;
+  mutable std::condition_variable completed_;
 };
 
 using EventPtr = std::shared_ptr<Event>;
@@ -56,6 +58,8 @@ class Queue {
   static void drain_all();
 
  private:
+  static void prepare_for_fork();
+  bool is_down_to(int count) const { return pending_ <= count || (blocked_on_ && !blocked_on_->done()); }
   void serve();
   void await(const Event& event);
 

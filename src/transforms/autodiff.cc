@@ -7,6 +7,13 @@
 namespace ramie::detail {
 namespace {
 
+/// A derivative has its argument's static values, so that of a wholly static argument would be the argument itself.
+void require_arrays(const Structure& point) {
+  if (point.leaf_count() > 0 || std::ranges::count(point.nodes, Structure::Kind::fixed, &Structure::Node::kind) == 0)
+    return;
+  fail("can only differentiate by arrays, but {} is static; declare it as an Array", point.to_string());
+}
+
 /// A function's jvp at a point, as a program from (known values, tangents) to (results, tangents of those not aux).
 struct Differential {
   ProgramPtr program;
@@ -17,6 +24,7 @@ struct Differential {
   Types output_types;
 
   Differential(Function f, Tree point, bool has_aux) {
+    require_arrays(point.structure);
     widen_numbers(point.leaves);
     input_types = types_of(point.leaves);
     Traced traced = trace_function(f, point.structure, input_types, Trace::Purpose::derivative, point.leaves);
@@ -94,6 +102,7 @@ class Partial {
            type_name(arguments.leaves[i]));
     }
     positions_ = normalize_axes(argnums, std::ssize(arguments_));
+    for (const int64_t position : positions_) require_arrays(arguments_[position].structure);
   }
 
   Tree point() const {

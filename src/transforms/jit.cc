@@ -78,8 +78,6 @@ void require_fresh(const Traced& cached, const Traced& fresh) {
 
 class JitCache::Traces {
  public:
-  Traces(JitOptions given, SourceLocation line) : options(std::move(given)), where(line) {}
-
   EntryPtr entry_for(Function f, Tree& arguments) {
     widen_numbers(arguments.leaves);
     EntryPtr entry = find(arguments);
@@ -95,9 +93,6 @@ class JitCache::Traces {
     if (std::ranges::none_of(entry->traced.closure.captured, is_tracer)) insert(entry);
     return entry;
   }
-
-  const JitOptions options;
-  const SourceLocation where;
 
  private:
   EntryPtr find(const Tree& arguments) {
@@ -139,28 +134,27 @@ class JitCache::Traces {
   std::map<size_t, int> float_misses_;
 };
 
-JitCache::JitCache(JitOptions options, SourceLocation where)
-    : traces_(std::make_unique<Traces>(std::move(options), where)) {}
+JitCache::JitCache() : traces_(std::make_unique<Traces>()) {}
 JitCache::~JitCache() = default;
 
-Tree JitCache::call(Function f, Tree& arguments) {
-  const Scope scope("jit", traces_->where);
+Tree JitCache::call(Function f, Tree& arguments, const JitOptions& options, SourceLocation where) {
+  const Scope scope("jit", where);
   const EntryPtr entry = traces_->entry_for(f, arguments);
   const auto& [program, captured] = entry->traced.closure;
-  const Shape& donated = traces_->options.donate_argnums;
+  const Shape& donated = options.donate_argnums;
   const Mask consumed = donated.empty() ? Mask() : leaves_of_arguments(arguments.structure, donated);
   if (Trace::current())
     return {entry->traced.result, bind_all({Primitive::call, {}, {program}}, concat(captured, arguments.leaves))};
   return {entry->traced.result, entry->callable(captured, arguments.leaves, consumed)};
 }
 
-std::string JitCache::traced(Function f, Tree arguments) {
-  const Scope scope("jit", traces_->where);
+std::string JitCache::traced(Function f, Tree arguments, SourceLocation where) {
+  const Scope scope("jit", where);
   return to_string(*traces_->entry_for(f, arguments)->traced.closure.program);
 }
 
-std::string JitCache::compiled(Function f, Tree arguments) {
-  const Scope scope("jit", traces_->where);
+std::string JitCache::compiled(Function f, Tree arguments, SourceLocation where) {
+  const Scope scope("jit", where);
   return traces_->entry_for(f, arguments)->callable.compiled(default_device().backend())->listing;
 }
 

@@ -19,7 +19,7 @@ TEST(Array, CopiesOnlyWhereItMust) {
   std::vector<float> values = {1, 2, 3};
   const float* original = values.data();
   const Array copied = array(std::span(values));
-  const Array borrowed = borrow(std::span(values), {3, 1});
+  const auto borrowed = borrow(std::span(values), {3, 1});
   EXPECT_NE(copied.span<float>().data(), original);
   EXPECT_EQ(borrowed.span<float>().data(), original);
   const Array adopted = array(std::move(values));
@@ -34,6 +34,24 @@ TEST(Array, WorkOnBorrowedMemoryEndsWithTheCall) {
   EXPECT_EQ(total.item<float>(), 1 << 23);
 }
 
+TEST(Array, WhatOutlivesALoanGetsACopy) {
+  std::vector<float> values = {1, 1};
+  const auto f = [&](const Array& x) {
+    Array total = 0;
+    for (values[0] = 1; values[0] < 4; ++values[0]) total += sum(x * borrow(std::span(values), {2}));
+    return total;
+  };
+  EXPECT_TRUE(holds(stack({grad(f)(1.0), jit(f)(1.0)}), {9, 9}));
+  const Array same_memory = jit([](const Array& x) { return x * 1; })(borrow(std::span(values), {2}));
+  values = {0, 0};
+  EXPECT_TRUE(holds(same_memory, {4, 1}));
+}
+
+TEST(Array, MistakesThatWouldPassSilentlyDoNotCompile) {
+  EXPECT_FALSE((std::is_assignable_v<Array, float>));
+  EXPECT_FALSE((std::is_convertible_v<int, decltype(ReduceOptions::keepdims)>));
+}
+
 TEST(Array, PlainNumbersAreWeak) {
   EXPECT_EQ((ones({2}, bfloat16) * 2.5).dtype(), bfloat16);
   EXPECT_EQ((ones({2}, uint8) + 1).dtype(), uint8);
@@ -44,6 +62,7 @@ TEST(Array, PlainNumbersAreWeak) {
   EXPECT_EQ(jit(multiply)(ones({}, float64), 0.1).item<double>(), 0.1);
   EXPECT_EQ((ones({}, int64) + 5'000'000'000).item<int64_t>(), 5'000'000'001);
   EXPECT_FAILS(ones({}, int32) + 5'000'000'000, "5000000000 does not fit in int32");
+  EXPECT_FAILS(jit(add)(ones({}, int32), 5'000'000'000), "5000000000 does not fit in int32");
 }
 
 TEST(Array, TheDefaultTypesCanBe64BitsWide) {

@@ -24,6 +24,7 @@ TEST(Integers, NothingTraps) {
 }
 
 TEST(Floats, NaNAndInfinityPropagate) {
+  EXPECT_TRUE(holds(floor_divide(array({1.f, -1.f, 0.f}), 0), {INFINITY, -INFINITY, NAN}));
   const Array x = array({1.f, NAN, 3.f});
   EXPECT_TRUE(holds(stack({max(x), min(x), maximum(2, x)[1], nn::relu(x)[1]}), {NAN, NAN, NAN, NAN}));
   EXPECT_TRUE(holds(stack({argmax(x), argmin(x)}), {1, 1}));
@@ -87,7 +88,7 @@ TEST(Indexing, OutOfRangeClampsFillsDropsOrFails) {
   EXPECT_TRUE(holds(dynamic_update_slice(x, zeros({2}), {-9}), {0, 0, 30}));
   EXPECT_TRUE(holds(grad([&](const Array& a) { return sum(a[i]); })(x), {1, 0, 3}));
   const std::string message = "index 3 is out of range for axis 0 of size 3";
-  EXPECT_THAT(message_of<IndexError>([&] { x.at(i).get({OutOfRange::error}); }), HasSubstr(message));
+  EXPECT_THAT(message_of<IndexError>([&] { return x.at(i).get({OutOfRange::error}); }), HasSubstr(message));
   EXPECT_FAILS(take(x, i, {.out_of_range = OutOfRange::error}), message);
   EXPECT_FAILS(jit([&](const Array& a) { return a.at(i).set(0, OutOfRange::error); })(x), message);
 }

@@ -52,4 +52,4 @@ class Setting {
 
 /// The statement throws an `Error` whose message has this text.
 #define EXPECT_FAILS(statement, text) \
-  EXPECT_THAT(::ramie::testing::message_of([&] { statement; }), ::testing::HasSubstr(text))
+  EXPECT_THAT(::ramie::testing::message_of([&] { static_cast<void>(statement); }), ::testing::HasSubstr(text))

@@ -164,6 +164,15 @@ const std::vector<OpCase>& op_cases() {
       {"argsort", OF(argsort(x, {.axis = 1, .descending = true}))},
       {"top_k", OF(top_k(x, (x.shape(2) + 1) / 2).first)},
 
+      {"isclose", OF(isclose(x, y, {.atol = 0.7}))},
+      {"xlogy", OF(xlogy(x, y)), floats, elementwise, 0.3},
+      {"logit", OF(logit(x)), floats, elementwise, 0.1, 0.9},
+      {"diff", OF(diff(x, 1))},
+      {"vector_norm", OF(vector_norm(x, {.order = 3, .axis = -1})), floats, not_empty},
+      {"quantile", OF(quantile(x, array({0.25, 1.0}), {{0, 2}})), numbers, not_empty},
+      {"searchsorted", OF(searchsorted(sort(ravel(x)), y))},
+      {"extend", OF(extend(x, {{}, {4, 1}, {0, 2}}, PadMode::reflect)), everything, not_empty},
+
       {"matmul", OF(matmul(x, swapaxes(y, 1, 2)))},
       {"matmul_large", OF(matmul(tile(x, {1, 9, 1}), tile(transpose(y[0]), {1, 11}))), numbers, not_empty},
       {"matmul_vector", OF(matmul(x, y[{0, 0}])), everything, not_empty},

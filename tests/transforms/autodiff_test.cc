@@ -38,7 +38,14 @@ TEST(Grad, DropsSymbolicZeros) {
   EXPECT_TRUE(same(grad([](const Array& /*x*/) { return 1.0; })(ones({2}, float16)), zeros({2}, float16)));
 }
 
+TEST(Grad, LeavesWhatDependsOnNoInputUsableAfterwards) {
+  Array key = random::key(0);
+  grad([&](const Array& x) { return key = random::split(key)[0], x * random::normal(key); })(1.0);
+  EXPECT_TRUE(holds(key, {1797259609, 2579123966}, 0));
+}
+
 TEST(Grad, RefusesWhatHasNoGradient) {
+  EXPECT_FAILS(grad([](float x) { return square(x); })(3.f), "can only differentiate by arrays, but 3 is static");
   EXPECT_FAILS(grad(sin)(ones({2})), "grad: the function must return a float scalar, not f32[2]");
   EXPECT_FAILS(grad([](const Inputs& x) { return x[0]; })(Inputs{1.0, 2}),
                "can only differentiate by floats, but argument 0.1 is i32[]");

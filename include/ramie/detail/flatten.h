@@ -61,6 +61,16 @@ std::string number_to_string(double value);
 std::string number_to_string(float value);
 
 template <class T>
+constexpr bool holds_arrays() {
+  if constexpr (requires { typename T::mapped_type; })
+    return holds_arrays<typename T::mapped_type>();
+  else if constexpr (requires { typename T::value_type; })
+    return holds_arrays<typename T::value_type>();
+  else
+    return std::same_as<T, Array> || Record<T>;
+}
+
+template <class T>
 bool static_equal(const T& a, const T& b) {
   if constexpr (std::is_empty_v<T>) {
     return true;
@@ -68,8 +78,10 @@ bool static_equal(const T& a, const T& b) {
     return std::memcmp(&a, &b, sizeof(T)) == 0;  // NOLINT(bugprone-suspicious-memory-comparison): NaN is NaN, -0 not 0.
   } else {
     static_assert(std::equality_comparable<T>, "a static value needs ==; a struct of arrays needs RAMIE_FIELDS");
-    static_assert(!std::is_pointer_v<T> || std::is_function_v<std::remove_pointer_t<T>>,
-                  "a pointer cannot be part of a tree, since what it points to may change: pass the value");
+    static_assert(!holds_arrays<T>(), "this container cannot be part of a tree: use std::vector or std::map");
+    static_assert((!std::is_pointer_v<T> || std::is_function_v<std::remove_pointer_t<T>>) && !requires {
+      typename T::element_type;
+    }, "a pointer cannot be part of a tree, since what it points to may change: pass the value");
     return a == b;
   }
 }

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <memory>
 #include <utility>
+#include <vector>
 
 namespace ramie::detail {
 
@@ -23,6 +24,10 @@ class SmallVector {
   template <std::input_iterator It>
   SmallVector(It first, It last) {
     for (; first != last; ++first) emplace_back(*first);
+  }
+  template <class Allocator>
+  SmallVector(const std::vector<T, Allocator>& items) {
+    append(items);
   }
   SmallVector(const SmallVector& other) { append(other); }
   SmallVector(SmallVector&& other) noexcept { take(other); }

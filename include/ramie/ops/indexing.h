@@ -54,12 +54,12 @@ class Selection {
  public:
   Selection(Array x, Indices indices) : x_(std::move(x)), indices_(std::move(indices)) {}
 
-  Array get(const ReadOptions& options = {}) const;
-  Array set(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
-  Array add(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
-  Array multiply(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
-  Array min(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
-  Array max(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
+  [[nodiscard]] Array get(const ReadOptions& options = {}) const;
+  [[nodiscard]] Array set(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
+  [[nodiscard]] Array add(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
+  [[nodiscard]] Array multiply(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
+  [[nodiscard]] Array min(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
+  [[nodiscard]] Array max(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
 
  private:
   Array x_;

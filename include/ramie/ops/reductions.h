@@ -8,9 +8,17 @@
 
 namespace ramie {
 
+/// A bool that no number converts to, so that `sum(x, {0, 1})` does not compile. Two axes are `{.axis = {0, 1}}`.
+struct Flag {
+  Flag(std::same_as<bool> auto given) : value(given) {}
+  operator bool() const { return value; }
+
+  bool value;
+};
+
 struct ReduceOptions {
   Axes axis = {};
-  bool keepdims = false;
+  Flag keepdims = false;
 };
 
 Array sum(const Operand& x, const ReduceOptions& options = {});
@@ -26,7 +34,7 @@ Array logsumexp(const Operand& x, const ReduceOptions& options = {});
 
 struct VarianceOptions {
   Axes axis = {};
-  bool keepdims = false;
+  Flag keepdims = false;
   double ddof = 0;  ///< The divisor is the count less this.
 };
 Array var(const Operand& x, const VarianceOptions& options = {});
@@ -34,7 +42,7 @@ Array stddev(const Operand& x, const VarianceOptions& options = {});
 
 struct ArgOptions {
   std::optional<std::int64_t> axis = {};  ///< By default, the position in the flattened array.
-  bool keepdims = false;
+  Flag keepdims = false;
 };
 /// The position of the first extreme element, or of the first NaN.
 Array argmax(const Operand& x, const ArgOptions& options = {});
@@ -42,7 +50,7 @@ Array argmin(const Operand& x, const ArgOptions& options = {});
 
 struct CumulativeOptions {
   std::optional<std::int64_t> axis = {};  ///< By default, along the flattened array.
-  bool reverse = false;
+  Flag reverse = false;
 };
 Array cumsum(const Operand& x, const CumulativeOptions& options = {});
 Array cumprod(const Operand& x, const CumulativeOptions& options = {});

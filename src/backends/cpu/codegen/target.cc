@@ -47,13 +47,13 @@ LLVMTargetMachineRef machine_for(const Target& target) {
 std::string take_message(char* message) { return own(message, LLVMDisposeMessage).get(); }
 
 Target Target::host() {
-  static const Target native = [] {
+  static const Target& native = *new Target([] {
     Target found{take_message(LLVMGetDefaultTargetTriple()), take_message(LLVMGetHostCPUName()),
                  take_message(LLVMGetHostCPUFeatures()), 16};
     if (found.features.find("+avx2") != std::string::npos) found.vector_bytes = 32;
     if (found.features.find("+avx512bw") != std::string::npos) found.vector_bytes = 64;
     return found;
-  }();
+  }());
   const std::string chosen = text_setting("cpu_target");
   if (chosen.empty()) return native;
   // The host's name with other features would still use all of the host's instructions.

@@ -16,6 +16,11 @@ std::string fill_in(const attr::Message& message, std::span<const Tensor> values
 }  // namespace
 
 void print(const attr::Message& message, std::span<const Tensor> values) {
+  if (message.printer) {
+    std::vector<HostView> views;
+    for (const Tensor& value : values) views.push_back({value.dtype(), value.shape(), value.data});
+    return (*message.printer)(views);
+  }
   fmt::print("{}\n", fill_in(message, values));
   std::fflush(stdout);
 }

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "ramie/array.h"
+
+// What the binding to another language needs, beyond the type-erased transforms.
+
+namespace ramie::detail {
+
+bool is_traced(const Array& x);
+
+/// As `Array::span`, whatever the dtype.
+const void* export_elements(const Array& x, SourceLocation where);
+
+/// The dtype, and whether it is weak, of an operation on all these.
+std::pair<DType, bool> result_type(const std::vector<Array>& arrays);
+
+/// As `astype`, with a result that may be weak.
+Array with_dtype(const Operand& x, DType dtype, bool weak);
+
+/// Elements that last until the call that they are passed to returns.
+struct HostView {
+  DType dtype;
+  Shape shape;
+  const void* elements;
+};
+
+/// As `debug::print`, but the line is `printer`'s to write. That may run on any thread, and must not use arrays.
+void print_with(std::function<void(const std::vector<HostView>&)> printer, const std::vector<Array>& values,
+                SourceLocation where);
+
+/// Sets a function that the user's threads call now and then while they wait or loop. If it throws, the wait ends with
+/// that exception, and the loops that are running on queues fail.
+void set_interrupt_check(void (*check)());
+
+}  // namespace ramie::detail

@@ -1,0 +1,183 @@
+#include <nanobind/ndarray.h>
+
+#include "convert.h"
+
+namespace ramie::python {
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+using Binary = Array (*)(const Operand&, const Operand&);
+
+nb::dlpack::dtype dlpack_dtype(DType dtype) {
+  const Code code = dtype == bool_       ? Code::Bool
+                    : dtype == bfloat16  ? Code::Bfloat
+                    : is_floating(dtype) ? Code::Float
+                    : is_unsigned(dtype) ? Code::UInt
+                                         : Code::Int;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize(dtype)), 1};
+}
+
+template <class... Annotations>
+nb::ndarray<Annotations...> describe(const detail::HostView& view, nb::handle owner) {
+  const std::vector<std::size_t> shape(view.shape.begin(), view.shape.end());
+  return {const_cast<void*>(view.elements), shape.size(),          shape.data(), owner, nullptr,
+          dlpack_dtype(view.dtype),         nb::device::cpu::value};
+}
+
+detail::HostView exported(const Array& x) {
+  // Under `grad` the value of a tracer can be read, but whatever is computed from it elsewhere has no derivative.
+  const SourceLocation where = user_line();
+  if (detail::is_traced(x)) {
+    throw TracerError(
+        "a traced array cannot become a NumPy array, which no transform can follow; use ramie.numpy in place of numpy");
+  }
+  return {x.dtype(), x.shape(), released([&] { return detail::export_elements(x, where); })};
+}
+
+nb::object as_numpy(nb::handle self) { return numpy_view(exported(nb::cast<const Array&>(self)), self); }
+
+int get_buffer(PyObject* self, Py_buffer* view, int flags) {
+  try {
+    return PyObject_GetBuffer(as_numpy(self).ptr(), view, flags);
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_BufferError, error.what());
+    return -1;
+  }
+}
+
+Array copy_in(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& source) {
+  const Shape shape(source.shape_ptr(), source.shape_ptr() + source.ndim());
+  for (int code = 0; code <= static_cast<int>(float64); ++code) {
+    const auto dtype = static_cast<DType>(code);
+    if (source.dtype() != dlpack_dtype(dtype)) continue;
+    return released([&, where = user_line()] {
+      return detail::copy_from_host({dtype, source.data(), source.size()}, &shape, where);
+    });
+  }
+  throw nb::type_error("Ramie has no such dtype");
+}
+
+nb::object item(const Array& x) {
+  const auto read = [&, where = user_line()]<class T>(T /*type*/) {
+    return nb::cast(released([&] { return x.item<T>(where); }));
+  };
+  if (is_floating(x.dtype())) return read(0.0);
+  return x.dtype() == bool_ ? read(false) : x.dtype() == uint64 ? read(std::uint64_t{}) : read(std::int64_t{});
+}
+
+Index to_index(nb::handle object) {
+  if (object.is_none()) return newaxis;
+  if (object.is(nb::ellipsis())) return ellipsis;
+  if (!PySlice_Check(object.ptr())) {
+    if (std::optional<Array> array = try_array(object)) return *std::move(array);
+    if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr())) {
+      return nb::len(object) == 0 ? zeros({0}, int32)
+                                  : to_array(nb::module_::import_("ramie.numpy").attr("asarray")(object));
+    }
+    throw nb::index_error(nb::str("{!r:.80} is not an index").format(object).c_str());
+  }
+  const auto bound = [&](const char* name) { return from_python<std::optional<std::int64_t>>(object.attr(name), {}); };
+  return Slice{bound("start"), bound("stop"), bound("step").value_or(1)};
+}
+
+Selection select(const Array& x, nb::handle key) {
+  std::vector<Index> items;
+  for (const nb::handle part : PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key))
+    items.push_back(to_index(part));
+  return x.at({std::move(items), user_line()});
+}
+
+void bind_operator(nb::class_<Array>& array, const std::string& name, Binary f, bool reflects = true) {
+  for (const bool reflected : {false, true}) {
+    const auto apply = [f, reflected](const Array& self, nb::handle object) -> nb::object {
+      const std::optional<Array> other = try_array(object);
+      if (!other) return nb::not_implemented();
+      const SourceLocation where = user_line();
+      return nb::cast(released([&] { return reflected ? f({*other, where}, self) : f({self, where}, *other); }));
+    };
+    if (reflects || !reflected) array.def(((reflected ? "__r" : "__") + name + "__").c_str(), apply, nb::is_operator());
+  }
+}
+
+}  // namespace
+
+nb::object numpy_view(const detail::HostView& view, nb::handle owner) {
+  // NumPy takes no bfloat16 through the buffer protocol, so that goes as its bits.
+  auto bits =
+      describe<nb::numpy, nb::ro>({view.dtype == bfloat16 ? uint16 : view.dtype, view.shape, view.elements}, owner);
+  const nb::object array = owner.is_valid() ? bits.cast(nb::rv_policy::reference) : bits.cast(nb::rv_policy::copy);
+  return view.dtype == bfloat16 ? array.attr("view")(from_dtype(bfloat16)) : array;
+}
+
+void bind_array(nb::module_& module) {
+  static PyType_Slot slots[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(get_buffer)}, {0, nullptr}};
+  nb::class_<Array> array(module, "Array", nb::type_slots(slots), nb::is_weak_referenceable(),
+                          "An immutable array, or a tracer that stands for one.");
+  array.def_prop_ro("dtype", [](const Array& x) { return from_dtype(x.dtype()); })
+      .def_prop_ro("shape",
+                   [](const Array& x) { return nb::tuple(nb::cast(std::vector(x.shape().begin(), x.shape().end()))); })
+      .def_prop_ro("ndim", &Array::ndim)
+      .def_prop_ro("size", &Array::size)
+      .def_prop_ro("weak_type", &Array::weak)
+      .def_prop_ro("device",
+                   [](const Array& x) { return released([&, where = user_line()] { return x.device(where); }); })
+      .def_prop_ro("_is_traced", detail::is_traced)
+      .def("_numpy", as_numpy)
+      .def("_item", item)
+      .def(
+          "_shared",
+          [](nb::handle self) { return describe<nb::array_api, nb::ro>(exported(nb::cast<const Array&>(self)), self); },
+          nb::rv_policy::reference)
+      .def(
+          "_given",
+          [](nb::handle self) { return describe<nb::array_api>(exported(nb::cast<const Array&>(self)), self); },
+          nb::rv_policy::reference)
+      .def(
+          "__getitem__",
+          [](const Array& x, nb::handle key) { return released([chosen = select(x, key)] { return chosen.get(); }); },
+          nb::arg().none());
+
+  const std::pair<const char*, Binary> arithmetic[] = {
+      {"add", add},           {"sub", subtract},          {"mul", multiply},
+      {"truediv", divide},    {"floordiv", floor_divide}, {"mod", remainder},
+      {"pow", pow},           {"matmul", matmul},         {"and", bitwise_and},
+      {"or", bitwise_or},     {"xor", bitwise_xor},       {"lshift", left_shift},
+      {"rshift", right_shift}};
+  for (const auto& [name, f] : arithmetic) bind_operator(array, name, f);
+  const std::pair<const char*, Binary> comparisons[] = {{"eq", equal},      {"ne", not_equal}, {"lt", less},
+                                                        {"le", less_equal}, {"gt", greater},   {"ge", greater_equal}};
+  for (const auto& [name, f] : comparisons) bind_operator(array, name, f, false);
+
+  nb::enum_<OutOfRange>(module, "OutOfRange")
+      .value("clamp", OutOfRange::clamp)
+      .value("fill", OutOfRange::fill)
+      .value("error", OutOfRange::error);
+  nb::class_<Selection>(module, "Selection");
+  module.def("select", select, nb::arg(), nb::arg().none());
+  define(
+      module, "read", +[](const Selection& chosen, OutOfRange mode, const std::optional<Array>& fill) {
+        return chosen.get({mode, fill});
+      });
+  define(
+      module, "update", +[](const Selection& chosen, const std::string& how, const Operand& values, OutOfRange mode) {
+        const auto apply = how == "set"        ? &Selection::set
+                           : how == "add"      ? &Selection::add
+                           : how == "multiply" ? &Selection::multiply
+                           : how == "min"      ? &Selection::min
+                                               : &Selection::max;
+        return (chosen.*apply)(values, mode);
+      });
+
+  module.def("copy_in", copy_in);
+  define(module, "to_array", +[](const Array& x) { return x; });
+  define(module, "placeholder", placeholder);
+  define(module, "with_dtype", detail::with_dtype);
+  define(module, "wait_for", detail::block_until_ready);
+  define(module, "device_put", detail::device_put);
+  module.def("result_type", [](const std::vector<Array>& arrays) {
+    const auto [dtype, weak] = detail::result_type(arrays);
+    return nb::make_tuple(from_dtype(dtype), weak);
+  });
+}
+
+}  // namespace ramie::python

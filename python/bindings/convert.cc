@@ -1,0 +1,113 @@
+#include "convert.h"
+
+#include <atomic>
+
+namespace ramie::python {
+namespace {
+
+std::atomic<int> threads_inside = 0;
+thread_local int own_depth = 0;
+bool forked_while_busy = false;
+
+/// The file's name as text that lasts, or None if the file is this package's.
+nb::handle file_name_for(nb::handle path) {
+  static const nb::handle names = nb::dict().release();
+  static const nb::handle package =
+      nb::module_::import_("os.path").attr("dirname")(nb::module_::import_("ramie").attr("__file__")).release();
+  if (PyObject* known = PyDict_GetItem(names.ptr(), path.ptr())) return known;
+  const bool is_ours = nb::cast<bool>(path.attr("startswith")(package + nb::str("/")));
+  const nb::object name = is_ours ? nb::none() : path.attr("encode")("utf-8", "replace");
+  names[path] = name;
+  return name.ptr();
+}
+
+}  // namespace
+
+SourceLocation user_line() {
+  auto frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+  while (frame.is_valid()) {
+    auto* raw = reinterpret_cast<PyFrameObject*>(frame.ptr());
+    const auto code = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetCode(raw)));
+    const nb::handle name = file_name_for(reinterpret_cast<PyCodeObject*>(code.ptr())->co_filename);
+    if (!name.is_none()) return {PyBytes_AS_STRING(name.ptr()), PyFrame_GetLineNumber(raw)};
+    frame = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
+  }
+  return {nullptr, 0};
+}
+
+nb::object dtypes_function(const char* name) { return nb::module_::import_("ramie._dtypes").attr(name); }
+
+std::optional<Array> try_array(nb::handle object) {
+  PyObject* raw = object.ptr();
+  if (nb::isinstance<Array>(object)) return *nb::inst_ptr<Array>(object);
+  if (PyFloat_CheckExact(raw)) return Array(PyFloat_AS_DOUBLE(raw));
+  if (PyBool_Check(raw)) return Array(raw == Py_True);
+  if (PyLong_Check(raw)) {
+    int overflow = 0;
+    const long long value = PyLong_AsLongLongAndOverflow(raw, &overflow);
+    const Array number = overflow == 0 ? Array(value) : Array(PyLong_AsUnsignedLongLong(raw));
+    if (PyErr_Occurred()) throw nb::python_error();
+    return number;
+  }
+  static const nb::handle adopt = dtypes_function("adopt").release();
+  const nb::object adopted = adopt(object);
+  return adopted.is_none() ? std::nullopt : std::optional(nb::cast<Array>(adopted));
+}
+
+Array to_array(nb::handle object) {
+  if (std::optional<Array> array = try_array(object)) return *std::move(array);
+  throw nb::type_error(nb::str("expected an array or a number, not {!r:.80} of type {}")
+                           .format(object, nb::type_name(object.type()))
+                           .c_str());
+}
+
+DType to_dtype(nb::handle object) {
+  static const nb::handle code_of = dtypes_function("code_of").release();
+  return static_cast<DType>(nb::cast<int>(code_of(object)));
+}
+
+nb::handle from_dtype(DType dtype) {
+  static const nb::handle all = dtypes_function("ALL").release();
+  return PyTuple_GET_ITEM(all.ptr(), static_cast<int>(dtype));
+}
+
+Shape to_shape(nb::handle object) {
+  const auto to_size = [](nb::handle item) {
+    const Py_ssize_t size = PyNumber_AsSsize_t(item.ptr(), PyExc_OverflowError);
+    if (size == -1 && PyErr_Occurred()) throw nb::python_error();
+    return size;
+  };
+  const bool is_one = PyLong_Check(object.ptr()) ||
+                      (!PyTuple_Check(object.ptr()) && (nb::getattr(object, "ndim", nb::none()).equal(nb::int_(0)) ||
+                                                        !nb::hasattr(object, "__iter__")));
+  if (is_one) return {to_size(object)};
+  Shape shape;
+  for (const nb::handle item : object) shape.push_back(to_size(item));
+  return shape;
+}
+
+Released::Released() {
+  if (forked_while_busy) {
+    throw std::runtime_error(
+        "this process was forked while another thread was inside Ramie, so it cannot use Ramie; start it with spawn");
+  }
+  if (own_depth++ == 0) ++threads_inside;
+  state_ = PyEval_SaveThread();
+}
+
+Released::~Released() {
+  if (--own_depth == 0) --threads_inside;
+  PyEval_RestoreThread(state_);
+}
+
+void Released::after_fork() { forked_while_busy = forked_while_busy || threads_inside > (own_depth > 0 ? 1 : 0); }
+
+std::shared_ptr<const nb::object> share(nb::object object) {
+  return {new nb::object(std::move(object)), [](const nb::object* held) {
+            if (!nb::is_alive()) return;
+            const nb::gil_scoped_acquire gil;
+            delete held;
+          }};
+}
+
+}  // namespace ramie::python

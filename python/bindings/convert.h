@@ -1,0 +1,114 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+#include <ramie/detail/interop.h>
+#include <ramie/ramie.h>
+
+// From Python's values to Ramie's, and the calling of C++ without the GIL.
+
+namespace ramie::python {
+
+namespace nb = nanobind;
+
+/// The innermost line of Python that is not in this package.
+SourceLocation user_line();
+
+/// A function of the module `ramie._dtypes`.
+nb::object dtypes_function(const char* name);
+
+/// Nothing if the object is not a number, an array or a NumPy array.
+std::optional<Array> try_array(nb::handle object);
+Array to_array(nb::handle object);
+DType to_dtype(nb::handle object);
+nb::handle from_dtype(DType dtype);
+/// From an integer, or a sequence of them.
+Shape to_shape(nb::handle object);
+
+/// Releases the GIL for a call into Ramie. In a child that was forked during another thread's such call, it throws.
+class Released {
+ public:
+  Released();
+  ~Released();
+  Released(const Released&) = delete;
+  Released& operator=(const Released&) = delete;
+
+  static void after_fork();
+
+ private:
+  PyThreadState* state_;
+};
+
+template <class F>
+auto released(const F& f) {
+  const Released guard;
+  return f();
+}
+
+/// A Python object that C++ may drop without holding the GIL.
+std::shared_ptr<const nb::object> share(nb::object object);
+
+template <class T>
+T from_python(nb::handle object, SourceLocation where) {
+  if constexpr (std::same_as<T, Operand>)
+    return {to_array(object), where};
+  else if constexpr (std::same_as<T, Array>)
+    return to_array(object);
+  else if constexpr (std::same_as<T, DType>)
+    return to_dtype(object);
+  else if constexpr (std::same_as<T, Shape>)
+    return to_shape(object);
+  else if constexpr (std::same_as<T, Axes>)
+    return object.is_none() ? Axes() : Axes(to_shape(object));
+  else if constexpr (std::same_as<T, bool>)
+    return static_cast<bool>(nb::bool_(object));
+  else if constexpr (std::same_as<T, double>)
+    return static_cast<double>(nb::float_(object));
+  else if constexpr (std::same_as<T, std::int64_t>)
+    return to_shape(nb::make_tuple(object))[0];
+  else if constexpr (detail::is_instance<T, std::optional>)
+    return object.is_none() ? T() : T(from_python<typename T::value_type>(object, where));
+  else if constexpr (detail::is_instance<T, std::vector>) {
+    T items;
+    for (const nb::handle item : object) items.push_back(from_python<typename T::value_type>(item, where));
+    return items;
+  } else
+    return nb::cast<T>(object);
+}
+
+/// Binds a function whose parameters are all positional. A last `SourceLocation` is supplied, not passed.
+template <class Result, class... Parameters>
+void define(nb::module_& module, const char* name, Result (*function)(Parameters...), const char* doc = "") {
+  static constexpr std::size_t kCount = (std::size_t{!std::same_as<Parameters, SourceLocation>} + ... + 0);
+  const auto call = [name, function](const nb::args& args, const nb::kwargs& kwargs) {
+    for (const auto keyword : kwargs)
+      throw nb::type_error(nb::str("{}() does not take the keyword argument {!r}").format(name, keyword.first).c_str());
+    if (args.size() != kCount)
+      throw nb::type_error(nb::str("{}() takes {} arguments, not {}").format(name, kCount, args.size()).c_str());
+    const SourceLocation where = user_line();
+    std::size_t next = 0;
+    const auto argument = [&]<class T>(std::type_identity<T>) {
+      if constexpr (std::same_as<T, SourceLocation>)
+        return where;
+      else
+        return from_python<T>(args[next++], where);
+    };
+    const std::tuple<std::decay_t<Parameters>...> converted{
+        argument(std::type_identity<std::decay_t<Parameters>>())...};
+    return released([&] { return std::apply(function, converted); });
+  };
+  module.def(name, call, doc);
+}
+
+void bind_array(nb::module_& module);
+void bind_ops(nb::module_& module);
+void bind_trees(nb::module_& module);
+void bind_transforms(nb::module_& module);
+
+/// A read-only NumPy array on the elements, which `owner` keeps alive; with no owner, a copy of them.
+nb::object numpy_view(const detail::HostView& view, nb::handle owner);
+
+}  // namespace ramie::python

@@ -1,0 +1,278 @@
+#include "convert.h"
+
+// The operations, with their options as positional arguments. The package gives them JAX's signatures.
+
+namespace ramie::python {
+namespace {
+
+using std::int64_t;
+using X = const Operand&;
+using MaybeAxis = std::optional<int64_t>;
+using MaybeDType = std::optional<DType>;
+using Pairs = const std::vector<Shape>&;
+
+#define RAMIE_DEFINE(name) define(m, #name, name)
+#define RAMIE_ELEMENTWISE(name, doc) define(m, #name, name, #name doc)
+
+void bind_elementwise(nb::module_& m) {
+  using namespace nn;
+#define RAMIE_UNARY(name, what) RAMIE_ELEMENTWISE(name, "(x, /)\n\nFor each element, " what ".")
+#define RAMIE_BINARY(name, what) RAMIE_ELEMENTWISE(name, "(x, y, /)\n\nFor each pair of elements, " what ".")
+  RAMIE_UNARY(negative, "-x");
+  RAMIE_UNARY(abs, "the absolute value");
+  RAMIE_UNARY(sign, "-1, 0 or 1");
+  RAMIE_UNARY(floor, "x rounded down");
+  RAMIE_UNARY(ceil, "x rounded up");
+  RAMIE_UNARY(trunc, "x rounded toward zero");
+  RAMIE_UNARY(round, "the nearest whole number, with ties to even");
+  RAMIE_UNARY(square, "x * x");
+  RAMIE_UNARY(reciprocal, "1 / x");
+  RAMIE_UNARY(sqrt, "the square root");
+  RAMIE_UNARY(rsqrt, "1 / sqrt(x)");
+  RAMIE_UNARY(cbrt, "the cube root");
+  RAMIE_UNARY(exp, "e ** x");
+  RAMIE_UNARY(exp2, "2 ** x");
+  RAMIE_UNARY(expm1, "exp(x) - 1, accurate near 0");
+  RAMIE_UNARY(log, "the natural logarithm");
+  RAMIE_UNARY(log2, "the logarithm to base 2");
+  RAMIE_UNARY(log10, "the logarithm to base 10");
+  RAMIE_UNARY(log1p, "log(1 + x), accurate near 0");
+  RAMIE_UNARY(logistic, "1 / (1 + exp(-x))");
+  RAMIE_UNARY(logit, "log(x / (1 - x))");
+  RAMIE_UNARY(sin, "the sine");
+  RAMIE_UNARY(cos, "the cosine");
+  RAMIE_UNARY(tan, "the tangent");
+  RAMIE_UNARY(asin, "the inverse sine");
+  RAMIE_UNARY(acos, "the inverse cosine");
+  RAMIE_UNARY(atan, "the inverse tangent");
+  RAMIE_UNARY(sinh, "the hyperbolic sine");
+  RAMIE_UNARY(cosh, "the hyperbolic cosine");
+  RAMIE_UNARY(tanh, "the hyperbolic tangent");
+  RAMIE_UNARY(asinh, "the inverse hyperbolic sine");
+  RAMIE_UNARY(acosh, "the inverse hyperbolic cosine");
+  RAMIE_UNARY(atanh, "the inverse hyperbolic tangent");
+  RAMIE_UNARY(erf, "the error function");
+  RAMIE_UNARY(erfc, "1 - erf(x), accurate for large x");
+  RAMIE_UNARY(erfinv, "the inverse of erf");
+  RAMIE_UNARY(lgamma, "log |gamma(x)|");
+  RAMIE_UNARY(digamma, "the derivative of lgamma");
+  RAMIE_UNARY(isnan, "whether it is NaN");
+  RAMIE_UNARY(isinf, "whether it is infinite");
+  RAMIE_UNARY(isfinite, "whether it is neither NaN nor infinite");
+  RAMIE_UNARY(signbit, "whether its sign is negative, for zeros too");
+  RAMIE_UNARY(logical_not, "whether it is zero");
+  RAMIE_UNARY(bitwise_not, "~x");
+  RAMIE_UNARY(stop_gradient, "x, as a constant to every derivative");
+  RAMIE_UNARY(relu, "max(x, 0)");
+  RAMIE_UNARY(relu6, "x held between 0 and 6");
+  RAMIE_UNARY(selu, "the scaled exponential linear unit");
+  RAMIE_UNARY(log_sigmoid, "log(sigmoid(x))");
+  RAMIE_UNARY(silu, "x * sigmoid(x)");
+  RAMIE_UNARY(softplus, "log(1 + exp(x))");
+  RAMIE_UNARY(soft_sign, "x / (|x| + 1)");
+  RAMIE_UNARY(mish, "x * tanh(softplus(x))");
+  RAMIE_UNARY(hard_tanh, "x held between -1 and 1");
+  RAMIE_UNARY(hard_sigmoid, "relu6(x + 3) / 6");
+  RAMIE_UNARY(hard_silu, "x * hard_sigmoid(x)");
+  RAMIE_BINARY(add, "x + y");
+  RAMIE_BINARY(subtract, "x - y");
+  RAMIE_BINARY(multiply, "x * y");
+  RAMIE_BINARY(divide, "x / y, as a float");
+  RAMIE_BINARY(floor_divide, "x // y");
+  RAMIE_BINARY(remainder, "x % y, with the sign of y");
+  RAMIE_BINARY(truncate_divide, "the quotient of integers, rounded toward zero");
+  RAMIE_BINARY(fmod, "the remainder, with the sign of x");
+  RAMIE_BINARY(pow, "x ** y");
+  RAMIE_BINARY(maximum, "the greater, or NaN if either is");
+  RAMIE_BINARY(minimum, "the lesser, or NaN if either is");
+  RAMIE_BINARY(atan2, "the angle of the point (y, x)");
+  RAMIE_BINARY(hypot, "sqrt(x * x + y * y), without overflow");
+  RAMIE_BINARY(logaddexp, "log(exp(x) + exp(y)), without overflow");
+  RAMIE_BINARY(xlogy, "x * log(y), but 0 where x is 0");
+  RAMIE_BINARY(polygamma, "the x-th derivative of digamma at y");
+  RAMIE_BINARY(copysign, "x with the sign of y");
+  RAMIE_BINARY(nextafter, "the neighbour of x toward y");
+  RAMIE_BINARY(equal, "x == y");
+  RAMIE_BINARY(not_equal, "x != y");
+  RAMIE_BINARY(less, "x < y");
+  RAMIE_BINARY(less_equal, "x <= y");
+  RAMIE_BINARY(greater, "x > y");
+  RAMIE_BINARY(greater_equal, "x >= y");
+  RAMIE_BINARY(logical_and, "whether both are nonzero");
+  RAMIE_BINARY(logical_or, "whether either is nonzero");
+  RAMIE_BINARY(logical_xor, "whether just one is nonzero");
+  RAMIE_BINARY(bitwise_and, "x & y");
+  RAMIE_BINARY(bitwise_or, "x | y");
+  RAMIE_BINARY(bitwise_xor, "x ^ y");
+  RAMIE_BINARY(left_shift, "x << y");
+  RAMIE_BINARY(right_shift, "x >> y");
+  RAMIE_DEFINE(where);
+  RAMIE_DEFINE(astype);
+  RAMIE_DEFINE(bitcast);
+  RAMIE_DEFINE(leaky_relu);
+  RAMIE_DEFINE(elu);
+  RAMIE_DEFINE(celu);
+  RAMIE_DEFINE(glu);
+  RAMIE_DEFINE(softmax);
+  RAMIE_DEFINE(log_softmax);
+  RAMIE_DEFINE(one_hot);
+  define(m, "gelu", +[](X x, bool approximate) { return gelu(x, {approximate}); });
+  define(
+      m, "isclose", +[](X a, X b, X rtol, X atol, bool equal_nan) { return isclose(a, b, {rtol, atol, equal_nan}); });
+}
+
+std::vector<PadWidth> pad_widths(Pairs entries) {
+  std::vector<PadWidth> widths;
+  for (const Shape& entry : entries) {
+    if (entry.size() != 3) throw Error("the padding of an axis needs three numbers: before, after and between");
+    widths.push_back({entry[0], entry[1], entry[2]});
+  }
+  return widths;
+}
+
+void bind_layout(nb::module_& m) {
+  RAMIE_DEFINE(full);
+  RAMIE_DEFINE(tril);
+  RAMIE_DEFINE(triu);
+  define(m, "arange", +[](X start, X stop, X step, MaybeDType dtype) { return arange(start, stop, step, dtype); });
+  define(
+      m, "linspace", +[](X start, X stop, int64_t count, bool endpoint, MaybeDType dtype) {
+        return linspace(start, stop, count, {endpoint, dtype});
+      });
+  define(
+      m, "eye", +[](int64_t rows, MaybeAxis columns, int64_t k, MaybeDType dtype, SourceLocation where) {
+        return eye(rows, {columns, k, dtype}, where);
+      });
+
+  RAMIE_DEFINE(reshape);
+  RAMIE_DEFINE(expand_dims);
+  RAMIE_DEFINE(squeeze);
+  RAMIE_DEFINE(broadcast_to);
+  RAMIE_DEFINE(transpose);
+  RAMIE_DEFINE(swapaxes);
+  RAMIE_DEFINE(moveaxis);
+  RAMIE_DEFINE(diagonal);
+  RAMIE_DEFINE(slice);
+  RAMIE_DEFINE(flip);
+  RAMIE_DEFINE(roll);
+  RAMIE_DEFINE(concatenate);
+  RAMIE_DEFINE(stack);
+  RAMIE_DEFINE(unstack);
+  RAMIE_DEFINE(split);
+  RAMIE_DEFINE(tile);
+  RAMIE_DEFINE(repeat);
+  RAMIE_DEFINE(diff);
+  nb::enum_<PadMode>(m, "PadMode")
+      .value("edge", PadMode::edge)
+      .value("reflect", PadMode::reflect)
+      .value("symmetric", PadMode::symmetric)
+      .value("wrap", PadMode::wrap);
+  define(m, "pad", +[](X x, Pairs widths, X value) { return pad(x, pad_widths(widths), value); });
+  define(m, "extend", +[](X x, Pairs widths, PadMode mode) { return extend(x, pad_widths(widths), mode); });
+
+  RAMIE_DEFINE(dynamic_slice);
+  RAMIE_DEFINE(dynamic_update_slice);
+  using Fill = const std::optional<Array>&;
+  define(
+      m, "take",
+      +[](X x, X indices, MaybeAxis axis, OutOfRange mode, Fill fill) { return take(x, indices, {axis, mode, fill}); });
+  define(
+      m, "take_along_axis", +[](X x, X indices, MaybeAxis axis, OutOfRange mode, Fill fill) {
+        return take_along_axis(x, indices, {axis, mode, fill});
+      });
+}
+
+void bind_reductions(nb::module_& m) {
+#define RAMIE_OVER(name, Axis) define(m, #name, +[](X x, const Axis& axis, bool flag) { return name(x, {axis, flag}); })
+  RAMIE_OVER(sum, Axes);
+  RAMIE_OVER(prod, Axes);
+  RAMIE_OVER(mean, Axes);
+  RAMIE_OVER(max, Axes);
+  RAMIE_OVER(min, Axes);
+  RAMIE_OVER(any, Axes);
+  RAMIE_OVER(all, Axes);
+  RAMIE_OVER(logsumexp, Axes);
+  RAMIE_OVER(argmax, MaybeAxis);
+  RAMIE_OVER(argmin, MaybeAxis);
+  RAMIE_OVER(cumsum, MaybeAxis);
+  RAMIE_OVER(cumprod, MaybeAxis);
+  RAMIE_OVER(cummax, MaybeAxis);
+  RAMIE_OVER(cummin, MaybeAxis);
+  RAMIE_OVER(sort, int64_t);
+  RAMIE_OVER(argsort, int64_t);
+  RAMIE_DEFINE(top_k);
+  define(m, "var", +[](X x, const Axes& axis, bool keepdims, double ddof) { return var(x, {axis, keepdims, ddof}); });
+  define(
+      m, "vector_norm",
+      +[](X x, double order, const Axes& axis, bool keepdims) { return vector_norm(x, {order, axis, keepdims}); });
+  define(m, "quantile", +[](X x, X q, const Axes& axis, bool keepdims) { return quantile(x, q, {axis, keepdims}); });
+  define(
+      m, "searchsorted",
+      +[](X sorted, X values, bool right) { return searchsorted(sorted, values, right ? Side::right : Side::left); });
+}
+
+/// No pairs stands for "same".
+std::variant<Padding, ExplicitPadding> padding_of(const std::optional<ExplicitPadding>& pairs) {
+  if (pairs) return *pairs;
+  return Padding::same;
+}
+
+void bind_products(nb::module_& m) {
+  using S = const Shape&;
+  using MaybePairs = const std::optional<ExplicitPadding>&;
+  RAMIE_DEFINE(matmul);
+  RAMIE_DEFINE(dot);
+  RAMIE_DEFINE(outer);
+  define(
+      m, "dot_general", +[](X a, X b, S contract_a, S contract_b, S batch_a, S batch_b) {
+        return dot_general(a, b, {contract_a, contract_b, batch_a, batch_b});
+      });
+  define(
+      m, "einsum", +[](const std::string& subscripts, const std::vector<Array>& operands, SourceLocation where) {
+        return einsum(subscripts, operands, where);
+      });
+  define(
+      m, "conv", +[](X x, X kernel, S strides, MaybePairs pairs, S dilation, S spacing, int64_t groups) {
+        return conv(x, kernel, {strides, padding_of(pairs), dilation, spacing, groups});
+      });
+  define(
+      m, "max_pool",
+      +[](X x, S window, S strides, MaybePairs pairs) { return max_pool(x, {window, strides, padding_of(pairs)}); });
+  define(
+      m, "avg_pool",
+      +[](X x, S window, S strides, MaybePairs pairs) { return avg_pool(x, {window, strides, padding_of(pairs)}); });
+}
+
+void bind_random(nb::module_& m) {
+  using namespace random;
+  RAMIE_DEFINE(key);
+  RAMIE_DEFINE(fold_in);
+  RAMIE_DEFINE(bits);
+  RAMIE_DEFINE(normal);
+  RAMIE_DEFINE(truncated_normal);
+  RAMIE_DEFINE(gumbel);
+  RAMIE_DEFINE(bernoulli);
+  RAMIE_DEFINE(randint);
+  RAMIE_DEFINE(permutation);
+  define(m, "split_key", +[](X source, int64_t count) { return random::split(source, count); });
+  define(
+      m, "uniform", +[](X source, const Shape& shape, X low, X high, MaybeDType dtype) {
+        return uniform(source, shape, {low, high, dtype});
+      });
+  define(
+      m, "categorical", +[](X source, X logits, int64_t axis, const std::optional<Shape>& shape) {
+        return categorical(source, logits, {axis, shape});
+      });
+}
+
+}  // namespace
+
+void bind_ops(nb::module_& module) {
+  bind_elementwise(module);
+  bind_layout(module);
+  bind_reductions(module);
+  bind_products(module);
+  bind_random(module);
+}
+
+}  // namespace ramie::python

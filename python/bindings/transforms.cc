@@ -1,0 +1,189 @@
+#include "trees.h"
+
+// The type-erased transforms, on Python's functions and trees.
+
+namespace ramie::python {
+namespace {
+
+/// A Python callable as a `Function`. The caller keeps it alive.
+struct Callback {
+  nb::handle f;
+
+  Tree operator()(const Tree& arguments) const {
+    const nb::gil_scoped_acquire gil;
+    return flatten(f(*unflatten_children(arguments)));
+  }
+};
+
+nb::object to_python(const Tree& tree) { return unflatten(tree); }
+nb::object to_python(const detail::ValueAndDerivative& both) {
+  return nb::make_tuple(unflatten(both.value), unflatten(both.derivative));
+}
+
+nb::object to_python(std::pair<Tree, detail::LinearMap> both) {
+  const auto apply = [map = std::move(both.second)](const nb::args& one) {
+    return unflatten(released([&, given = flatten(one[0]), where = user_line()] { return map(given, where); }));
+  };
+  return nb::make_tuple(unflatten(both.first), nb::cpp_function(apply));
+}
+
+template <class T>
+T argument(nb::handle object) {
+  if constexpr (std::same_as<T, Tree>)
+    return flatten(object);
+  else if constexpr (std::same_as<T, Callback>)
+    return {object};
+  else if constexpr (std::same_as<T, MappedAxes>) {
+    if (object.is_none()) return std::nullopt;
+    if (!PyList_Check(object.ptr())) return static_cast<int>(from_python<std::int64_t>(object, {}));
+    MappedAxes each;
+    for (each.children.emplace(); const nb::handle child : object)
+      each.children->push_back(argument<MappedAxes>(child));
+    return each;
+  } else if constexpr (std::same_as<T, std::vector<Callback>>) {
+    T all;
+    for (const nb::handle f : object) all.push_back({f});
+    return all;
+  } else
+    return from_python<T>(object, user_line());
+}
+
+/// Only this package calls these, always with the right number of arguments.
+template <class Result, class... Parameters>
+void define_transform(nb::module_& module, const char* name, Result (*function)(SourceLocation, Parameters...)) {
+  module.def(name, [function](const nb::args& args) {
+    auto next = [&, i = std::size_t{0}]() mutable { return args[i++]; };
+    const std::tuple<SourceLocation, std::decay_t<Parameters>...> converted{
+        user_line(), argument<std::decay_t<Parameters>>(next())...};
+    return to_python(released([&] { return std::apply(function, converted); }));
+  });
+}
+
+/// The part of `jit` that every call goes through. The function itself is the attribute `__wrapped__`, where the
+/// garbage collector can see it.
+class Jit {
+ public:
+  /// Each is a set of positions and names.
+  Jit(nb::frozenset statics, nb::frozenset donated) : statics_(std::move(statics)), donated_(std::move(donated)) {}
+
+  /// Calls `use(cache, f, arguments, options, where)` without the GIL.
+  template <class Use>
+  static auto with_arguments(nb::handle self, const nb::args& args, const nb::kwargs& kwargs, const Use& use) {
+    Jit& jit = nb::cast<Jit&>(self);
+    Tree arguments;
+    JitOptions options;
+    nb::list names;
+    if (kwargs.size() > 0) (names = kwargs.keys()).sort();
+    const auto count = static_cast<std::int64_t>(args.size());
+    arguments.structure.nodes.push_back({Structure::Kind::sequence, static_cast<unsigned>(count + names.size()),
+                                         nullptr, names.size() > 0 ? static_value(nb::tuple(names)) : nullptr});
+    for (std::int64_t i = 0; i < count + static_cast<std::int64_t>(names.size()); ++i) {
+      const auto is_in = [&](const nb::frozenset& chosen) {
+        return chosen.size() > 0 &&
+               (i < count ? chosen.contains(i) || chosen.contains(i - count) : chosen.contains(names[i - count]));
+      };
+      const nb::handle value = i < count ? args[i] : nb::handle(PyDict_GetItem(kwargs.ptr(), names[i - count].ptr()));
+      is_in(jit.statics_) ? append_static(arguments, value) : append(arguments, value);
+      if (is_in(jit.donated_)) options.donate_argnums.push_back(i);
+    }
+
+    const auto f = [&](const Tree& traced) {
+      const nb::gil_scoped_acquire gil;
+      const nb::tuple values = unflatten_children(traced);
+      nb::dict keywords;
+      for (std::size_t i = 0; i < names.size(); ++i) keywords[names[i]] = values[count + i];
+      return flatten(self.attr("__wrapped__")(*nb::steal(PyTuple_GetSlice(values.ptr(), 0, count)), **keywords));
+    };
+    return released([&, where = user_line()] { return use(jit.cache_, f, arguments, options, where); });
+  }
+
+ private:
+  static void append_static(Tree& arguments, nb::handle value) {
+    // What can change has no hash, and would leave a stale trace behind.
+    if (PyObject_Hash(value.ptr()) == -1) {
+      PyErr_Clear();
+      throw Error(nb::str("jit: a static argument must be hashable, and {!r:.80} is not").format(value).c_str());
+    }
+    arguments.structure.nodes.push_back({Structure::Kind::fixed, 0, nullptr, static_value(nb::borrow(value))});
+  }
+
+  nb::frozenset statics_, donated_;
+  detail::JitCache cache_;
+};
+
+void bind_jit(nb::module_& module) {
+  using detail::Function;
+  using detail::JitCache;
+  const auto listing = [](std::string (JitCache::*which)(Function, Tree, SourceLocation)) {
+    return [which](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
+      return Jit::with_arguments(self, args, kwargs,
+                                 [&](JitCache& cache, Function f, const Tree& arguments, const JitOptions& /*options*/,
+                                     SourceLocation where) { return (cache.*which)(f, arguments, where); });
+    };
+  };
+  nb::class_<Jit>(module, "Jit", nb::dynamic_attr())
+      .def(nb::init<nb::frozenset, nb::frozenset>())
+      .def("__call__",
+           [](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
+             return unflatten(Jit::with_arguments(self, args, kwargs, std::mem_fn(&JitCache::call)));
+           })
+      .def("_traced", listing(&JitCache::traced))
+      .def("_compiled", listing(&JitCache::compiled));
+}
+
+}  // namespace
+
+void bind_transforms(nb::module_& m) {
+  using At = SourceLocation;
+  using F = const Callback&;
+  using T = const Tree&;
+  using X = const Operand&;
+  using Count = std::optional<std::int64_t>;
+  bind_jit(m);
+  define_transform(m, "eval_shape", +[](At at, F f, T args) { return detail::eval_shape(f, args, at); });
+  define_transform(
+      m, "jvp",
+      +[](At at, F f, T primals, T tangents, bool aux) { return detail::jvp(f, primals, tangents, aux, at); });
+  define_transform(
+      m, "linearize", +[](At at, F f, T primals, bool aux) { return detail::linearize(f, primals, aux, at); });
+  define_transform(m, "vjp", +[](At at, F f, T primals, bool aux) { return detail::vjp(f, primals, aux, at); });
+  define_transform(
+      m, "value_and_grad", +[](At at, F f, T args, const Shape& argnums, bool aux) {
+        return detail::value_and_grad(f, args, {argnums, aux}, "grad", at);
+      });
+  define_transform(
+      m, "jacobian", +[](At at, F f, T args, const Shape& argnums, bool aux, bool reverse) {
+        return detail::jacobian(f, args, {argnums, aux}, reverse ? detail::Mode::reverse : detail::Mode::forward, at);
+      });
+  define_transform(
+      m, "call_with_jvp", +[](At at, F f, F rule, T args) { return detail::call_with_jvp(f, rule, args, at); });
+  define_transform(
+      m, "call_with_vjp",
+      +[](At at, F f, F forward, F backward, T args) { return detail::call_with_vjp(f, forward, backward, args, at); });
+  define_transform(
+      m, "vmap", +[](At at, F f, T args, const MappedAxes& in, const MappedAxes& out, Count size) {
+        return detail::vmap(f, args, {in, out, size}, at);
+      });
+  define_transform(
+      m, "cond", +[](At /*at*/, X predicate, F on_true, F on_false, T args) {
+        return detail::cond(predicate, on_true, on_false, args);
+      });
+  define_transform(
+      m, "switch", +[](At /*at*/, X index, const std::vector<Callback>& branches, T args) {
+        return detail::switch_(index, std::vector<detail::Function>(branches.begin(), branches.end()), args);
+      });
+  define_transform(
+      m, "scan", +[](At at, F f, T operands, Count length, bool reverse) {
+        return detail::scan(f, operands, {length, reverse}, at);
+      });
+  define_transform(
+      m, "while_loop", +[](At at, F condition, F body, T init, Count most) {
+        return detail::while_loop(condition, body, init, {most}, at);
+      });
+  define_transform(
+      m, "fori_loop", +[](At /*at*/, X lower, X upper, F body, T init, Count most) {
+        return detail::fori_loop(lower, upper, body, init, {most});
+      });
+}
+
+}  // namespace ramie::python

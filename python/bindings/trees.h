@@ -1,0 +1,25 @@
+#pragma once
+
+#include "convert.h"
+
+// Python's containers as the nodes of a `Structure`. A tuple is a bare sequence; any other container keeps what
+// rebuilds it as the node's static value.
+
+namespace ramie::python {
+
+using detail::Structure;
+using detail::Tree;
+
+/// A static value that Python compares: a static argument, or the description of a container.
+std::shared_ptr<const detail::StaticValue> static_value(nb::object object);
+nb::handle object_of(const detail::StaticValue& value);
+
+/// Adds a subtree whose leaves must be arrays or numbers.
+void append(Tree& tree, nb::handle object);
+Tree flatten(nb::handle object);
+
+nb::object unflatten(const Tree& tree);
+/// The children of the root, whatever its kind.
+nb::tuple unflatten_children(const Tree& tree);
+
+}  // namespace ramie::python

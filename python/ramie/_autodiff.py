@@ -1,0 +1,107 @@
+"""Derivatives, with JAX's arguments."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from ramie import _core, tree
+from ramie._arguments import refuse
+
+Function: TypeAlias = Callable[..., Any]
+Argnums: TypeAlias = int | Sequence[int]
+
+
+def _partial(
+    fun: Function, argnums: Argnums, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> tuple[Function, Any, Argnums]:
+    """The function and the arguments to hand to a transform, which sees None for those that are not differentiated."""
+    wanted = (argnums,) if isinstance(argnums, int) else tuple(argnums)
+    chosen = [i in wanted or i - len(args) in wanted for i in range(len(args))]
+
+    def merged(*traced: Any) -> Any:
+        return fun(
+            *(new if is_chosen else old for new, old, is_chosen in zip(traced, args, chosen, strict=True)), **kwargs
+        )
+
+    return merged, tuple(arg if is_chosen else None for arg, is_chosen in zip(args, chosen, strict=True)), wanted
+
+
+def value_and_grad(
+    fun: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False, allow_int: bool = False
+) -> Function:
+    """A function that gives both what `fun` returns, a scalar or with `has_aux` (scalar, aux), and its gradient."""
+    refuse(holomorphic=holomorphic, allow_int=allow_int)
+
+    @functools.wraps(fun, updated=())
+    def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        value, grads = _core.value_and_grad(*_partial(fun, argnums, args, kwargs), has_aux)
+        return value, grads[0] if isinstance(argnums, int) else grads
+
+    return differentiated
+
+
+def grad(
+    fun: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False, allow_int: bool = False
+) -> Function:
+    """The gradient of `fun` by the arguments at `argnums`; with `has_aux`, (gradient, aux)."""
+    both = value_and_grad(fun, argnums, has_aux, holomorphic, allow_int)
+
+    @functools.wraps(fun, updated=())
+    def gradient(*args: Any, **kwargs: Any) -> Any:
+        value, grads = both(*args, **kwargs)
+        return (grads, value[1]) if has_aux else grads
+
+    return gradient
+
+
+def _with_aux_last(value: Any, derivative: Any, has_aux: bool) -> tuple[Any, ...]:
+    return (value[0], derivative, value[1]) if has_aux else (value, derivative)
+
+
+def jvp(fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False) -> tuple[Any, ...]:
+    """`fun(*primals)`, its derivative along the tangents, and with `has_aux` the auxiliary result."""
+    if not isinstance(primals, tuple | list) or not isinstance(tangents, tuple | list):
+        raise _core.Error("jvp: the primals and the tangents must each be a tuple or a list")
+    value, tangent = _core.jvp(fun, tuple(primals), tuple(tangents), has_aux)
+    return _with_aux_last(value, tangent, has_aux)
+
+
+def linearize(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    """`fun(*primals)`, the function from their tangents to its own, and with `has_aux` the auxiliary result."""
+    value, linear = _core.linearize(fun, primals, has_aux)
+    return _with_aux_last(value, lambda *tangents: linear(tangents), has_aux)
+
+
+def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    """`fun(*primals)`, the function from its cotangent to theirs, and with `has_aux` the auxiliary result."""
+    value, transposed = _core.vjp(fun, primals, has_aux)
+    return _with_aux_last(value, lambda cotangent: transposed(cotangent), has_aux)
+
+
+def _jacobian(fun: Function, argnums: Argnums, has_aux: bool, reverse: bool) -> Function:
+    @functools.wraps(fun, updated=())
+    def differentiated(*args: Any, **kwargs: Any) -> Any:
+        value, rows = _core.jacobian(*_partial(fun, argnums, args, kwargs), has_aux, reverse)
+        result = tree.structure(value[0] if has_aux else value)
+        blocks = result.unflatten(row[0] if isinstance(argnums, int) else row for row in rows)
+        return (blocks, value[1]) if has_aux else blocks
+
+    return differentiated
+
+
+def jacfwd(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The Jacobian by forward mode: the result's tree, with the argument's tree at each leaf."""
+    return _jacobian(fun, argnums, has_aux, reverse=False)
+
+
+def jacrev(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The Jacobian by reverse mode: the better choice when the result is smaller than the argument."""
+    return _jacobian(fun, argnums, has_aux, reverse=True)
+
+
+jacobian = jacrev
+
+
+def hessian(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+    """The Jacobian of the Jacobian."""
+    return jacfwd(jacrev(fun, argnums, has_aux), argnums, has_aux)

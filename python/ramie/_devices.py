@@ -1,0 +1,45 @@
+"""Devices, and waiting for them."""
+
+from typing import Any
+
+import numpy as np
+
+from ramie import _core, tree
+from ramie._core import Array, Device
+
+
+def devices(backend: str | None = None) -> list[Device]:
+    """The devices of a kind. The first is where new arrays go."""
+    return _core.devices(backend or default_backend())
+
+
+def device_count(backend: str | None = None) -> int:
+    """How many devices of a kind there are."""
+    return len(devices(backend))
+
+
+local_devices = devices
+local_device_count = device_count
+
+
+def default_backend() -> str:
+    """The kind of the default device."""
+    return "cpu"
+
+
+def device_put(x: Any, device: Device | None = None) -> Any:
+    """The tree with its leaves as arrays, on `device` if one is given."""
+    return tree.map(lambda leaf: _core.to_array(leaf) if device is None else _core.device_put(leaf, device), x)
+
+
+def device_get(x: Any) -> Any:
+    """The tree with its arrays as NumPy's."""
+    return tree.map(lambda leaf: np.asarray(leaf) if isinstance(leaf, Array) else leaf, x)
+
+
+def block_until_ready(x: Any) -> Any:
+    """Waits for the work that makes the tree's arrays, raises its failure if any, and returns the tree."""
+    for leaf in tree.leaves(x):
+        if isinstance(leaf, Array):
+            _core.wait_for(leaf)
+    return x

@@ -1,0 +1,71 @@
+"""Dtypes, which are NumPy's, and the way in for NumPy's arrays."""
+
+from functools import lru_cache
+from typing import Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+
+from ramie import _core
+from ramie._core import Array
+from ramie.typing import DTypeLike
+
+DType: TypeAlias = np.dtype[Any]
+
+BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
+
+# In the order of the C++ enumeration.
+ALL: tuple[DType, ...] = tuple(
+    np.dtype(name) for name in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "bfloat16", "f4", "f8")
+)
+
+
+def canonical(dtype: DType) -> DType:
+    """The dtype that data has when none was asked for: at most 32 bits wide, unless `enable_x64` is set."""
+    if dtype.itemsize == 8 and dtype.kind in "iuf" and not _core.read_setting("enable_x64"):
+        return np.dtype(dtype.kind + "4")
+    return dtype
+
+
+@lru_cache(maxsize=256)
+def _code_of_exact(dtype: DTypeLike) -> int:
+    exact = np.dtype(dtype).newbyteorder("=")
+    if dtype is None or exact not in ALL:
+        raise _core.Error(f"{dtype if dtype is None else exact} is not one of Ramie's dtypes")
+    return ALL.index(exact)
+
+
+def code_of(dtype: DTypeLike) -> int:
+    """Python's `int` and `float` stand for the default dtypes. Any other is taken as it is."""
+    return _code_of_exact(canonical(np.dtype(dtype)) if dtype is int or dtype is float else dtype)
+
+
+def resolve(dtype: DTypeLike) -> DType:
+    return ALL[code_of(dtype)]
+
+
+def is_floating(dtype: DType) -> bool:
+    return dtype.kind == "f" or dtype == BFLOAT16
+
+
+def from_numpy(data: np.ndarray[Any, Any], dtype: DTypeLike = None) -> Array:
+    """A copy of the data, which later writes to it do not reach."""
+    if isinstance(data, np.ma.MaskedArray):
+        raise _core.Error("a masked array would lose its mask; fill it first")
+    target = canonical(resolve(data.dtype)) if dtype is None else resolve(dtype)
+    with np.errstate(over="ignore", invalid="ignore"):
+        converted = np.asarray(data, dtype=target, order="C")
+    if dtype is None and target.kind in "iu" and data.itemsize > target.itemsize and (converted != data).any():
+        raise OverflowError(f"{data[converted != data].flat[0]} does not fit in {target}; ask for dtype={data.dtype}")
+    if target == BFLOAT16:
+        return _core.bitcast(_core.copy_in(converted.view(np.uint16)), target)
+    return _core.copy_in(converted)
+
+
+def adopt(value: object) -> Array | None:
+    """What the bindings make of an object that is neither an array nor a plain number."""
+    if isinstance(value, np.ndarray | np.generic):
+        return from_numpy(np.asanyarray(value))
+    if isinstance(value, float):
+        return _core.to_array(float(value))
+    return None

@@ -1,0 +1,150 @@
+"""`jit`, and the transforms that only trace."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import MethodType
+from typing import Any, TypeAlias
+
+from ramie import _core, _dtypes, tree
+from ramie._core import Array
+from ramie.typing import DTypeLike
+
+Positions: TypeAlias = int | Iterable[int] | None
+Names: TypeAlias = str | Iterable[str] | None
+
+
+@dataclass(frozen=True, init=False)
+class ShapeDtypeStruct:
+    """The shape and dtype of an array, without its elements."""
+
+    shape: tuple[int, ...]
+    dtype: _dtypes.DType
+
+    def __init__(self, shape: Iterable[int], dtype: DTypeLike) -> None:
+        object.__setattr__(self, "shape", tuple(shape))
+        object.__setattr__(self, "dtype", _dtypes.resolve(dtype))
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+
+def _with_placeholders(arguments: Any) -> Any:
+    return tree.map(lambda x: _core.placeholder(x.shape, x.dtype) if isinstance(x, ShapeDtypeStruct) else x, arguments)
+
+
+def _chosen_parameters(f: Callable[..., Any], option: str, argnums: Positions, argnames: Names) -> frozenset[int | str]:
+    """The positions and names of some parameters. If only one of the two was given, the other follows from it."""
+    positions = set([argnums] if isinstance(argnums, int) else argnums or ())
+    names = set([argnames] if isinstance(argnames, str) else argnames or ())
+    if not positions and not names:
+        return frozenset()
+    try:
+        parameters = list(inspect.signature(f).parameters.values())
+    except ValueError:  # A built-in function has no signature.
+        return frozenset(positions | names)
+    kinds = {parameter.kind for parameter in parameters}
+    positional = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    if inspect.Parameter.VAR_KEYWORD not in kinds and (unknown := names - {p.name for p in parameters}):
+        raise _core.Error(f"{option}_argnames has {sorted(unknown)}, which the function does not take")
+    if inspect.Parameter.VAR_POSITIONAL not in kinds and any(
+        not -len(positional) <= i < len(positional) for i in positions
+    ):
+        raise _core.Error(
+            f"{option}_argnums is {argnums}, but the function takes {len(positional)} positional arguments"
+        )
+    for i, name in enumerate(positional):
+        if (argnames is None and i in positions) or (argnums is None and name in names):
+            positions.add(i)
+            names.add(name)
+    return frozenset(positions | names)
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A jitted function for some arguments, as `lower` and `compile` give it."""
+
+    _function: "Jitted"
+    _arguments: tuple[tuple[Any, ...], dict[str, Any]]
+    _text: str
+
+    def as_text(self) -> str:
+        """The traced program or, after `compile`, its kernels and steps."""
+        return self._text
+
+    def compile(self) -> "Stage":
+        """Compiles now, rather than at the first call."""
+        return Stage(
+            self._function, self._arguments, self._function._compiled(*self._arguments[0], **self._arguments[1])
+        )
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._function._has_statics:
+            raise _core.Error("a function with static arguments cannot be called through compile(); call it directly")
+        return self._function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return self._text
+
+
+class Jitted(_core.Jit):
+    """What `jit` returns."""
+
+    def __init__(self, f: Callable[..., Any], statics: frozenset[int | str], donated: frozenset[int | str]) -> None:
+        super().__init__(statics, donated)
+        functools.update_wrapper(self, f, updated=())
+        self._has_statics = bool(statics)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __deepcopy__(self, memo: object) -> "Jitted":
+        return self
+
+    def lower(self, *args: Any, **kwargs: Any) -> Stage:
+        """Traces for these arguments, which may be `ShapeDtypeStruct`s."""
+        args, kwargs = _with_placeholders((args, kwargs))
+        return Stage(self, (args, kwargs), self._traced(*args, **kwargs))
+
+
+def jit(
+    fun: Callable[..., Any] | None = None,
+    *,
+    static_argnums: Positions = None,
+    static_argnames: Names = None,
+    donate_argnums: Positions = None,
+    donate_argnames: Names = None,
+) -> Any:
+    """`fun`, traced once for each combination of argument types and static values, and compiled to native code.
+
+    A donated argument's memory is reused, and its arrays cannot be used again. Without `fun`, this is a decorator.
+    """
+
+    def wrap(f: Callable[..., Any]) -> Jitted:
+        if not callable(f):
+            raise _core.Error(f"jit needs a function, not {f!r:.80}")
+        statics = _chosen_parameters(f, "static", static_argnums, static_argnames)
+        return Jitted(f, statics, _chosen_parameters(f, "donate", donate_argnums, donate_argnames))
+
+    return wrap if fun is None else wrap(fun)
+
+
+def make_jaxpr(fun: Callable[..., Any], static_argnums: Positions = None) -> Callable[..., Stage]:
+    """A function from arguments to the program that `fun` traces to. The program prints in Ramie's own form."""
+    return lambda *args, **kwargs: jit(fun, static_argnums=static_argnums).lower(*args, **kwargs)
+
+
+def eval_shape(fun: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """What `fun` would return, as `ShapeDtypeStruct`s. Nothing is computed or allocated."""
+
+    def describe(x: Array) -> ShapeDtypeStruct:
+        return ShapeDtypeStruct(x.shape, x.dtype)
+
+    return tree.map(describe, _core.eval_shape(lambda a, k: fun(*a, **k), _with_placeholders((args, kwargs))))

@@ -1,0 +1,218 @@
+"""The methods of `Array` that are written in Python."""
+
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from ramie import _core, _dtypes
+from ramie import numpy as rnp
+from ramie._arguments import out_of_range, refuse
+from ramie._core import Array
+from ramie.typing import ArrayLike, DTypeLike
+
+_FROM_NUMPY = (
+    "all any argmax argmin argsort astype clip conj copy cumprod cumsum diagonal dot max mean min prod ptp ravel "
+    "repeat round searchsorted sort squeeze std sum swapaxes take trace var"
+)
+
+
+class Selection:
+    """What `x.at[index]` gives. An update returns a new array; where indices repeat, updates apply in order.
+
+    `indices_are_sorted` and `unique_indices` are promises that change no result.
+    """
+
+    def __init__(self, x: Array, index: Any) -> None:
+        self._x = x
+        self._index = index
+        self._chosen = _core.select(x, index)
+
+    def get(
+        self,
+        *,
+        mode: str | None = None,
+        fill_value: ArrayLike | None = None,
+        indices_are_sorted: bool = False,
+        unique_indices: bool = False,
+    ) -> Array:
+        return _core.read(self._chosen, out_of_range(mode, "clip"), fill_value)
+
+    @staticmethod
+    def _update(how: str) -> Callable[..., Array]:
+        def update(
+            self: "Selection",
+            values: ArrayLike,
+            *,
+            mode: str | None = None,
+            indices_are_sorted: bool = False,
+            unique_indices: bool = False,
+        ) -> Array:
+            return _core.update(self._chosen, how, rnp.asarray(values), out_of_range(mode, "drop"))
+
+        return update
+
+    set = _update("set")
+    add = _update("add")
+    multiply = mul = _update("multiply")
+    min = _update("min")
+    max = _update("max")
+
+    def subtract(self, values: ArrayLike, **options: Any) -> Array:
+        return self.add(_core.negative(values), **options)
+
+    def divide(self, values: ArrayLike, **options: Any) -> Array:
+        return self._x / Selection(rnp.ones_like(self._x), self._index).multiply(values, **options)
+
+
+class At:
+    def __init__(self, x: Array) -> None:
+        self._x = x
+
+    def __getitem__(self, index: Any) -> Selection:
+        return Selection(self._x, index)
+
+
+def _scalar(x: Array) -> Any:
+    if x.ndim > 0:
+        raise _core.Error(f"only an array of rank 0 converts to a Python number, not one of shape {x.shape}")
+    return x._item()
+
+
+def _index(x: Array) -> int:
+    if x.dtype.kind not in "iu":
+        raise _core.Error(f"only an integer converts to an index, not {x.dtype}")
+    return operator.index(_scalar(x))
+
+
+def _float(x: Array) -> float:
+    if x._is_traced:  # `math.sin(x)` would drop the derivative without a word.
+        raise _core.TracerError(
+            "a traced array cannot become a float, which no transform can follow; use ramie.numpy, or x.item()"
+        )
+    return float(_scalar(x))
+
+
+def _bool(x: Array) -> bool:
+    if x.size != 1:
+        raise _core.Error(f"the truth of an array of shape {x.shape} is ambiguous; use any or all")
+    return bool(x._item())
+
+
+def _len(x: Array) -> int:
+    if x.ndim == 0:
+        raise _core.Error("an array of rank 0 has no length, and cannot be iterated over")
+    return x.shape[0]
+
+
+def _iter(x: Array) -> Iterator[Array]:
+    return (x[i] for i in range(len(x)))
+
+
+def _as_numpy(x: Array, dtype: DTypeLike = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
+    return np.asarray(x._numpy(), dtype=dtype, copy=copy)
+
+
+def _dlpack(x: Array, *, max_version: tuple[int, int] | None = None, copy: bool | None = None, **options: Any) -> Any:
+    # Only a consumer that knows the versioned protocol can be told that the memory is read-only.
+    if max_version is not None and max_version[0] >= 1 and not copy:
+        return x._shared().__dlpack__(max_version=max_version, **options)
+    if copy is False:
+        raise BufferError("an array is read-only, which this version of DLPack cannot say; allow a copy")
+    return _dtypes.from_numpy(x._numpy(), x.dtype)._given().__dlpack__(max_version=max_version, **options)
+
+
+def _repr(x: Array) -> str:
+    if x._is_traced:
+        return f"Traced<{x.dtype}{list(x.shape)}>"
+    elements = np.array2string(x._numpy(), separator=", ", prefix="Array(") if x.size else f"[], shape={x.shape}"
+    return f"Array({elements}, dtype={x.dtype}{', weak_type=True' if x.weak_type else ''})"
+
+
+def _format(x: Array, spec: str) -> str:
+    return format(str(x) if x._is_traced or x.ndim else x._item(), spec)
+
+
+def _setitem(x: Array, index: object, value: object) -> None:
+    raise _core.Error("arrays are immutable; write x = x.at[index].set(value)")
+
+
+def _one_or_many(args: tuple[Any, ...]) -> Any:
+    return args[0] if len(args) == 1 else args
+
+
+def _block_until_ready(x: Array) -> Array:
+    _core.wait_for(x)
+    return x
+
+
+def _namespace(x: Array, *, api_version: str | None = None) -> Any:
+    refuse(api_version=api_version if api_version != rnp.__array_api_version__ else None)
+    return rnp
+
+
+def _restore(data: np.ndarray[Any, Any], weak: bool) -> Array:
+    return _core.with_dtype(_dtypes.from_numpy(data, data.dtype), data.dtype, weak)
+
+
+def _as_method(function: Callable[..., Array]) -> Callable[..., Array]:
+    """NumPy's own functions call an object's method, and pass `out=None`."""
+
+    def method(x: Array, *args: Any, out: None = None, **kwargs: Any) -> Array:
+        refuse(out=out)
+        return function(x, *args, **kwargs)
+
+    method.__doc__ = function.__doc__
+    return method
+
+
+def install() -> None:
+    members: dict[str, Any] = {name: _as_method(getattr(rnp, name)) for name in _FROM_NUMPY.split()}
+    members |= {
+        "__abs__": _as_method(rnp.abs),
+        "__neg__": _as_method(rnp.negative),
+        "__pos__": rnp.positive,
+        "__invert__": _as_method(rnp.invert),
+        "__divmod__": rnp.divmod,
+        "__rdivmod__": lambda x, other: rnp.divmod(other, x),
+        "__round__": lambda x, ndigits=None: rnp.round(x).astype(int) if ndigits is None else rnp.round(x, ndigits),
+        "__bool__": _bool,
+        "__float__": _float,
+        "__int__": lambda x: int(_scalar(x)),
+        "__index__": _index,
+        "__len__": _len,
+        "__iter__": _iter,
+        "__setitem__": _setitem,
+        "__hash__": None,
+        "__repr__": _repr,
+        "__str__": lambda x: _repr(x) if x._is_traced else str(x._numpy()),
+        "__format__": _format,
+        "__array__": _as_numpy,
+        "__array_priority__": 100,
+        "__array_namespace__": _namespace,
+        "__dlpack__": _dlpack,
+        "__dlpack_device__": lambda x: (1, 0),
+        "__reduce__": lambda x: (_restore, (x._numpy(), x.weak_type)),
+        "__copy__": rnp.copy,
+        "__deepcopy__": lambda x, memo: rnp.copy(x),
+        "at": property(At),
+        "T": property(rnp.transpose),
+        "mT": property(rnp.matrix_transpose),
+        "real": property(rnp.real),
+        "imag": property(rnp.imag),
+        "itemsize": property(lambda x: x.dtype.itemsize),
+        "nbytes": property(lambda x: x.size * x.dtype.itemsize),
+        "item": lambda x, *index: (x.ravel()[index] if len(index) == 1 else x[index])._item(),
+        "tolist": lambda x: x._numpy().tolist(),
+        "tobytes": lambda x: x._numpy().tobytes(),
+        "flatten": rnp.ravel,
+        "reshape": lambda x, *shape, order="C": rnp.reshape(x, _one_or_many(shape), order),
+        "transpose": lambda x, *axes: rnp.transpose(x, _one_or_many(axes) if axes else None),
+        "view": lambda x, dtype: _core.bitcast(x, dtype),
+        "devices": lambda x: {x.device},
+        "to_device": lambda x, device: _core.device_put(x, device),
+        "block_until_ready": _block_until_ready,
+    }
+    for name, member in members.items():
+        setattr(Array, name, member)

@@ -1,0 +1,61 @@
+"""Control flow that transforms can see. `unroll` is accepted as in JAX, and changes no result."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ramie import _core
+from ramie.typing import ArrayLike
+
+
+def cond(
+    pred: ArrayLike, true_fun: Callable[..., Any], false_fun: Callable[..., Any], *operands: Any, **named: Any
+) -> Any:
+    """`true_fun(*operands)` if the scalar `pred` holds, else `false_fun(*operands)`."""
+    return _core.cond(pred, true_fun, false_fun, operands + _operand(**named))
+
+
+def switch(index: ArrayLike, branches: Sequence[Callable[..., Any]], *operands: Any, **named: Any) -> Any:
+    """`branches[index](*operands)`, with the index clamped."""
+    return _core.switch(index, tuple(branches), operands + _operand(**named))
+
+
+def _operand(operand: Any = ...) -> tuple[Any, ...]:
+    return () if operand is ... else (operand,)
+
+
+def scan(
+    f: Callable[[Any, Any], tuple[Any, Any]],
+    init: Any,
+    xs: Any = None,
+    length: int | None = None,
+    reverse: bool = False,
+    unroll: int | bool = 1,
+) -> tuple[Any, Any]:
+    """Runs `carry, y = f(carry, x)` over the leading axis of `xs`, and returns the last carry and the stacked ys."""
+    carry, ys = _core.scan(f, (init, xs), length, reverse)
+    return carry, ys
+
+
+def map(f: Callable[[Any], Any], xs: Any) -> Any:
+    """`f` of each slice of `xs` in turn, stacked."""
+    return scan(lambda _, x: (None, f(x)), None, xs)[1]
+
+
+def while_loop(
+    cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any, *, max_steps: int | None = None
+) -> Any:
+    """Repeats `x = body_fun(x)` while `cond_fun(x)` holds. Given `max_steps`, it has a reverse-mode derivative."""
+    return _core.while_loop(cond_fun, body_fun, init_val, max_steps)
+
+
+def fori_loop(
+    lower: ArrayLike,
+    upper: ArrayLike,
+    body_fun: Callable[[Any, Any], Any],
+    init_val: Any,
+    *,
+    unroll: int | bool | None = None,
+    max_steps: int | None = None,
+) -> Any:
+    """Repeats `x = body_fun(i, x)`. With traced bounds, a reverse-mode derivative needs `max_steps`."""
+    return _core.fori_loop(lower, upper, body_fun, init_val, max_steps)

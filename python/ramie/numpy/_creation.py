@@ -1,0 +1,220 @@
+"""Making arrays."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ramie import _core, _dtypes, tree
+from ramie._arguments import choose
+from ramie._core import Array, Device
+from ramie.typing import ArrayLike, DTypeLike, Shape
+
+
+def _placed(x: Array, device: Device | None) -> Array:
+    return x if device is None else _core.device_put(x, device)
+
+
+def _of_any_object(value: Any, dtype: DTypeLike) -> Array:
+    if isinstance(value, Array) or type(value) in (bool, int, float):
+        if dtype is None:
+            return _core.to_array(value)
+        return _core.with_dtype(value, dtype, False) if type(value) is int else _core.astype(value, dtype)
+    if isinstance(value, list | tuple):
+        leaves = tree.leaves(value, lambda x: x is None)
+        if any(leaf is None for leaf in leaves):
+            raise _core.Error("None cannot be an element of an array")
+        if any(isinstance(leaf, Array) for leaf in leaves):
+            stacked = _core.stack([_of_any_object(item, dtype) for item in value], 0)
+            return _core.astype(stacked, stacked.dtype)
+        if dtype is not None:
+            return _dtypes.from_numpy(np.array(value, dtype=_dtypes.resolve(dtype)), dtype)
+        kinds = {type(leaf): leaf for leaf in leaves if not isinstance(leaf, np.ndarray)}
+        if leaves and all(isinstance(leaf, np.generic | int | float) for leaf in kinds.values()):
+            samples = [
+                *kinds.values(),
+                *(np.zeros((), t) for t in {x.dtype for x in leaves if isinstance(x, np.ndarray)}),
+            ]
+            common = _core.result_type([_core.to_array(x) for x in samples])[0]
+            if _dtypes.is_floating(common):
+                return _dtypes.from_numpy(np.array(value), common)
+    return _dtypes.from_numpy(np.asanyarray(value), dtype)
+
+
+def asarray(a: Any, dtype: DTypeLike = None, *, copy: bool | None = None, device: Device | None = None) -> Array:
+    """An array from a number, nested lists, or anything that NumPy takes. Data from elsewhere is always copied."""
+    if copy is False and not (isinstance(a, Array) and (dtype is None or a.dtype == _dtypes.resolve(dtype))):
+        raise _core.Error("copy=False is not possible: the data must be copied to become this array")
+    x = _of_any_object(a, dtype)
+    if copy and isinstance(a, Array) and not x._is_traced:
+        x = _core.where(True, x, x)  # New memory, which outlives a donation of the old.
+    return _placed(x, device)
+
+
+def array(
+    object: Any, dtype: DTypeLike = None, copy: bool | None = True, *, ndmin: int = 0, device: Device | None = None
+) -> Array:
+    """As `asarray`, but by default a copy, with at least `ndmin` axes."""
+    x = asarray(object, dtype, copy=copy or None, device=device)
+    return _core.reshape(x, (1,) * (ndmin - x.ndim) + x.shape)
+
+
+def copy(a: ArrayLike) -> Array:
+    """The same values in memory of their own."""
+    return array(a)
+
+
+def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
+    """An array from another library's. It is a copy, since the other could still write to its own."""
+    if isinstance(x, Array) or copy is False:
+        return asarray(x, copy=copy, device=device)
+    exact = _core.copy_in(x)
+    return _placed(exact if _dtypes.canonical(exact.dtype) == exact.dtype else asarray(np.asarray(exact)), device)
+
+
+def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = False, device: Device | None = None) -> Array:
+    """`x` in another dtype. Floats saturate to integers, and NaN becomes 0."""
+    target = float if dtype is None else dtype
+    return asarray(
+        _core.astype(asarray(x, target) if isinstance(x, np.ndarray) else x, target), copy=copy or None, device=device
+    )
+
+
+def full(shape: Shape, fill_value: ArrayLike, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+    """An array of one value."""
+    return _placed(_core.full(shape, asarray(fill_value, dtype), None), device)
+
+
+def zeros(shape: Shape, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+    """An array of zeros."""
+    return full(shape, 0, float if dtype is None else dtype, device=device)
+
+
+def ones(shape: Shape, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+    """An array of ones."""
+    return full(shape, 1, float if dtype is None else dtype, device=device)
+
+
+def full_like(
+    a: Any, fill_value: ArrayLike, dtype: DTypeLike = None, shape: Shape | None = None, *, device: Device | None = None
+) -> Array:
+    """An array of one value, by default with the shape and dtype of `a`."""
+    like = a if hasattr(a, "dtype") and not isinstance(a, np.ndarray | np.generic) else _core.to_array(a)
+    weak = dtype is None and getattr(like, "weak_type", False)
+    value = _core.with_dtype(fill_value, like.dtype if dtype is None else dtype, weak)
+    return full(like.shape if shape is None else shape, value, device=device)
+
+
+def zeros_like(a: Any, dtype: DTypeLike = None, shape: Shape | None = None, *, device: Device | None = None) -> Array:
+    """Zeros, by default with the shape and dtype of `a`."""
+    return full_like(a, 0, dtype, shape, device=device)
+
+
+def ones_like(a: Any, dtype: DTypeLike = None, shape: Shape | None = None, *, device: Device | None = None) -> Array:
+    """Ones, by default with the shape and dtype of `a`."""
+    return full_like(a, 1, dtype, shape, device=device)
+
+
+def arange(
+    start: ArrayLike,
+    stop: ArrayLike | None = None,
+    step: ArrayLike | None = None,
+    dtype: DTypeLike = None,
+    *,
+    device: Device | None = None,
+) -> Array:
+    """Values from `start` up to but not including `stop`. With one bound, from 0 up to that."""
+    bounds = (0, start) if stop is None else (start, stop)
+    return _placed(_core.arange(*bounds, 1 if step is None else step, dtype), device)
+
+
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike = None,
+    axis: int = 0,
+    *,
+    device: Device | None = None,
+) -> Any:
+    """`num` evenly spaced values, and with `retstep` their spacing."""
+    values = _placed(_core.moveaxis(_core.linspace(start, stop, num, endpoint, dtype), 0, axis), device)
+    return (values, _core.subtract(stop, start) / (num - endpoint or np.nan)) if retstep else values
+
+
+def logspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    base: ArrayLike = 10.0,
+    dtype: DTypeLike = None,
+    axis: int = 0,
+) -> Array:
+    """`base` to evenly spaced powers."""
+    return asarray(_core.pow(base, linspace(start, stop, num, endpoint, axis=axis)), dtype)
+
+
+def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
+    """A matrix with ones on the k-th diagonal."""
+    return _placed(_core.eye(N, M, k, dtype), device)
+
+
+def identity(n: int, dtype: DTypeLike = None) -> Array:
+    """The identity matrix."""
+    return eye(n, dtype=dtype)
+
+
+def tril(m: ArrayLike, k: int = 0) -> Array:
+    """`m` with zeros above the k-th diagonal of its last two axes."""
+    return _core.tril(m, k)
+
+
+def triu(m: ArrayLike, k: int = 0) -> Array:
+    """`m` with zeros below the k-th diagonal of its last two axes."""
+    return _core.triu(m, k)
+
+
+def tri(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = None) -> Array:
+    """A matrix with ones on and below the k-th diagonal."""
+    return tril(ones((N, N if M is None else M), dtype), k)
+
+
+def diag(v: ArrayLike, k: int = 0) -> Array:
+    """The k-th diagonal of a matrix, or the matrix that has a vector there."""
+    x = _core.to_array(v)
+    if x.ndim not in (1, 2):
+        raise _core.Error(f"diag needs a vector or a matrix, not an array of shape {x.shape}")
+    if x.ndim == 2:
+        return _core.diagonal(x, k, 0, 1)
+    row = _core.pad(x, [(max(k, 0), max(-k, 0), 0)], 0)
+    return _core.where(eye(row.size, k=k, dtype=bool), row, False)
+
+
+def meshgrid(*xi: ArrayLike, sparse: bool = False, indexing: str = "xy") -> list[Array]:
+    """For each vector, its values along one axis of a grid. With "xy", the first two axes are swapped."""
+    axes = list(range(len(xi)))
+    if choose("indexing", indexing, {"xy": True, "ij": False}):
+        axes[:2] = reversed(axes[:2])
+    lines = [
+        _core.reshape(x, [-1 if i == axis else 1 for i in range(len(xi))]) for x, axis in zip(xi, axes, strict=True)
+    ]
+    shape = np.broadcast_shapes(*(line.shape for line in lines))
+    return lines if sparse else [_core.broadcast_to(line, shape) for line in lines]
+
+
+def indices(dimensions: Sequence[int], dtype: DTypeLike = None) -> Array:
+    """For each axis of a grid, the position along it of each element."""
+    return _core.stack(meshgrid(*(arange(size, dtype=dtype) for size in dimensions), indexing="ij"), 0)
+
+
+def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
+    """The rows and the columns of the elements that `tril` keeps."""
+    return tuple(map(asarray, np.tril_indices(n, k, m)))
+
+
+def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Array, ...]:
+    """The rows and the columns of the elements that `triu` keeps."""
+    return tuple(map(asarray, np.triu_indices(n, k, m)))

@@ -1,0 +1,115 @@
+"""Products of arrays. `precision` is accepted as in JAX: products always have the highest."""
+
+import string
+from typing import Any
+
+import numpy as np
+
+from ramie import _core
+from ramie._arguments import choose, normalize_axis
+from ramie._core import Array, to_array
+from ramie.numpy._creation import asarray
+from ramie.numpy._elementwise import as_float
+from ramie.numpy._layout import diagonal, ravel
+from ramie.numpy._reductions import sum
+from ramie.typing import ArrayLike, DTypeLike
+
+
+def accumulated_in(dtype: DTypeLike, *operands: ArrayLike) -> list[Array]:
+    """The operands in `preferred_element_type`."""
+    return [asarray(to_array(x), dtype) for x in operands]
+
+
+def matmul(a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None) -> Array:
+    """The product of the last two axes, with the others broadcast."""
+    return _core.matmul(*accumulated_in(preferred_element_type, a, b))
+
+
+def dot(a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None) -> Array:
+    """The last axis of `a` with the last but one of `b`."""
+    return _core.dot(*accumulated_in(preferred_element_type, a, b))
+
+
+def vdot(a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None) -> Array:
+    """The inner product of the two as vectors."""
+    return dot(ravel(a), ravel(b), preferred_element_type=preferred_element_type)
+
+
+def vecdot(
+    x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1, precision: Any = None, preferred_element_type: DTypeLike = None
+) -> Array:
+    """The inner products along one axis, with the others broadcast."""
+    rows, columns = _core.moveaxis(x1, axis, -1)[..., None, :], _core.moveaxis(x2, axis, -1)[..., None]
+    return matmul(rows, columns, preferred_element_type=preferred_element_type)[..., 0, 0]
+
+
+def inner(a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None) -> Array:
+    """The last axis of each."""
+    axes = [-1] if np.ndim(a) and np.ndim(b) else []
+    return tensordot(a, b, (axes, axes), preferred_element_type=preferred_element_type)
+
+
+def outer(a: ArrayLike, b: ArrayLike) -> Array:
+    """Each element of `a` times each of `b`, both as vectors."""
+    return _core.outer(a, b)
+
+
+def tensordot(
+    a: ArrayLike, b: ArrayLike, axes: Any = 2, *, precision: Any = None, preferred_element_type: DTypeLike = None
+) -> Array:
+    """Sums over the last `axes` axes of `a` and the first of `b`, or over two lists of axes."""
+    of_a, of_b = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
+    return _core.dot_general(*accumulated_in(preferred_element_type, a, b), of_a, of_b, (), ())
+
+
+def einsum(
+    subscripts: Any,
+    /,
+    *operands: Any,
+    optimize: Any = "auto",
+    precision: Any = None,
+    preferred_element_type: DTypeLike = None,
+) -> Array:
+    """Einstein summation, by a string or by lists of numbers. Ramie always chooses the order itself."""
+    if not isinstance(subscripts, str):
+        given = (subscripts, *operands)
+
+        def term(labels: list[Any]) -> str:
+            return "".join("..." if label is ... else sorted(string.ascii_letters)[label] for label in labels)
+
+        subscripts = ",".join(map(term, given[1::2])) + ("->" + term(given[-1]) if len(given) % 2 else "")
+        operands = given[:-1:2]
+    return _core.einsum(subscripts, accumulated_in(preferred_element_type, *operands))
+
+
+def trace(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None) -> Array:
+    """The sum of a diagonal."""
+    return sum(diagonal(a, offset, axis1, axis2), -1, dtype)
+
+
+def kron(a: ArrayLike, b: ArrayLike) -> Array:
+    """The Kronecker product."""
+    rank = max(np.ndim(a), np.ndim(b))
+    shapes = [(1,) * (rank - np.ndim(x)) + np.shape(x) for x in (a, b)]
+    left = _core.expand_dims(_core.reshape(a, shapes[0]), range(1, 2 * rank, 2))
+    right = _core.expand_dims(_core.reshape(b, shapes[1]), range(0, 2 * rank, 2))
+    return (left * right).reshape([m * n for m, n in zip(*shapes, strict=True)])
+
+
+def cross(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Array:
+    """The cross product of vectors of three elements along an axis."""
+    u, v = _core.unstack(a, axis), _core.unstack(b, axis)
+    if len(u) != 3 or len(v) != 3:
+        raise _core.Error(f"cross needs vectors of 3 elements, not {len(u)} and {len(v)}")
+    parts = [u[i - 2] * v[i - 1] - u[i - 1] * v[i - 2] for i in range(3)]
+    return _core.stack(parts, normalize_axis(axis, parts[0].ndim + 1))
+
+
+def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full", *, precision: Any = None) -> Array:
+    """The convolution of two vectors."""
+    short, long = sorted((as_float(a), as_float(v)), key=lambda x: x.size)
+    if short.ndim != 1 or long.ndim != 1 or short.size == 0:
+        raise _core.Error(f"convolve needs two vectors with elements, not shapes {np.shape(a)} and {np.shape(v)}")
+    n = short.size
+    padding = choose("mode", mode, {"full": (n - 1, n - 1), "same": (n // 2, (n - 1) // 2), "valid": (0, 0)})
+    return _core.conv(long[None, :, None], short[::-1, None, None], (), [padding], (), (), 1)[0, :, 0]

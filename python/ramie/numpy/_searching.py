@@ -1,0 +1,82 @@
+"""Sorting, searching, and taking by index."""
+
+from collections.abc import Sequence
+
+from ramie import _core
+from ramie._arguments import choose, out_of_range
+from ramie._core import Array, to_array
+from ramie.numpy._layout import ravel, size
+from ramie.typing import ArrayLike
+
+
+def sort(a: ArrayLike, axis: int | None = -1, *, stable: bool = True, descending: bool = False) -> Array:
+    """The elements in order along an axis, with NaN as the largest. It is always stable."""
+    return _core.sort(ravel(a) if axis is None else a, axis or 0, descending)
+
+
+def argsort(a: ArrayLike, axis: int | None = -1, *, stable: bool = True, descending: bool = False) -> Array:
+    """The positions that `sort` takes the elements from."""
+    return _core.argsort(ravel(a) if axis is None else a, axis or 0, descending)
+
+
+def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike | None = None) -> Array:
+    """Where the values would go in a sorted vector: before the equal elements, or after them."""
+    return _core.searchsorted(
+        a if sorter is None else to_array(a)[sorter], v, choose("side", side, {"left": False, "right": True})
+    )
+
+
+def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
+    """The bin of each value, for edges that rise or fall."""
+    edges = to_array(bins)
+    rising = _core.searchsorted(edges, x, not right)
+    return (
+        rising
+        if edges.size < 2
+        else _core.where(edges[-1] >= edges[0], rising, edges.size - _core.searchsorted(edges[::-1], x, not right))
+    )
+
+
+def isin(element: ArrayLike, test_elements: ArrayLike, *, invert: bool = False) -> Array:
+    """Whether each element is among the test elements."""
+    return _core.any(_core.expand_dims(element, -1) == ravel(test_elements), -1, False) ^ invert
+
+
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = None,
+    *,
+    mode: str | None = None,
+    fill_value: ArrayLike | None = None,
+    unique_indices: bool = False,
+    indices_are_sorted: bool = False,
+) -> Array:
+    """The slices at the indices. Out of range it fills, or by `mode` does "clip", "wrap" or "raise"."""
+    if mode == "wrap":
+        indices, mode = _core.remainder(indices, size(a, axis)), "clip"
+    elif mode == "clip":
+        indices = _core.maximum(indices, 0)
+    return _core.take(a, indices, axis, out_of_range(mode, "fill"), fill_value)
+
+
+def take_along_axis(
+    arr: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = -1,
+    mode: str | None = None,
+    fill_value: ArrayLike | None = None,
+) -> Array:
+    """For indices of the rank of `arr`, each picks from its own line along the axis."""
+    return _core.take_along_axis(arr, indices, axis, out_of_range(mode, "fill"), fill_value)
+
+
+def unravel_index(indices: ArrayLike, shape: Sequence[int]) -> tuple[Array, ...]:
+    """The position along each axis, for positions in the flattened array. Those out of range are clipped."""
+    total = _core.placeholder(shape, bool).size
+    rest = _core.remainder(_core.minimum(_core.maximum(indices, -total), total - 1), total)
+    positions = []
+    for length in reversed(shape):
+        rest, position = rest // length, rest % length
+        positions.append(position)
+    return tuple(reversed(positions))

@@ -1,0 +1,15 @@
+"""Names for annotations."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from ramie._core import Array
+
+__all__ = ["ArrayLike", "DTypeLike"]
+
+ArrayLike: TypeAlias = Array | np.ndarray[Any, Any] | np.generic | bool | int | float
+DTypeLike: TypeAlias = Any
+Axis: TypeAlias = int | Sequence[int] | None
+Shape: TypeAlias = int | Sequence[int]

@@ -1,0 +1,40 @@
+#include "base/interrupt.h"
+
+#include <atomic>
+
+#include "base/error.h"
+#include "ramie/detail/interop.h"
+
+namespace ramie::detail {
+namespace {
+
+std::atomic<void (*)()> interrupt_check = nullptr;
+std::atomic<int> interrupts = 0;
+thread_local bool is_own_thread = false;
+
+}  // namespace
+
+void set_interrupt_check(void (*check)()) { interrupt_check = check; }
+void ignore_interrupts() { is_own_thread = true; }
+
+void check_for_interrupt() {
+  try {
+    if (auto* check = interrupt_check.load(); check && !is_own_thread) check();
+  } catch (...) {
+    ++interrupts;
+    throw;
+  }
+}
+
+InterruptWatch::InterruptWatch() : interrupts_before_(interrupts.load(std::memory_order_relaxed)) {}
+
+void InterruptWatch::look() {
+  if (interrupts != interrupts_before_) fail("the loop was interrupted");
+  if (is_own_thread || ticks_ % (64 * kTicksPerLook) != 0) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_check_) return;
+  if (std::exchange(next_check_, now + kInterruptLatency) != std::chrono::steady_clock::time_point())
+    check_for_interrupt();
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+namespace ramie::detail {
+
+/// Runs the check that `set_interrupt_check` set, unless this is one of Ramie's own threads.
+void check_for_interrupt();
+
+/// Marks the calling thread as one of Ramie's own.
+void ignore_interrupts();
+
+/// For a loop that may never end: throws once there has been an interrupt since it was made.
+class InterruptWatch {
+ public:
+  InterruptWatch();
+
+  void tick() {
+    if (++ticks_ % kTicksPerLook == 0) look();
+  }
+
+ private:
+  static constexpr std::uint64_t kTicksPerLook = 16;
+  void look();
+
+  int interrupts_before_;
+  std::uint64_t ticks_ = 0;
+  std::chrono::steady_clock::time_point next_check_ = {};
+};
+
+inline constexpr auto kInterruptLatency = std::chrono::milliseconds(50);
+
+/// As `changed.wait(lock, done)`, but it can be interrupted.
+template <class Predicate>
+void wait_interruptibly(std::condition_variable& changed, std::unique_lock<std::mutex>& lock, const Predicate& done) {
+  while (!changed.wait_for(lock, kInterruptLatency, done)) {
+    lock.unlock();
+    check_for_interrupt();
+    lock.lock();
+  }
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,120 @@
+#include "ops/promotion.h"
+
+namespace ramie {
+
+using namespace detail;
+
+namespace {
+
+/// The positions in an axis of `size` that `mode` gives to positions that may lie outside it.
+Array folded(const Array& positions, int64_t size, PadMode mode) {
+  if (mode == PadMode::edge || size == 1) return clip(positions, 0, size - 1);
+  if (mode == PadMode::wrap) return positions % size;
+  const int64_t period = mode == PadMode::reflect ? 2 * size - 2 : 2 * size;
+  const Array phase = positions % period;
+  return where(phase < size, phase, period - (mode == PadMode::symmetric) - phase);
+}
+
+/// The order of `sort`.
+Array sorts_before(const Array& a, const Array& b) { return (a < b) | (isnan(b) & ~isnan(a)); }
+
+}  // namespace
+
+Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
+  const Scope scope("isclose", a.where);
+  const WeakDType dtype = floating(promote(weak_dtype(a), weak_dtype(b)));
+  const Array x = promote_to(a, dtype);
+  const Array y = promote_to(b, dtype);
+  const Array close = (x == y) | (isfinite(x) & isfinite(y) & (abs(x - y) <= options.atol + options.rtol * abs(y)));
+  return options.equal_nan ? close | (isnan(x) & isnan(y)) : close;
+}
+
+Array xlogy(const Operand& x, const Operand& y) {
+  const Scope scope("xlogy", x.where);
+  const WeakDType dtype = floating(promote(weak_dtype(x), weak_dtype(y)));
+  const Array real = promote_to(y, dtype);
+  return promote_to(x, dtype) * log(where((x == 0) & ((real <= 0) | isinf(real)), 1, real));
+}
+
+Array logit(const Operand& p) {
+  const Scope scope("logit", p.where);
+  const Array real = as_floating(p);
+  return log(real / (1 - real));
+}
+
+Array diff(const Operand& x, int64_t axis) {
+  const Scope scope("diff", x.where);
+  const auto part_of = [&](Slice range) {
+    std::vector<Index> index(normalize_axis(axis, x.ndim()), Slice{});
+    index.emplace_back(range);
+    return x[index];
+  };
+  return (x.dtype() == bool_ ? not_equal : subtract)(part_of({.start = 1}), part_of({.stop = -1}));
+}
+
+Array vector_norm(const Operand& x, const NormOptions& options) {
+  const Scope scope("vector_norm", x.where);
+  const Array real = as_floating(x);
+  const Array wide = widened(real);
+  const ReduceOptions over{options.axis, options.keepdims};
+  const double p = options.order;
+  const Array norm = p == 2          ? sqrt(sum(wide * wide, over))
+                     : p == 1        ? sum(abs(wide), over)
+                     : p == 0        ? sum(wide != 0, over)
+                     : std::isinf(p) ? (p > 0 ? max : min)(abs(wide), over)
+                                     : pow(sum(pow(abs(wide), p), over), 1 / p);
+  return narrowed(norm, weak_dtype(real));
+}
+
+Array quantile(const Operand& x, const Operand& q, const ReduceOptions& options) {
+  const Scope scope("quantile", x.where);
+  const Array real = as_floating(x);
+  const Shape axes = resolve(options.axis, x.ndim());
+  const Shape kept = pick(x.shape(), other_axes(x.ndim(), axes));
+  const int64_t count = product(pick(x.shape(), axes));
+  if (count == 0) fail("{} has no elements along the axes to reduce", type_name(x));
+  const Array sorted =
+      sort(reshape(moveaxis(widened(real), axes, range(0, std::ssize(axes))), with_inserted(kept, 0, count)), {0});
+
+  const Array position = astype(q, float64) * (count - 1);
+  const Array below = sorted[astype(floor(position), int64)];
+  const Array above = sorted[astype(ceil(position), int64)];
+  const Array weight =
+      reshape(astype(position - floor(position), sorted.dtype()), joined({q.shape(), Shape(kept.size(), 1)}));
+  const Array valid = reshape((q >= 0) & (q <= 1), weight.shape()) & ~isnan(sorted[-1]);
+  const Array value = where(valid, where(weight == 0, below, below * (1 - weight) + above * weight), NAN);
+  Shape shape = x.shape();
+  for (const int64_t axis : axes) shape[axis] = 1;
+  return narrowed(reshape(value, joined({q.shape(), options.keepdims ? shape : kept})), weak_dtype(real));
+}
+
+Array searchsorted(const Operand& sorted, const Operand& values, Side side) {
+  const Scope scope("searchsorted", sorted.where);
+  if (sorted.ndim() != 1) fail("needs a sorted vector, not {}", type_name(sorted));
+  // Counts the elements that go before each value, a bit at a time, from the highest.
+  Array count = zeros(values.shape(), sorted.size() > INT32_MAX / 2 ? int64 : int32);
+  for (auto step = static_cast<int64_t>(std::bit_floor<size_t>(sorted.size())); step > 0; step /= 2) {
+    const Array last = sorted[count + (step - 1)];
+    const Array goes_before = side == Side::left ? sorts_before(last, values) : ~sorts_before(values, last);
+    count = where(goes_before & (count + step <= sorted.size()), count + step, count);
+  }
+  return count;
+}
+
+Array extend(const Operand& x, const std::vector<PadWidth>& widths, PadMode mode) {
+  const Scope scope("extend", x.where);
+  if (std::ssize(widths) != x.ndim()) fail("needs a width for each axis of {}, not {}", type_name(x), widths.size());
+  Array result = x;
+  for (int64_t axis = 0; axis < x.ndim(); ++axis) {
+    const auto [before, after, between] = widths[axis];
+    const int64_t size = x.shape()[axis];
+    if (before == 0 && after == 0 && between == 0) continue;
+    if (before < 0 || after < 0 || between != 0 || size == 0)
+      fail("axis {} of {} cannot be extended by {}", axis, type_name(x), to_string(Shape{before, after, between}));
+    result = take(result, folded(arange(-before, size + after), size, mode),
+                  {.axis = axis, .out_of_range = OutOfRange::clamp});
+  }
+  return result;
+}
+
+}  // namespace ramie

@@ -1,0 +1,71 @@
+"""Threads, signals and forks, each in a process of its own."""
+
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+PRELUDE = """
+import os, signal, sys, threading, time
+import ramie, ramie.numpy as rnp
+forever = ramie.jit(lambda x: ramie.lax.while_loop(lambda a: a.sum() > 0, abs, x))
+"""
+
+
+def output_of(script):
+    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, timeout=120).stdout.split()
+
+
+# The first runs on the calling thread, and the second on the queue.
+@pytest.mark.parametrize("size", [1, 100_000])
+def test_ctrl_c_stops_a_compiled_loop_and_the_process_goes_on(size):
+    script = f"""
+        forever(rnp.zeros({size}))
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()  # It can run only if the GIL is released.
+        try:
+            forever(rnp.ones({size})).block_until_ready()
+        except KeyboardInterrupt:
+            print("interrupted", forever(rnp.zeros({size})).sum())
+    """
+    assert output_of(script) == ["interrupted", "0.0"]
+
+
+def test_threads_share_a_jitted_function():
+    script = """
+        from concurrent.futures import ThreadPoolExecutor
+        f = ramie.jit(lambda tree, n: (tree["x"] @ tree["x"]).sum() * n, static_argnums=1)
+        check = lambda i: f({"x": rnp.ones((i % 4 * 100,) * 2)}, i % 2).item() == (i % 4 * 100) ** 3 * (i % 2)
+        print(all(ThreadPoolExecutor(4).map(check, range(200))))
+    """
+    assert output_of(script) == ["True"]
+
+
+def test_a_forked_child_computes_and_compiles():
+    script = """
+        x = rnp.ones((600, 600))
+        queued = ramie.jit(lambda a: a @ a)(x)
+        if os.fork() == 0:
+            print(ramie.jit(lambda a: (a @ x).mean() + 1)(queued) > 359_000, flush=True)
+            sys.exit()
+        print(os.wait()[1], (x @ x)[0, 0])
+    """
+    assert output_of(script) == ["True", "0", "600.0"]
+
+
+def test_a_child_forked_beside_a_busy_thread_gets_an_error():
+    script = """
+        inside, release = threading.Event(), threading.Event()
+        threading.Thread(target=ramie.jit(lambda: (inside.set(), release.wait())[0])).start()
+        inside.wait()
+        if os.fork() == 0:
+            try:
+                rnp.ones(3)
+            except RuntimeError as error:
+                print("spawn" in str(error), flush=True)
+            os._exit(0)
+        os.wait()
+        release.set()
+    """
+    assert output_of(script) == ["True"]
