@@ -3,7 +3,9 @@ PRESET ?= release
 JOBS ?= $(shell nproc)
 BUILD := build/$(PRESET)
 VENV := build/venv
-PYTHON := PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/python
+PEERS := build/peers
+WITH_RAMIE := PYTHONPATH=$(CURDIR)/$(BUILD)/python
+PYTHON := $(WITH_RAMIE) $(VENV)/bin/python
 CXX_FILES = $(shell find include src python tests examples bench -name '*.h' -o -name '*.cc')
 
 # Lets checkouts in different folders share compiled objects.
@@ -28,8 +30,11 @@ test-cxx: configure
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
 bench: build
+	test -d $(PEERS) || python3 -m venv $(PEERS)
+	$(PEERS)/bin/pip install --quiet --upgrade jax torch
 	$(BUILD)/bench/overheads
-	$(PYTHON) bench/python_overheads.py
+	$(WITH_RAMIE) $(PEERS)/bin/python bench/python_overheads.py
+	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 
 lint: build
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)

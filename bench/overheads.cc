@@ -11,8 +11,8 @@ struct Line {
   RAMIE_FIELDS(slope, offset);
 };
 
-/// One turn of the loop in examples/line_fit, its two eager operations included.
-void line_fit_step(benchmark::State& state) {
+/// The step of examples/line_fit, alone or with the two eager operations that make its argument.
+void line_fit(benchmark::State& state, bool whole_turn) {
   const auto step = ramie::jit([](const Line& line, const Array& x, const Array& y) {
     const auto [loss, grads] =
         ramie::value_and_grad([&](const Line& l) { return mean(square(l.slope * x + l.offset - y)); })(line);
@@ -20,9 +20,11 @@ void line_fit_step(benchmark::State& state) {
   });
   const Array x = ramie::linspace(0.f, 1.f, 100);
   auto [line, loss] = step(Line{ramie::zeros({}), ramie::zeros({})}, x, x);
-  for ([[maybe_unused]] auto turn : state) std::tie(line, loss) = step(std::move(line), x, 3.f * x + 1.f);
+  for ([[maybe_unused]] auto turn : state)
+    std::tie(line, loss) = step(std::move(line), x, whole_turn ? 3.f * x + 1.f : x);
 }
-BENCHMARK(line_fit_step);
+BENCHMARK_CAPTURE(line_fit, step, false);
+BENCHMARK_CAPTURE(line_fit, whole_turn, true);
 
 void eager_add(benchmark::State& state) {
   const Array x = ramie::ones({8});

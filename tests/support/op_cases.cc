@@ -169,7 +169,7 @@ const std::vector<OpCase>& op_cases() {
       {"logit", OF(logit(x)), floats, elementwise, 0.1, 0.9},
       {"diff", OF(diff(x, 1))},
       {"vector_norm", OF(vector_norm(x, {.order = 3, .axis = -1})), floats, not_empty},
-      {"quantile", OF(quantile(x, array({0.25, 1.0}), {{0, 2}})), numbers, not_empty},
+      {"quantile", OF(quantile(x, linspace(0.25, 1, 2), {{0, 2}})), numbers, not_empty},
       {"searchsorted", OF(searchsorted(sort(ravel(x)), y))},
       {"extend", OF(extend(x, {{}, {4, 1}, {0, 2}}, PadMode::reflect)), everything, not_empty},
 
