@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cc)
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NB_DOMAIN ramie ${sources})
 target_link_libraries(_core PRIVATE ramie::ramie)
 target_compile_options(nanobind-static PRIVATE -w)
 

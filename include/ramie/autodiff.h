@@ -10,7 +10,12 @@ namespace ramie {
 namespace detail {
 
 /// A derivative at a point.
-using LinearMap = std::function<Tree(const Tree&, SourceLocation)>;
+struct LinearMap {
+  Arrays residuals;
+  std::function<Tree(const Arrays& residuals, const Tree& given, SourceLocation)> apply;
+
+  Tree operator()(const Tree& given, SourceLocation where) const { return apply(residuals, given, where); }
+};
 
 /// Which arguments to differentiate by, and whether the function returns a pair whose second part is only carried
 /// along.

@@ -27,7 +27,7 @@ nb::ndarray<Annotations...> describe(const detail::HostView& view, nb::handle ow
 detail::HostView exported(const Array& x) {
   // Under `grad` the value of a tracer can be read, but whatever is computed from it elsewhere has no derivative.
   const SourceLocation where = user_line();
-  if (detail::is_traced(x)) {
+  if (detail::is_traced(x) && is_floating(x.dtype())) {
     throw TracerError(
         "a traced array cannot become a NumPy array, which no transform can follow; use ramie.numpy in place of numpy");
   }
@@ -91,6 +91,8 @@ void bind_operator(nb::class_<Array>& array, const std::string& name, Binary f, 
   for (const bool reflected : {false, true}) {
     const auto apply = [f, reflected](const Array& self, nb::handle object) -> nb::object {
       const std::optional<Array> other = try_array(object);
+      // Python would go on to compare identities, and say False.
+      if (!other && (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()))) to_array(object);
       if (!other) return nb::not_implemented();
       const SourceLocation where = user_line();
       return nb::cast(released([&] { return reflected ? f({*other, where}, self) : f({self, where}, *other); }));
@@ -152,7 +154,7 @@ void bind_array(nb::module_& module) {
       .value("clamp", OutOfRange::clamp)
       .value("fill", OutOfRange::fill)
       .value("error", OutOfRange::error);
-  nb::class_<Selection>(module, "Selection");
+  const nb::class_<Selection> selection(module, "Selection");
   module.def("select", select, nb::arg(), nb::arg().none());
   define(
       module, "read", +[](const Selection& chosen, OutOfRange mode, const std::optional<Array>& fill) {

@@ -45,7 +45,7 @@ std::optional<Array> try_array(nb::handle object) {
   if (PyLong_Check(raw)) {
     int overflow = 0;
     const long long value = PyLong_AsLongLongAndOverflow(raw, &overflow);
-    const Array number = overflow == 0 ? Array(value) : Array(PyLong_AsUnsignedLongLong(raw));
+    Array number = overflow == 0 ? Array(value) : Array(PyLong_AsUnsignedLongLong(raw));
     if (PyErr_Occurred()) throw nb::python_error();
     return number;
   }

@@ -20,11 +20,16 @@ nb::object to_python(const detail::ValueAndDerivative& both) {
   return nb::make_tuple(unflatten(both.value), unflatten(both.derivative));
 }
 
-nb::object to_python(std::pair<Tree, detail::LinearMap> both) {
-  const auto apply = [map = std::move(both.second)](const nb::args& one) {
-    return unflatten(released([&, given = flatten(one[0]), where = user_line()] { return map(given, where); }));
+/// The value, a function of the residuals and a tree, and the residuals.
+nb::object to_python(const std::pair<Tree, detail::LinearMap>& both) {
+  const auto apply = [map = both.second.apply](const nb::args& two) {
+    return unflatten(released([&, residuals = flatten(two[0]).leaves, given = flatten(two[1]), where = user_line()] {
+      return map(residuals, given, where);
+    }));
   };
-  return nb::make_tuple(unflatten(both.first), nb::cpp_function(apply));
+  const detail::Arrays& residuals = both.second.residuals;
+  return nb::make_tuple(unflatten(both.first), nb::cpp_function(apply),
+                        std::vector(residuals.begin(), residuals.end()));
 }
 
 template <class T>
@@ -73,13 +78,13 @@ class Jit {
     Tree arguments;
     JitOptions options;
     nb::list names;
-    if (kwargs.size() > 0) (names = kwargs.keys()).sort();
+    if (!kwargs.empty()) (names = kwargs.keys()).sort();
     const auto count = static_cast<std::int64_t>(args.size());
     arguments.structure.nodes.push_back({Structure::Kind::sequence, static_cast<unsigned>(count + names.size()),
-                                         nullptr, names.size() > 0 ? static_value(nb::tuple(names)) : nullptr});
+                                         nullptr, !names.empty() ? static_value(nb::tuple(names)) : nullptr});
     for (std::int64_t i = 0; i < count + static_cast<std::int64_t>(names.size()); ++i) {
       const auto is_in = [&](const nb::frozenset& chosen) {
-        return chosen.size() > 0 &&
+        return !chosen.empty() &&
                (i < count ? chosen.contains(i) || chosen.contains(i - count) : chosen.contains(names[i - count]));
       };
       const nb::handle value = i < count ? args[i] : nb::handle(PyDict_GetItem(kwargs.ptr(), names[i - count].ptr()));

@@ -1,21 +1,46 @@
 """Derivatives, with JAX's arguments."""
 
 import functools
+import operator
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from ramie import _core, tree
 from ramie._arguments import refuse
+from ramie.tree_util import Partial, register_static
 
 Function: TypeAlias = Callable[..., Any]
 Argnums: TypeAlias = int | Sequence[int]
 
 
+@register_static
+@dataclass(frozen=True, eq=False)
+class _Carried:
+    """A leaf of an auxiliary result that is not an array, on its way through a transform."""
+
+    value: Any
+
+
+def _carrying(fun: Function, has_aux: bool) -> Function:
+    def wrapped(*args: Any) -> Any:
+        result = fun(*args)
+        if not isinstance(result, tuple | list) or len(result) != 2:
+            return result  # The core says what is wrong with it.
+        return result[0], tree.map(lambda x: x if isinstance(x, _core.Array) else _Carried(x), result[1])
+
+    return wrapped if has_aux else fun
+
+
+def _delivered(aux: Any) -> Any:
+    return tree.map(lambda x: x.value if isinstance(x, _Carried) else x, aux, is_leaf=lambda x: isinstance(x, _Carried))
+
+
 def _partial(
-    fun: Function, argnums: Argnums, args: tuple[Any, ...], kwargs: dict[str, Any]
+    fun: Function, argnums: Argnums, has_aux: bool, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[Function, Any, Argnums]:
     """The function and the arguments to hand to a transform, which sees None for those that are not differentiated."""
-    wanted = (argnums,) if isinstance(argnums, int) else tuple(argnums)
+    wanted = tuple(argnums) if isinstance(argnums, Sequence) else (operator.index(argnums),)
     chosen = [i in wanted or i - len(args) in wanted for i in range(len(args))]
 
     def merged(*traced: Any) -> Any:
@@ -23,7 +48,11 @@ def _partial(
             *(new if is_chosen else old for new, old, is_chosen in zip(traced, args, chosen, strict=True)), **kwargs
         )
 
-    return merged, tuple(arg if is_chosen else None for arg, is_chosen in zip(args, chosen, strict=True)), wanted
+    return (
+        _carrying(merged, has_aux),
+        tuple(arg if is_chosen else None for arg, is_chosen in zip(args, chosen, strict=True)),
+        wanted,
+    )
 
 
 def value_and_grad(
@@ -34,8 +63,8 @@ def value_and_grad(
 
     @functools.wraps(fun, updated=())
     def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        value, grads = _core.value_and_grad(*_partial(fun, argnums, args, kwargs), has_aux)
-        return value, grads[0] if isinstance(argnums, int) else grads
+        value, grads = _core.value_and_grad(*_partial(fun, argnums, has_aux, args, kwargs), has_aux)
+        return _delivered(value), grads if isinstance(argnums, Sequence) else grads[0]
 
     return differentiated
 
@@ -55,36 +84,36 @@ def grad(
 
 
 def _with_aux_last(value: Any, derivative: Any, has_aux: bool) -> tuple[Any, ...]:
-    return (value[0], derivative, value[1]) if has_aux else (value, derivative)
+    return (value[0], derivative, _delivered(value[1])) if has_aux else (value, derivative)
 
 
 def jvp(fun: Function, primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False) -> tuple[Any, ...]:
     """`fun(*primals)`, its derivative along the tangents, and with `has_aux` the auxiliary result."""
     if not isinstance(primals, tuple | list) or not isinstance(tangents, tuple | list):
         raise _core.Error("jvp: the primals and the tangents must each be a tuple or a list")
-    value, tangent = _core.jvp(fun, tuple(primals), tuple(tangents), has_aux)
+    value, tangent = _core.jvp(_carrying(fun, has_aux), tuple(primals), tuple(tangents), has_aux)
     return _with_aux_last(value, tangent, has_aux)
 
 
 def linearize(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     """`fun(*primals)`, the function from their tangents to its own, and with `has_aux` the auxiliary result."""
-    value, linear = _core.linearize(fun, primals, has_aux)
-    return _with_aux_last(value, lambda *tangents: linear(tangents), has_aux)
+    value, linear, residuals = _core.linearize(_carrying(fun, has_aux), primals, has_aux)
+    return _with_aux_last(value, Partial(lambda saved, *tangents: linear(saved, tangents), residuals), has_aux)
 
 
 def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     """`fun(*primals)`, the function from its cotangent to theirs, and with `has_aux` the auxiliary result."""
-    value, transposed = _core.vjp(fun, primals, has_aux)
-    return _with_aux_last(value, lambda cotangent: transposed(cotangent), has_aux)
+    value, transposed, residuals = _core.vjp(_carrying(fun, has_aux), primals, has_aux)
+    return _with_aux_last(value, Partial(lambda saved, cotangent: transposed(saved, cotangent), residuals), has_aux)
 
 
 def _jacobian(fun: Function, argnums: Argnums, has_aux: bool, reverse: bool) -> Function:
     @functools.wraps(fun, updated=())
     def differentiated(*args: Any, **kwargs: Any) -> Any:
-        value, rows = _core.jacobian(*_partial(fun, argnums, args, kwargs), has_aux, reverse)
+        value, rows = _core.jacobian(*_partial(fun, argnums, has_aux, args, kwargs), has_aux, reverse)
         result = tree.structure(value[0] if has_aux else value)
-        blocks = result.unflatten(row[0] if isinstance(argnums, int) else row for row in rows)
-        return (blocks, value[1]) if has_aux else blocks
+        blocks = result.unflatten(row if isinstance(argnums, Sequence) else row[0] for row in rows)
+        return (blocks, _delivered(value[1])) if has_aux else blocks
 
     return differentiated
 

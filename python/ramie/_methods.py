@@ -1,12 +1,13 @@
 """The methods of `Array` that are written in Python."""
 
+import copyreg
 import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
-from ramie import _core, _dtypes
+from ramie import _core, _dtypes, tree
 from ramie import numpy as rnp
 from ramie._arguments import out_of_range, refuse
 from ramie._core import Array
@@ -60,7 +61,7 @@ class Selection:
     max = _update("max")
 
     def subtract(self, values: ArrayLike, **options: Any) -> Array:
-        return self.add(_core.negative(values), **options)
+        return self.add(-rnp.asarray(values, rnp.result_type(self._x, values)), **options)
 
     def divide(self, values: ArrayLike, **options: Any) -> Array:
         return self._x / Selection(rnp.ones_like(self._x), self._index).multiply(values, **options)
@@ -167,7 +168,13 @@ def _as_method(function: Callable[..., Array]) -> Callable[..., Array]:
     return method
 
 
+def _core_function(name: str) -> Any:
+    return getattr(_core, name)
+
+
 def install() -> None:
+    copyreg.pickle(type(_core.sin), lambda f: (_core_function, (f.__name__,)))  # type: ignore[attr-defined]
+    copyreg.pickle(_core.PyTreeDef, lambda t: (tree.structure, (t.unflatten([0] * t.num_leaves),)))
     members: dict[str, Any] = {name: _as_method(getattr(rnp, name)) for name in _FROM_NUMPY.split()}
     members |= {
         "__abs__": _as_method(rnp.abs),

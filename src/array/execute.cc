@@ -107,9 +107,9 @@ Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mas
   Arrays results;
   results.reserve(executable->results.size());
   for (const size_t i : executable->results) {
-    StoragePtr storage = i >= plan.inputs
-                             ? outputs[i - plan.inputs]
-                             : site.fetch(i < captured.size() ? captured[i] : arguments[i - captured.size()]);
+    // A result that the compiler found to equal an argument or another result is still an array of its own.
+    StoragePtr storage =
+        i >= plan.inputs && outputs[i - plan.inputs] ? std::move(outputs[i - plan.inputs]) : job.storages[i]->twin();
     results.push_back(make_stored(Type(program.type(program.outputs()[results.size()])), std::move(storage)));
   }
   return results;

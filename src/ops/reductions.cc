@@ -6,7 +6,8 @@ using namespace detail;
 
 namespace {
 
-Array reduce(Primitive combiner, const Array& x, const ReduceOptions& options) {
+Array reduce(Primitive combiner, const Array& given, const ReduceOptions& options) {
+  const Array x = astype(given, given.dtype());  // As in JAX, the result is never weak.
   Shape axes = resolve(options.axis, x.ndim());
   std::ranges::sort(axes);
   const Array result =

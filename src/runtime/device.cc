@@ -35,13 +35,23 @@ void Storage::end_loan() {
   memory_ = std::make_shared<Lease>(copy->data(), copy->size(), copy);
 }
 
+StoragePtr Storage::sharing_memory() const {
+  auto other = make_recycled<Storage>(device_, memory());
+  other->committed = committed;
+  other->writer_ = writer_;
+  other->exported_ = exported_.load();
+  other->end_loan();
+  return other;
+}
+
+StoragePtr Storage::twin() {
+  mark_exported();
+  return sharing_memory();
+}
+
 StoragePtr Storage::donate(SourceLocation where) {
-  end_loan();
-  auto heir = std::make_shared<Storage>(device_, memory());
-  heir->committed = committed;
-  heir->writer_ = writer_;
+  StoragePtr heir = sharing_memory();
   heir->last_reader_ = last_reader_;
-  heir->exported_ = exported_.load();
   if (!exported_) memory_.reset();
   donated_at_ = where;
   return heir;

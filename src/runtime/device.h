@@ -52,6 +52,8 @@ class Storage {
   /// Ends this storage for all its arrays, and hands the memory to a new one. Using the old is an error naming `where`.
   std::shared_ptr<Storage> donate(SourceLocation where);
 
+  /// Another storage with the same elements, which can be donated without ending this one. Neither is overwritten.
+  std::shared_ptr<Storage> twin();
   /// Replaces borrowed memory by a copy of it.
   void end_loan();
 
@@ -60,6 +62,7 @@ class Storage {
 
  private:
   friend struct Job;
+  std::shared_ptr<Storage> sharing_memory() const;
 
   DeviceState& device_;
   std::shared_ptr<Lease> memory_;

@@ -80,15 +80,19 @@ std::pair<Tree, LinearMap> value_and_map(const char* name, Mode mode, Function f
   const Differential d(f, primals, has_aux);
   const Linearization at(d);
   const bool forward = mode == Mode::forward;
-  return {at.value,
-          [name, forward, program = at.program(mode), residuals = at.residuals,
-           from = forward ? primals.structure : d.differentiated, to = forward ? d.differentiated : primals.structure,
-           types = forward ? d.input_types : d.output_types](const Tree& given, SourceLocation line) -> Tree {
-            const Scope applying(name, line);
-            const Arrays leaves = conform(given, forward ? "the tangent" : "the cotangent", from, types,
-                                          forward ? "the primal" : "the result");
-            return {to, evaluate(*program, concat(residuals, leaves))};
-          }};
+  const auto apply = [name, forward, program = at.program(mode), from = forward ? primals.structure : d.differentiated,
+                      to = forward ? d.differentiated : primals.structure,
+                      types = forward ? d.input_types : d.output_types](const Arrays& residuals, const Tree& given,
+                                                                        SourceLocation line) -> Tree {
+    const Scope applying(name, line);
+    if (!std::ranges::equal(types_of(residuals), head(program->input_types(), residuals.size()), compatible)) {
+      fail("the residuals of the linear function have changed their types");
+    }
+    const Arrays leaves =
+        conform(given, forward ? "the tangent" : "the cotangent", from, types, forward ? "the primal" : "the result");
+    return {to, evaluate(*program, concat(residuals, leaves))};
+  };
+  return {at.value, {at.residuals, apply}};
 }
 
 /// A function of some of its arguments, with the others held at their values.

@@ -20,10 +20,13 @@ constexpr int kMissesBeforeWarning = 8;
 
 /// One trace, with the whole of the key that it was made for.
 struct Entry {
+  Entry(Function f, const Tree& given)
+      : arguments(given.structure), types(types_of(given.leaves)), traced(trace_function(f, arguments, types)) {}
+
   Structure arguments;
   Types types;
-  bool enable_x64;
-  int derivative_order;
+  bool enable_x64 = settings().enable_x64;
+  int derivative_order = Trace::derivative_order();
   Traced traced;
   Callable callable{traced.closure.program};
 
@@ -86,9 +89,8 @@ class JitCache::Traces {
       return entry;
     }
     record_count(&Recording::traces);
-    const Types types = types_of(arguments.leaves);
-    entry.reset(new Entry{arguments.structure, types, settings().enable_x64, Trace::derivative_order(),
-                          trace_function(f, arguments.structure, types)});
+
+    entry = std::make_shared<Entry>(f, arguments);
     // A trace that captured tracers is good only while their own trace lasts.
     if (std::ranges::none_of(entry->traced.closure.captured, is_tracer)) insert(entry);
     return entry;

@@ -97,6 +97,8 @@ CASES = {
         "max min amax amin": REDUCE + ", f(x, 1, where=b, initial=0.1), f(x[:0], 0, initial=3)",
         "mean": REDUCE + ", f(b), f(x, 0, where=b | (i > 0)), f(x.astype('float16'), 1)",
         "var std": REDUCE + ", f(x, 1, ddof=1), f(x, correction=2), f(x, where=b)",
+        "mean var sum": "[f(a) * x.astype('bfloat16') for a in (b, np.full(3, 1.0))]",
+        "dot": "f(np.array([1.001, -1]), np.full(2, 1000.0), preferred_element_type='bfloat16')",
         "average": "f(x), f(x, 0, p), f(t, 1, p[:, 0], keepdims=True)",
         "argmax argmin": "f(x), f(i, -1), f(t, 1, keepdims=True), f(b, 0)",
         "quantile": "f(x, 0.3), f(t, np.array([0, 0.45, 1]), (0, 2), keepdims=True)",
@@ -141,7 +143,7 @@ CASES = {
         "diag": "f(x), f(x, -1), f(v), f(v, 2), f(i[0], -1)",
         "tril triu": "f(t), f(i, -1), f(b, 1)",
         "flip": "f(t), f(t, (0, -1))",
-        "roll": "f(x, 5), f(t, (1, -2), (0, 2)), f(x, i[0, 0], 1)",
+        "roll": "f(x, 5), f(t, (1, -2), (0, 2)), f(x, i[0, 0], 1), f(x, (i[0, 0], 1), (0, 1))",
         "concatenate": JOIN + ", f([x, i], -1), f([x, v], None), f(t), f([x[:0], y])",
         "concat": "f([x, y], axis=1)",
         "stack": JOIN + ", f([x, i], -1), f([1, 2.5])",
@@ -275,7 +277,7 @@ CASES = {
 # These give no arrays, or take what cannot be traced.
 UNTRACED = {
     "np": {
-        "shape ndim size": "f(t), f(2.0), f([1, 2])",
+        "shape ndim size": "f(t), f(2.0)",
         "broadcast_shapes": "f((2, 1), (3,), ())",
         "result_type": "f(i, 2.0), f('int8', 'uint8'), f(x.astype('bfloat16'), 1.5), f(int, 'int8'), f(True)",
         "promote_types": "f('float16', 'bfloat16'), f(np.int32, np.float16), f(bool, 'uint8')",

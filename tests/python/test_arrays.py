@@ -121,6 +121,14 @@ def test_64_bits_are_kept_only_when_asked_for():
     assert rnp.asarray(np.array([0.1])).dtype == np.float32
     assert (rnp.asarray([0.1], dtype=rnp.float64) * 0.1).item() == 0.1 * 0.1
     assert rnp.asarray(np.array([2**40]), dtype=rnp.int64).item() == 2**40
+    tenth = np.array([0.1])
+    exact = [
+        rnp.full_like(1.0, tenth[0], "f8"),
+        rnp.cumsum(tenth, dtype="f8"),
+        rnp.stack(tenth, dtype="f8"),
+        rnp.astype(tenth, "f8"),
+    ]
+    assert [x.item() for x in exact] == [0.1] * 4
     for too_large in (
         lambda: rnp.asarray(np.array([2**40])),
         lambda: rnp.ones(1, int) + 2**40,
@@ -142,6 +150,16 @@ def test_copies_survive_pickling_and_donation():
     assert [(c.dtype, c.tolist()) for c in copies] == [("u8", [0, 1, 2])] * 3
 
 
+def test_functions_and_tree_structures_survive_pickling():
+    held = ramie.nn.relu, ramie.tree.structure({"a": [1, None]})
+    assert pickle.loads(pickle.dumps(held)) == copy.deepcopy(held) == held
+
+
+def test_the_namespace_describes_itself():
+    info = rnp.ones(1).__array_namespace__().__array_namespace_info__()
+    assert (list(info.dtypes(kind="bool")), info.default_dtypes()["integral"]) == (["bool"], np.int32)
+
+
 def test_an_error_names_the_users_line_and_transforms():
     def loss(w):
         return rnp.ones((32, 128)) @ w
@@ -156,6 +174,7 @@ def test_an_error_names_the_users_line_and_transforms():
     ("mistake", "kind", "text"),
     [
         (lambda x: x + rnp.ones(2), ValueError, "shapes do not broadcast"),
+        (lambda x: x == [1.0, 1.0, 1.0], TypeError, "expected an array or a number"),
         (lambda x: x.sum(3), ValueError, "axis 3 is out of range"),
         (lambda x: x[0, 0], IndexError, "too many"),
         (lambda x: x["a"], IndexError, "is not an index"),

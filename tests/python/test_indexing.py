@@ -51,7 +51,14 @@ def test_out_of_range_is_as_in_jax():
     def program(fw):
         x, i = fw.np.arange(1.0, 5.0), fw.np.array([-1, 4, 2, 9])
         reads = x[i], x[9], x.at[i].get(mode="fill"), x.at[i].get(mode="fill", fill_value=7)
-        return reads, x.at[i].set(0), x.at[i].add(1, mode="clip"), x.at[i].subtract(x), x.at[1:].divide(2)
+        return (
+            reads,
+            x.at[i].set(0),
+            x.at[i].add(1, mode="clip"),
+            x.at[i].subtract(x),
+            x.at[0].subtract(np.uint8(1)),
+            x.at[1:].divide(2),
+        )
 
     agree(program)
 

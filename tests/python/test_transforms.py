@@ -21,7 +21,7 @@ X = np.linspace(-1, 2, 6, dtype=np.float32).reshape(2, 3)
 def test_grad_takes_argnums_aux_keywords_and_arguments_that_are_not_arrays():
     def program(fw):
         def f(tree, label, scale, *, power):
-            return (fw.np.sum(tree["w"] ** power) * scale * len(label) + tree["p"].x, [tree["p"], None])
+            return (fw.np.sum(tree["w"] ** power) * scale * len(label) + tree["p"].x, [tree["p"], None, label, 3])
 
         args = {"w": X, "p": Point(2.0, np.float32(3))}, "abc", 0.5
         return fw.top.grad(f, has_aux=True)(*args, power=3), fw.top.value_and_grad(f, (2, 0), True)(*args, power=2)
@@ -92,6 +92,15 @@ def test_custom_derivatives():
         return fw.top.jit(fw.top.vmap(fw.top.grad(f)))(np.stack([X, -X])), fw.top.hessian(
             lambda x: apply(fw.np.cos, x)
         )(1.0)
+
+    agree(program)
+
+
+def test_a_pullback_is_a_tree():
+    def program(fw):
+        f = fw.top.custom_vjp(fw.np.sin)
+        f.defvjp(lambda x: fw.top.vjp(fw.np.tanh, x), lambda pullback, g: pullback(g))
+        return fw.top.grad(f)(0.5), fw.top.jit(lambda x: fw.top.vjp(fw.np.exp, x)[1])(X)(X)
 
     agree(program)
 

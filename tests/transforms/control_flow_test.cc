@@ -23,7 +23,7 @@ TEST(Switch, ClampsItsIndex) {
 }
 
 TEST(Cond, APlainNumberTakesTheOtherBranchsDType) {
-  const Array x = ones({}, float64);
+  Array x = ones({}, float64);
   EXPECT_EQ(cond(false, [&] { return x; }, [] { return 0.1; }).item<double>(), 0.1);
   EXPECT_EQ(cond(true, [] { return 0.1; }, [&] { return x; }).item<double>(), 0.1);
 }

@@ -182,6 +182,13 @@ TEST(Donation, ResultsMayBeArgumentsOrEachOther) {
   EXPECT_TRUE(holds(stack(f(arange(2.0), ones({2}))), {1, 1, 1, 2, 1, 2, 1, 0}));
 }
 
+TEST(Donation, SparesResultsThatOnlyHappenToBeEqual) {
+  const Array x = ones({2});
+  const Inputs results = jit([](const Array& a) { return Inputs{a * 2, a * 2, a}; })(x);
+  jit(add, {.donate_argnums = {0, 1}})(results[0], x);
+  EXPECT_TRUE(holds(stack({results[1], results[2]}), {2, 2, 1, 1}));
+}
+
 TEST(EvalShape, AllocatesNothing) {
   const Profile profile;
   const auto [product, count] =

@@ -7,7 +7,7 @@ from ramie import _core, _dtypes, tree
 from ramie import numpy as rnp
 from ramie._arguments import normalize_axis
 from ramie._core import Array, to_array
-from ramie.numpy._products import accumulated_in
+from ramie.numpy._products import product_in
 from ramie.typing import ArrayLike, DTypeLike
 
 
@@ -61,7 +61,7 @@ def select(pred: ArrayLike, on_true: ArrayLike, on_false: ArrayLike) -> Array:
 
 def convert_element_type(operand: ArrayLike, new_dtype: DTypeLike) -> Array:
     """The operand in another dtype."""
-    return _core.astype(operand, new_dtype)
+    return rnp.astype(operand, new_dtype)
 
 
 def bitcast_convert_type(operand: ArrayLike, new_dtype: DTypeLike) -> Array:
@@ -163,7 +163,7 @@ def dot_general(
 ) -> Array:
     """A product by ((axes of lhs to sum over, those of rhs), (batch axes of lhs, those of rhs))."""
     contracted, batch = dimension_numbers
-    return _core.dot_general(*accumulated_in(preferred_element_type, lhs, rhs), *contracted, *batch)
+    return product_in(preferred_element_type, lambda a, b: _core.dot_general(a, b, *contracted, *batch), lhs, rhs)
 
 
 def cumsum(operand: ArrayLike, axis: int = 0, reverse: bool = False) -> Array:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from ramie import _core
 from ramie._arguments import choose
 from ramie._core import Array, to_array
-from ramie.numpy._products import accumulated_in
+from ramie.numpy._products import product_in
 from ramie.typing import ArrayLike, DTypeLike
 
 Padding: TypeAlias = str | Sequence[tuple[int, int]]
@@ -62,16 +62,20 @@ def conv_general_dilated(
     preferred_element_type: DTypeLike = None,
 ) -> Array:
     """The correlation of images with a kernel."""
-    images, kernel = accumulated_in(preferred_element_type, lhs, rhs)
+    images, kernel = to_array(lhs), to_array(rhs)
     of_images, of_kernel, of_output = conv_dimension_numbers(images.shape, kernel.shape, dimension_numbers)
-    output = _core.conv(
-        _core.transpose(images, (of_images[0], *of_images[2:], of_images[1])),
-        _core.transpose(kernel, (*of_kernel[2:], of_kernel[1], of_kernel[0])),
+    options = (
         window_strides,
         _pairs(padding, images.ndim - 2),
         rhs_dilation or (),
         lhs_dilation or (),
         feature_group_count,
+    )
+    output = product_in(
+        preferred_element_type,
+        lambda x, w: _core.conv(x, w, *options),
+        _core.transpose(images, (of_images[0], *of_images[2:], of_images[1])),
+        _core.transpose(kernel, (*of_kernel[2:], of_kernel[1], of_kernel[0])),
     )
     return _core.moveaxis(output, None, (of_output[0], *of_output[2:], of_output[1]))
 
@@ -96,7 +100,7 @@ def reduce_window(
             f"reduce_window needs floats and a size an axis, not {window_dimensions} for {x.dtype}{list(x.shape)}"
         )
     if {_core.maximum: -math.inf, _core.minimum: math.inf, _core.add: 0}.get(computation) != float(init_value):
-        raise _core.Error(f"computation={computation!r} from init_value={init_value} is not supported")
+        raise _core.Error(f"computation={computation.__name__} from init_value={init_value} is not supported")
     windows = (window_dimensions, window_strides or [1] * x.ndim, _pairs(padding, x.ndim))
     if computation is _core.add:
         return _core.avg_pool(x[..., None], *windows)[..., 0] * math.prod(window_dimensions)

@@ -24,6 +24,7 @@ from ramie.numpy._elementwise import (
     allclose, array_equal, clip, deg2rad, divmod, fabs, float_power, heaviside, imag, isclose, isneginf, isposinf,
     nan_to_num, polyval, positive, rad2deg, real, rint, round, select, sinc, where,
 )
+from ramie.numpy._info import __array_namespace_info__ as __array_namespace_info__
 from ramie.numpy._layout import (
     append, array_split, atleast_1d, atleast_2d, atleast_3d, broadcast_arrays, broadcast_shapes, broadcast_to,
     column_stack, concatenate, diagonal, dstack, expand_dims, flip, fliplr, flipud, hstack, matrix_transpose,

@@ -59,6 +59,11 @@ def array(
     return _core.reshape(x, (1,) * (ndmin - x.ndim) + x.shape)
 
 
+def operand(x: ArrayLike, dtype: DTypeLike) -> Array:
+    """An array or a number in a dtype, if one is given. NumPy's data goes there directly, with all its digits."""
+    return asarray(x if isinstance(x, np.ndarray | np.generic) else _core.to_array(x), dtype)
+
+
 def copy(a: ArrayLike) -> Array:
     """The same values in memory of their own."""
     return array(a)
@@ -75,9 +80,7 @@ def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = 
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = False, device: Device | None = None) -> Array:
     """`x` in another dtype. Floats saturate to integers, and NaN becomes 0."""
     target = float if dtype is None else dtype
-    return asarray(
-        _core.astype(asarray(x, target) if isinstance(x, np.ndarray) else x, target), copy=copy or None, device=device
-    )
+    return asarray(_core.astype(operand(x, getattr(x, "dtype", None)), target), copy=copy or None, device=device)
 
 
 def full(shape: Shape, fill_value: ArrayLike, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
@@ -101,7 +104,8 @@ def full_like(
     """An array of one value, by default with the shape and dtype of `a`."""
     like = a if hasattr(a, "dtype") and not isinstance(a, np.ndarray | np.generic) else _core.to_array(a)
     weak = dtype is None and getattr(like, "weak_type", False)
-    value = _core.with_dtype(fill_value, like.dtype if dtype is None else dtype, weak)
+    target = like.dtype if dtype is None else dtype
+    value = _core.with_dtype(operand(fill_value, target), target, weak)
     return full(like.shape if shape is None else shape, value, device=device)
 
 
@@ -154,7 +158,10 @@ def logspace(
     axis: int = 0,
 ) -> Array:
     """`base` to evenly spaced powers."""
-    return asarray(_core.pow(base, linspace(start, stop, num, endpoint, axis=axis)), dtype)
+    return asarray(
+        _core.pow(base, linspace(start, stop, num, endpoint, False, dtype if dtype == np.float64 else None, axis)),
+        dtype,
+    )
 
 
 def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = None, *, device: Device | None = None) -> Array:
@@ -195,6 +202,8 @@ def diag(v: ArrayLike, k: int = 0) -> Array:
 
 def meshgrid(*xi: ArrayLike, sparse: bool = False, indexing: str = "xy") -> list[Array]:
     """For each vector, its values along one axis of a grid. With "xy", the first two axes are swapped."""
+    if any(np.ndim(x) != 1 for x in xi):
+        raise _core.Error("meshgrid needs vectors")
     axes = list(range(len(xi)))
     if choose("indexing", indexing, {"xy": True, "ij": False}):
         axes[:2] = reversed(axes[:2])

@@ -13,7 +13,8 @@ from ramie.typing import ArrayLike
 
 
 def as_float(x: ArrayLike) -> Array:
-    return _core.divide(x, 1) if not _dtypes.is_floating(to_array(x).dtype) else to_array(x)
+    x = to_array(x)
+    return x if _dtypes.is_floating(x.dtype) else x / _core.with_dtype(1, x.dtype, x.weak_type)
 
 
 def positive(x: ArrayLike, /) -> Array:

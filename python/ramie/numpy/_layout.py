@@ -6,10 +6,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ramie import _core
+from ramie import _core, tree
 from ramie._arguments import choose, normalize_axis
 from ramie._core import Array, PadMode, to_array
-from ramie.numpy._creation import arange, asarray
+from ramie.numpy._creation import arange, asarray, operand
 from ramie.typing import ArrayLike, Axis, DTypeLike, Shape
 
 Arrays: TypeAlias = Sequence[ArrayLike] | Array | np.ndarray[Any, Any]
@@ -30,8 +30,9 @@ def size(a: Any, axis: int | None = None) -> int:
     return np.size(a, axis)
 
 
-def reshape(a: ArrayLike, shape: Shape, order: str = "C") -> Array:
+def reshape(a: ArrayLike, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Array:
     """The same elements in another shape, of which one size may be -1."""
+    a = asarray(a, copy=True) if copy else a
     if choose("order", order, {"C": True, "F": False}):
         return _core.reshape(a, shape)
     return transpose(_core.reshape(transpose(a), np.atleast_1d(shape)[::-1]))
@@ -133,8 +134,8 @@ def roll(a: ArrayLike, shift: ArrayLike | Sequence[int], axis: Axis = None) -> A
     x = to_array(a)
     if axis is None:
         return roll(ravel(x), shift, 0).reshape(x.shape)
-    if isinstance(shift, Array) and shift._is_traced:
-        for amount, each in zip(broadcast_to(shift, np.size(axis)), np.atleast_1d(axis), strict=True):
+    if any(isinstance(amount, Array) for amount in tree.leaves(shift)):
+        for amount, each in zip(broadcast_to(asarray(shift), np.size(axis)), np.atleast_1d(axis), strict=True):
             length = x.shape[normalize_axis(each, x.ndim)]
             x = _core.take(x, (arange(length) - amount) % length, each, _core.OutOfRange.clamp, None)
         return x
@@ -145,12 +146,13 @@ def roll(a: ArrayLike, shift: ArrayLike | Sequence[int], axis: Axis = None) -> A
 
 def concatenate(arrays: Arrays, axis: int | None = 0, dtype: DTypeLike = None) -> Array:
     """The arrays joined along an axis, or with None as vectors."""
-    return asarray(_core.concatenate(map(ravel, arrays) if axis is None else arrays, axis or 0), dtype)
+    parts = [operand(x, dtype) for x in arrays]
+    return _core.concatenate(map(ravel, parts) if axis is None else parts, axis or 0)
 
 
 def stack(arrays: Arrays, axis: int = 0, *, dtype: DTypeLike = None) -> Array:
     """The arrays joined along a new axis."""
-    return asarray(_core.stack(arrays, axis), dtype)
+    return _core.stack([operand(x, dtype) for x in arrays], axis)
 
 
 def hstack(tup: Arrays, dtype: DTypeLike = None) -> Array:

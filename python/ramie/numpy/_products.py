@@ -1,33 +1,36 @@
 """Products of arrays. `precision` is accepted as in JAX: products always have the highest."""
 
 import string
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ramie import _core
 from ramie._arguments import choose, normalize_axis
-from ramie._core import Array, to_array
-from ramie.numpy._creation import asarray
+from ramie._core import Array
+from ramie.numpy._creation import asarray, operand
 from ramie.numpy._elementwise import as_float
 from ramie.numpy._layout import diagonal, ravel
 from ramie.numpy._reductions import sum
+from ramie.numpy._types import result_type
 from ramie.typing import ArrayLike, DTypeLike
 
 
-def accumulated_in(dtype: DTypeLike, *operands: ArrayLike) -> list[Array]:
-    """The operands in `preferred_element_type`."""
-    return [asarray(to_array(x), dtype) for x in operands]
+def product_in(dtype: DTypeLike, product: Callable[..., Array], *operands: ArrayLike) -> Array:
+    """A product in `preferred_element_type`. Operands are widened to that, but never narrowed."""
+    wide = None if dtype is None else result_type(dtype, *operands)
+    return asarray(product(*(operand(x, wide) for x in operands)), dtype)
 
 
 def matmul(a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None) -> Array:
     """The product of the last two axes, with the others broadcast."""
-    return _core.matmul(*accumulated_in(preferred_element_type, a, b))
+    return product_in(preferred_element_type, _core.matmul, a, b)
 
 
 def dot(a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None) -> Array:
     """The last axis of `a` with the last but one of `b`."""
-    return _core.dot(*accumulated_in(preferred_element_type, a, b))
+    return product_in(preferred_element_type, _core.dot, a, b)
 
 
 def vdot(a: ArrayLike, b: ArrayLike, *, precision: Any = None, preferred_element_type: DTypeLike = None) -> Array:
@@ -59,7 +62,7 @@ def tensordot(
 ) -> Array:
     """Sums over the last `axes` axes of `a` and the first of `b`, or over two lists of axes."""
     of_a, of_b = (range(-axes, 0), range(axes)) if isinstance(axes, int) else axes
-    return _core.dot_general(*accumulated_in(preferred_element_type, a, b), of_a, of_b, (), ())
+    return product_in(preferred_element_type, lambda x, y: _core.dot_general(x, y, of_a, of_b, (), ()), a, b)
 
 
 def einsum(
@@ -79,7 +82,7 @@ def einsum(
 
         subscripts = ",".join(map(term, given[1::2])) + ("->" + term(given[-1]) if len(given) % 2 else "")
         operands = given[:-1:2]
-    return _core.einsum(subscripts, accumulated_in(preferred_element_type, *operands))
+    return product_in(preferred_element_type, lambda *factors: _core.einsum(subscripts, factors), *operands)
 
 
 def trace(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike = None) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from ramie import _core, _dtypes
 from ramie._arguments import choose, refuse
 from ramie._core import Array, to_array
-from ramie.numpy._creation import asarray, full_like
+from ramie.numpy._creation import asarray, full_like, operand
 from ramie.numpy._elementwise import as_float
 from ramie.numpy._layout import concatenate, ravel
 from ramie.typing import ArrayLike, Axis, DTypeLike
@@ -17,7 +17,7 @@ Optional = ArrayLike | None
 
 
 def _masked(a: ArrayLike, where: Optional, filler: ArrayLike, dtype: DTypeLike = None) -> Array:
-    x = asarray(a, dtype) if isinstance(a, np.ndarray) else asarray(to_array(a), dtype)
+    x = operand(a, dtype)
     return x if where is None else _core.where(where, x, _core.with_dtype(filler, x.dtype, x.weak_type))
 
 
@@ -253,12 +253,12 @@ def median(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Array:
 
 def cumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> Array:
     """Running sums along an axis: by default, of all the elements."""
-    return asarray(_core.cumsum(asarray(to_array(a), dtype), axis, False), dtype)
+    return asarray(_core.cumsum(operand(a, dtype), axis, False), dtype)
 
 
 def cumprod(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> Array:
     """Running products along an axis: by default, of all the elements."""
-    return asarray(_core.cumprod(asarray(to_array(a), dtype), axis, False), dtype)
+    return asarray(_core.cumprod(operand(a, dtype), axis, False), dtype)
 
 
 def _running(

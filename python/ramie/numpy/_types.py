@@ -37,7 +37,7 @@ class ScalarType(type):
 
 
 def _dtype_of(x: Any) -> DType:
-    return x.dtype if isinstance(x, Array) else asarray(x).dtype if _is_value(x) else _dtypes.resolve(x)
+    return x.dtype if isinstance(x, Array) else asarray(x).dtype if _is_value(x) else np.dtype(x)
 
 
 def _is_value(x: Any) -> builtins.bool:
