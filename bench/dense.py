@@ -12,6 +12,7 @@ import runpy
 import statistics
 import subprocess
 import sys
+import tempfile
 import timeit
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,10 +33,13 @@ class Measurement(NamedTuple):
     losses: list[float]
 
 
-def measure(peers: Path, framework: str, workload: str) -> Measurement:
+def measure(peers: Path, framework: str, workload: str, cache: str = "") -> Measurement:
     script, mode = RUNNERS[framework]
     # A child starts from its parent's peak memory, so this process stays small until all is measured.
-    with subprocess.Popen([sys.executable, peers / script, mode, workload], stdout=subprocess.PIPE, text=True) as child:
+    command = [sys.executable, str(peers / script), mode, workload]
+    with subprocess.Popen(
+        command, env=os.environ | {"RAMIE_CACHE_DIR": cache}, stdout=subprocess.PIPE, text=True
+    ) as child:
         output = child.stdout.read() if child.stdout else ""
         _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
@@ -56,6 +60,8 @@ def compare(peers: Path, workload: str, frameworks: list[str], rounds: int) -> d
         medians[name] = Measurement(
             statistics.median(steps), statistics.median(firsts), statistics.median(peaks), losses[0]
         )
+    with tempfile.TemporaryDirectory() as cache:
+        _, medians["ramie, cached"] = (measure(peers, "ramie", workload, cache) for _ in range(2))
     return medians
 
 
@@ -93,18 +99,18 @@ def product_limits(builders: dict[str, Any]) -> dict[str, float]:
 
 def print_table(results: dict[str, dict[str, Measurement]], limits: dict[str, float]) -> None:
     headings = ["workload", *(f"{name} us" for name in RUNNERS), "best peer / ramie", "share of limit"]
-    headings += ["first call ms, ramie / jax", "peak MB, ramie / jax"]
+    headings += ["first call ms, ramie / cached / jax", "peak MB, ramie / jax"]
     print(f"| {' | '.join(headings)} |\n{'| --- ' * len(headings)}|")
     ratios = []
     for workload, row in results.items():
         ours, jax = row["ramie"], row["jax"]
-        ratios.append(min(peer.step_us for name, peer in row.items() if name != "ramie") / ours.step_us)
+        ratios.append(min(peer.step_us for name, peer in row.items() if "ramie" not in name) / ours.step_us)
         cells = [
             workload,
             *(f"{row[name].step_us:,.0f}" if name in row else "" for name in RUNNERS),
             f"{ratios[-1]:.2f}",
             f"{limits[workload] / ours.step_us:.0%}",
-            f"{ours.first_ms:.0f} / {jax.first_ms:.0f}",
+            f"{ours.first_ms:.0f} / {row['ramie, cached'].first_ms:.0f} / {jax.first_ms:.0f}",
             f"{ours.peak_mb:.0f} / {jax.peak_mb:.0f}",
         ]
         print(f"| {' | '.join(cells)} |")

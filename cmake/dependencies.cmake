@@ -3,6 +3,8 @@ find_package(LLVM 19.1 CONFIG REQUIRED HINTS /usr/lib/llvm-19)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 # oneDNN's own CMake package would ask for OpenCL's headers, and for the compiler's OpenMP rather than the library's.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED)

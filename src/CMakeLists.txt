@@ -23,14 +23,14 @@ target_compile_features(ramie PUBLIC cxx_std_20)
 target_include_directories(ramie PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(ramie PRIVATE ramie_internal)
-target_link_options(ramie PRIVATE LINKER:-Bsymbolic-functions)
+target_link_options(ramie PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id)  # The kernel cache is keyed on the id.
 
 ramie_layer(ramie_base base)
 ramie_layer(ramie_tree tree)
 ramie_layer(ramie_ir ir)
 ramie_layer(ramie_runtime runtime nlohmann_json::nlohmann_json)
 ramie_layer(ramie_compiler compiler)
-ramie_layer(ramie_cpu backends/cpu ramie_llvm ramie_onednn)
+ramie_layer(ramie_cpu backends/cpu ramie_llvm ramie_onednn PkgConfig::xxhash)
 ramie_layer(ramie_array array)
 ramie_layer(ramie_ops ops)
 ramie_layer(ramie_transforms transforms)

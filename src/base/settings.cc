@@ -31,6 +31,12 @@ int64_t usable_cores() {
   return quota > 0 && period > 0 ? std::min(cores, ceil_div(quota, period)) : cores;
 }
 
+std::string default_cache_dir() {
+  if (const char* cache = std::getenv("XDG_CACHE_HOME"); cache && *cache) return cache + std::string("/ramie/kernels");
+  const char* home = std::getenv("HOME");
+  return home ? home + std::string("/.cache/ramie/kernels") : "";
+}
+
 class Registry {
  public:
   Registry() {
@@ -39,7 +45,7 @@ class Registry {
       std::string variable = "RAMIE_" + name;
       std::ranges::transform(variable, variable.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
       const char* text = std::getenv(variable.c_str());
-      if (text && *text) assign(variable, slot, parse(slot, text));
+      if (text && (*text || std::holds_alternative<std::string*>(slot))) assign(variable, slot, parse(slot, text));
     }
   }
 
@@ -96,13 +102,19 @@ class Registry {
   }
 
   std::mutex mutex_;
+  std::string cache_dir_ = default_cache_dir();
   std::string dump_;
   std::string cpu_target_;
   const std::map<std::string, Slot, std::less<>> slots_ = {
-      {"check_cache", &values.check_cache}, {"cpu_devices", &values.cpu_devices},
-      {"cpu_target", &cpu_target_},         {"dump", &dump_},
-      {"enable_x64", &values.enable_x64},   {"explain", &values.explain},
-      {"guard_pages", &values.guard_pages}, {"threads", &values.threads},
+      {"cache_dir", &cache_dir_},
+      {"check_cache", &values.check_cache},
+      {"cpu_devices", &values.cpu_devices},
+      {"cpu_target", &cpu_target_},
+      {"dump", &dump_},
+      {"enable_x64", &values.enable_x64},
+      {"explain", &values.explain},
+      {"guard_pages", &values.guard_pages},
+      {"threads", &values.threads},
   };
 };
 

@@ -80,7 +80,12 @@ Mapping through_view(const Operation& view, const Shape& operand, const Shape& r
   const Affine zero{0, Shape(extents.size(), 0)};
   switch (view.primitive) {
     case Primitive::reshape: return position_at(address_of(position, result, extents.size()), operand, extents);
-    case Primitive::broadcast: position = tail(position, result.size() - operand.size()); break;
+    case Primitive::broadcast:
+      position = tail(position, result.size() - operand.size());
+      for (size_t axis = 0; axis < operand.size(); ++axis) {
+        if (operand[axis] == 1) position[axis] = zero;
+      }
+      break;
     case Primitive::transpose: {
       const Position permuted = position;
       for (size_t axis = 0; axis < operand.size(); ++axis) position[view.as<attr::Axes>().axes[axis]] = permuted[axis];

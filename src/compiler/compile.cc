@@ -19,13 +19,19 @@ struct Pass {
   ProgramPtr (*run)(const Program&);
 };
 
+ProgramPtr clean_up(const Program& program) { return prune(*simplify(program)); }
+
+// clang-format off
 constexpr Pass kPasses[] = {
     {"inline_calls", inline_calls},
+    {"simplify", clean_up},
+    {"gather_products", gather_products},
+    {"hoist_invariants", hoist_invariants},
     {"expand_small_products", expand_small_products},
     {"block_reductions", block_reductions},
-    {"simplify", simplify},
-    {"prune", [](const Program& program) { return prune(program); }},
+    {"simplify", clean_up},
 };
+// clang-format on
 
 /// Writes each stage of one compilation into the folder that the setting `dump` names.
 class Dump {

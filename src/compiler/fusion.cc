@@ -12,9 +12,10 @@
 namespace ramie::detail {
 namespace {
 
-constexpr size_t kMostTerms = 600;  // LLVM's time grows faster than a function's length.
-constexpr size_t kMostCopies = 8;   // Of code that is not cheap, even if each copy computes other elements.
-constexpr int64_t kTiny = 16;       // Elements: a kernel's call then costs more than its work.
+constexpr size_t kMostTerms = 600;             // LLVM's time grows faster than a function's length.
+constexpr size_t kMostCopies = 8;              // Of code that is not cheap, even if each copy computes other elements.
+constexpr int64_t kTiny = 16;                  // Elements: a kernel's call then costs more than its work.
+constexpr int64_t kLargestUnpacked = 1 << 15;  // Elements.
 constexpr size_t kNever = SIZE_MAX;
 
 /// Whether a library's matrix product can walk the last two axes: one is contiguous, and the other steps over it.
@@ -65,6 +66,7 @@ class Fuser final : public ElementSource {
   }
 
   void visit(const Node& node) {
+    if (node.op.primitive == Primitive::matmul && is_worth_generating(node)) return add_product(node);
     if (!is_fusible(node) && node.op.primitive != Primitive::reduce) return add_library_task(node);
     const Var value = node.outputs[0];
     if (program_.type(value).size() == 0 || (requests_[value].empty() && first_read_[value] == kNever)) return;
@@ -147,6 +149,35 @@ class Fuser final : public ElementSource {
     load_requested(value);
     host->store_reduced(value, element(*host, node.inputs[0], position), how);
     host->note(Primitive::reduce);
+  }
+
+  /// The library packs its factors first, which pays only if the right one is too large to stay in cache.
+  bool is_worth_generating(const Node& product) const {
+    const Type& right = program_.type(product.inputs[1]);
+    return right.dtype != float32 || detail::product(part(right.shape, right.rank() - 2)) <= kLargestUnpacked;
+  }
+
+  /// A product as a reduction over [batch..., m, k, n], of factors that are in memory, the right one by rows.
+  void add_product(const Node& node) {
+    const Type& result = program_.type(node.outputs[0]);
+    const int64_t inner = result.rank() - 1;
+    const Shape all = with_inserted(result.shape, inner, program_.type(node.inputs[0]).shape.back());
+    Group& group = groups_.emplace_back(all, order_);
+    const Position at = group.cover(all).value_or(Position());
+    const auto factor = [&](size_t which, int64_t absent_axis) {
+      const StridedView view =
+          flow_.view_of(node.inputs[which], [&](const Shape& strides) { return which == 0 || strides.back() == 1; });
+      Affine address{view.offset, group.zero().steps};
+      for (int64_t axis = 0; axis <= inner; ++axis)
+        address.add(at[axis < absent_axis ? axis : axis + 1], view.strides[axis]);
+      return group.add(group.load(read_whole(view.source, order_), program_.type(view.source), address));
+    };
+    const Group::Term term = group.ask(at);
+    group.define(
+        term, {Instruction::compute, result.dtype, {factor(0, inner + 1), factor(1, inner - 1)}, Primitive::multiply});
+    group.store_reduced(node.outputs[0], term, {Primitive::add, {inner}});
+    group.note(Primitive::matmul);
+    load_requested(node.outputs[0]);
   }
 
   void load_requested(Var value, const Group* except = nullptr) {

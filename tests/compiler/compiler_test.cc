@@ -49,6 +49,41 @@ TEST(Fusion, ALongChainStaysWithinTheStack) {
   EXPECT_TRUE(holds(jit(f)(zeros({3})), {2, 2, 2}));
 }
 
+TEST(Products, TilesCoverEveryShapeAndLayout) {
+  const Setting guarded("guard_pages", true);
+  for (const Shape& s :
+       {Shape{2, 300, 9}, Shape{7, 33, 19}, Shape{16, 80, 48}, Shape{61, 40, 3}, Shape{23, 200, 170}}) {
+    for (const DType dtype : {float32, float64, int32}) {
+      const auto f = [](const Array& a, const Array& b) {
+        return Inputs{matmul(a, b), matmul(swapaxes(b, 1, 2), swapaxes(a, 1, 2)),
+                      matmul(flip(a, 1), b[Slice{.stop = 1}])};
+      };
+      const Array a = sample({2, s[0], s[1]}, dtype, 1, -1, 1);
+      const Array b = sample({2, s[1], s[2]}, dtype, 2, -1, 1);
+      EXPECT_TRUE(close(jit(f)(a, b), f(a, b), 2e-5)) << placeholder(s, dtype);
+    }
+  }
+}
+
+TEST(Loops, InvariantsAndAWeightsGradientLeaveTheScan) {
+  const auto loss = [](const Array& w, const Array& xs) {
+    const auto step = [&](const Array& h, const Array& x) { return std::pair{tanh(matmul(h, w) + x), std::nullopt}; };
+    return sum(scan(step, xs[0], xs).first);
+  };
+  const auto with_invariant = [](const Array& w, const Array& xs) {
+    return scan([&](const Array& h, const Array& x) { return std::pair{matmul(h, sin(w)) + x, h}; }, xs[0], xs).second;
+  };
+  const Array w = sample({32, 32}, float64, 1, -0.3, 0.3);
+  const Array xs = sample({10, 8, 32}, float64, 2);
+  const auto launches_with = [&](const char* op, const auto& f) {
+    EXPECT_TRUE(close(jit(f)(w, xs), f(w, xs), 1e-12));
+    return std::ranges::count_if(launches_of(f, w, xs),
+                                 [&](const Launch& launch) { return std::ranges::count(launch.ops, op) > 0; });
+  };
+  EXPECT_EQ(launches_with("matmul", grad(loss)), 10 + 10 + 1);
+  EXPECT_EQ(launches_with("sin", with_invariant), 1);
+}
+
 TEST(Simplify, MergesEqualWorkAndDropsDeadWork) {
   const auto f = [](const Array& x) { return (cos(x), sort(x) + sort(x)); };
   const auto launches = launches_of(f, ones({100}));

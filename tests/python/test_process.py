@@ -69,3 +69,21 @@ def test_a_child_forked_beside_a_busy_thread_gets_an_error():
         release.set()
     """
     assert output_of(script) == ["True"]
+
+
+def test_a_second_process_reuses_compiled_kernels_and_survives_damaged_ones(tmp_path):
+    script = f"""
+        ramie.config.update("cache_dir", {str(tmp_path)!r})
+        print(ramie.jit(lambda x: rnp.exp(x).sum())(rnp.zeros(9)))
+    """
+
+    def run():
+        assert output_of(script) == ["9.0"]
+        return {file: file.stat().st_ino for file in tmp_path.iterdir()}
+
+    written = run()
+    assert written
+    assert run() == written
+    for file in written:
+        file.write_bytes(file.read_bytes()[:-200] + bytes(200))
+    assert run().items().isdisjoint(written.items())

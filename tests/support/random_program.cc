@@ -97,8 +97,12 @@ class Generator {
     const Array x = with_an_axis(any);
     const int axis = below(x.ndim());
     const bool keep = below(2) == 0;
+    const int shift = below(20);
     const int64_t columns = std::array{1, 3, 16, 37}[below(4)];
-    switch (below(9)) {
+    switch (below(10)) {
+      case 9:
+        return matmul(fitted(x, {3, 11, 24}), fitted(pick(), {2, 24, 40})[{Slice{.start = 1}, Slice{}, Slice{shift}}]) /
+               24;
       case 0: return mean(x, {axis, keep});
       case 1: return max(x, {axis, keep});
       case 2: return x - mean(x * x, {axis, true});
@@ -130,7 +134,14 @@ class Generator {
       return std::pair{Pair{c.second, f(0.5 * (c.first + slice))}, c.first};
     };
     const auto counting = [&](const Pair& c) { return Pair{c.first + 1, f(c.second)}; };
-    switch (below(9)) {
+    const auto recurrent = [&](const Array& w) {
+      const auto step = [&](const Array& h, const Array& row) {
+        return Pair{tanh(matmul(h, transpose(w)) / 9 + row), h};
+      };
+      return mean(scan(step, fitted(y, {5, 31}), fitted(x, {3, 31}), {.reverse = flag}).second);
+    };
+    switch (below(10)) {
+      case 9: return 99 * grad(recurrent)(fitted(x, {31, 31}));
       case 0: return jit(f)(x);
       case 1: return vmap(f, {.in_axes = axis, .out_axes = flag ? 0 : -1})(x);
       case 2: return tanh(grad([&](const Array& a) { return mean(f(a) * y); })(x));

@@ -17,6 +17,14 @@ ProgramPtr inline_calls(const Program& program);
 /// Afterwards no node that can be fused reads an empty array.
 ProgramPtr simplify(const Program& program);
 
+/// Takes a product that a scan adds up, as it does the gradient of a weight, out of the loop:
+///   scan { total += matmul(a, b) }   becomes   scan { keep a, b }; total += matmul(all the a, all the b)
+ProgramPtr gather_products(const Program& program);
+
+/// Moves what is the same in every step of a scan before it:
+///   scan(w) { matmul(x, transpose(w)) }   becomes   t = transpose(w); scan(t) { matmul(x, t) }
+ProgramPtr hoist_invariants(const Program& program);
+
 /// Writes the matrix products that a library would only slow down as code that fuses:
 ///   matmul(a[m,k], v[k,1])   becomes   reduce(broadcast(a) * broadcast(v))
 ProgramPtr expand_small_products(const Program& program);

@@ -1,7 +1,12 @@
 #include "backends/cpu/codegen/code_generator.h"
 
+#include <link.h>
+#include <llvm-c/Core.h>
+
+#include "backends/cpu/codegen/disk_cache.h"
 #include "backends/cpu/codegen/loader.h"
 #include "backends/cpu/codegen/target.h"
+#include "base/error.h"
 #include "base/settings.h"
 #include "base/thread_pool.h"
 
@@ -9,27 +14,54 @@ namespace ramie::detail::cpu {
 namespace {
 
 constexpr int64_t kMostKernelsInObject = 16;  // An object stays loaded while any of its kernels is in use.
+constexpr std::uintmax_t kDiskCapacity = 256 << 20;
+
+/// The versions of this library and of LLVM. The library's is the linker's hash of it, so that every build has its own.
+std::string code_version() {
+  std::string version;
+  dl_iterate_phdr(
+      [](dl_phdr_info* module, size_t /*size*/, void* found) {
+        const std::span segments(module->dlpi_phdr, module->dlpi_phnum);
+        const auto offset = reinterpret_cast<std::uintptr_t>(&code_version) - module->dlpi_addr;
+        if (std::ranges::none_of(segments, [&](const auto& s) { return offset - s.p_vaddr < s.p_memsz; })) return 0;
+        for (const auto& s : segments) {
+          const auto* bytes =
+              reinterpret_cast<const char*>(module->dlpi_addr + s.p_vaddr);  // NOLINT(performance-no-int-to-ptr)
+          if (s.p_type == PT_NOTE) static_cast<std::string*>(found)->append(bytes, s.p_memsz);
+        }
+        return 1;
+      },
+      &version);
+  std::array<unsigned, 3> llvm = {};
+  LLVMGetVersion(&llvm[0], &llvm[1], &llvm[2]);
+  return fmt::format("{} {}.{}.{}", digest_of(version), llvm[0], llvm[1], llvm[2]);
+}
 
 class CpuCodeGenerator final : public CodeGenerator {
  public:
   std::vector<Executable::Function> generate(const std::vector<Kernel>& kernels) override {
     const Target target = Target::host();
     std::vector<Executable::Function> functions(kernels.size());
-    std::vector<NamedKernel> missing;
+    std::vector<const Kernel*> missing;
     for (const Kernel& kernel : kernels) {
       if (auto known = compiled_.find(target.cpu + kernel.to_string()))
         functions[&kernel - kernels.data()] = *std::move(known);
       else
-        missing.push_back(
-            {"kernel" + std::to_string(names_++), &kernel, choose_loop_nest(kernel, target.vector_bytes)});
+        missing.push_back(&kernel);
     }
 
     const int64_t count = std::ssize(missing);
     const int64_t objects =
         std::max(ceil_div(count, kMostKernelsInObject), std::min<int64_t>(count, settings().threads));
     parallel_tasks(objects, [&](int64_t i) {
-      const std::span batch(missing.begin() + count * i / objects, missing.begin() + count * (i + 1) / objects);
-      const auto code = std::make_shared<const LoadedObject>(emit_object(target, batch));
+      std::vector<NamedKernel> batch;
+      std::string key = fmt::format("{} {} {} {}\n", version_, target.triple, target.cpu, target.features);
+      for (int64_t k = count * i / objects; k < count * (i + 1) / objects; ++k) {
+        batch.push_back({std::to_string(batch.size()), missing[k], choose_loop_nest(*missing[k], target.vector_bytes)});
+        key += "kernel\n" + missing[k]->to_string();
+      }
+      for (NamedKernel& named : batch) named.name = fmt::format("kernel_{}_{}", digest_of(key), named.name);
+      const auto code = LoadedObject::load(key, object_for(key, target, batch));
       for (const auto& [name, kernel, nest] : batch) {
         const Executable::Function function{reinterpret_cast<KernelFunction>(code->address_of(name)), nest.tasks,
                                             nest.task_cost, code};
@@ -40,8 +72,17 @@ class CpuCodeGenerator final : public CodeGenerator {
   }
 
  private:
+  static std::string object_for(const std::string& key, const Target& target, std::span<const NamedKernel> batch) {
+    const DiskCache disk(text_setting("cache_dir"), kDiskCapacity);
+    if (std::optional<std::string> stored = disk.find(key)) return *std::move(stored);
+    std::string object = emit_object(target, batch);
+    disk.insert(key, object);
+    if (digest_of(key).starts_with("00")) disk.trim();  // Listing the folder is slow, so one entry in 256 does it.
+    return object;
+  }
+
+  const std::string version_ = code_version();
   Cache<std::string, Executable::Function> compiled_{4096};
-  std::atomic<int64_t> names_ = 0;
 };
 
 }  // namespace

@@ -18,7 +18,7 @@ class KernelEmitter {
         kernel_(kernel),
         nest_(nest),
         counters_(kernel.extents.size()),
-        values_(kernel.body.size()) {
+        values_(nest.rows, std::vector<Value>(kernel.body.size())) {
     for (const Instruction& instruction : kernel.body) {
       size_t level = 0;
       for (const size_t operand : instruction.operands) level = std::max(level, levels_[operand]);
@@ -26,6 +26,10 @@ class KernelEmitter {
         if (instruction.address.steps[loop] != 0) level = std::max(level, level_of(static_cast<int64_t>(loop)));
       }
       levels_.push_back(level);
+      const Shape& steps = instruction.address.steps;
+      by_row_.push_back(
+          (nest.tile_loop >= 0 && !steps.empty() && steps[nest.tile_loop] != 0) ||
+          std::ranges::any_of(instruction.operands, [&](size_t operand) -> bool { return by_row_[operand]; }));
     }
     std::ranges::copy_if(kernel.stores, std::back_inserter(reductions_),
                          [](const Store& store) { return store.combiner.has_value(); });
@@ -47,8 +51,13 @@ class KernelEmitter {
                     };
                     chunk_ = next_digit(nest_.chunks);
                     for (size_t i = nest_.outer.size(); i-- > 1;)
-                      counters_[nest_.outer[i]] = next_digit(kernel_.extents[nest_.outer[i]]);
+                      counters_[nest_.outer[i]] = next_digit(nest_.turns(kernel_, nest_.outer[i]));
                     if (!nest_.outer.empty()) counters_[nest_.outer[0]] = task;
+                    if (nest_.tile_loop >= 0) {
+                      LLVMValueRef& tile = counters_[nest_.tile_loop];
+                      tile = lesser(scaled_sum(number(0), tile, nest_.rows),
+                                    number(kernel_.extents[nest_.tile_loop] - nest_.rows));
+                    }
                     return emit_inside(0, none);
                   });
     LLVMBuildRetVoid(builder_);
@@ -59,6 +68,9 @@ class KernelEmitter {
   LLVMValueRef scaled_sum(LLVMValueRef sum, LLVMValueRef term, int64_t factor) {
     return LLVMBuildNSWAdd(builder_, sum, LLVMBuildNSWMul(builder_, term, number(factor), ""), "");
   }
+  LLVMValueRef lesser(LLVMValueRef a, LLVMValueRef b) {
+    return LLVMBuildSelect(builder_, LLVMBuildICmp(builder_, LLVMIntSLT, a, b, ""), a, b, "");
+  }
   size_t level_of(int64_t loop) const {
     return contains(nest_.outer, loop) ? 1 : 2 + (std::ranges::find(nest_.inner, loop) - nest_.inner.begin());
   }
@@ -66,12 +78,15 @@ class KernelEmitter {
 
   /// The code within the first `depth` inner loops. The state is the partial results of the reductions.
   State emit_inside(size_t depth, State state) {
-    emit_level(depth + 1);
+    if (depth < nest_.inner.size()) emit_level(depth + 1);
     const bool reduction_starts = depth == (reduces_lanes() || nest_.inner.empty() ? 0 : 1);
     if (reduction_starts) state = identities();
-    state = depth == nest_.inner.size() ? emit_stores(state) : emit_loop(depth, state);
+    state = depth == nest_.inner.size() ? emit_innermost(state) : emit_loop(depth, state);
     if (!reduction_starts) return state;
-    for (size_t i = 0; i < reductions_.size(); ++i) finish_reduction(reductions_[i], state[i]);
+    const Value* partial = state.begin();
+    for (row_ = 0; row_ < nest_.rows; ++row_) {
+      for (const Store& store : reductions_) finish_reduction(store, *partial++);
+    }
     return {};
   }
 
@@ -87,8 +102,7 @@ class KernelEmitter {
 
     LLVMValueRef vectors = number(extent / stride);
     LLVMValueRef begin = scaled_sum(number(0), chunk_, nest_.vectors_per_chunk);
-    LLVMValueRef end = scaled_sum(number(nest_.vectors_per_chunk), begin, 1);
-    end = LLVMBuildSelect(builder_, LLVMBuildICmp(builder_, LLVMIntSLT, end, vectors, ""), end, vectors, "");
+    LLVMValueRef end = lesser(scaled_sum(number(nest_.vectors_per_chunk), begin, 1), vectors);
     active_ = nest_.lanes;
     State state = builder_.loop(begin, end, initial, turn);
     active_ = static_cast<int>(extent % stride);
@@ -99,7 +113,9 @@ class KernelEmitter {
 
   State identities() {
     State state;
-    for (const Store& store : reductions_) state.push_back(builder_.constant(identity_for(store), nest_.lanes));
+    for (int row = 0; row < nest_.rows; ++row) {
+      for (const Store& store : reductions_) state.push_back(builder_.constant(identity_for(store), nest_.lanes));
+    }
     return state;
   }
 
@@ -110,21 +126,37 @@ class KernelEmitter {
     return emit_elementwise(*store.combiner, a.dtype, std::array{a, b});
   }
 
-  State emit_stores(State state) {
+  Value value_of(size_t instruction, int lanes) const {
+    return splat(values_[by_row_[instruction] ? row_ : 0][instruction], lanes);
+  }
+
+  /// The rest of the body and the stores, a row at a time, so that few values are alive together.
+  State emit_innermost(State state) {
     Value* partial = state.begin();
-    for (const Store& store : kernel_.stores) {
-      Value value = splat(values_[store.value], nest_.lanes);
-      if (!store.combiner) {
-        emit_store(access(store.buffer, value.dtype, store.address), value);
-        continue;
+    for (row_ = 0; row_ < nest_.rows; ++row_) {
+      emit_row(nest_.inner.size() + 1);
+      for (const Store& store : kernel_.stores) {
+        const Value value = value_of(store.value, nest_.lanes);
+        if (store.combiner)
+          accumulate(store, *partial++, value);
+        else
+          emit_store(access(store.buffer, value.dtype, store.address), value);
       }
-      if (active_ < nest_.lanes)
-        value = select(builder_.ramp(int32, nest_.lanes, 1) < active_, value,
-                       builder_.constant(identity_for(store), nest_.lanes));
-      *partial = combine(store, *partial, value);
-      ++partial;
     }
     return state;
+  }
+
+  void accumulate(const Store& store, Value& partial, Value value) {
+    const Instruction& source = kernel_.body[store.value];
+    if (reduces_lanes() && active_ < nest_.lanes) {
+      partial = select(builder_.ramp(int32, nest_.lanes, 1) < active_, combine(store, partial, value), partial);
+    } else if (store.combiner == Primitive::add && source.primitive == Primitive::multiply &&
+               is_floating(value.dtype)) {
+      partial =
+          multiply_add(value_of(source.operands[0], nest_.lanes), value_of(source.operands[1], nest_.lanes), partial);
+    } else {
+      partial = combine(store, partial, value);
+    }
   }
 
   void finish_reduction(const Store& store, Value partial) {
@@ -138,7 +170,7 @@ class KernelEmitter {
   }
 
   Access access(size_t buffer, DType dtype, const Affine& address) {
-    LLVMValueRef first = number(address.offset);
+    LLVMValueRef first = number(address.offset + (nest_.tile_loop < 0 ? 0 : row_ * address.steps[nest_.tile_loop]));
     for (size_t loop = 0; loop < address.steps.size(); ++loop) {
       if (address.steps[loop] != 0) first = scaled_sum(first, counters_[loop], address.steps[loop]);
     }
@@ -146,17 +178,21 @@ class KernelEmitter {
     return {buffers_[buffer], dtype, first, step, {}, nest_.lanes, active_};
   }
 
-  void emit_level(size_t level) {
+  void emit_row(size_t level) {
     for (size_t i = 0; i < levels_.size(); ++i) {
-      if (levels_[i] == level) values_[i] = emit_instruction(kernel_.body[i]);
+      if (levels_[i] == level && (row_ == 0 || by_row_[i])) values_[row_][i] = emit_instruction(kernel_.body[i]);
     }
+  }
+
+  void emit_level(size_t level) {
+    for (row_ = 0; row_ < nest_.rows; ++row_) emit_row(level);
   }
 
   Value emit_instruction(const Instruction& instruction) {
     int lanes = 1;
-    for (const size_t operand : instruction.operands) lanes = std::max(lanes, values_[operand].lanes);
+    for (const size_t operand : instruction.operands) lanes = std::max(lanes, value_of(operand, 1).lanes);
     SmallVector<Value, 3> operands;
-    for (const size_t operand : instruction.operands) operands.push_back(splat(values_[operand], lanes));
+    for (const size_t operand : instruction.operands) operands.push_back(value_of(operand, lanes));
 
     if (instruction.kind == Instruction::constant) return builder_.constant(instruction.value, 1);
     if (instruction.kind == Instruction::compute)
@@ -185,11 +221,13 @@ class KernelEmitter {
   const Kernel& kernel_;
   const LoopNest& nest_;
   std::vector<size_t> levels_;
+  Mask by_row_;  ///< Which instructions differ between the rows of a tile.
   std::vector<Store> reductions_;
 
   std::vector<LLVMValueRef> buffers_;
   std::vector<LLVMValueRef> counters_;
-  std::vector<Value> values_;
+  std::vector<std::vector<Value>> values_;  ///< For each row of a tile.
+  int row_ = 0;
   LLVMValueRef chunk_ = nullptr;
   int active_ = 1;  ///< The lanes in use: fewer in the last, partial vector.
 };

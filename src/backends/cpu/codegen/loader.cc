@@ -3,9 +3,12 @@
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
 
+#include <condition_variable>
+#include <map>
 #include <mutex>
 
 #include "backends/cpu/codegen/arithmetic.h"
+#include "backends/cpu/codegen/target.h"
 #include "base/error.h"
 
 namespace ramie::detail::cpu {
@@ -20,6 +23,7 @@ void check(LLVMErrorRef error) {
 /// Never destroyed: executables in static storage may outlive any static.
 LLVMOrcLLJITRef linker() {
   static LLVMOrcOpaqueLLJIT* const instance = [] {
+    register_targets();
     LLVMOrcLLJITRef jit = nullptr;
     check(LLVMOrcCreateLLJIT(&jit, nullptr));
     LLVMOrcCSymbolMapPair helper = {LLVMOrcLLJITMangleAndIntern(jit, kArithmeticLoopSymbol),
@@ -37,6 +41,28 @@ LoadedObject::LoadedObject(const std::string& object)
     : tracker_(LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(linker()))) {
   check(LLVMOrcLLJITAddObjectFileWithRT(
       linker(), tracker_, LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "kernels")));
+}
+
+std::shared_ptr<const LoadedObject> LoadedObject::load(const std::string& key, const std::string& object) {
+  struct Registry {
+    std::mutex mutex;
+    std::condition_variable unloaded;
+    std::map<std::string, std::weak_ptr<const LoadedObject>> objects;
+  };
+  static auto* const all = new Registry;
+  std::shared_ptr<const LoadedObject> code;
+  std::unique_lock lock(all->mutex);
+  // One that is on its way out still holds its symbols.
+  all->unloaded.wait(lock, [&] { return !all->objects.contains(key) || (code = all->objects[key].lock()); });
+  if (code) return code;
+  code.reset(new LoadedObject(object), [key](const LoadedObject* unused) {
+    const std::lock_guard held(all->mutex);
+    delete unused;
+    all->objects.erase(key);
+    all->unloaded.notify_all();
+  });
+  all->objects[key] = code;
+  return code;
 }
 
 LoadedObject::~LoadedObject() {

@@ -2,6 +2,7 @@
 
 #include <llvm-c/Orc.h>
 
+#include <memory>
 #include <string>
 
 namespace ramie::detail::cpu {
@@ -10,6 +11,8 @@ namespace ramie::detail::cpu {
 class LoadedObject {
  public:
   explicit LoadedObject(const std::string& object);
+  /// The object that is loaded under `key`, which `object` becomes if there is none.
+  static std::shared_ptr<const LoadedObject> load(const std::string& key, const std::string& object);
   ~LoadedObject();
   LoadedObject(const LoadedObject&) = delete;
   LoadedObject& operator=(const LoadedObject&) = delete;

@@ -45,6 +45,28 @@ int64_t lanes_along(const Kernel& kernel, int64_t loop, int64_t register_lanes) 
   return std::min(lanes, static_cast<int64_t>(std::bit_ceil(static_cast<size_t>(extent))));
 }
 
+/// The outer loop, if any, along which a short reduction would load the same vectors again, as a matrix product does.
+int64_t loop_to_tile(const Kernel& kernel, const LoopNest& nest) {
+  if (kernel.reduced[nest.vector_loop] || kernel.stores.size() != 1 || !kernel.stores[0].combiner || kernel.cost() > 6)
+    return -1;
+  for (size_t i = nest.outer.size(); i-- > 0;) {
+    const auto is_shared = [&](const Instruction& load) {
+      return load.kind == Instruction::load && load.address.steps[nest.outer[i]] == 0 &&
+             load.address.steps[nest.vector_loop] == 1;
+    };
+    if (std::ranges::any_of(kernel.body, is_shared)) return nest.outer[i];
+  }
+  return -1;
+}
+
+/// Six rows fill the registers. Fewer are better where the last tile would repeat much of the one before.
+int rows_in_tile(int64_t extent) {
+  const auto work = [&](int64_t rows) {
+    return static_cast<double>(ceil_div(extent, rows)) * (static_cast<double>(rows) + 0.5);
+  };
+  return static_cast<int>(std::min(extent, std::ranges::min({int64_t{6}, int64_t{5}, int64_t{4}}, {}, work)));
+}
+
 }  // namespace
 
 LoopNest choose_loop_nest(const Kernel& kernel, int vector_bytes) {
@@ -62,13 +84,20 @@ LoopNest choose_loop_nest(const Kernel& kernel, int vector_bytes) {
   for (const int64_t loop : loops) {
     if (loop != vector) (kernel.reduced[loop] ? nest.inner : nest.outer).push_back(loop);
   }
-  const int64_t lane_cost = kernel.cost() * product(pick(kernel.extents, nest.inner));
+  nest.tile_loop = loop_to_tile(kernel, nest);
+  if (nest.tile_loop >= 0) {
+    nest.rows = rows_in_tile(kernel.extents[nest.tile_loop]);
+    nest.lanes = static_cast<int>(std::min<int64_t>(nest.lanes, register_lanes * (vector_bytes == 64 ? 4 : 2)));
+  }
+  // A tile does several rows in about the time that one would take alone.
+  const int64_t lane_cost = (nest.tile_loop < 0 ? kernel.cost() : 1) * product(pick(kernel.extents, nest.inner));
   const int64_t vectors = kernel.extents[vector] / nest.lanes;
   nest.inner.insert(kernel.reduced[vector] ? nest.inner.end() : nest.inner.begin(), vector);
   nest.vectors_per_chunk =
       kernel.reduced[vector] ? vectors : std::min(vectors, ceil_div(kChunkCost, lane_cost * nest.lanes));
   nest.chunks = vectors == 0 ? 1 : ceil_div(vectors, nest.vectors_per_chunk);
-  nest.tasks = product(pick(kernel.extents, nest.outer)) * nest.chunks;
+  nest.tasks = nest.chunks;
+  for (const int64_t loop : nest.outer) nest.tasks *= nest.turns(kernel, loop);
   nest.task_cost = lane_cost * kernel.extents[vector] / nest.chunks;
   return nest;
 }

@@ -5,6 +5,7 @@
 #include <llvm-c/TargetMachine.h>
 
 #include <map>
+#include <mutex>
 
 #include "backends/cpu/codegen/kernel_emitter.h"
 #include "base/error.h"
@@ -20,20 +21,13 @@ auto own(T* object, void (*dispose)(T*)) {
 
 /// Machines are slow to make and not thread-safe, so each thread keeps its own.
 LLVMTargetMachineRef machine_for(const Target& target) {
-  static const bool initialized = [] {
-    LLVMInitializeAllTargetInfos();
-    LLVMInitializeAllTargets();
-    LLVMInitializeAllTargetMCs();
-    LLVMInitializeAllAsmPrinters();
-    return true;
-  }();
+  register_targets();
   thread_local std::map<std::string, decltype(own(LLVMTargetMachineRef(), LLVMDisposeTargetMachine))> machines;
   const std::string key = target.triple + target.cpu + target.features;
   if (!machines.contains(key)) {
     LLVMTargetRef kind = nullptr;
     char* error = nullptr;
-    if (!initialized || LLVMGetTargetFromTriple(target.triple.c_str(), &kind, &error))
-      internal_error(take_message(error));
+    if (LLVMGetTargetFromTriple(target.triple.c_str(), &kind, &error)) internal_error(take_message(error));
     machines.emplace(
         key, own(LLVMCreateTargetMachine(kind, target.triple.c_str(), target.cpu.c_str(), target.features.c_str(),
                                          LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall),
@@ -43,6 +37,16 @@ LLVMTargetMachineRef machine_for(const Target& target) {
 }
 
 }  // namespace
+
+void register_targets() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    LLVMInitializeAllTargetInfos();
+    LLVMInitializeAllTargets();
+    LLVMInitializeAllTargetMCs();
+    LLVMInitializeAllAsmPrinters();
+  });
+}
 
 std::string take_message(char* message) { return own(message, LLVMDisposeMessage).get(); }
 

@@ -28,6 +28,9 @@ struct NamedKernel {
 /// An object file with a function for each kernel. Threads may call this at the same time.
 std::string emit_object(const Target& target, std::span<const NamedKernel> kernels);
 
+/// LLVM needs this before it emits or loads any code.
+void register_targets();
+
 /// Takes ownership of a string from LLVM.
 std::string take_message(char* message);
 
