@@ -60,7 +60,8 @@ void DiskCache::trim() const {
   std::ranges::sort(entries, std::greater());
   std::uintmax_t kept = 0;
   for (const auto& [used, size, path] : entries) {
-    if ((kept += size) > capacity_) fs::remove(path, failure);
+    kept += size;
+    if (kept > capacity_) fs::remove(path, failure);
   }
 }
 

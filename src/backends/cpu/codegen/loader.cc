@@ -55,12 +55,13 @@ std::shared_ptr<const LoadedObject> LoadedObject::load(const std::string& key, c
   // One that is on its way out still holds its symbols.
   all->unloaded.wait(lock, [&] { return !all->objects.contains(key) || (code = all->objects[key].lock()); });
   if (code) return code;
-  code.reset(new LoadedObject(object), [key](const LoadedObject* unused) {
+  const auto unload = [key](const LoadedObject* unused) {
     const std::lock_guard held(all->mutex);
     delete unused;
     all->objects.erase(key);
     all->unloaded.notify_all();
-  });
+  };
+  code = {new LoadedObject(object), unload};
   all->objects[key] = code;
   return code;
 }
