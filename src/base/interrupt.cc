@@ -28,9 +28,9 @@ void check_for_interrupt() {
 
 InterruptWatch::InterruptWatch() : interrupts_before_(interrupts.load(std::memory_order_relaxed)) {}
 
-void InterruptWatch::look() {
+void InterruptWatch::look(bool thoroughly) {
   if (interrupts != interrupts_before_) fail("the loop was interrupted");
-  if (is_own_thread || ticks_ % (64 * kTicksPerLook) != 0) return;
+  if (is_own_thread || !thoroughly) return;
   const auto now = std::chrono::steady_clock::now();
   if (now < next_check_) return;
   if (std::exchange(next_check_, now + kInterruptLatency) != std::chrono::steady_clock::time_point())

@@ -18,13 +18,15 @@ class InterruptWatch {
  public:
   InterruptWatch();
 
+  /// For each turn of the loop. Now and then it looks.
   void tick() {
-    if (++ticks_ % kTicksPerLook == 0) look();
+    if (++ticks_ % kTicksPerLook == 0) look(ticks_ % (64 * kTicksPerLook) == 0);
   }
+  /// Sees an interrupt that another thread found and, if `thoroughly`, checks for a new one.
+  void look(bool thoroughly);
 
  private:
   static constexpr std::uint64_t kTicksPerLook = 16;
-  void look();
 
   int interrupts_before_;
   std::uint64_t ticks_ = 0;

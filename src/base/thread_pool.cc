@@ -9,16 +9,18 @@
 #include <exception>
 #include <thread>
 
+#include "base/interrupt.h"
 #include "base/settings.h"
 #include "base/shape.h"
 
 namespace ramie::detail {
 namespace {
 
-constexpr double kLeastPieceCost =
-    1 << 15;                             // A few microseconds: below that, handing work over costs more than it saves.
-constexpr int64_t kPiecesPerThread = 4;  // Spare pieces let the others cover for a thread that lost its core.
+constexpr double kLeastPieceCost = 1 << 16;  // Some ten microseconds: with less, handing it over costs more.
+constexpr int64_t kPiecesPerThread = 4;      // Spare pieces let the others cover for a thread that lost its core.
 constexpr auto kSpinTime = std::chrono::microseconds(300);  // Bridges the gaps between the kernels of one step.
+
+thread_local bool is_in_task = false;
 
 void relax() {
 #ifdef __x86_64__
@@ -80,6 +82,8 @@ class ThreadPool {
   }
 
   [[noreturn]] void serve(int64_t id, int seen) {
+    ignore_interrupts();
+    is_in_task = true;
     for (bool needed = true;;) {
       if (!needed || !spin_until([&] { return generation_ != seen; })) generation_.wait(seen);
       seen = generation_;
@@ -118,6 +122,10 @@ class ThreadPool {
 void parallel_tasks(int64_t count, FunctionRef<void(int64_t)> task) {
   // Never destroyed: its threads run until the process ends. A forked child has none of them, and gets a new pool.
   static ThreadPool* pool = (pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool; }), new ThreadPool);
+  const struct Entered {
+    bool was_in_task;
+    ~Entered() { is_in_task = was_in_task; }
+  } entered{std::exchange(is_in_task, is_in_task || count > 1)};
   if (count > 1 && settings().threads > 1 && pool->try_run(count, task)) return;
   for (int64_t i = 0; i < count; ++i) task(i);
 }
@@ -126,7 +134,7 @@ int64_t piece_count(int64_t count, int64_t cost) {
   const double affordable = static_cast<double>(count) * static_cast<double>(cost) / kLeastPieceCost;
   if (affordable < 2) return 1;
   const int64_t threads = settings().threads;
-  if (threads == 1) return 1;
+  if (threads == 1 || is_in_task) return 1;
   return static_cast<int64_t>(std::min(affordable, static_cast<double>(std::min(count, threads * kPiecesPerThread))));
 }
 

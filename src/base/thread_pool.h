@@ -11,6 +11,7 @@ namespace ramie::detail {
 void parallel_tasks(std::int64_t count, FunctionRef<void(std::int64_t)> task);
 
 /// Into how many pieces `count` items are worth cutting, if each costs about `cost` simple operations on an element.
+/// Inside a task it is one, since the other threads have their own.
 std::int64_t piece_count(std::int64_t count, std::int64_t cost);
 
 /// Calls `body(begin, end)` on such pieces of [0, count).

@@ -40,6 +40,12 @@ Affine row_major(const Shape& extents, const Mask& counted) {
   return address;
 }
 
+Position each_element(const Shape& shape) {
+  Position position(shape.size(), {0, Shape(shape.size(), 0)});
+  for (size_t axis = 0; axis < shape.size(); ++axis) position[axis].steps[axis] = shape[axis] > 1;
+  return position;
+}
+
 Affine address_of(const Position& position, const Shape& shape, size_t loops) {
   Affine address{0, Shape(loops, 0)};
   const Shape strides = row_major_strides(shape);

@@ -30,6 +30,9 @@ using Position = std::vector<Affine>;
 /// Counts through the loops in order, the last fastest. Those not in `counted`, if that is given, are left out.
 Affine row_major(const Shape& extents, const Mask& counted = {});
 
+/// In a nest with a loop for each axis, the element that the counters name.
+Position each_element(const Shape& shape);
+
 /// The element's address in a row-major array, in a nest of `loops` loops.
 Affine address_of(const Position& position, const Shape& shape, size_t loops);
 

@@ -16,20 +16,36 @@ namespace {
 
 struct Pass {
   const char* name;
-  ProgramPtr (*run)(const Program&);
+  ProgramPtr (*run)(const Program&, const Machine&);
 };
+
+template <ProgramPtr (*Run)(const Program&)>
+ProgramPtr on_any(const Program& program, const Machine& /*machine*/) {
+  return Run(program);
+}
 
 ProgramPtr clean_up(const Program& program) { return prune(*simplify(program)); }
 
 // clang-format off
 constexpr Pass kPasses[] = {
-    {"inline_calls", inline_calls},
-    {"simplify", clean_up},
-    {"gather_products", gather_products},
-    {"hoist_invariants", hoist_invariants},
-    {"expand_small_products", expand_small_products},
-    {"block_reductions", block_reductions},
-    {"simplify", clean_up},
+    {"inline_calls", on_any<inline_calls>},
+    {"simplify", on_any<clean_up>},
+    {"gather_products", on_any<gather_products>},
+    {"expand_small_products", on_any<expand_small_products>},
+    {"simplify", on_any<clean_up>},
+    {"factor_sums", on_any<factor_sums>},
+    {"expand_small_products", on_any<expand_small_products>},
+    {"hoist_invariants", on_any<hoist_invariants>},
+    {"simplify", on_any<clean_up>},
+    {"fuse_multiply_adds", on_any<fuse_multiply_adds>},
+    {"tile_rows", tile_rows},
+    {"simplify", on_any<clean_up>},
+    {"move_long_axes_last", on_any<move_long_axes_last>},
+    {"simplify", on_any<clean_up>},
+    {"pack_factors", pack_factors},
+    {"hoist_invariants", on_any<hoist_invariants>},
+    {"block_reductions", on_any<block_reductions>},
+    {"simplify", on_any<clean_up>},
 };
 // clang-format on
 
@@ -54,19 +70,20 @@ class Dump {
 
 }  // namespace
 
-std::shared_ptr<const Executable> compile(const Program& program, CodeGenerator& generator) {
+std::shared_ptr<const Executable> compile(const Program& program, const CodeGenerator& generator) {
   Dump dump;
   if (dump.wanted()) dump.write("traced", to_string(program));
+  const Machine machine = generator.machine();
   ProgramPtr current;
   for (const Pass& pass : kPasses) {
-    current = pass.run(current ? *current : program);
+    current = pass.run(current ? *current : program, machine);
     if (dump.wanted()) dump.write(pass.name, to_string(*current));
   }
   verify(*current);
 
-  Lowered lowered = lower(*current);
+  Lowered lowered = lower(*current, machine);
   if (dump.wanted()) dump.write("kernels", lowered.executable.listing);
-  lowered.executable.functions = generator.generate(lowered.kernels);
+  lowered.executable.functions = generator.generate(lowered.codes);
   return std::make_shared<Executable>(std::move(lowered.executable));
 }
 

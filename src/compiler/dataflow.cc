@@ -6,7 +6,8 @@ namespace ramie::detail {
 namespace {
 
 constexpr int64_t kMostRepeatedOperations = 8;
-constexpr size_t kMostFusedParts = 4;  // A fused concatenation computes all its parts for each element.
+constexpr int64_t kLargestUntiled = 1024;  // Multiply-adds.
+constexpr size_t kMostFusedParts = 4;      // A fused concatenation computes all its parts for each element.
 
 }  // namespace
 
@@ -37,7 +38,8 @@ Dataflow::Dataflow(const Program& program)
   for (const Node& node : program.nodes()) {
     for (const Var input : node.inputs) ++use_counts_[input];
     for (const Var output : node.outputs) producers_[output] = &node;
-    if (is_fusible(node) && node.op.primitive != Primitive::gather) recipes_[node.outputs[0]] = recipe_for(node);
+    if (is_fusible(node) && node.op.primitive != Primitive::gather && node.op.primitive != Primitive::materialize)
+      recipes_[node.outputs[0]] = recipe_for(node);
   }
 }
 
@@ -49,7 +51,7 @@ Dataflow::Recipe Dataflow::recipe_for(const Node& node) const {
     if (std::find(node.inputs.begin(), input, *input) != input) continue;
     const Recipe& own = recipes_[*input];
     recipe.operations += own.is_cheap ? own.operations : 0;
-    recipe.elements_read += std::min(own.is_cheap ? own.elements_read : program_.type(*input).size(), size);
+    recipe.elements_read += std::min(elements_read(*input), size);
   }
   recipe.is_cheap =
       is_free || (recipe.operations <= kMostRepeatedOperations && recipe.elements_read <= size + size / 4);
@@ -65,8 +67,7 @@ StridedView Dataflow::view_of(Var var, FunctionRef<bool(const Shape&)> acceptabl
   const Shape& extents = program_.type(var).shape;
   StridedView best{unreshaped(var), 0, row_major_strides(extents)};
   if (product(extents) == 0) return best;
-  Position position(extents.size(), {0, Shape(extents.size(), 0)});
-  for (size_t axis = 0; axis < extents.size(); ++axis) position[axis].steps[axis] = extents[axis] > 1;
+  Position position = each_element(extents);
 
   for (const Node* view = producers_[var]; view && is_view(view->op.primitive); view = producers_[var]) {
     const Shape& result = program_.type(std::exchange(var, view->inputs[0])).shape;
@@ -80,6 +81,16 @@ StridedView Dataflow::view_of(Var var, FunctionRef<bool(const Shape&)> acceptabl
     if (acceptable(address.steps)) best = {unreshaped(var), address.offset, address.steps};
   }
   return best;
+}
+
+bool is_tiled_product(const Program& program, const Dataflow& flow, const Node& reduction) {
+  const int64_t terms = program.type(reduction.inputs[0]).size();
+  return reduction.inputs.size() == 2 && terms > kLargestUntiled &&
+         std::ranges::all_of(reduction.inputs, [&](Var factor) {
+           const Node* repeat = flow.producer(factor);
+           return repeat && repeat->op.primitive == Primitive::broadcast &&
+                  program.type(repeat->inputs[0]).size() < terms;
+         });
 }
 
 }  // namespace ramie::detail

@@ -29,6 +29,11 @@ class Dataflow {
   /// Whether computing the value again costs no more than reading it back would.
   bool is_cheap(Var var) const { return recipes_[var].is_cheap; }
 
+  /// The elements of stored values that using all of this one reads.
+  int64_t elements_read(Var var) const {
+    return is_cheap(var) ? recipes_[var].elements_read : program_.type(var).size();
+  }
+
   /// The value with the very same bytes, before any reshapes.
   Var unreshaped(Var var) const;
 
@@ -49,5 +54,8 @@ class Dataflow {
   std::vector<size_t> use_counts_;
   std::vector<Recipe> recipes_;
 };
+
+/// Whether a reduction is a product of matrices, rather than with a vector, and large enough to go in register tiles.
+bool is_tiled_product(const Program& program, const Dataflow& flow, const Node& reduction);
 
 }  // namespace ramie::detail

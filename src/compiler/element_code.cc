@@ -96,28 +96,7 @@ struct ElementCode {
     return select(valid, value, constant(0, result().dtype));
   }
 
-  /// A product is fused into a sum only if nothing else sees it rounded. That is decided by the program alone, so a
-  /// value has the same bits in every kernel that computes it.
-  std::optional<Term> multiply_add() const {
-    const DType dtype = result().dtype;
-    if ((node.op.primitive != P::add && node.op.primitive != P::subtract) || (dtype != float32 && dtype != float64))
-      return {};
-    for (const size_t side : {0, 1}) {
-      const Node* product = flow.producer(node.inputs[side]);
-      if (!product || product->op.primitive != P::multiply || flow.use_count(node.inputs[side]) != 1) continue;
-      SmallVector<size_t, 3> terms;
-      for (const Var value : concat(product->inputs, Vars{node.inputs[1 - side]}))
-        terms.push_back(element(value, position()));
-      size_t& subtracted = terms[side == 0 ? 2 : 0];
-      if (node.op.primitive == P::subtract) subtracted = compute(P::negative, dtype, {subtracted});
-      group.note(P::multiply);
-      return group.add({Instruction::multiply_add, dtype, terms});
-    }
-    return {};
-  }
-
   Term elementwise() const {
-    if (const std::optional<Term> fused = multiply_add()) return *fused;
     SmallVector<size_t, 3> operands;
     for (const Var input : node.inputs) operands.push_back(element(input, position()));
     return compute(node.op.primitive, result().dtype, operands);
@@ -127,6 +106,7 @@ struct ElementCode {
     switch (node.op.primitive) {
       case P::constant: return group.add({.dtype = result().dtype, .value = node.op.as<attr::Constant>().value});
       case P::iota: return compute(P::convert, result().dtype, {counter(position()[0])});
+      case P::materialize: return element(node.inputs[0], position());
       case P::pad: return pad(position());
       case P::concatenate: return concatenate(position());
       case P::gather: return gather();
@@ -139,7 +119,7 @@ struct ElementCode {
 
 void define_element(const Program& program, const Dataflow& flow, const Node& node, Group& group, Term term,
                     ElementSource& source) {
-  group.note(node.op.primitive);
+  group.note(node);
   group.define_as(term, ElementCode{program, flow, node, group, source, term}.build());
 }
 

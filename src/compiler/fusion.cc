@@ -12,10 +12,10 @@
 namespace ramie::detail {
 namespace {
 
-constexpr size_t kMostTerms = 600;             // LLVM's time grows faster than a function's length.
-constexpr size_t kMostCopies = 8;              // Of code that is not cheap, even if each copy computes other elements.
-constexpr int64_t kTiny = 16;                  // Elements: a kernel's call then costs more than its work.
-constexpr int64_t kLargestUnpacked = 1 << 15;  // Elements.
+constexpr size_t kMostTerms = 600;  // LLVM's time grows faster than a function's length.
+constexpr size_t kMostCopies = 8;   // Of code that is not cheap, even if each copy computes other elements.
+constexpr int64_t kTiny = 16;       // Elements: a kernel's call then costs more than its work.
+
 constexpr size_t kNever = SIZE_MAX;
 
 /// Whether a library's matrix product can walk the last two axes: one is contiguous, and the other steps over it.
@@ -66,7 +66,6 @@ class Fuser final : public ElementSource {
   }
 
   void visit(const Node& node) {
-    if (node.op.primitive == Primitive::matmul && is_worth_generating(node)) return add_product(node);
     if (!is_fusible(node) && node.op.primitive != Primitive::reduce) return add_library_task(node);
     const Var value = node.outputs[0];
     if (program_.type(value).size() == 0 || (requests_[value].empty() && first_read_[value] == kNever)) return;
@@ -78,10 +77,11 @@ class Fuser final : public ElementSource {
   bool worth_repeating(const Node& node) const {
     const Var value = node.outputs[0];
     if (node.inputs.empty() || is_view(node.op.primitive)) return true;
+    if (node.op.primitive == Primitive::materialize) return false;
     int64_t evaluations = 0;
     for (const Request& request : requests_[value]) {
-      if (request.group->term_count() > kMostTerms) return false;
-      evaluations += product(request.group->extents());
+      if (request.group->term_count() > kMostTerms || request.group->only_loads) return false;
+      evaluations += request.group->turns_within(request.term, program_.type(value).shape);
     }
     const int64_t size = program_.type(value).size();
     if (requests_[value].size() == 1 && evaluations <= kTiny) return true;
@@ -94,7 +94,7 @@ class Fuser final : public ElementSource {
 
   /// Whether the group could store the value in time for all that read it, which it does not itself do from memory.
   bool could_store(const Group& group, Var value) const {
-    return group.term_count() <= kMostTerms && group.order() < first_read_[value] &&
+    return group.term_count() <= kMostTerms && !group.only_loads && group.order() < first_read_[value] &&
            std::ranges::all_of(
                requests_[value],
                [&](const Request& request) {
@@ -142,42 +142,24 @@ class Fuser final : public ElementSource {
   void add_reduction(const Node& node) {
     const Var value = node.outputs[0];
     const auto& how = node.op.as<attr::Reduce>();
+    const bool is_tiled = is_tiled_product(program_, flow_, node);
     const auto [host, position] =
         host_for(node, program_.type(node.inputs[0]).shape, [&](const Group& group, const Position& at) {
-          return group.can_reduce(at, how.axes) && std::ranges::count(requests_[value], &group, &Request::group) == 0;
+          return !is_tiled && group.can_reduce(at, how.axes) &&
+                 std::ranges::count(requests_[value], &group, &Request::group) == 0;
         });
     load_requested(value);
-    host->store_reduced(value, element(*host, node.inputs[0], position), how);
-    host->note(Primitive::reduce);
-  }
-
-  /// The library packs its factors first, which pays only if the right one is too large to stay in cache.
-  bool is_worth_generating(const Node& product) const {
-    const Type& right = program_.type(product.inputs[1]);
-    return right.dtype != float32 || detail::product(part(right.shape, right.rank() - 2)) <= kLargestUnpacked;
-  }
-
-  /// A product as a reduction over [batch..., m, k, n], of factors that are in memory, the right one by rows.
-  void add_product(const Node& node) {
-    const Type& result = program_.type(node.outputs[0]);
-    const int64_t inner = result.rank() - 1;
-    const Shape all = with_inserted(result.shape, inner, program_.type(node.inputs[0]).shape.back());
-    Group& group = groups_.emplace_back(all, order_);
-    const Position at = group.cover(all).value_or(Position());
-    const auto factor = [&](size_t which, int64_t absent_axis) {
-      const StridedView view =
-          flow_.view_of(node.inputs[which], [&](const Shape& strides) { return which == 0 || strides.back() == 1; });
-      Affine address{view.offset, group.zero().steps};
-      for (int64_t axis = 0; axis <= inner; ++axis)
-        address.add(at[axis < absent_axis ? axis : axis + 1], view.strides[axis]);
-      return group.add(group.load(read_whole(view.source, order_), program_.type(view.source), address));
-    };
-    const Group::Term term = group.ask(at);
-    group.define(
-        term, {Instruction::compute, result.dtype, {factor(0, inner + 1), factor(1, inner - 1)}, Primitive::multiply});
-    group.store_reduced(node.outputs[0], term, {Primitive::add, {inner}});
-    group.note(Primitive::matmul);
-    load_requested(node.outputs[0]);
+    Group::Term term = element(*host, node.inputs[0], position);
+    if (node.inputs.size() == 2) {
+      const Instruction multiply{Instruction::compute,
+                                 program_.type(value).dtype,
+                                 {term, element(*host, node.inputs[1], position)},
+                                 Primitive::multiply};
+      host->define(term = host->ask(position), multiply);
+    }
+    host->only_loads = is_tiled;
+    host->store_reduced(value, term, how);
+    host->note(node);
   }
 
   void load_requested(Var value, const Group* except = nullptr) {
@@ -195,12 +177,12 @@ class Fuser final : public ElementSource {
     for (const Var input : node.inputs) {
       const Type& type = program_.type(input);
       const Shape dense = row_major_strides(type.shape);
-      // The runtime gives loops whole buffers, and a scatter starts from a copy of one.
+      // The runtime gives loops buffers from their start, and a scatter starts from a copy of one.
       const bool whole = is_higher_order(primitive) || (primitive == Primitive::scatter && task.reads.empty());
-      const StridedView view =
-          whole ? StridedView{flow_.unreshaped(input), 0, dense} : flow_.view_of(input, [&](const Shape& strides) {
-            return strides == dense || (primitive == Primitive::matmul && is_matrix_layout(type.shape, strides));
-          });
+      StridedView view = flow_.view_of(input, [&](const Shape& strides) {
+        return strides == dense || (primitive == Primitive::matmul && is_matrix_layout(type.shape, strides));
+      });
+      if (whole && view.offset != 0) view = {flow_.unreshaped(input), 0, dense};
       task.reads.push_back(read_whole(view.source, order_));
       task.views.push_back({type, view.strides == dense ? Shape() : view.strides, view.offset});
     }

@@ -53,6 +53,15 @@ bool Group::is_covered(Term term, const Shape& shape) const {
   return std::holds_alternative<Position>(covering) && std::get<Position>(covering) == position(term);
 }
 
+int64_t Group::turns_within(Term term, const Shape& shape) const {
+  int64_t turns = product(extents_);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    const int64_t span = position(term)[axis].greatest(extents_) - position(term)[axis].least(extents_) + 1;
+    if (span > shape[axis]) turns = ceil_div(turns, span) * shape[axis];
+  }
+  return turns;
+}
+
 std::optional<Position> Group::through_view(Term term, const Operation& view, const Shape& operand,
                                             const Shape& result) {
   return splitting_as_needed([&] { return detail::through_view(view, operand, result, position(term), extents_); });
@@ -98,12 +107,8 @@ void Group::store_reduced(Var value, Term term, const attr::Reduce& how) {
   results_.push_back({value, term, how.combiner});
 }
 
-void Group::note(Primitive primitive) {
-  if (std::ranges::find(ops_, primitive) == ops_.end()) ops_.insert(ops_.begin(), primitive);
-}
-
 Task Group::finish() const {
-  Task task{.ops = ops_};
+  Task task{.ops = {ops_.rbegin(), ops_.rend()}};
   Kernel kernel{extents_, reduced_};
   constexpr size_t kUnplaced = SIZE_MAX;
   std::vector<size_t> placed(terms_.size(), kUnplaced);

@@ -23,6 +23,8 @@ class Group {
   std::optional<Position> cover(const Shape& shape);
   /// Whether the term is that position of its value.
   bool is_covered(Term term, const Shape& shape) const;
+  /// Roughly at how many turns the term is an element of its value, rather than beyond a border.
+  int64_t turns_within(Term term, const Shape& shape) const;
   /// The element of a view's operand that the term shows.
   std::optional<Position> through_view(Term term, const Operation& view, const Shape& operand, const Shape& result);
 
@@ -36,10 +38,14 @@ class Group {
                    int64_t index_limit = 0, int64_t scale = 0) const;
 
   void store(Var value, Term term);
+  Mask loops_moving(const Position& position, const Shape& axes) const;
   /// Reduces over the loops that move the given axes of the term. False if other loops are being reduced over.
   bool can_reduce(const Position& position, const Shape& axes) const;
   void store_reduced(Var value, Term term, const attr::Reduce& how);
-  void note(Primitive primitive);
+  void note(const Node& node) { note_op(node, ops_); }
+
+  /// For a matrix product, which uses each element of its factors many times and has no registers to spare.
+  bool only_loads = false;
 
   Task finish() const;
 
@@ -58,7 +64,6 @@ class Group {
   template <class Attempt>
   std::optional<Position> splitting_as_needed(const Attempt& attempt);
   void split(LoopSplit how);
-  Mask loops_moving(const Position& position, const Shape& axes) const;
 
   Shape extents_;
   Mask reduced_;

@@ -12,7 +12,7 @@ std::string describe(const Instruction& instruction) {
       return fmt::format("{} (0x{:x})", instruction.value.to_string(), instruction.value.bits);
     case Instruction::counter: return instruction.address.to_string();
     case Instruction::compute: return fmt::format("{} {}", name_of(instruction.primitive), operands);
-    case Instruction::multiply_add: return "multiply_add " + operands;
+
     case Instruction::load: break;
   }
   return fmt::format("b{}[{}{}]{}", instruction.buffer, instruction.address.to_string(),

@@ -13,11 +13,11 @@ namespace ramie::detail {
 
 struct Instruction {
   enum Kind : unsigned char {
-    constant,      ///< `value`.
-    counter,       ///< `address`, as an integer.
-    load,          ///< From `buffer` at `address`, plus `scale` times the operand if there is one.
-    compute,       ///< An elementwise `primitive`.
-    multiply_add,  ///< a * b + c, rounded once where the processor can.
+    constant,  ///< `value`.
+    counter,   ///< `address`, as an integer.
+    load,      ///< From `buffer` at `address`, plus `scale` times the operand if there is one.
+    compute,   ///< An elementwise `primitive`.
+
   };
 
   Kind kind = constant;

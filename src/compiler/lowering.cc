@@ -8,22 +8,27 @@
 #include "compiler/fusion.h"
 #include "compiler/memory_planner.h"
 
+#include "compiler/split_at_borders.h"
+
 namespace ramie::detail {
 namespace {
 
+constexpr double kProductGain = 16;     // A matrix product runs that much nearer the processor's peak.
 constexpr double kGuessedSteps = 1000;  // Of a while_loop.
 
 int64_t capped(double cost) { return static_cast<int64_t>(std::min(cost, 1e18)); }
+
+std::string describe(const Step& step) {
+  if (const auto* kernel = std::get_if<Step::Generated>(&step.action)) return fmt::format("kernel{}", kernel->function);
+  if (const auto* loop = std::get_if<Step::Routine>(&step.action)) return fmt::format("kernel{}", loop->function);
+  return step.ops.empty() ? "copy" : name_of(step.ops[0]);
+}
 
 std::string describe(const Plan& plan, const std::string& indent) {
   std::string text = fmt::format("{}plan of {} inputs, {} outputs and {} bytes of arena\n", indent, plan.inputs,
                                  plan.argument_bytes.size() - plan.inputs, plan.arena_bytes);
   for (const Step& step : plan.steps) {
-    const auto* kernel = std::get_if<Step::Generated>(&step.action);
-    const std::string name = kernel             ? fmt::format("kernel{}", kernel->function)
-                             : step.ops.empty() ? "copy"
-                                                : name_of(step.ops[0]);
-    text += fmt::format("{}  {}({})\n", indent, name, fmt::join(step.buffers, ", "));
+    text += fmt::format("{}  {}({})\n", indent, describe(step), fmt::join(step.buffers, ", "));
     if (const auto* control = std::get_if<Step::Control>(&step.action)) {
       for (const Plan& inner : control->plans) text += describe(inner, indent + "    ");
     }
@@ -31,89 +36,133 @@ std::string describe(const Plan& plan, const std::string& indent) {
   return text;
 }
 
+/// How many times a node's sub-programs run.
+double repeats_of(const Operation& op) {
+  if (const auto* scan = std::get_if<attr::Scan>(&op.attributes)) return static_cast<double>(scan->length);
+  return op.primitive == Primitive::while_loop ? kGuessedSteps : 1;
+}
+
 class Lowering {
  public:
+  explicit Lowering(int64_t threads) : threads_(threads) {}
+
   Lowered run(const Program& program) {
+    Planned whole = plan_for(program, {.shares_results = true});
     Executable& executable = lowered_.executable;
-    executable.plan = plan_for(program, {.shares_results = true}, &executable.results);
-    executable.listing = describe(executable.plan, "") + executable.listing;
+    executable.listing = describe(whole.plan, "") + executable.listing;
+    executable.plan = std::move(whole.plan);
+    executable.results = std::move(whole.results);
     return std::move(lowered_);
   }
 
  private:
-  Plan plan_for(const Program& program, const Interface& interface, std::vector<size_t>* results = nullptr) {
+  /// What a memory planner found.
+  struct Planned {
+    Plan plan;
+    std::vector<size_t> results;
+    std::vector<std::pair<size_t, size_t>> slices_in_place;
+  };
+  using Nested = std::variant<Routine, Step::Control>;
+
+  Planned plan_for(const Program& program, const Interface& interface) {
     Schedule schedule = fuse(program);
     std::vector<size_t> bytes;
     for (Var var = 0; var < program.var_count(); ++var) bytes.push_back(program.type(var).bytes());
 
-    std::map<const Node*, Step::Control> controls;
+    std::map<const Node*, Nested> nested;
     for (Task& task : schedule.tasks) {
       if (!task.node || !is_higher_order(task.node->op.primitive)) continue;
-      const Step::Control& control = controls[task.node] = control_for(*task.node);
-      task.writes.push_back(static_cast<Var>(bytes.size()));
-      bytes.push_back(std::ranges::max_element(control.plans, {}, &Plan::arena_bytes)->arena_bytes);
+      std::optional<Routine> routine = Routine::of(*task.node);
+      nested.emplace(task.node, routine ? Nested(*std::move(routine)) : control_for(task, bytes));
     }
 
     MemoryPlanner memory(program.inputs(), schedule, std::move(bytes), interface);
-    if (results) *results = memory.results;
     Plan& plan = memory.plan;
     double cost = 0;
     for (Task& task : schedule.tasks) {
       Step step{Step::Copy{}, {}, std::move(task.ops)};
       for (const Var value : concat(task.reads, task.writes)) step.buffers.push_back(memory.buffer_of(value));
       if (task.kernel) {
-        cost += static_cast<double>(product(task.kernel->extents)) * static_cast<double>(task.kernel->cost());
-        step.action = Step::Generated{function_for(*std::move(task.kernel))};
-      } else if (!task.node) {
+        const bool is_product = std::ranges::count(step.ops, Primitive::matmul) > 0;
+        for (const Kernel& piece : split_at_borders(*task.kernel)) {
+          cost += static_cast<double>(product(piece.extents)) * static_cast<double>(piece.cost()) /
+                  (is_product ? kProductGain : 1);
+          plan.steps.push_back({Step::Generated{function_for(piece)}, step.buffers, step.ops});
+        }
+        continue;
+      }
+      if (!task.node) {
         step.action = Step::Copy{plan.bytes_of(step.buffers[0])};
-      } else if (controls.contains(task.node)) {
-        cost += cost_of(controls[task.node]);
-        step.action = std::move(controls[task.node]);
-      } else {
+      } else if (!nested.contains(task.node)) {
         Tensors tensors;
         for (const Step::Library::View& view : task.views) tensors.push_back({nullptr, &view.type});
         cost += static_cast<double>(estimate_cost(task.node->op, tensors));
         step.action = Step::Library{task.node->op, std::move(task.views), task.node->where};
+      } else if (auto* control = std::get_if<Step::Control>(&nested.at(task.node))) {
+        cost += repeats_of(task.node->op) *
+                static_cast<double>(std::ranges::max_element(control->plans, {}, &Plan::cost)->cost);
+        step.action = std::move(*control);
+      } else {
+        const Routine& routine = std::get<Routine>(nested.at(task.node));
+        cost += repeats_of(task.node->op) * static_cast<double>(routine.step_cost);
+        for (const int64_t i : filter(range(0, std::ssize(routine.in_memory)), routine.in_memory)) {
+          const size_t result = step.buffers[task.reads.size() + i];
+          plan.steps.push_back({Step::Copy{plan.bytes_of(result)}, {step.buffers[routine.constants + i], result}});
+        }
+        note_op(*task.node, step.ops);
+        step.action = Step::Routine{function_for(routine)};
       }
       plan.steps.push_back(std::move(step));
     }
     plan.cost = capped(cost);
-    return std::move(plan);
+    return {std::move(plan), std::move(memory.results), std::move(memory.slices_in_place)};
   }
 
-  Step::Control control_for(const Node& node) {
-    const auto [constants, carries] = carried_operands(node);
-    Step::Control control{node.op.primitive, constants, carries};
-    if (const auto* scan = std::get_if<attr::Scan>(&node.op.attributes))
-      std::tie(control.length, control.reverse) = std::pair{scan->length, scan->reverse};
-    for (const ProgramPtr& inner : node.op.programs) {
-      const bool is_body = &inner == &node.op.programs.back();
-      control.plans.push_back(plan_for(*inner, is_body ? Interface{false, constants, carries} : Interface{}));
+  /// Plans the node's programs, and gives the task one more result for their arenas.
+  Step::Control control_for(Task& task, std::vector<size_t>& bytes) {
+    const Operation& op = task.node->op;
+    const auto [constants, carries] = carried_operands(*task.node);
+    Step::Control control{op.primitive, constants, carries};
+    Interface body{false, constants, carries};
+    if (const auto* scan = std::get_if<attr::Scan>(&op.attributes)) {
+      control = {op.primitive,
+                 constants,
+                 carries,
+                 scan->length,
+                 scan->reverse,
+                 scan->runs,
+                 std::clamp<int64_t>(scan->runs, 1, threads_)};
+      body.first_slice = constants + carries;
     }
+    for (const ProgramPtr& inner : op.programs) {
+      Planned planned = plan_for(*inner, &inner == &op.programs.back() ? body : Interface{});
+      control.plans.push_back(std::move(planned.plan));
+      for (const auto& [input, output] : planned.slices_in_place) {
+        if (std::ranges::count(task.reads, task.reads[input]) == 1)
+          task.in_place.emplace_back(task.reads[input], task.writes[output]);
+      }
+    }
+    task.writes.push_back(static_cast<Var>(bytes.size()));
+    bytes.push_back(control.workers * std::ranges::max_element(control.plans, {}, &Plan::arena_bytes)->arena_bytes);
     return control;
   }
 
-  static double cost_of(const Step::Control& control) {
-    const double steps =
-        control.primitive == Primitive::while_loop ? kGuessedSteps : std::max(static_cast<double>(control.length), 1.0);
-    return steps * static_cast<double>(std::ranges::max_element(control.plans, {}, &Plan::cost)->cost);
-  }
-
-  size_t function_for(Kernel kernel) {
-    const auto [entry, is_new] = functions_.try_emplace(kernel.to_string(), functions_.size());
+  size_t function_for(const auto& source) {
+    const auto [entry, is_new] = functions_.try_emplace(source.to_string(), functions_.size());
     if (is_new) {
       lowered_.executable.listing += fmt::format("kernel{}\n{}", entry->second, entry->first);
-      lowered_.kernels.push_back(std::move(kernel));
+      lowered_.codes.push_back({source, entry->first});
     }
     return entry->second;
   }
 
+  int64_t threads_;
   Lowered lowered_;
   std::unordered_map<std::string, size_t> functions_;
 };
 
 }  // namespace
 
-Lowered lower(const Program& program) { return Lowering().run(program); }
+Lowered lower(const Program& program, const Machine& machine) { return Lowering(machine.threads).run(program); }
 
 }  // namespace ramie::detail

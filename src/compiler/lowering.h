@@ -1,17 +1,16 @@
 #pragma once
 
-#include "compiler/kernel.h"
-#include "runtime/executable.h"
+#include "compiler/code_generator.h"
 
 namespace ramie::detail {
 
-/// An executable that only lacks its functions, and the distinct kernels that they are to be.
+/// An executable that only lacks its functions, and the distinct code that they are to be.
 struct Lowered {
   Executable executable;
-  std::vector<Kernel> kernels;
+  std::vector<Code> codes;
 };
 
 /// Fuses a simplified program and its sub-programs, and plans their memory.
-Lowered lower(const Program& program);
+Lowered lower(const Program& program, const Machine& machine);
 
 }  // namespace ramie::detail

@@ -115,6 +115,16 @@ void MemoryPlanner::place() {
       offer((plan.donors.size() - 1 + i) % inputs_.size());
   }
 
+  for (size_t i = interface_.carries; i < outputs_.size() && interface_.first_slice; ++i) {
+    const int64_t birth = lifetimes_[leader(outputs_[i])].first;
+    for (const auto& [read, written] : birth < 0 ? decltype(Task::in_place)() : tasks_[birth].in_place) {
+      const size_t input = buffers_[read];
+      if (written == leader(outputs_[i]) && input >= *interface_.first_slice && input < inputs_.size() &&
+          can_take_over(outputs_[i], read))
+        slices_in_place.emplace_back(input, i);
+    }
+  }
+
   std::vector<Lifetime> temporaries;
   for (const Task& task : tasks_) {
     for (const Var value : concat(task.reads, task.writes)) {

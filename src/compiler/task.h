@@ -21,6 +21,9 @@ struct Task {
   std::vector<Primitive> ops = {};
 };
 
+/// Adds what a node and its sub-programs do to the names that a profile shows, in the user's terms.
+void note_op(const Node& node, std::vector<Primitive>& ops);
+
 /// A program's tasks in order, and the stored value that holds each of its outputs.
 struct Schedule {
   std::vector<Task> tasks;

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <cmath>
+
 #include "ir/program.h"
 
 namespace ramie::detail {
@@ -24,8 +26,8 @@ size_t hash_field(const T& field) {
 
 template <class T>
 std::string field_to_string(const T& field) {
-  if constexpr (std::same_as<T, Scalar>)
-    return field.to_string();
+  if constexpr (std::same_as<T, Scalar>)  // Code is cached under its text, which must tell one NaN from another.
+    return std::isnan(field.template as<double>()) ? fmt::format("nan(0x{:x})", field.bits) : field.to_string();
   else if constexpr (is_instance<T, std::shared_ptr>)
     return field ? "custom" : "none";
   else if constexpr (std::same_as<T, DType>)

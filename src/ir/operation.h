@@ -22,6 +22,8 @@ using ProgramPtr = std::shared_ptr<const Program>;
 /// The static parameters of the primitives.
 namespace attr {
 
+// multiply_add(a, b, c) is a * b + c, rounded once where the processor can. materialize(x) is x, stored row-major.
+
 /// constant: a value of rank 0.
 struct Constant {
   Scalar value;
@@ -89,7 +91,8 @@ struct Scatter {
   RAMIE_ATTRIBUTES(Scatter, axis, batch, combiner);
 };
 
-/// reduce, by add, multiply, maximum or minimum. The axes ascend.
+/// reduce, by add, multiply, maximum or minimum. The axes ascend. The compiler writes a matrix product as a sum
+/// with two operands, whose products are the terms.
 struct Reduce {
   Primitive combiner;
   Shape axes;
@@ -140,7 +143,10 @@ struct Scan {
   size_t constants, carries;
   int64_t length;
   bool reverse;
-  RAMIE_ATTRIBUTES(Scan, constants, carries, length, reverse);
+  /// If not zero, the steps are cut into this many runs, which threads share. Each run has carries of its own, so
+  /// outside the body those have one more axis. Only the compiler makes such a scan.
+  int64_t runs = 0;
+  RAMIE_ATTRIBUTES(Scan, constants, carries, length, reverse, runs);
 };
 
 /// while_loop(constants..., carries...) has a condition and a body that both take all the operands. If `max_steps` is

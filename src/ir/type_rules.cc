@@ -153,7 +153,9 @@ Type first_order(const Operation& op, const OperandTypes& operands) {
     case select: ensure(x.dtype == bool_, "a condition must be bool"); return elementwise(operands, 1);
     case convert: return {op.as<attr::Cast>().dtype, x.shape, op.as<attr::Cast>().weak};
     case bitcast: return detail::bitcast(x, op.as<attr::Cast>().dtype);
+    case multiply_add: return elementwise(operands, 0);
     case stop_gradient:
+    case materialize:
     case reverse: return x;
     case broadcast: return detail::broadcast(x, op.as<attr::NewShape>().shape);
     case reshape: return detail::reshape(x, op.as<attr::NewShape>().shape);
@@ -179,14 +181,19 @@ void require_compatible(const Types& given, const Types& expected) {
 
 Types scan(const Program& body, const attr::Scan& loop, Types operands) {
   const Types carries = head(tail(operands, loop.constants), loop.carries);
-  for (size_t i = loop.constants + loop.carries; i < operands.size(); ++i) {
-    ensure(operands[i].rank() > 0 && operands[i].shape[0] == loop.length, "a scanned operand has the wrong length");
+  const size_t first_scanned = loop.constants + loop.carries;
+  for (size_t i = loop.runs > 0 ? loop.constants : first_scanned; i < operands.size(); ++i) {
+    ensure(operands[i].rank() > 0 && operands[i].shape[0] == (i < first_scanned ? loop.runs : loop.length),
+           "a scanned operand has the wrong length");
     operands[i] = unstacked(operands[i]);
   }
   require_compatible(operands, body.input_types());
   Types results = body.output_types();
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (i >= loop.carries || loop.runs > 0)
+      results[i] = stacked(results[i], i < loop.carries ? loop.runs : loop.length);
+  }
   require_compatible(carries, head(results, loop.carries));
-  for (size_t i = loop.carries; i < results.size(); ++i) results[i] = stacked(results[i], loop.length);
   return results;
 }
 

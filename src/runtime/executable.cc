@@ -59,6 +59,10 @@ class Runner {
       const Executable::Function& function = executable_.functions[kernel->function];
       parallel_for(function.tasks, function.task_cost,
                    [&](int64_t begin, int64_t end) { function.entry(buffers.data(), begin, end); });
+    } else if (const auto* routine = std::get_if<Step::Routine>(&step.action)) {
+      RoutineWatch watch{.watch = &watch_};
+      executable_.functions[routine->function].entry(concat(buffers, std::array{&watch}).data(), 0, 1);
+      if (watch.stopped) std::rethrow_exception(watch.reason);
     } else if (const auto* call = std::get_if<Step::Library>(&step.action)) {
       Tensors tensors;
       for (const Step::Library::View& view : call->views) {
@@ -84,16 +88,36 @@ class Runner {
     const Plan& body = control.plans.back();
     for (size_t i = 0; i < control.carries; ++i) {
       void*& carry = buffers[control.constants + i];
-      copy_bytes(buffers[body.inputs + i], carry, body.argument_bytes[body.inputs + i]);
+      copy_bytes(buffers[body.inputs + i], carry,
+                 std::max<int64_t>(control.runs, 1) * body.argument_bytes[body.inputs + i]);
       carry = buffers[body.inputs + i];
     }
-    control.primitive == Primitive::scan ? run_scan(control, buffers, arena) : run_while(control, buffers, arena);
+    if (control.primitive == Primitive::while_loop) return run_while(control, buffers, arena);
+    control.runs == 0 ? run_scan(control, 0, control.length, buffers, arena) : share_runs(control, buffers, arena);
   }
 
-  void run_scan(const Step::Control& scan, const Pointers& buffers, std::byte* arena) const {
+  void share_runs(const Step::Control& scan, const Pointers& buffers, std::byte* arenas) const {
+    const Plan& body = scan.plans.back();
+    std::atomic<int64_t> next = scan.workers;
+    parallel_tasks(scan.workers, [&](int64_t worker) {
+      const Runner own(executable_, device_, queue_id_);
+      for (int64_t run = worker; run < scan.runs; run = next++) {
+        Pointers with_own_carries = buffers;
+        for (size_t i = 0; i < scan.carries; ++i) {
+          void* carry = static_cast<std::byte*>(buffers[body.inputs + i]) + run * body.argument_bytes[body.inputs + i];
+          with_own_carries[scan.constants + i] = with_own_carries[body.inputs + i] = carry;
+        }
+        own.run_scan(scan, scan.length * run / scan.runs, scan.length * (run + 1) / scan.runs, with_own_carries,
+                     arenas + worker * body.arena_bytes);
+      }
+    });
+  }
+
+  void run_scan(const Step::Control& scan, int64_t begin, int64_t end, const Pointers& buffers,
+                std::byte* arena) const {
     const Plan& body = scan.plans.back();
     Pointers slices = buffers;
-    for (int64_t step = 0; step < scan.length; ++step) {
+    for (int64_t step = begin; step < end; ++step) {
       const int64_t position = scan.reverse ? scan.length - 1 - step : step;
       const auto point_at_slices = [&](size_t first, size_t last) {
         for (size_t i = first; i < last; ++i) {
@@ -122,6 +146,15 @@ class Runner {
 };
 
 }  // namespace
+
+void poll(RoutineWatch* routine) noexcept {
+  try {
+    routine->watch->look(true);
+  } catch (...) {
+    routine->stopped = true;
+    routine->reason = std::current_exception();
+  }
+}
 
 void Executable::run(DeviceState& device, void* const* arguments, int queue_id) const {
   const Lease arena(device.pool(), plan.arena_bytes);

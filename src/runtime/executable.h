@@ -5,6 +5,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/interrupt.h"
 #include "runtime/backend.h"
 #include "runtime/device.h"
 
@@ -12,6 +13,14 @@ namespace ramie::detail {
 
 /// Generated code: does tasks [begin, end) on the buffers.
 using KernelFunction = void (*)(void* const* buffers, int64_t begin, int64_t end);
+
+/// The last buffer of a routine. Now and then the routine gives it to `poll`, and returns if it is then stopped.
+struct RoutineWatch {
+  bool stopped = false;
+  InterruptWatch* watch;
+  std::exception_ptr reason = {};
+};
+void poll(RoutineWatch* routine) noexcept;
 
 struct Step;
 
@@ -41,6 +50,10 @@ struct Step {
   struct Generated {
     size_t function;  ///< An index into the executable's functions.
   };
+  /// A whole loop as one generated function.
+  struct Routine {
+    size_t function;
+  };
   /// A precompiled kernel of the back end.
   struct Library {
     struct View {
@@ -56,17 +69,19 @@ struct Step {
     size_t bytes;
   };
   /// A cond, scan or while_loop. A loop's body overwrites its carries, which live in the step's results. The step's
-  /// last buffer is the arena of its plans.
+  /// last buffer has an arena for each worker.
   struct Control {
     Primitive primitive;
     size_t constants = 0;
     size_t carries = 0;
     int64_t length = 0;
     bool reverse = false;
+    int64_t runs = 0;     ///< As in `attr::Scan`.
+    int64_t workers = 1;  ///< The most threads that share the runs.
     std::vector<Plan> plans = {};
   };
 
-  std::variant<Generated, Library, Copy, Control> action;
+  std::variant<Generated, Routine, Library, Copy, Control> action;
   std::vector<size_t> buffers = {};
   std::vector<Primitive> ops = {};  ///< For the profile.
 };

@@ -1,7 +1,7 @@
 #include "array/devices.h"
 #include "array/trace.h"
-#include "backends/cpu/codegen/loader.h"
-#include "backends/cpu/codegen/target.h"
+#include "backends/cpu/codegen/code_generator.h"
+
 #include "compiler/compile.h"
 #include "runtime/executable.h"
 #include "support/op_cases.h"
@@ -15,23 +15,23 @@ using namespace detail;
 struct Generator final : CodeGenerator {
   Generator(cpu::Target wanted, bool can_run) : target(std::move(wanted)), runs(can_run) {}
 
-  std::vector<Executable::Function> generate(const std::vector<Kernel>& kernels) override {
+  Machine machine() const override { return cpu::machine_of(target); }
+
+  std::vector<Executable::Function> generate(const std::vector<Code>& codes) const override {
     static int names = 0;
-    std::vector<cpu::NamedKernel> named;
-    for (const Kernel& kernel : kernels)
-      named.push_back({"test" + std::to_string(names++), &kernel, cpu::choose_loop_nest(kernel, target.vector_bytes)});
-    object = cpu::emit_object(target, named);
-    if (!runs || named.empty()) return {};
-    const auto code = std::make_shared<cpu::LoadedObject>(object);
+    std::vector<cpu::NamedCode> all;
+    for (const Code& code : codes) all.push_back({"test" + std::to_string(names++), &code});
+    object = cpu::emit_object(target, all);
+    if (!runs || all.empty()) return {};
+    const auto loaded = std::make_shared<cpu::LoadedObject>(object);
     std::vector<Executable::Function> functions;
-    for (const auto& [name, kernel, nest] : named)
-      functions.push_back({reinterpret_cast<KernelFunction>(code->address_of(name)), nest.tasks, 1, code});
+    for (const cpu::NamedCode& named : all) functions.push_back(cpu::function_in(loaded, named, target));
     return functions;
   }
 
   cpu::Target target;
   bool runs;
-  std::string object;
+  mutable std::string object;
 };
 
 Inputs inputs_for(const OpCase& op) { return op.inputs({3, 5, 37}, op.accepts(float32) ? float32 : int16); }

@@ -159,6 +159,7 @@ TEST(Primitives, EachHasItsRulesAndACaseInTheTable) {
   }
   for (int i = 0; i < detail::kPrimitiveCount; ++i) {
     const auto primitive = Primitive(i);
+    if (is_compiler_made(primitive)) continue;
     const detail::Rules rules = rules_for(primitive);
     EXPECT_TRUE(used.contains(primitive)) << name_of(primitive);
     EXPECT_TRUE((rules.jvp && rules.batch) || primitive == Primitive::constant || primitive == Primitive::iota)

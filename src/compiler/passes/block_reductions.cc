@@ -7,9 +7,11 @@ namespace {
 using P = Primitive;
 
 /// The most elements that one accumulator should take in.
-int64_t block_limit(const Shape& shape, const Shape& axes) {
-  if (product(part(shape, axes.back() + 1)) == 1) return 4096;  // Along rows, each vector lane has its own.
-  return product(shape) > (1 << 16) ? 64 : 1024;                // Down columns, a short block also stays in cache.
+int64_t block_limit(const Shape& shape, const Shape& axes, bool is_tiled) {
+  if (product(part(shape, axes.back() + 1)) == 1)
+    return shape.back() < 32 ? 4096 : 16384;      // Along rows, each vector lane has its own.
+  if (is_tiled) return 2048;                      // Its partial results would be as large as its factors.
+  return product(shape) > (1 << 16) ? 64 : 1024;  // Down columns, a short block also stays in cache.
 }
 
 /// A block length of at most `limit`, which divides `size` if any that is not much shorter does.
@@ -24,9 +26,8 @@ Vars blocked(Rewriter& r, const Operation& op, const Vars& operands) {
   if (op.primitive != P::reduce) return r.keep(op, operands);
   const Primitive combiner = op.as<attr::Reduce>().combiner;
   const Shape& axes = op.as<attr::Reduce>().axes;
-  const Var x = operands[0];
-  const Shape shape = r.type(x).shape;
-  const int64_t limit = block_limit(shape, axes);
+  const Shape shape = r.type(operands[0]).shape;
+  const int64_t limit = block_limit(shape, axes, is_tiled_product(r.old_program(), r.old_flow(), r.old_node()));
   if (product(pick(shape, axes)) <= limit || product(shape) == 0) return r.keep(op, operands);
 
   // A block is the innermost axes whole, and a part of the one at which they pass the limit.
@@ -40,9 +41,10 @@ Vars blocked(Rewriter& r, const Operation& op, const Vars& operands) {
   const auto reduce_blocks = [&](int64_t start, int64_t blocks, int64_t each) {
     const attr::Slice window{with_entry(Shape(shape.size(), 0), axis, start), with_entry(shape, axis, blocks * each),
                              Shape(shape.size(), 1)};
-    const Var rows =
-        r.reshape(r.emit({P::slice, window}, {x}), with_inserted(with_entry(shape, axis, each), axis, blocks));
-    const Vars partial = r.keep({P::reduce, attr::Reduce{combiner, within_block}}, {rows});
+    Vars rows = operands;
+    for (Var& x : rows)
+      x = r.reshape(r.emit({P::slice, window}, {x}), with_inserted(with_entry(shape, axis, each), axis, blocks));
+    const Vars partial = r.keep({P::reduce, attr::Reduce{combiner, within_block}}, rows);
     return r.emit({P::reduce, attr::Reduce{combiner, part(axes, 0, cut + 1)}}, partial);
   };
   const Var whole_blocks = reduce_blocks(0, shape[axis] / length, length);

@@ -4,7 +4,7 @@
 namespace ramie::detail {
 namespace {
 
-constexpr int64_t kLargestExpanded = 4096;  // Multiply-adds in one product: about what a call to the library costs.
+constexpr int64_t kLargestExpanded = 1024;  // Multiply-adds in one product: about what packing a factor costs.
 
 Vars expanded(Rewriter& r, const Operation& op, const Vars& operands) {
   if (op.primitive != Primitive::matmul) return r.keep(op, operands);
@@ -17,9 +17,8 @@ Vars expanded(Rewriter& r, const Operation& op, const Vars& operands) {
 
   const Var left = r.broadcast(r.reshape(operands[0], with_entry(all, inner + 1, 1)), all);
   const Var right = r.broadcast(r.reshape(operands[1], with_entry(all, inner - 1, 1)), all);
-  const Var terms = r.emit({Primitive::multiply}, {left, right});
-  if (all[inner] == 1) return {r.reshape(terms, with_entry(a, inner, b.back()))};
-  return r.keep({Primitive::reduce, attr::Reduce{Primitive::add, {inner}}}, {terms});
+  if (all[inner] == 1) return {r.reshape(r.emit({Primitive::multiply}, {left, right}), with_entry(a, inner, b.back()))};
+  return r.keep({Primitive::reduce, attr::Reduce{Primitive::add, {inner}}}, {left, right});
 }
 
 }  // namespace

@@ -4,13 +4,6 @@
 namespace ramie::detail {
 namespace {
 
-/// Broadcasts and constants stay, since inside a kernel they cost nothing and take no memory.
-bool can_leave(const Node& node) {
-  const Primitive primitive = node.op.primitive;
-  return !node.inputs.empty() && !is_higher_order(primitive) && !is_effect(primitive) &&
-         primitive != Primitive::broadcast;
-}
-
 Vars hoisted(Rewriter& r, const Operation& op, const Vars& operands) {
   if (op.primitive != Primitive::scan) return r.keep(op, operands);
   const Program& body = op.program();
@@ -23,15 +16,26 @@ Vars hoisted(Rewriter& r, const Operation& op, const Vars& operands) {
   enter(outside, head(body.inputs(), loop.constants), operands);
   Vars new_operands;
   Vars new_inputs;
+  // Broadcasts and constants are in both places, since inside a kernel they cost nothing and take no memory. So
+  // are views of what has been laid out on purpose.
+  Mask stays(body.var_count());
   for (const Node& node : body.nodes()) {
+    const Primitive primitive = node.op.primitive;
     const Vars known = look_up(outside, node.inputs);
-    if (!can_leave(node) || std::ranges::count(known, kNoVar) > 0) {
+    if (is_higher_order(primitive) || is_effect(primitive) || std::ranges::count(known, kNoVar) > 0) {
       inner.copy(node, inside);
       continue;
     }
     const Var value = node.outputs[0];
-    new_operands.push_back(outside[value] = r.keep(node.op, known)[0]);
-    new_inputs.push_back(inside[value] = inner.input(body.type(value)));
+    outside[value] = r.keep(node.op, known)[0];
+    stays[value] = known.empty() || primitive == Primitive::broadcast ||
+                   (is_view(primitive) && (stays[node.inputs[0]] || r.made_by(known[0], Primitive::materialize)));
+    if (stays[value]) {
+      inner.copy(node, inside);
+    } else {
+      new_operands.push_back(outside[value]);
+      new_inputs.push_back(inside[value] = inner.input(body.type(value)));
+    }
   }
   loop.constants += new_inputs.size();
   const ProgramPtr rest =

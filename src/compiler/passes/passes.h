@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/code_generator.h"
 #include "ir/program.h"
 
 // The passes that rewrite a program before it is cut into kernels. compile.cc lists them in order. Each reaches into
@@ -11,9 +12,10 @@ namespace ramie::detail {
 /// and likewise for a function with a custom derivative, which has been used by now.
 ProgramPtr inline_calls(const Program& program);
 
-/// Merges equal nodes, and applies identities that hold for every value, NaN and signed zeros included:
+/// Merges equal nodes, and applies identities that hold for every value, NaN included:
 ///   x * 1   becomes   x
 ///   exp(broadcast(x))   becomes   broadcast(exp(x))
+///   x + scatter_add(zeros, i, u)   becomes   scatter_add(x, i, u)
 /// Afterwards no node that can be fused reads an empty array.
 ProgramPtr simplify(const Program& program);
 
@@ -25,9 +27,35 @@ ProgramPtr gather_products(const Program& program);
 ///   scan(w) { matmul(x, transpose(w)) }   becomes   t = transpose(w); scan(t) { matmul(x, t) }
 ProgramPtr hoist_invariants(const Program& program);
 
-/// Writes the matrix products that a library would only slow down as code that fuses:
-///   matmul(a[m,k], v[k,1])   becomes   reduce(broadcast(a) * broadcast(v))
+/// Writes small matrix products, and those with a vector, as code that fuses:
+///   matmul(a[m,k], v[k,1])   becomes   reduce(broadcast(a), broadcast(v))
 ProgramPtr expand_small_products(const Program& program);
+
+/// Sums the factors of an outer product rather than the product itself:
+///   reduce((a[i] * b[j])^2)   becomes   reduce(a^2) * reduce(b^2)
+///   reduce(c[n] * a[n,i] * b[n,j], n)   becomes   matmul(transpose(c * a), b)
+ProgramPtr factor_sums(const Program& program);
+
+/// Fuses a product into a sum if nothing else sees it rounded:
+///   a * b - c   becomes   multiply_add(a, b, -c)
+/// Since this is decided before any work is repeated, a value has the same bits wherever it is computed.
+ProgramPtr fuse_multiply_adds(const Program& program);
+
+/// Runs work whose rows are independent a block of rows at a time, so that what lies between its kernels stays in a
+/// core's cache, and the threads meet only at its end:
+///   y = softmax(matmul(x, w)); g = matmul(transpose(x), y)
+/// becomes
+///   scan over blocks of x, in runs { y = softmax(matmul(block, w)); total += matmul(transpose(block), y) }
+ProgramPtr tile_rows(const Program& program, const Machine& machine);
+
+/// Does work on broadcasts in an order of axes that fills vectors, since only their small sources need to be moved:
+///   reduce((x[i,1,3] - y[1,j,3])^2, 2)   becomes   reduce((x[i,3,1] - transpose(y)[1,3,j])^2, 1)
+ProgramPtr move_long_axes_last(const Program& program);
+
+/// Writes all but the largest matrix products as sums, whose right factor is cut into panels as wide as a register
+/// tile:
+///   matmul(a[m,k], b[k,n])   becomes   reduce(broadcast(a), broadcast(materialize(b as [n/16,k,16])))
+ProgramPtr pack_factors(const Program& program, const Machine& machine);
 
 /// Cuts long reductions into blocks, which bounds rounding errors and gives the threads something to share:
 ///   reduce(x[1000000])   becomes   reduce(reduce(reshape(x, [250,4000])))

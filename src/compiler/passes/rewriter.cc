@@ -2,27 +2,26 @@
 
 namespace ramie::detail {
 
-ProgramPtr Rewriter::rewrite(const Program& program, Rule rule) {
-  Rewriter rewriter(rule);
-  Vars inputs;
-  for (const Type& type : program.input_types()) inputs.push_back(rewriter.builder_.input(type));
-  return rewriter.builder_.finish(rewriter.replay(program, inputs, true));
+ProgramPtr Rewriter::rewrite(const Program& program, const Rule& rule) {
+  Rewriter r(program, rule);
+  for (const Var input : program.inputs()) r.renamed_[input] = r.builder_.input(program.type(input));
+  for (const Node& node : program.nodes()) {
+    r.node_ = &node;
+    r.where_ = node.where;
+    Operation op = node.op;
+    op.programs.resize(op.executed_programs().size());
+    for (ProgramPtr& inner : op.programs) inner = rewrite(*inner, rule);
+    enter(r.renamed_, node.outputs, rule(r, op, look_up(r.renamed_, node.inputs)));
+  }
+  return r.builder_.finish(look_up(r.renamed_, program.outputs()));
 }
 
-Vars Rewriter::splice(const Program& program, const Vars& inputs) { return replay(program, inputs, false); }
-
-Vars Rewriter::replay(const Program& program, const Vars& inputs, bool through_rule) {
+Vars Rewriter::splice(const Program& program, const Vars& inputs) {
   std::vector<Var> renamed(program.var_count(), kNoVar);
   enter(renamed, program.inputs(), inputs);
   for (const Node& node : program.nodes()) {
     where_ = node.where;
-    Operation op = node.op;
-    op.programs.resize(op.executed_programs().size());
-    for (ProgramPtr& inner : op.programs) {
-      if (through_rule) inner = rewrite(*inner, rule_);
-    }
-    const Vars operands = look_up(renamed, node.inputs);
-    enter(renamed, node.outputs, through_rule ? rule_(*this, op, operands) : keep(op, operands));
+    enter(renamed, node.outputs, keep(node.op, look_up(renamed, node.inputs)));
   }
   return look_up(renamed, program.outputs());
 }
@@ -47,6 +46,12 @@ Var Rewriter::filled(Scalar value, const Shape& shape) {
 const Node* Rewriter::made_by(Var var, Primitive primitive) const {
   const Node* node = builder_.producer(var);
   return node && node->op.primitive == primitive ? node : nullptr;
+}
+
+Shape sorting_order(const Shape& labels) {
+  Shape axes = range(0, std::ssize(labels));
+  std::ranges::sort(axes, {}, [&](int64_t axis) { return labels[axis]; });
+  return axes;
 }
 
 }  // namespace ramie::detail

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
+#include "compiler/dataflow.h"
 #include "ir/program.h"
 
 namespace ramie::detail {
@@ -8,9 +12,9 @@ namespace ramie::detail {
 class Rewriter {
  public:
   /// Gives the results that replace those of a node, whose operands and sub-programs have been rewritten.
-  using Rule = Vars (*)(Rewriter& rewriter, const Operation& op, const Vars& operands);
+  using Rule = std::function<Vars(Rewriter& rewriter, const Operation& op, const Vars& operands)>;
 
-  static ProgramPtr rewrite(const Program& program, Rule rule);
+  static ProgramPtr rewrite(const Program& program, const Rule& rule);
 
   /// Adds a node as it is, unless there already is an equal one.
   Vars keep(const Operation& op, const Vars& operands);
@@ -23,19 +27,33 @@ class Rewriter {
   Var reshape(Var x, const Shape& shape) { return emit({Primitive::reshape, attr::NewShape{shape}}, {x}); }
   Var broadcast(Var x, const Shape& shape) { return emit({Primitive::broadcast, attr::NewShape{shape}}, {x}); }
 
+  Var transpose(Var x, const Shape& axes) { return emit({Primitive::transpose, attr::Axes{axes}}, {x}); }
+
+  /// The old program, the node of it that is being replaced, and what has replaced one of its earlier values.
+  const Program& old_program() const { return old_; }
+  const Dataflow& old_flow() { return flow_ ? *flow_ : flow_.emplace(old_); }
+  const Node& old_node() const { return *node_; }
+  Var renamed(Var old) const { return renamed_[old]; }
+
   /// A copy, since adding a node moves the types.
   Type type(Var var) const { return builder_.type(var); }
   /// The node that makes `var`, if it is of that primitive. Adding a node invalidates it.
   const Node* made_by(Var var, Primitive primitive) const;
 
  private:
-  explicit Rewriter(Rule rule) : rule_(rule) {}
-  Vars replay(const Program& program, const Vars& inputs, bool through_rule);
+  Rewriter(const Program& old, const Rule& rule) : old_(old), rule_(rule), renamed_(old.var_count(), kNoVar) {}
 
-  Rule rule_;
+  const Program& old_;
+  const Rule& rule_;
+  std::optional<Dataflow> flow_;
+  const Node* node_ = nullptr;
+  std::vector<Var> renamed_;
   ProgramBuilder builder_;
   std::unordered_multimap<size_t, size_t> nodes_by_hash_;
   SourceLocation where_;
 };
+
+/// The transposition that puts axes with these labels in the order of the labels.
+Shape sorting_order(const Shape& labels);
 
 }  // namespace ramie::detail

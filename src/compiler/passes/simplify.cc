@@ -79,6 +79,21 @@ Maybe by_sinking_broadcasts(Rewriter& r, const Operation& op, Vars operands, con
   return r.broadcast(r.emit(op, operands), result.shape);
 }
 
+/// The gradient of an indexed array is a scatter into zeros. A loop that adds those up need not touch the whole array.
+Maybe by_scattering_into_addend(Rewriter& r, const Vars& operands, const Type& result) {
+  for (const size_t side : {1, 0}) {
+    const Node* reshape = r.made_by(operands[side], P::reshape);
+    const Node* found = r.made_by(reshape ? reshape->inputs[0] : operands[side], P::scatter);
+    if (!found || found->op.as<attr::Scatter>().combiner != P::add || !is_constant(r, found->inputs[0], 0)) continue;
+    Node scatter = *found;
+    // With many updates to a place, their sum is more exact if it starts from zero.
+    if (r.type(scatter.inputs[2]).size() * 2 > result.size()) continue;
+    scatter.inputs[0] = r.reshape(operands[1 - side], r.type(scatter.inputs[0]).shape);
+    return r.reshape(r.emit(scatter.op, scatter.inputs), result.shape);
+  }
+  return {};
+}
+
 Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
   if (is_higher_order(op.primitive) || is_effect(op.primitive)) return r.keep(op, operands);
   if (op.primitive == P::constant) return {r.filled(op.as<attr::Constant>().value, {})};
@@ -91,6 +106,7 @@ Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
 
   Maybe simpler = without_empty_operands(r, op, operands, result);
   if (!simpler) simpler = by_identity(r, op, operands, result);
+  if (!simpler && op.primitive == P::add) simpler = by_scattering_into_addend(r, operands, result);
   if (!simpler && is_view(op.primitive)) simpler = by_merging_views(r, op, operands[0], result);
   if (!simpler && is_elementwise(op.primitive)) simpler = by_sinking_broadcasts(r, op, operands, result);
   return simpler ? Vars{*simpler} : r.keep(op, operands);

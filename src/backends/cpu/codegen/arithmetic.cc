@@ -29,9 +29,9 @@ Value trigonometric(Primitive primitive, Value x) {
   const Value usual = primitive == P::sin ? math::sin(x) : math::cos(x);
   const Value far = apply("llvm.fabs", x) > math::kLargestAngle;
   // Only the lanes that are far take the slow result, so that a value does not depend on its neighbours.
-  return x.builder->when(any_lane(far), {usual}, [&]() -> Builder::State {
-    return {select(far, call_precompiled(primitive, x, x), usual)};
-  })[0];
+  return x.builder->when(
+      any_lane(far), {usual},
+      [&]() -> Builder::State { return {select(far, call_precompiled(primitive, x, x), usual)}; }, Builder::rarely)[0];
 }
 
 std::optional<Value> real_function(Primitive primitive, Value x) {
@@ -118,6 +118,8 @@ Value arithmetic(Primitive primitive, Value a, Value b) {
 Value emit_elementwise(Primitive primitive, DType dtype, std::span<const Value> operands) {
   const Value first = operands.front();
   if (primitive == P::select) return select(first, operands[1], operands[2]);
+  if (primitive == P::multiply_add) return multiply_add(first, operands[1], operands[2]);
+  if (primitive == P::materialize) return first;
   if (primitive == P::convert) return convert(first, dtype);
   if (primitive == P::bitcast) return bitcast(first, dtype);
   const DType wide = compute_dtype(first.dtype);

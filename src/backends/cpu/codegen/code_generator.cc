@@ -4,8 +4,7 @@
 #include <llvm-c/Core.h>
 
 #include "backends/cpu/codegen/disk_cache.h"
-#include "backends/cpu/codegen/loader.h"
-#include "backends/cpu/codegen/target.h"
+#include "backends/cpu/codegen/loop_nest.h"
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/thread_pool.h"
@@ -39,40 +38,42 @@ std::string code_version() {
 
 class CpuCodeGenerator final : public CodeGenerator {
  public:
-  std::vector<Executable::Function> generate(const std::vector<Kernel>& kernels) override {
+  Machine machine() const override { return machine_of(Target::host()); }
+
+  std::vector<Executable::Function> generate(const std::vector<Code>& codes) const override {
     const Target target = Target::host();
-    std::vector<Executable::Function> functions(kernels.size());
-    std::vector<const Kernel*> missing;
-    for (const Kernel& kernel : kernels) {
-      if (auto known = compiled_.find(target.cpu + kernel.to_string()))
-        functions[&kernel - kernels.data()] = *std::move(known);
+    std::vector<Executable::Function> functions(codes.size());
+    std::vector<const Code*> missing;
+    for (const Code& code : codes) {
+      if (auto known = compiled_.find(target.cpu + code.text))
+        functions[&code - codes.data()] = *std::move(known);
       else
-        missing.push_back(&kernel);
+        missing.push_back(&code);
     }
 
+    // Dealt out like cards, the longest first, so that the objects take about equally long.
+    std::ranges::stable_sort(missing, std::greater(), [](const Code* code) { return code->text.size(); });
     const int64_t count = std::ssize(missing);
     const int64_t objects =
-        std::max(ceil_div(count, kMostKernelsInObject), std::min<int64_t>(count, settings().threads));
+        std::min(count, ceil_div(count, kMostKernelsInObject * settings().threads) * settings().threads);
     parallel_tasks(objects, [&](int64_t i) {
-      std::vector<NamedKernel> batch;
+      std::vector<NamedCode> batch;
       std::string key = fmt::format("{} {} {} {}\n", version_, target.triple, target.cpu, target.features);
-      for (int64_t k = count * i / objects; k < count * (i + 1) / objects; ++k) {
-        batch.push_back({std::to_string(batch.size()), missing[k], choose_loop_nest(*missing[k], target.vector_bytes)});
-        key += "kernel\n" + missing[k]->to_string();
+      for (int64_t k = i; k < count; k += objects) {
+        batch.push_back({std::to_string(batch.size()), missing[k]});
+        key += "kernel\n" + missing[k]->text;
       }
-      for (NamedKernel& named : batch) named.name = fmt::format("kernel_{}_{}", digest_of(key), named.name);
-      const auto code = LoadedObject::load(key, object_for(key, target, batch));
-      for (const auto& [name, kernel, nest] : batch) {
-        const Executable::Function function{reinterpret_cast<KernelFunction>(code->address_of(name)), nest.tasks,
-                                            nest.task_cost, code};
-        compiled_.insert(target.cpu + kernel->to_string(), functions[kernel - kernels.data()] = function);
-      }
+      for (NamedCode& named : batch) named.name = fmt::format("kernel_{}_{}", digest_of(key), named.name);
+      const auto object = LoadedObject::load(key, object_for(key, target, batch));
+      for (const NamedCode& named : batch)
+        compiled_.insert(target.cpu + named.code->text,
+                         functions[named.code - codes.data()] = function_in(object, named, target));
     });
     return functions;
   }
 
  private:
-  static std::string object_for(const std::string& key, const Target& target, std::span<const NamedKernel> batch) {
+  static std::string object_for(const std::string& key, const Target& target, std::span<const NamedCode> batch) {
     const DiskCache disk(text_setting("cache_dir"), kDiskCapacity);
     if (std::optional<std::string> stored = disk.find(key)) return *std::move(stored);
     std::string object = emit_object(target, batch);
@@ -82,12 +83,19 @@ class CpuCodeGenerator final : public CodeGenerator {
   }
 
   const std::string version_ = code_version();
-  Cache<std::string, Executable::Function> compiled_{4096};
+  mutable Cache<std::string, Executable::Function> compiled_{4096};
 };
 
 }  // namespace
 
-CodeGenerator& code_generator() {
+Executable::Function function_in(const std::shared_ptr<const LoadedObject>& object, const NamedCode& named,
+                                 const Target& target) {
+  const auto* kernel = std::get_if<Kernel>(&named.code->source);
+  const LoopNest nest = kernel ? choose_loop_nest(*kernel, target.vector_bytes) : LoopNest();
+  return {reinterpret_cast<KernelFunction>(object->address_of(named.name)), nest.tasks, nest.task_cost, object};
+}
+
+const CodeGenerator& code_generator() {
   static auto* const instance = new CpuCodeGenerator;
   return *instance;
 }

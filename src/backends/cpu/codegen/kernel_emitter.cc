@@ -12,13 +12,14 @@ using State = Builder::State;
 /// loop over tasks, and the inner loops follow. What does not depend on the vector loop has one lane.
 class KernelEmitter {
  public:
-  KernelEmitter(LLVMModuleRef module, LLVMValueRef function, const Kernel& kernel, const LoopNest& nest)
-      : builder_(module, function),
-        function_(function),
+  KernelEmitter(Builder& builder, const Kernel& kernel, const LoopNest& nest)
+      : builder_(builder),
         kernel_(kernel),
         nest_(nest),
         counters_(kernel.extents.size()),
-        values_(nest.rows, std::vector<Value>(kernel.body.size())) {
+        values_(nest.rows, std::vector<Value>(kernel.body.size())),
+        rows_(nest.rows),
+        lanes_(nest.lanes) {
     for (const Instruction& instruction : kernel.body) {
       size_t level = 0;
       for (const size_t operand : instruction.operands) level = std::max(level, levels_[operand]);
@@ -36,34 +37,37 @@ class KernelEmitter {
   }
 
   void emit() {
-    for (size_t i = 0; i <= kernel_.stores.back().buffer; ++i) {
-      LLVMValueRef index = number(static_cast<int64_t>(i));
-      LLVMValueRef slot = LLVMBuildGEP2(builder_, builder_.pointer_type(), LLVMGetParam(function_, 0), &index, 1, "");
-      buffers_.push_back(LLVMBuildLoad2(builder_, builder_.pointer_type(), slot, ""));
-    }
+    for (size_t i = 0; i <= kernel_.stores.back().buffer; ++i) buffers_.push_back(builder_.buffer(i));
     emit_level(0);
     const bool is_single = nest_.tasks == 1;
-    builder_.loop(is_single ? number(0) : LLVMGetParam(function_, 1),
-                  is_single ? number(1) : LLVMGetParam(function_, 2), {}, [&](LLVMValueRef task, const State& none) {
-                    const auto next_digit = [&](int64_t base) {
-                      LLVMValueRef whole = std::exchange(task, LLVMBuildUDiv(builder_, task, number(base), ""));
-                      return base == 1 ? number(0) : LLVMBuildURem(builder_, whole, number(base), "");
-                    };
-                    chunk_ = next_digit(nest_.chunks);
-                    for (size_t i = nest_.outer.size(); i-- > 1;)
-                      counters_[nest_.outer[i]] = next_digit(nest_.turns(kernel_, nest_.outer[i]));
-                    if (!nest_.outer.empty()) counters_[nest_.outer[0]] = task;
-                    if (nest_.tile_loop >= 0) {
-                      LLVMValueRef& tile = counters_[nest_.tile_loop];
-                      tile = lesser(scaled_sum(number(0), tile, nest_.rows),
-                                    number(kernel_.extents[nest_.tile_loop] - nest_.rows));
-                    }
-                    return emit_inside(0, none);
-                  });
-    LLVMBuildRetVoid(builder_);
+    builder_.loop(is_single ? number(0) : builder_.parameter(1), is_single ? number(1) : builder_.parameter(2), {},
+                  [&](LLVMValueRef task, const State& /*none*/) { return emit_task(task); });
   }
 
  private:
+  State emit_task(LLVMValueRef task) {
+    const auto next_digit = [&](int64_t base) {
+      LLVMValueRef whole = std::exchange(task, LLVMBuildUDiv(builder_, task, number(base), ""));
+      return base == 1 ? number(0) : LLVMBuildURem(builder_, whole, number(base), "");
+    };
+    chunk_ = next_digit(nest_.chunks);
+    for (size_t i = nest_.outer.size(); i-- > 1;)
+      counters_[nest_.outer[i]] = next_digit(nest_.turns(kernel_, nest_.outer[i]));
+    if (!nest_.outer.empty()) counters_[nest_.outer[0]] = task;
+    if (nest_.tile_loop < 0) return emit_inside(0, {});
+
+    LLVMValueRef tile = counters_[nest_.tile_loop];
+    const int64_t tiles = nest_.turns(kernel_, nest_.tile_loop);
+    const int64_t full = kernel_.extents[nest_.tile_loop] - tiles * (nest_.rows - 1);
+    counters_[nest_.tile_loop] = scaled_sum(lesser(tile, number(full)), tile, nest_.rows - 1);
+    if (full == tiles) return emit_inside(0, {});
+    for (const LLVMIntPredicate order : {LLVMIntSLT, LLVMIntSGE}) {
+      builder_.when(LLVMBuildICmp(builder_, order, tile, number(full), ""), {}, [&] { return emit_inside(0, {}); });
+      --rows_;
+    }
+    return {};
+  }
+
   LLVMValueRef number(int64_t value) const { return builder_.int64_constant(value); }
   LLVMValueRef scaled_sum(LLVMValueRef sum, LLVMValueRef term, int64_t factor) {
     return LLVMBuildNSWAdd(builder_, sum, LLVMBuildNSWMul(builder_, term, number(factor), ""), "");
@@ -84,7 +88,7 @@ class KernelEmitter {
     state = depth == nest_.inner.size() ? emit_innermost(state) : emit_loop(depth, state);
     if (!reduction_starts) return state;
     const Value* partial = state.begin();
-    for (row_ = 0; row_ < nest_.rows; ++row_) {
+    for (row_ = 0; row_ < rows_; ++row_) {
       for (const Store& store : reductions_) finish_reduction(store, *partial++);
     }
     return {};
@@ -98,23 +102,31 @@ class KernelEmitter {
       counters_[loop] = LLVMBuildNSWMul(builder_, i, number(stride), "");
       return emit_inside(depth + 1, state);
     };
-    if (loop != nest_.vector_loop) return builder_.loop(number(0), number(extent), initial, turn);
+    if (loop != nest_.vector_loop) {
+      const int64_t unroll =
+          depth + 1 == nest_.inner.size() && rows_ == nest_.rows && lanes_ == nest_.lanes ? nest_.unroll : 1;
+      return builder_.loop(number(0), number(extent / unroll), initial, [&](LLVMValueRef i, State state) {
+        for (int64_t k = 0; k < unroll; ++k) state = turn(scaled_sum(number(k), i, unroll), state);
+        return state;
+      });
+    }
 
     LLVMValueRef vectors = number(extent / stride);
     LLVMValueRef begin = scaled_sum(number(0), chunk_, nest_.vectors_per_chunk);
     LLVMValueRef end = lesser(scaled_sum(number(nest_.vectors_per_chunk), begin, 1), vectors);
-    active_ = nest_.lanes;
+    active_ = lanes_ = nest_.lanes;
     State state = builder_.loop(begin, end, initial, turn);
     active_ = static_cast<int>(extent % stride);
     if (active_ == 0) return state;
+    if (!reduces_lanes()) lanes_ = static_cast<int>(std::bit_ceil(static_cast<unsigned>(active_)));
     return builder_.when(LLVMBuildICmp(builder_, LLVMIntEQ, end, vectors, ""), state,
                          [&] { return turn(vectors, state); });
   }
 
   State identities() {
     State state;
-    for (int row = 0; row < nest_.rows; ++row) {
-      for (const Store& store : reductions_) state.push_back(builder_.constant(identity_for(store), nest_.lanes));
+    for (int row = 0; row < rows_; ++row) {
+      for (const Store& store : reductions_) state.push_back(builder_.constant(identity_for(store), lanes_));
     }
     return state;
   }
@@ -133,10 +145,10 @@ class KernelEmitter {
   /// The rest of the body and the stores, a row at a time, so that few values are alive together.
   State emit_innermost(State state) {
     Value* partial = state.begin();
-    for (row_ = 0; row_ < nest_.rows; ++row_) {
+    for (row_ = 0; row_ < rows_; ++row_) {
       emit_row(nest_.inner.size() + 1);
       for (const Store& store : kernel_.stores) {
-        const Value value = value_of(store.value, nest_.lanes);
+        const Value value = value_of(store.value, lanes_);
         if (store.combiner)
           accumulate(store, *partial++, value);
         else
@@ -148,12 +160,11 @@ class KernelEmitter {
 
   void accumulate(const Store& store, Value& partial, Value value) {
     const Instruction& source = kernel_.body[store.value];
-    if (reduces_lanes() && active_ < nest_.lanes) {
-      partial = select(builder_.ramp(int32, nest_.lanes, 1) < active_, combine(store, partial, value), partial);
+    if (reduces_lanes() && active_ < lanes_) {
+      partial = select(builder_.ramp(int32, lanes_, 1) < active_, combine(store, partial, value), partial);
     } else if (store.combiner == Primitive::add && source.primitive == Primitive::multiply &&
                is_floating(value.dtype)) {
-      partial =
-          multiply_add(value_of(source.operands[0], nest_.lanes), value_of(source.operands[1], nest_.lanes), partial);
+      partial = multiply_add(value_of(source.operands[0], lanes_), value_of(source.operands[1], lanes_), partial);
     } else {
       partial = combine(store, partial, value);
     }
@@ -175,7 +186,7 @@ class KernelEmitter {
       if (address.steps[loop] != 0) first = scaled_sum(first, counters_[loop], address.steps[loop]);
     }
     const int64_t step = nest_.vector_loop < 0 ? 0 : address.steps[nest_.vector_loop];
-    return {buffers_[buffer], dtype, first, step, {}, nest_.lanes, active_};
+    return {buffers_[buffer], dtype, first, step, {}, lanes_, active_};
   }
 
   void emit_row(size_t level) {
@@ -185,7 +196,7 @@ class KernelEmitter {
   }
 
   void emit_level(size_t level) {
-    for (row_ = 0; row_ < nest_.rows; ++row_) emit_row(level);
+    for (row_ = 0; row_ < rows_; ++row_) emit_row(level);
   }
 
   Value emit_instruction(const Instruction& instruction) {
@@ -197,7 +208,6 @@ class KernelEmitter {
     if (instruction.kind == Instruction::constant) return builder_.constant(instruction.value, 1);
     if (instruction.kind == Instruction::compute)
       return emit_elementwise(instruction.primitive, instruction.dtype, operands);
-    if (instruction.kind == Instruction::multiply_add) return multiply_add(operands[0], operands[1], operands[2]);
 
     Access place = access(instruction.buffer, instruction.dtype, instruction.address);
     if (instruction.kind == Instruction::counter) {
@@ -216,8 +226,7 @@ class KernelEmitter {
     return emit_load(builder_, place);
   }
 
-  Builder builder_;
-  LLVMValueRef function_;
+  Builder& builder_;
   const Kernel& kernel_;
   const LoopNest& nest_;
   std::vector<size_t> levels_;
@@ -227,27 +236,17 @@ class KernelEmitter {
   std::vector<LLVMValueRef> buffers_;
   std::vector<LLVMValueRef> counters_;
   std::vector<std::vector<Value>> values_;  ///< For each row of a tile.
+  int rows_;
   int row_ = 0;
   LLVMValueRef chunk_ = nullptr;
+  int lanes_;
   int active_ = 1;  ///< The lanes in use: fewer in the last, partial vector.
 };
 
 }  // namespace
 
-void emit_kernel(LLVMModuleRef module, const std::string& name, const Kernel& kernel, const LoopNest& nest) {
-  LLVMContextRef context = LLVMGetModuleContext(module);
-  std::array parameters = {LLVMPointerTypeInContext(context, 0), LLVMInt64TypeInContext(context),
-                           LLVMInt64TypeInContext(context)};
-  LLVMValueRef function =
-      LLVMAddFunction(module, name.c_str(), LLVMFunctionType(LLVMVoidTypeInContext(context), parameters.data(), 3, 0));
-  const std::string_view no_unwind = "nounwind";
-  LLVMAddAttributeAtIndex(
-      function, LLVMAttributeFunctionIndex,
-      LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(no_unwind.data(), no_unwind.size()), 0));
-  // Without these, LLVM splits 512-bit vectors on some processors that have them.
-  LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
-  LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", "512");
-  KernelEmitter(module, function, kernel, nest).emit();
+void emit_kernel(Builder& builder, const Kernel& kernel, const LoopNest& nest) {
+  KernelEmitter(builder, kernel, nest).emit();
 }
 
 }  // namespace ramie::detail::cpu

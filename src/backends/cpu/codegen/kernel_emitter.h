@@ -1,14 +1,11 @@
 #pragma once
 
-#include <llvm-c/Types.h>
-
-#include <string>
-
 #include "backends/cpu/codegen/loop_nest.h"
+#include "backends/cpu/codegen/value.h"
 
 namespace ramie::detail::cpu {
 
-/// Adds to the module a `KernelFunction` with this name that runs the kernel as explicit vector code.
-void emit_kernel(LLVMModuleRef module, const std::string& name, const Kernel& kernel, const LoopNest& nest);
+/// Writes the body of a `KernelFunction` that runs the kernel as explicit vector code.
+void emit_kernel(Builder& builder, const Kernel& kernel, const LoopNest& nest);
 
 }  // namespace ramie::detail::cpu

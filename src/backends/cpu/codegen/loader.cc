@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "backends/cpu/codegen/arithmetic.h"
+#include "backends/cpu/codegen/routine_emitter.h"
 #include "backends/cpu/codegen/target.h"
 #include "base/error.h"
 
@@ -26,10 +27,14 @@ LLVMOrcLLJITRef linker() {
     register_targets();
     LLVMOrcLLJITRef jit = nullptr;
     check(LLVMOrcCreateLLJIT(&jit, nullptr));
-    LLVMOrcCSymbolMapPair helper = {LLVMOrcLLJITMangleAndIntern(jit, kArithmeticLoopSymbol),
-                                    {reinterpret_cast<std::uintptr_t>(&run_arithmetic_loop),
-                                     {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0}}};
-    check(LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit), LLVMOrcAbsoluteSymbols(&helper, 1)));
+    const auto helper = [&](const char* name, auto* function) -> LLVMOrcCSymbolMapPair {
+      return {LLVMOrcLLJITMangleAndIntern(jit, name),
+              {reinterpret_cast<std::uintptr_t>(function),
+               {LLVMJITSymbolGenericFlagsExported | LLVMJITSymbolGenericFlagsCallable, 0}}};
+    };
+    std::array helpers = {helper(kArithmeticLoopSymbol, &run_arithmetic_loop), helper(kPollSymbol, &poll)};
+    check(LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit),
+                                LLVMOrcAbsoluteSymbols(helpers.data(), helpers.size())));
     return jit;
   }();
   return instance;

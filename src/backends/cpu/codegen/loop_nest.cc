@@ -4,6 +4,13 @@ namespace ramie::detail::cpu {
 namespace {
 
 constexpr int64_t kChunkCost = 1 << 14;
+constexpr int64_t kMostTiledCost = 20;
+constexpr int64_t kMostUnrolledCost = 100;
+constexpr int64_t kLeastUnrolledTurns = 1 << 14;
+
+constexpr int64_t kOperationsPerUnit = 4;  // The pool counts in eager operations, each a pass through memory.
+constexpr int64_t kMostRows = 8;
+constexpr int64_t kSecondCacheBytes = 256 << 10;
 
 /// The loads and stores that must go a lane at a time if `loop` is the vector loop.
 int64_t scattered_accesses(const Kernel& kernel, int64_t loop) {
@@ -47,7 +54,8 @@ int64_t lanes_along(const Kernel& kernel, int64_t loop, int64_t register_lanes) 
 
 /// The outer loop, if any, along which a short reduction would load the same vectors again, as a matrix product does.
 int64_t loop_to_tile(const Kernel& kernel, const LoopNest& nest) {
-  if (kernel.reduced[nest.vector_loop] || kernel.stores.size() != 1 || !kernel.stores[0].combiner || kernel.cost() > 6)
+  if (kernel.reduced[nest.vector_loop] || kernel.cost() > kMostTiledCost ||
+      !std::ranges::all_of(kernel.stores, [](const Store& store) { return store.combiner.has_value(); }))
     return -1;
   for (size_t i = nest.outer.size(); i-- > 0;) {
     const auto is_shared = [&](const Instruction& load) {
@@ -59,12 +67,48 @@ int64_t loop_to_tile(const Kernel& kernel, const LoopNest& nest) {
   return -1;
 }
 
-/// Six rows fill the registers. Fewer are better where the last tile would repeat much of the one before.
-int rows_in_tile(int64_t extent) {
-  const auto work = [&](int64_t rows) {
-    return static_cast<double>(ceil_div(extent, rows)) * (static_cast<double>(rows) + 0.5);
-  };
-  return static_cast<int>(std::min(extent, std::ranges::min({int64_t{6}, int64_t{5}, int64_t{4}}, {}, work)));
+/// Whether what the rows of a tile share is too much to keep in cache, unless it is used up a part at a time.
+bool shares_much(const Kernel& kernel, int64_t tile_loop) {
+  return std::ranges::any_of(kernel.body, [&](const Instruction& load) {
+    if (load.kind != Instruction::load || load.address.steps[tile_loop] != 0) return false;
+    auto bytes = static_cast<int64_t>(itemsize(load.dtype));
+    for (int64_t loop = tile_loop; loop < std::ssize(kernel.extents); ++loop)
+      bytes *= load.address.steps[loop] == 0 ? 1 : kernel.extents[loop];
+    return bytes >= kSecondCacheBytes;
+  });
+}
+
+void choose_tile(const Kernel& kernel, int vector_bytes, int64_t register_lanes, LoopNest& nest) {
+  const int64_t loop = loop_to_tile(kernel, nest);
+  if (loop < 0) return;
+  const int64_t widest = tile_bytes(vector_bytes) / vector_bytes;
+  const auto all_lanes = static_cast<int64_t>(std::bit_ceil(static_cast<size_t>(kernel.extents[nest.vector_loop])));
+  const int64_t lanes = std::min(all_lanes, register_lanes * std::max<int64_t>(widest / std::ssize(kernel.stores), 1));
+  // A longer body needs more of the registers for itself.
+  const int64_t accumulators = (kernel.cost() <= 6 ? 6 : 4) * widest;
+  const int64_t most =
+      std::min(kMostRows, accumulators / (ceil_div(lanes, register_lanes) * std::ssize(kernel.stores)));
+  if (most < 2) return;
+  const int64_t extent = kernel.extents[loop];
+  nest.tile_loop = loop;
+  nest.rows = static_cast<int>(ceil_div(extent, ceil_div(extent, most)));
+  nest.lanes = static_cast<int>(lanes);
+  if (shares_much(kernel, loop)) {
+    auto* const place = std::ranges::find(nest.outer, loop);
+    std::rotate(place, place + 1, nest.outer.end());
+  }
+}
+
+int64_t register_lanes_for(const Kernel& kernel, int64_t vector_bytes) {
+  return vector_bytes / (std::ranges::count(kernel.body, float64, &Instruction::dtype) > 0 ? 8 : 4);
+}
+
+int64_t best_vector_loop(const Kernel& kernel, int64_t lanes) {
+  int64_t best = std::ssize(kernel.extents) - 1;
+  for (int64_t loop = 0; loop < std::ssize(kernel.extents); ++loop) {
+    if (cost_along(kernel, loop, lanes) < cost_along(kernel, best, lanes)) best = loop;
+  }
+  return best;
 }
 
 }  // namespace
@@ -72,25 +116,20 @@ int rows_in_tile(int64_t extent) {
 LoopNest choose_loop_nest(const Kernel& kernel, int vector_bytes) {
   LoopNest nest;
   if (kernel.extents.empty()) return nest;
-  const bool has_doubles = std::ranges::count(kernel.body, float64, &Instruction::dtype) > 0;
-  const int64_t register_lanes = vector_bytes / (has_doubles ? 8 : 4);
-  const Shape loops = range(0, std::ssize(kernel.extents));
-  int64_t& vector = nest.vector_loop = loops.back();
-  for (const int64_t loop : loops) {
-    if (cost_along(kernel, loop, register_lanes) < cost_along(kernel, vector, register_lanes)) vector = loop;
-  }
+  const int64_t register_lanes = register_lanes_for(kernel, vector_bytes);
+  const int64_t vector = nest.vector_loop = best_vector_loop(kernel, register_lanes);
   nest.lanes = static_cast<int>(lanes_along(kernel, vector, register_lanes));
 
-  for (const int64_t loop : loops) {
-    if (loop != vector) (kernel.reduced[loop] ? nest.inner : nest.outer).push_back(loop);
+  for (const int64_t loop : other_axes(std::ssize(kernel.extents), Shape{vector}))
+    (kernel.reduced[loop] ? nest.inner : nest.outer).push_back(loop);
+  choose_tile(kernel, vector_bytes, register_lanes, nest);
+  if (!nest.inner.empty() && !kernel.reduced[vector] && product(kernel.extents) >= kLeastUnrolledTurns) {
+    nest.unroll = std::clamp<int64_t>(kMostUnrolledCost / (kernel.cost() * nest.rows), 1, 4);
+    while (kernel.extents[nest.inner.back()] % nest.unroll != 0) --nest.unroll;
   }
-  nest.tile_loop = loop_to_tile(kernel, nest);
-  if (nest.tile_loop >= 0) {
-    nest.rows = rows_in_tile(kernel.extents[nest.tile_loop]);
-    nest.lanes = static_cast<int>(std::min<int64_t>(nest.lanes, register_lanes * (vector_bytes == 64 ? 4 : 2)));
-  }
-  // A tile does several rows in about the time that one would take alone.
-  const int64_t lane_cost = (nest.tile_loop < 0 ? kernel.cost() : 1) * product(pick(kernel.extents, nest.inner));
+  // A tile runs that much nearer the processor's peak.
+  const int64_t lane_cost = (nest.tile_loop < 0 ? kernel.cost() : kernel.cost() * nest.rows / 8 + 1) *
+                            product(pick(kernel.extents, nest.inner));
   const int64_t vectors = kernel.extents[vector] / nest.lanes;
   nest.inner.insert(kernel.reduced[vector] ? nest.inner.end() : nest.inner.begin(), vector);
   nest.vectors_per_chunk =
@@ -98,7 +137,7 @@ LoopNest choose_loop_nest(const Kernel& kernel, int vector_bytes) {
   nest.chunks = vectors == 0 ? 1 : ceil_div(vectors, nest.vectors_per_chunk);
   nest.tasks = nest.chunks;
   for (const int64_t loop : nest.outer) nest.tasks *= nest.turns(kernel, loop);
-  nest.task_cost = lane_cost * kernel.extents[vector] / nest.chunks;
+  nest.task_cost = ceil_div(lane_cost * kernel.extents[vector] / nest.chunks, kOperationsPerUnit);
   return nest;
 }
 

@@ -13,10 +13,11 @@ struct LoopNest {
   Shape inner;  ///< The vector loop is the first if it is kept, and the last if it is reduced.
   int64_t vector_loop = -1;
   int lanes = 1;
-  int64_t tile_loop =
-      -1;              ///< An outer loop whose turns share loads. A task takes `rows` of them together, and the last
-  int rows = 1;        ///< tile overlaps the one before it.
-  int64_t chunks = 1;  ///< A long vector loop that is kept is shared among this many tasks,
+  /// An outer loop whose turns share loads. A task takes `rows` of them together, or in the last tiles one fewer.
+  int64_t tile_loop = -1;
+  int rows = 1;
+  int64_t unroll = 1;             ///< Of the last inner loop, unless that is the vector loop. It divides the extent.
+  int64_t chunks = 1;             ///< A long vector loop that is kept is shared among this many tasks,
   int64_t vectors_per_chunk = 0;  ///< with this many whole vectors in each.
   int64_t tasks = 1;
   int64_t task_cost = 1;
@@ -27,5 +28,8 @@ struct LoopNest {
 };
 
 LoopNest choose_loop_nest(const Kernel& kernel, int vector_bytes);
+
+/// The widest row of a tile: six of them fill the registers.
+constexpr int64_t tile_bytes(int64_t vector_bytes) { return vector_bytes * (vector_bytes == 64 ? 4 : 2); }
 
 }  // namespace ramie::detail::cpu

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "backends/cpu/codegen/kernel_emitter.h"
+#include "backends/cpu/codegen/routine_emitter.h"
 #include "base/error.h"
 #include "base/settings.h"
 
@@ -34,6 +35,23 @@ LLVMTargetMachineRef machine_for(const Target& target) {
                  LLVMDisposeTargetMachine));
   }
   return machines.at(key).get();
+}
+
+/// An empty `KernelFunction`.
+LLVMValueRef add_function(LLVMModuleRef module, const std::string& name) {
+  LLVMContextRef context = LLVMGetModuleContext(module);
+  std::array parameters = {LLVMPointerTypeInContext(context, 0), LLVMInt64TypeInContext(context),
+                           LLVMInt64TypeInContext(context)};
+  LLVMValueRef function =
+      LLVMAddFunction(module, name.c_str(), LLVMFunctionType(LLVMVoidTypeInContext(context), parameters.data(), 3, 0));
+  const std::string_view no_unwind = "nounwind";
+  LLVMAddAttributeAtIndex(
+      function, LLVMAttributeFunctionIndex,
+      LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(no_unwind.data(), no_unwind.size()), 0));
+  // Without these, LLVM splits 512-bit vectors on some processors that have them.
+  LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", "512");
+  LLVMAddTargetDependentFunctionAttr(function, "min-legal-vector-width", "512");
+  return function;
 }
 
 }  // namespace
@@ -65,13 +83,24 @@ Target Target::host() {
   fail(R"(the setting cpu_target is "{}", but must be empty or, on a processor that has it, "avx2")", chosen);
 }
 
-std::string emit_object(const Target& target, std::span<const NamedKernel> kernels) {
+Machine machine_of(const Target& target) {
+  return {settings().threads, target.vector_bytes, tile_bytes(target.vector_bytes)};
+}
+
+std::string emit_object(const Target& target, std::span<const NamedCode> codes) {
   LLVMTargetMachineRef machine = machine_for(target);
   const auto context = own(LLVMContextCreate(), LLVMContextDispose);
   const auto module = own(LLVMModuleCreateWithNameInContext("kernels", context.get()), LLVMDisposeModule);
   LLVMSetTarget(module.get(), target.triple.c_str());
   LLVMSetModuleDataLayout(module.get(), own(LLVMCreateTargetDataLayout(machine), LLVMDisposeTargetData).get());
-  for (const auto& [name, kernel, nest] : kernels) emit_kernel(module.get(), name, *kernel, nest);
+  for (const auto& [name, code] : codes) {
+    Builder builder(module.get(), add_function(module.get(), name));
+    if (const auto* kernel = std::get_if<Kernel>(&code->source))
+      emit_kernel(builder, *kernel, choose_loop_nest(*kernel, target.vector_bytes));
+    else
+      emit_routine(builder, std::get<Routine>(code->source), target.vector_bytes);
+    LLVMBuildRetVoid(builder);
+  }
 
   // No optimisation passes run: on explicit vector code they cost time and gain nothing.
   char* message = nullptr;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backends/cpu/codegen/loop_nest.h"
+#include "compiler/code_generator.h"
 
 namespace ramie::detail::cpu {
 
@@ -19,14 +19,15 @@ struct Target {
   static Target host();
 };
 
-struct NamedKernel {
+Machine machine_of(const Target& target);
+
+struct NamedCode {
   std::string name;
-  const Kernel* kernel;
-  LoopNest nest;
+  const Code* code;
 };
 
-/// An object file with a function for each kernel. Threads may call this at the same time.
-std::string emit_object(const Target& target, std::span<const NamedKernel> kernels);
+/// An object file with a function for each. Threads may call this at the same time.
+std::string emit_object(const Target& target, std::span<const NamedCode> codes);
 
 /// LLVM needs this before it emits or loads any code.
 void register_targets();

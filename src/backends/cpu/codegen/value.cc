@@ -1,5 +1,6 @@
 #include "backends/cpu/codegen/value.h"
 
+#include <array>
 #include <vector>
 
 #include "base/error.h"
@@ -42,12 +43,16 @@ Value round_to_bits(Value x, DType dtype) {
   return convert(select(x != x, bits | 0x400000, bits + 0x7fff + (bits >> 16 & 1)) >> 16, uint16);
 }
 
-Value shuffle(Value x, int count, FunctionRef<int(int)> source_lane) {
-  std::vector<LLVMValueRef> picks(count);
-  for (int i = 0; i < count; ++i)
-    picks[i] = LLVMConstInt(x.builder->element_type(int32), std::min(source_lane(i), x.lanes), 0);
-  LLVMValueRef ir = LLVMBuildShuffleVector(*x.builder, x.ir, x.like(0).ir, LLVMConstVector(picks.data(), count), "");
-  return {x.builder, ir, x.dtype, count};
+/// Registers are then saved around a call inside the branch, rather than kept in memory everywhere.
+void mark_as_rare(LLVMValueRef branch) {
+  LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(branch));
+  const auto weight = [&](unsigned times) {
+    return LLVMValueAsMetadata(LLVMConstInt(LLVMInt32TypeInContext(context), times, 0));
+  };
+  const std::string_view name = "branch_weights";
+  std::array parts = {LLVMMDStringInContext2(context, name.data(), name.size()), weight(1), weight(1 << 20)};
+  LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(context, "prof", 4),
+                  LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts.data(), parts.size())));
 }
 
 void add_incoming(const Builder::State& phis, const Builder::State& values, LLVMBasicBlockRef from) {
@@ -87,6 +92,11 @@ Value Builder::from_scalar(LLVMValueRef scalar, DType dtype) {
 
 LLVMValueRef Builder::to_scalar(Value x) { return LLVMBuildExtractElement(ir_, x.ir, int64_constant(0), ""); }
 LLVMValueRef Builder::int64_constant(int64_t value) const { return element_constant(*this, Scalar::of(value)); }
+
+LLVMValueRef Builder::buffer(size_t i) {
+  LLVMValueRef index = int64_constant(static_cast<int64_t>(i));
+  return LLVMBuildLoad2(ir_, pointer_type(), LLVMBuildGEP2(ir_, pointer_type(), parameter(0), &index, 1, ""), "");
+}
 
 LLVMValueRef Builder::intrinsic(const char* name, std::initializer_list<LLVMTypeRef> overloads,
                                 std::initializer_list<LLVMValueRef> arguments) {
@@ -144,12 +154,41 @@ Builder::State Builder::loop(LLVMValueRef begin, LLVMValueRef end, const State& 
   });
 }
 
-Builder::State Builder::when(LLVMValueRef condition, const State& otherwise, FunctionRef<State()> change) {
+Builder::State Builder::repeat(const State& initial, FunctionRef<LLVMValueRef(const State&)> condition,
+                               FunctionRef<State(const State&)> body) {
+  LLVMBasicBlockRef before = LLVMGetInsertBlock(ir_);
+  LLVMBasicBlockRef top = new_block();
+  LLVMBasicBlockRef taken = new_block();
+  LLVMBasicBlockRef after = new_block();
+  LLVMBuildBr(ir_, top);
+  LLVMPositionBuilderAtEnd(ir_, top);
+  State state = phis(initial, before);
+  LLVMBuildCondBr(ir_, condition(state), taken, after);
+  LLVMPositionBuilderAtEnd(ir_, taken);
+  const State next = body(state);
+  add_incoming(state, next, LLVMGetInsertBlock(ir_));
+  LLVMBuildBr(ir_, top);
+  LLVMPositionBuilderAtEnd(ir_, after);
+  return state;
+}
+
+void Builder::return_if(LLVMValueRef condition) {
+  LLVMBasicBlockRef taken = new_block();
+  LLVMBasicBlockRef after = new_block();
+  LLVMBuildCondBr(ir_, condition, taken, after);
+  LLVMPositionBuilderAtEnd(ir_, taken);
+  LLVMBuildRetVoid(ir_);
+  LLVMPositionBuilderAtEnd(ir_, after);
+}
+
+Builder::State Builder::when(LLVMValueRef condition, const State& otherwise, FunctionRef<State()> change,
+                             Frequency frequency) {
   if (LLVMIsAConstantInt(condition)) return LLVMConstIntGetZExtValue(condition) ? change() : otherwise;
   LLVMBasicBlockRef before = LLVMGetInsertBlock(ir_);
   LLVMBasicBlockRef taken = new_block();
   LLVMBasicBlockRef after = new_block();
-  LLVMBuildCondBr(ir_, condition, taken, after);
+  LLVMValueRef branch = LLVMBuildCondBr(ir_, condition, taken, after);
+  if (frequency == rarely) mark_as_rare(branch);
   LLVMPositionBuilderAtEnd(ir_, taken);
   const State changed = change();
   LLVMBasicBlockRef last = LLVMGetInsertBlock(ir_);
@@ -219,13 +258,21 @@ Value from_bits(Value bits, DType dtype) {
   return cast(bits, LLVMBitCast, dtype);
 }
 
-Value lanes_of(Value x, int first, int count) {
-  return first == 0 && count == x.lanes ? x : shuffle(x, count, [&](int i) { return first + i; });
+Value pick_lanes(Value a, Value b, std::span<const int> picks) {
+  LLVMTypeRef index = a.builder->element_type(int32);
+  std::vector<LLVMValueRef> mask;
+  for (const int pick : picks) mask.push_back(pick < 0 ? LLVMGetPoison(index) : LLVMConstInt(index, pick, 0));
+  LLVMValueRef ir = LLVMBuildShuffleVector(*a.builder, a.ir, b.ir, LLVMConstVector(mask.data(), mask.size()), "");
+  return {a.builder, ir, a.dtype, static_cast<int>(picks.size())};
 }
 
-Value splat(Value x, int lanes) {
-  return x.lanes >= lanes ? x : shuffle(x, lanes, [](int /*lane*/) { return 0; });
+Value lanes_of(Value x, int first, int count) {
+  std::vector<int> picks(count);
+  for (int i = 0; i < count; ++i) picks[i] = std::min(first + i, x.lanes);
+  return first == 0 && count == x.lanes ? x : pick_lanes(x, x.like(0), picks);
 }
+
+Value splat(Value x, int lanes) { return x.lanes >= lanes ? x : pick_lanes(x, x, std::vector(lanes, 0)); }
 
 LLVMValueRef any_lane(Value condition) {
   return condition.builder->intrinsic("llvm.vector.reduce.or", {LLVMTypeOf(condition.ir)}, {condition.ir});

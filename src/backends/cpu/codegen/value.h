@@ -48,6 +48,9 @@ class Builder {
   Value from_scalar(LLVMValueRef scalar, DType dtype);
   LLVMValueRef to_scalar(Value x);
   LLVMValueRef int64_constant(int64_t value) const;
+  LLVMValueRef parameter(unsigned i) const { return LLVMGetParam(function_, i); }
+  /// One of the pointers in the array that is the first parameter.
+  LLVMValueRef buffer(size_t i);
 
   LLVMValueRef intrinsic(const char* name, std::initializer_list<LLVMTypeRef> overloads,
                          std::initializer_list<LLVMValueRef> arguments);
@@ -60,8 +63,14 @@ class Builder {
   using State = SmallVector<Value, 4>;
   State loop(LLVMValueRef begin, LLVMValueRef end, const State& initial,
              FunctionRef<State(LLVMValueRef, const State&)> body);
+  /// Applies `body` for as long as the scalar `condition` holds.
+  State repeat(const State& initial, FunctionRef<LLVMValueRef(const State&)> condition,
+               FunctionRef<State(const State&)> body);
   /// `change()` if the scalar condition holds, and else `otherwise`.
-  State when(LLVMValueRef condition, const State& otherwise, FunctionRef<State()> change);
+  enum Frequency : unsigned char { sometimes, rarely };
+  State when(LLVMValueRef condition, const State& otherwise, FunctionRef<State()> change,
+             Frequency frequency = sometimes);
+  void return_if(LLVMValueRef condition);
 
  private:
   LLVMBasicBlockRef new_block() { return LLVMAppendBasicBlockInContext(context(), function_, ""); }
@@ -126,6 +135,8 @@ Value bitcast(Value x, DType dtype);
 Value to_bits(Value x);
 Value from_bits(Value bits, DType dtype);
 
+/// Lane i of the result is lane `picks[i]` of a and then b, which are equally wide, or poison if that is negative.
+Value pick_lanes(Value a, Value b, std::span<const int> picks);
 /// `count` lanes from `first` on. Those past the end of `x` are zeros.
 Value lanes_of(Value x, int first, int count);
 /// A value of one lane in each of `lanes`. A wider one is returned as it is.

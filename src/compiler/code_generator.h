@@ -1,0 +1,34 @@
+#pragma once
+
+#include <variant>
+
+#include "compiler/kernel.h"
+#include "compiler/routine.h"
+#include "runtime/executable.h"
+
+namespace ramie::detail {
+
+/// What the passes need to know of the processor.
+struct Machine {
+  int64_t threads;
+  int64_t vector_bytes;
+  int64_t tile_bytes;  ///< Of a row in the widest register tile of a matrix product.
+};
+
+/// The source of one generated function. Equal ones, and only those, have equal text.
+struct Code {
+  std::variant<Kernel, Routine> source;
+  std::string text;
+};
+
+/// What a back end gives the compiler.
+class CodeGenerator {
+ public:
+  virtual Machine machine() const = 0;
+  virtual std::vector<Executable::Function> generate(const std::vector<Code>& codes) const = 0;
+
+ protected:
+  ~CodeGenerator() = default;
+};
+
+}  // namespace ramie::detail

@@ -1,0 +1,93 @@
+#include "compiler/passes/passes.h"
+#include "compiler/passes/rewriter.h"
+
+namespace ramie::detail {
+namespace {
+
+using P = Primitive;
+
+constexpr int64_t kFirstCache = 16 << 10;  // Bytes that are sure to stay in each level of cache.
+constexpr int64_t kSecondCache = 256 << 10;
+constexpr int64_t kLastCache = 8 << 20;
+constexpr int64_t kLongestSum = 2048;
+constexpr int64_t kCollidingBytes = 256;
+constexpr int64_t kLeftWidth = 16;
+constexpr int64_t kLeastRowsToPack = 12;
+
+/// A narrow panel wastes less of the last one, but loads more for each multiply-add.
+int64_t panel_width(int64_t columns, int64_t itemsize, const Machine& machine) {
+  const int64_t lanes = machine.vector_bytes / itemsize;
+  const auto work = [&](int64_t width) { return ceil_div(columns, width) * (width + lanes / 2); };
+  int64_t best = machine.tile_bytes / itemsize;
+  for (int64_t width = best / 2; width >= lanes; width /= 2) best = work(width) < work(best) ? width : best;
+  return std::min(best, columns);
+}
+
+/// b[batch..., k, n] as [batch..., panels, k, width], in memory.
+Var packed(Rewriter& r, Var b, int64_t width) {
+  const Shape shape = r.type(b).shape;
+  const int64_t last = std::ssize(shape) - 1;
+  const int64_t panels = ceil_div(shape[last], width);
+  const Shape none(shape.size(), 0);
+  if (panels * width > shape[last])
+    b = r.emit({P::pad, attr::Pad{none, with_entry(none, last, panels * width - shape[last])}}, {b});
+  b = r.reshape(b, with_inserted(with_entry(shape, last, width), last, panels));
+  return r.emit({P::materialize}, {r.transpose(b, joined({range(0, last - 1), Shape{last, last - 1, last + 1}}))});
+}
+
+Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Machine& machine) {
+  if (op.primitive != P::matmul) return r.keep(op, operands);
+  const Type left = r.type(operands[0]);
+  const int64_t last = left.rank() - 1;
+  const Shape batch = part(left.shape, 0, last - 1);
+  const int64_t rows = left.shape[last - 1];
+  const int64_t depth = left.shape[last];
+  const int64_t columns = r.type(operands[1]).shape[last];
+  const auto bytes = [&](int64_t elements) { return elements * static_cast<int64_t>(itemsize(left.dtype)); };
+  // One factor goes by for each piece of the other. Where neither stays in cache, the library's blocking is needed.
+  const bool is_huge = bytes(depth * std::min(rows, columns)) > kSecondCache &&
+                       (depth > kLongestSum || bytes(rows * depth) > kLastCache);
+  if (left.dtype == float32 && is_huge) return r.keep(op, operands);
+
+  const auto strides_of = [&](size_t factor) {
+    return r.old_flow().view_of(r.old_node().inputs[factor], [](const Shape& /*strides*/) { return true; }).strides;
+  };
+  // Rows that are a large power of two apart evict each other from the cache.
+  const auto collide = [&](int64_t stride) {
+    return stride != 0 && bytes(stride) % kCollidingBytes == 0 && bytes(depth * stride) > kFirstCache;
+  };
+  const Shape right_strides = strides_of(1);
+  const bool is_far = collide(right_strides[last - 1]) || bytes(depth * columns) > kSecondCache;
+  const int64_t best_width = panel_width(columns, std::max<int64_t>(bytes(1), 4), machine);
+  const bool packs = std::abs(right_strides[last]) > 1 || (is_far && rows >= kLeastRowsToPack);
+  const int64_t width = packs ? best_width : columns;
+  const int64_t panels = ceil_div(columns, width);
+  const Var b = packs ? packed(r, operands[1], width) : operands[1];
+
+  const bool packs_left = collide(strides_of(0)[last]) && rows % kLeftWidth == 0 && columns > 2 * best_width;
+  const int64_t height = packs_left ? kLeftWidth : rows;
+  const Shape swapped = joined({range(0, last - 1), Shape{last, last - 1}});
+  const Var a = packs_left ? r.transpose(packed(r, r.transpose(operands[0], swapped), height),
+                                         joined({range(0, last), Shape{last + 1, last}}))
+                           : operands[0];
+
+  const auto repeated = [&](Var factor, const Shape& own) {
+    return r.broadcast(r.reshape(factor, joined({batch, own})),
+                       joined({batch, Shape{rows / height, height, panels, depth, width}}));
+  };
+  const Vars factors = {repeated(a, {rows / height, height, 1, depth, 1}), repeated(b, {1, 1, panels, depth, width})};
+  const Var padded = r.reshape(r.emit({P::reduce, attr::Reduce{P::add, {last + 2}}}, factors),
+                               with_entry(left.shape, last, panels * width));
+  return {r.emit({P::slice, attr::Slice{Shape(last + 1, 0), with_entry(left.shape, last, columns), Shape(last + 1, 1)}},
+                 {padded})};
+}
+
+}  // namespace
+
+ProgramPtr pack_factors(const Program& program, const Machine& machine) {
+  return Rewriter::rewrite(program, [&](Rewriter& r, const Operation& op, const Vars& operands) {
+    return as_sum(r, op, operands, machine);
+  });
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,177 @@
+#include "compiler/passes/row_regions.h"
+
+#include <map>
+#include <numeric>
+
+// A program runs in stages: regions at the odd ones, and other nodes between. A node joins the regions of its operands
+// if it can be cut as they are, and else waits for the stage after. So regions of one stage never need each other.
+
+namespace ramie::detail {
+namespace {
+
+constexpr int64_t kLeastBytes = 128 << 10;  // Of a value that starts a region.
+constexpr int64_t kBlockBytes = 64 << 10;   // Of a block's largest value: several fit in a core's own cache.
+
+constexpr int64_t kLongestProduct = 1024;
+
+/// Whether that many equal pieces keep all the threads busy.
+bool shares_evenly(int64_t pieces, int64_t threads) {
+  return pieces > 1 && (pieces % threads == 0 || pieces >= 8 * threads);
+}
+
+class Finder {
+ public:
+  Finder(const Program& program, const Dataflow& flow, int64_t threads)
+      : program_(program), flow_(flow), threads_(threads), values_(program.var_count()) {}
+
+  std::vector<std::variant<const Node*, Region>> run() {
+    for (const Node& node : program_.nodes()) place(node);
+
+    std::map<size_t, Region> regions;
+    for (const Placed& placed : nodes_) {
+      if (placed.cut && !is_repeated(flow_, *placed.node))
+        regions[root(placed.region)].members.emplace_back(placed.node, *placed.cut);
+    }
+    for (auto& [id, region] : regions) {
+      region.rows = sets_[id].rows;
+      region.block_rows = is_worth_a_loop(region) ? block_rows(region) : region.rows;
+    }
+    std::erase_if(regions, [](const auto& entry) { return entry.second.block_rows == entry.second.rows; });
+
+    for (Placed& placed : nodes_) {
+      if (placed.cut && is_repeated(flow_, *placed.node) && regions.contains(root(placed.region)))
+        placed = {placed.node, placed.stage + 1};
+    }
+    if (!regions.empty()) std::ranges::stable_sort(nodes_, {}, &Placed::stage);
+    std::vector<std::variant<const Node*, Region>> order;
+    for (const Placed& placed : nodes_) {
+      const auto region = placed.cut ? regions.find(root(placed.region)) : regions.end();
+      if (region == regions.end())
+        order.emplace_back(placed.node);
+      else if (region->second.members[0].first == placed.node)
+        order.emplace_back(region->second);
+    }
+    return order;
+  }
+
+ private:
+  struct Placed {
+    const Node* node;
+    int64_t stage;
+    std::optional<Cut> cut = {};
+    size_t region = 0;
+  };
+  struct Value {
+    int64_t ready = 0;           ///< The first stage that can read all of it.
+    int64_t axis = Cut::kWhole;  ///< Otherwise its region has it in pieces, a stage earlier.
+    size_t region = 0;
+  };
+  /// Regions merge when a node joins several.
+  struct Set {
+    size_t parent;
+    int64_t rows;
+  };
+
+  size_t root(size_t set) {
+    while (sets_[set].parent != set) set = sets_[set].parent = sets_[sets_[set].parent].parent;
+    return set;
+  }
+
+  void place(const Node& node) {
+    int64_t ready = node.op.has_effects() ? last_effect_ : 0;
+    for (const Var input : node.inputs) ready = std::max(ready, values_[input].ready);
+    if (node.op.has_effects()) last_effect_ = ready;
+
+    const std::vector<Cut> cuts = cuts_of(program_, node, threads_);
+    Placed placed{&node, ready};
+    for (const Cut& cut : cuts) {
+      if (!placed.cut) join(placed, cut);
+    }
+    const bool repeated = is_repeated(flow_, node);
+    if (!placed.cut && !repeated && !cuts.empty() && is_large(node) && shares_evenly(cuts[0].rows, threads_)) {
+      // What could have started long ago, such as a dropout mask, belongs beside the work around it.
+      placed = {&node, std::max(ready + 1, latest_), cuts[0], sets_.size()};
+      sets_.push_back({sets_.size(), cuts[0].rows});
+    }
+    for (const Var output : node.outputs)
+      values_[output] = placed.cut ? Value{placed.stage + 1, placed.cut->result, placed.region} : Value{ready};
+    if (placed.cut && !repeated) latest_ = placed.stage;
+    nodes_.push_back(std::move(placed));
+  }
+
+  bool is_large(const Node& node) const {
+    return std::ranges::any_of(concat(node.inputs, node.outputs),
+                               [&](Var var) { return program_.type(var).bytes() >= kLeastBytes; });
+  }
+
+  /// Joins the regions of the operands that are ready last, if the cut takes those in the pieces that they are in.
+  void join(Placed& placed, const Cut& cut) {
+    std::vector<size_t> joined;
+    int64_t rows = cut.rows;
+    for (size_t i = 0; i < cut.operands.size(); ++i) {
+      const Value& operand = values_[placed.node->inputs[i]];
+      if (operand.ready < placed.stage) continue;
+      if (operand.axis == Cut::kWhole || operand.axis != cut.operands[i]) return;
+      rows = std::gcd(rows, sets_[joined.emplace_back(root(operand.region))].rows);
+    }
+    if (joined.empty() || !shares_evenly(rows, threads_)) return;
+    for (const size_t set : joined) sets_[set] = {joined[0], rows};
+    placed = {placed.node, placed.stage - 1, cut, joined[0]};
+  }
+
+  /// A loop gains nothing for what would be one kernel anyway, unless that is a product too long for the cache.
+  static bool is_worth_a_loop(const Region& region) {
+    const auto ends_a_kernel = [](const auto& member) { return !is_fusible(*member.first); };
+    const auto& [last, cut] = region.members.back();
+    const bool is_long_product =
+        last->op.primitive == Primitive::matmul && cut.result == Cut::kWhole && cut.rows > kLongestProduct;
+    return is_long_product || std::any_of(region.members.begin(), region.members.end() - 1, ends_a_kernel);
+  }
+
+  int64_t block_rows(const Region& region) const {
+    int64_t widest = 1;
+    int64_t most_blocks = region.rows;
+    for (const auto& [node, cut] : region.members) {
+      const auto count = [&](Var var, int64_t axis) {
+        if (axis != Cut::kWhole)
+          widest = std::max<int64_t>(widest, flow_.elements_read(var) * itemsize(program_.type(var).dtype));
+      };
+      count(node->outputs[0], cut.result);
+      for (size_t i = 0; i < node->inputs.size(); ++i) count(node->inputs[i], cut.operands[i]);
+      most_blocks = std::min(most_blocks, cut.rows / cut.least_rows);
+    }
+    most_blocks -= most_blocks % threads_;
+    const int64_t wanted = std::min(most_blocks, ceil_div(ceil_div(widest, kBlockBytes), threads_) * threads_);
+    if (wanted < 2) return region.rows;
+    // A remainder needs kernels of its own.
+    for (int64_t off = 0; off <= wanted / 2; ++off) {
+      for (const int64_t blocks : {wanted + off, wanted - off}) {
+        if (blocks <= most_blocks && region.rows % blocks == 0 && shares_evenly(blocks, threads_))
+          return region.rows / blocks;
+      }
+    }
+    return region.rows / wanted;
+  }
+
+  const Program& program_;
+  const Dataflow& flow_;
+  int64_t threads_;
+  std::vector<Value> values_;
+  std::vector<Placed> nodes_;
+  std::vector<Set> sets_;
+  int64_t latest_ = 0;  ///< The stage of the last node to be put in a region.
+  int64_t last_effect_ = 0;
+};
+
+}  // namespace
+
+bool is_repeated(const Dataflow& flow, const Node& node) {
+  return node.outputs.size() == 1 && flow.is_cheap(node.outputs[0]);
+}
+
+std::vector<std::variant<const Node*, Region>> find_regions(const Program& program, const Dataflow& flow,
+                                                            int64_t threads) {
+  return Finder(program, flow, threads).run();
+}
+
+}  // namespace ramie::detail
