@@ -55,7 +55,7 @@ class Dump {
   bool wanted() const { return !folder_.empty(); }
 
   void write(const char* stage, const std::string& text) {
-    const auto path = folder_ / fmt::format("{}-{:04}-{}-{}.txt", getpid(), compilation_, stage_++, stage);
+    const auto path = folder_ / fmt::format("{}-{:04}-{:02}-{}.txt", getpid(), compilation_, stage_++, stage);
     std::error_code ignored;  // The write then fails, and says so.
     std::filesystem::create_directories(folder_, ignored);
     if (!(std::ofstream(path) << text << std::flush)) fail("cannot write the dump {}", path.string());

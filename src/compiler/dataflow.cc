@@ -83,7 +83,8 @@ StridedView Dataflow::view_of(Var var, FunctionRef<bool(const Shape&)> acceptabl
   return best;
 }
 
-bool is_tiled_product(const Program& program, const Dataflow& flow, const Node& reduction) {
+bool is_tiled_product(const Dataflow& flow, const Node& reduction) {
+  const Program& program = flow.program();
   const int64_t terms = program.type(reduction.inputs[0]).size();
   return reduction.inputs.size() == 2 && terms > kLargestUntiled &&
          std::ranges::all_of(reduction.inputs, [&](Var factor) {

@@ -23,6 +23,7 @@ class Dataflow {
  public:
   explicit Dataflow(const Program& program);
 
+  const Program& program() const { return program_; }
   const Node* producer(Var var) const { return producers_[var]; }
   size_t use_count(Var var) const { return use_counts_[var]; }
 
@@ -56,6 +57,6 @@ class Dataflow {
 };
 
 /// Whether a reduction is a product of matrices, rather than with a vector, and large enough to go in register tiles.
-bool is_tiled_product(const Program& program, const Dataflow& flow, const Node& reduction);
+bool is_tiled_product(const Dataflow& flow, const Node& reduction);
 
 }  // namespace ramie::detail

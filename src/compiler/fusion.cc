@@ -142,7 +142,7 @@ class Fuser final : public ElementSource {
   void add_reduction(const Node& node) {
     const Var value = node.outputs[0];
     const auto& how = node.op.as<attr::Reduce>();
-    const bool is_tiled = is_tiled_product(program_, flow_, node);
+    const bool is_tiled = is_tiled_product(flow_, node);
     const auto [host, position] =
         host_for(node, program_.type(node.inputs[0]).shape, [&](const Group& group, const Position& at) {
           return !is_tiled && group.can_reduce(at, how.axes) &&

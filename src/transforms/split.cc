@@ -14,24 +14,58 @@ bool is_free(Primitive primitive) {
   return primitive == constant || primitive == iota || primitive == broadcast || primitive == reshape;
 }
 
-Split deal(const Program& program, const Mask& unknown_inputs, const Mask& unknown_outputs) {
-  const Mask unknown = dependents(program, unknown_inputs);
+/// Whether it is so if its operands are kept anyway, as y is beside 1 - y. A comparison is not, since it would tell
+/// if an operand had been rounded differently the second time.
+bool is_cheap(Primitive primitive) {
+  using enum Primitive;
+  return is_free(primitive) || primitive == add || primitive == subtract || primitive == multiply ||
+         primitive == negative;
+}
 
-  Mask needed(program.var_count());  // By the unknown half.
-  std::vector<const Node*> later;
-  for (const Var output : filter(program.outputs(), unknown_outputs)) needed[output] = true;
+/// The nodes of the unknown half, and the known values that they need.
+struct Later {
+  std::vector<const Node*> nodes;
+  Vars residuals;
+};
+
+/// `repeats` says which known nodes are run again there.
+Later later_half(const Program& program, const Mask& unknown, const Vars& outputs,
+                 FunctionRef<bool(const Node&)> repeats) {
+  Later later;
+  Mask needed(program.var_count());
+  for (const Var output : outputs) needed[output] = true;
   Mask available = unknown;
   for (size_t i = program.nodes().size(); i-- > 0;) {
     const Node& node = program.nodes()[i];
-    if (!any(look_up<Mask>(unknown, node.inputs)) && !(is_free(node.op.primitive) && needed[node.outputs[0]])) continue;
-    later.push_back(&node);
+    if (!any(look_up<Mask>(unknown, node.inputs)) && !(any(look_up<Mask>(needed, node.outputs)) && repeats(node)))
+      continue;
+    later.nodes.push_back(&node);
     for (const Var input : node.inputs) needed[input] = true;
     for (const Var output : node.outputs) available[output] = true;
   }
-  Vars residuals;
+  std::ranges::reverse(later.nodes);
   for (Var var = 0; var < program.var_count(); ++var) {
-    if (needed[var] && !available[var]) residuals.push_back(var);
+    if (needed[var] && !available[var]) later.residuals.push_back(var);
   }
+  return later;
+}
+
+Split deal(const Program& program, const Mask& unknown_inputs, const Mask& unknown_outputs) {
+  const Mask unknown = dependents(program, unknown_inputs);
+  const Vars later_outputs = filter(program.outputs(), unknown_outputs);
+  Mask at_hand(program.var_count());
+  const auto follows = [&](const Node& node) {
+    return is_cheap(node.op.primitive) && !any(~look_up<Mask>(at_hand, node.inputs));
+  };
+  for (const Var kept : later_half(program, unknown, later_outputs, [](const Node& node) {
+                          return is_free(node.op.primitive);
+                        }).residuals)
+    at_hand[kept] = true;
+  for (const Node& node : program.nodes()) {
+    if (follows(node)) at_hand[node.outputs[0]] = true;
+  }
+  const auto [later, residuals] = later_half(
+      program, unknown, later_outputs, [&](const Node& node) { return is_free(node.op.primitive) || follows(node); });
 
   const auto build = [&](const Vars& inputs, const std::vector<const Node*>& nodes, const Vars& outputs) {
     ProgramBuilder builder;
@@ -44,12 +78,9 @@ Split deal(const Program& program, const Mask& unknown_inputs, const Mask& unkno
   for (const Node& node : program.nodes()) {
     if (!any(look_up<Mask>(unknown, node.inputs))) earlier.push_back(&node);
   }
-  std::ranges::reverse(later);
   return {prune(*build(filter(program.inputs(), ~unknown_inputs), earlier,
                        concat(filter(program.outputs(), ~unknown_outputs), residuals))),
-          build(concat(residuals, filter(program.inputs(), unknown_inputs)), later,
-                filter(program.outputs(), unknown_outputs)),
-          unknown_outputs};
+          build(concat(residuals, filter(program.inputs(), unknown_inputs)), later, later_outputs), unknown_outputs};
 }
 
 Marked split_node(const Operation& op, const Marked& operands) {

@@ -1,6 +1,11 @@
 #include "support/random_program.h"
 
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "support/row_program.h"
 
 namespace ramie::testing {
 namespace {
@@ -78,6 +83,49 @@ TEST_P(RandomPrograms, BatchingMatchesALoop) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, RandomPrograms, ::testing::Range(0U, program_count()));
+
+class RowPrograms : public ::testing::TestWithParam<unsigned> {};
+
+TEST_P(RowPrograms, CompiledEqualsEagerOnAnyNumberOfThreads) {
+  const unsigned seed = GetParam();
+  const Setting threads("threads", std::array{2, 1, 3, 2, 8}[seed % 5]);
+  const RowProgram program{seed};
+  const Function f = transformed(program, std::array{0, 4, 0, 1, 0, 4, 2}[seed % 7]);
+  const Inputs x = program.inputs(float64);
+  const Inputs expected = f(x);
+  const auto compiled = jit(f);
+  EXPECT_TRUE(close(compiled(x), expected, 1e-9));
+  EXPECT_TRUE(close(compiled(scaled(x, 1)), compiled(x), 0)) << "\nwith the arguments donated";
+
+  const Setting guarded("guard_pages", true);
+  EXPECT_TRUE(close(compiled(scaled(x, 1)), expected, 1e-9)) << "\nbetween guard pages";
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, RowPrograms, ::testing::Range(0U, program_count() / 3));
+
+TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
+  namespace fs = std::filesystem;
+  const fs::path folder = ::testing::TempDir() + "ramie_passes_" + std::to_string(getpid());
+  const Setting dump("dump", folder.string());
+  const Setting threads("threads", 2);
+  for (unsigned seed = 1'000'000; seed < 1'000'012; ++seed) {
+    jit(transformed(transformed(RowProgram{seed}, 3), 0))(RowProgram{seed}.inputs(float32));
+  }
+  std::map<std::string, bool> changed;
+  std::string before;
+  std::string listings;
+  for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder), {})) {
+    const std::string name = file.stem();
+    const std::string stage = name.substr(name.rfind('-') + 1);
+    const std::string text = (std::stringstream() << std::ifstream(file).rdbuf()).str();
+    changed[stage] |= text != std::exchange(before, text);
+    if (stage == "kernels") listings += text;
+  }
+  fs::remove_all(folder);
+  EXPECT_GT(changed.size(), 10);
+  for (const auto& [stage, did_change] : changed) EXPECT_TRUE(did_change) << stage;
+  EXPECT_THAT(listings, HasSubstr("  scan{")) << "no loop became a routine";
+}
 
 }  // namespace
 }  // namespace ramie::testing

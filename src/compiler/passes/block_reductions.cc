@@ -27,7 +27,7 @@ Vars blocked(Rewriter& r, const Operation& op, const Vars& operands) {
   const Primitive combiner = op.as<attr::Reduce>().combiner;
   const Shape& axes = op.as<attr::Reduce>().axes;
   const Shape shape = r.type(operands[0]).shape;
-  const int64_t limit = block_limit(shape, axes, is_tiled_product(r.old_program(), r.old_flow(), r.old_node()));
+  const int64_t limit = block_limit(shape, axes, is_tiled_product(r.old_flow(), r.old_node()));
   if (product(pick(shape, axes)) <= limit || product(shape) == 0) return r.keep(op, operands);
 
   // A block is the innermost axes whole, and a part of the one at which they pass the limit.

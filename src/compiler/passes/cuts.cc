@@ -2,12 +2,17 @@
 
 #include <numeric>
 
+#include "compiler/passes/cut_scan.h"
+
 namespace ramie::detail {
 namespace {
 
 using P = Primitive;
 
 constexpr int64_t kWhole = Cut::kWhole;
+constexpr int64_t kCombined = Cut::kCombined;
+constexpr size_t kCachedBytes = 128 << 10;
+constexpr int64_t kLeastCachedRows = 6;
 constexpr int64_t kLeastProductRows = 48;
 constexpr int64_t kLeastProductDepth = 128;
 constexpr int64_t kLeastPixels = 2048;
@@ -58,18 +63,19 @@ struct Cutter {
     }
   }
 
-  /// Every piece reads or writes all of one matrix, so that one must be the smallest.
+  /// Every piece reads or writes all of one matrix, so that one must be small, or the smallest.
   void add_product_cuts(std::vector<Cut>& cuts, int64_t threads) const {
     const int64_t last = std::ssize(result) - 1;
     const int64_t rows = result[last - 1];
     const int64_t depth = operand(0)[last];
     const int64_t columns = result[last];
     const auto first = std::ssize(cuts);
-    if (depth * columns < rows * (depth + columns))
-      cuts.push_back({last - 1, {last - 1, kWhole}, rows, kLeastProductRows});
+    const bool stays_in_cache = program.type(node.inputs[1]).bytes() <= kCachedBytes;
+    if (stays_in_cache || depth * columns < rows * (depth + columns))
+      cuts.push_back({{last - 1}, {last - 1, kWhole}, rows, stays_in_cache ? kLeastCachedRows : kLeastProductRows});
     if (threads * rows * columns <= depth * (rows + columns))
       cuts.insert(depth > rows ? cuts.begin() + first : cuts.end(),
-                  {kWhole, {last, last - 1}, depth, kLeastProductDepth});
+                  {{kCombined}, {last, last - 1}, depth, kLeastProductDepth});
   }
 
   /// Each thread adds its updates into a table of its own.
@@ -77,7 +83,15 @@ struct Cutter {
     const attr::Scatter& how = op.as<attr::Scatter>();
     if (how.combiner == P::add && how.axis == 0 && !operand(1).empty() &&
         threads * product(result) <= product(operand(2)))
-      cuts.push_back({kWhole, {kWhole, 0, 0}, operand(1)[0]});
+      cuts.push_back({{kCombined}, {kWhole, 0, 0}, operand(1)[0]});
+  }
+
+  /// Each thread has a result of its own, which must be small beside what it adds up.
+  void add_cuts_of_terms(std::vector<Cut>& cuts, int64_t threads) const {
+    for (const int64_t axis : op.as<attr::Reduce>().axes) {
+      if (operand(0)[axis] >= 2 * threads) cuts.push_back({{kCombined}, each(axis), operand(0)[axis]});
+    }
+    std::ranges::sort(cuts, {}, [](const Cut& cut) { return cut.operands[0]; });
   }
 
   Cut by_images() const {
@@ -85,47 +99,49 @@ struct Cutter {
     const Role role = op.as<attr::Convolution>().result;
     const Shape& images = role == Role::image ? result : operand(0);
     const int64_t least = ceil_div(kLeastPixels, product(part(images, 1, std::ssize(images) - 1)));
-    if (role == Role::kernel) return {kWhole, {0, 0}, images[0], least};
-    return {0, role == Role::image ? Shape{kWhole, 0} : Shape{0, kWhole}, images[0], least};
+    if (role == Role::kernel) return {{kCombined}, {0, 0}, images[0], least};
+    return {{0}, role == Role::image ? Shape{kWhole, 0} : Shape{0, kWhole}, images[0], least};
+  }
+
+  std::vector<Cut> all(int64_t threads) const {
+    std::vector<Cut> cuts;
+    for (int64_t axis = 0; axis < std::ssize(result); ++axis) {
+      const std::optional<Shape> axes = operand_axes(axis);
+      if (axes)
+        cuts.push_back({{axis},
+                        *axes,
+                        op.primitive == P::reshape ? std::gcd(result[axis], operand(0)[(*axes)[0]]) : result[axis]});
+    }
+    if (op.primitive == P::matmul) add_product_cuts(cuts, threads);
+    if (op.primitive == P::scatter) add_cut_of_updates(cuts, threads);
+    if (op.primitive == P::reduce) add_cuts_of_terms(cuts, threads);
+    if (op.primitive == P::convolution) cuts.push_back(by_images());
+    return cuts;
   }
 };
 
 }  // namespace
 
-std::vector<Cut> cuts_of(const Program& program, const Node& node, int64_t threads) {
+std::vector<Cut> cuts_of(const Dataflow& flow, const Node& node, int64_t threads) {
   const Primitive primitive = node.op.primitive;
-  const auto is_empty = [&](Var var) { return program.type(var).size() == 0; };
-  if (is_higher_order(primitive) || is_effect(primitive) ||
-      std::ranges::any_of(concat(node.inputs, node.outputs), is_empty))
-    return {};
-  const Cutter cutter{program, node};
+  const auto is_empty = [&](Var var) { return flow.program().type(var).size() == 0; };
+  if (is_effect(primitive) || std::ranges::any_of(concat(node.inputs, node.outputs), is_empty)) return {};
   std::vector<Cut> cuts;
-  for (int64_t axis = 0; axis < std::ssize(cutter.result); ++axis) {
-    const std::optional<Shape> operands = cutter.operand_axes(axis);
-    if (!operands) continue;
-    const int64_t rows = cutter.result[axis];
-    cuts.push_back(
-        {axis, *operands, primitive == P::reshape ? std::gcd(rows, cutter.operand(0)[(*operands)[0]]) : rows});
-  }
-  if (primitive == P::matmul) cutter.add_product_cuts(cuts, threads);
-  if (primitive == P::scatter) cutter.add_cut_of_updates(cuts, threads);
-  if (primitive == P::convolution) cuts.push_back(cutter.by_images());
-  if (primitive == P::reduce) {
-    for (const int64_t axis : node.op.as<attr::Reduce>().axes) {
-      // Each thread has a result of its own, which must be small beside what it adds up.
-      if (cutter.operand(0)[axis] >= 2 * threads) cuts.push_back({kWhole, cutter.each(axis), cutter.operand(0)[axis]});
-    }
-    std::ranges::sort(cuts, {}, [](const Cut& cut) { return cut.operands[0]; });
-  }
-  std::erase_if(cuts, [](const Cut& cut) { return cut.rows == 1; });
+  if (!is_higher_order(primitive)) cuts = Cutter{flow.program(), node}.all(threads);
+  if (const std::optional<Cut> cut = primitive == P::scan ? cut_of_scan(flow, node, threads) : std::nullopt)
+    cuts = {*cut};
+  std::erase_if(cuts, [&](const Cut& cut) { return cut.rows / cut.least_rows < std::max<int64_t>(threads, 2); });
   return cuts;
 }
 
-Operation for_piece(Operation op, const Shape& result) {
+Operation for_block(const Dataflow& flow, const Node& node, const Cut& cut, Fraction block, int64_t threads) {
+  Operation op = node.op;
+  if (op.primitive == P::scan && cut.rows > 1) op.programs = {scan_body_for(op, cut, block, threads)};
   std::visit(
       [&](auto& attributes) {
-        if constexpr (requires { attributes.shape; }) attributes.shape = result;
-        if constexpr (requires { attributes.size; }) attributes.size = result[0];
+        if constexpr (requires { attributes.shape; })
+          attributes.shape = block.of(flow.program().type(node.outputs[0]).shape, cut.results[0]);
+        if constexpr (requires { attributes.size; }) attributes.size = block.of({attributes.size}, cut.results[0])[0];
       },
       op.attributes);
   return op;

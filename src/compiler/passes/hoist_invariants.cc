@@ -40,7 +40,12 @@ Vars hoisted(Rewriter& r, const Operation& op, const Vars& operands) {
   loop.constants += new_inputs.size();
   const ProgramPtr rest =
       inner.finish(concat(new_inputs, look_up(inside, body.inputs())), look_up(inside, body.outputs()));
-  return r.keep({Primitive::scan, loop, {rest}}, concat(new_operands, operands));
+  Vars results = r.keep({Primitive::scan, loop, {rest}}, concat(new_operands, operands));
+  for (size_t i = loop.carries; i < results.size(); ++i) {
+    const int64_t input = input_position(body, body.outputs()[i]);
+    if (input >= static_cast<int64_t>(op.as<attr::Scan>().constants + loop.carries)) results[i] = operands[input];
+  }
+  return results;
 }
 
 }  // namespace

@@ -25,6 +25,7 @@ ProgramPtr gather_products(const Program& program);
 
 /// Moves what is the same in every step of a scan before it:
 ///   scan(w) { matmul(x, transpose(w)) }   becomes   t = transpose(w); scan(t) { matmul(x, t) }
+/// A result that only stacks the slices of an operand is that operand.
 ProgramPtr hoist_invariants(const Program& program);
 
 /// Writes small matrix products, and those with a vector, as code that fuses:

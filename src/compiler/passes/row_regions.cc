@@ -82,7 +82,7 @@ class Finder {
     for (const Var input : node.inputs) ready = std::max(ready, values_[input].ready);
     if (node.op.has_effects()) last_effect_ = ready;
 
-    const std::vector<Cut> cuts = cuts_of(program_, node, threads_);
+    const std::vector<Cut> cuts = cuts_of(flow_, node, threads_);
     Placed placed{&node, ready};
     for (const Cut& cut : cuts) {
       if (!placed.cut) join(placed, cut);
@@ -93,15 +93,21 @@ class Finder {
       placed = {&node, std::max(ready + 1, latest_), cuts[0], sets_.size()};
       sets_.push_back({sets_.size(), cuts[0].rows});
     }
-    for (const Var output : node.outputs)
-      values_[output] = placed.cut ? Value{placed.stage + 1, placed.cut->result, placed.region} : Value{ready};
+    for (size_t i = 0; i < node.outputs.size(); ++i)
+      values_[node.outputs[i]] =
+          placed.cut ? Value{placed.stage + 1, placed.cut->results[i], placed.region} : Value{ready};
     if (placed.cut && !repeated) latest_ = placed.stage;
     nodes_.push_back(std::move(placed));
   }
 
   bool is_large(const Node& node) const {
-    return std::ranges::any_of(concat(node.inputs, node.outputs),
-                               [&](Var var) { return program_.type(var).bytes() >= kLeastBytes; });
+    const auto* scan = std::get_if<attr::Scan>(&node.op.attributes);
+    const auto has_many = [](const Program& program, const Vars& vars, int64_t repeats) {
+      return std::ranges::any_of(
+          vars, [&](Var var) { return static_cast<int64_t>(program.type(var).bytes()) >= kLeastBytes / repeats; });
+    };
+    return scan ? has_many(node.op.program(), node.op.program().outputs(), scan->length + 1)
+                : has_many(program_, concat(node.inputs, node.outputs), 1);
   }
 
   /// Joins the regions of the operands that are ready last, if the cut takes those in the pieces that they are in.
@@ -111,7 +117,7 @@ class Finder {
     for (size_t i = 0; i < cut.operands.size(); ++i) {
       const Value& operand = values_[placed.node->inputs[i]];
       if (operand.ready < placed.stage) continue;
-      if (operand.axis == Cut::kWhole || operand.axis != cut.operands[i]) return;
+      if (operand.axis < 0 || operand.axis != cut.operands[i]) return;
       rows = std::gcd(rows, sets_[joined.emplace_back(root(operand.region))].rows);
     }
     if (joined.empty() || !shares_evenly(rows, threads_)) return;
@@ -124,8 +130,9 @@ class Finder {
     const auto ends_a_kernel = [](const auto& member) { return !is_fusible(*member.first); };
     const auto& [last, cut] = region.members.back();
     const bool is_long_product =
-        last->op.primitive == Primitive::matmul && cut.result == Cut::kWhole && cut.rows > kLongestProduct;
-    return is_long_product || std::any_of(region.members.begin(), region.members.end() - 1, ends_a_kernel);
+        last->op.primitive == Primitive::matmul && cut.results[0] == Cut::kCombined && cut.rows > kLongestProduct;
+    return is_long_product || last->op.primitive == Primitive::scan ||
+           std::any_of(region.members.begin(), region.members.end() - 1, ends_a_kernel);
   }
 
   int64_t block_rows(const Region& region) const {
@@ -133,10 +140,10 @@ class Finder {
     int64_t most_blocks = region.rows;
     for (const auto& [node, cut] : region.members) {
       const auto count = [&](Var var, int64_t axis) {
-        if (axis != Cut::kWhole)
+        if (axis >= 0)
           widest = std::max<int64_t>(widest, flow_.elements_read(var) * itemsize(program_.type(var).dtype));
       };
-      count(node->outputs[0], cut.result);
+      for (size_t i = 0; i < node->outputs.size(); ++i) count(node->outputs[i], cut.results[i]);
       for (size_t i = 0; i < node->inputs.size(); ++i) count(node->inputs[i], cut.operands[i]);
       most_blocks = std::min(most_blocks, cut.rows / cut.least_rows);
     }

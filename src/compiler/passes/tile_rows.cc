@@ -10,19 +10,17 @@ namespace {
 using P = Primitive;
 
 constexpr int64_t kWhole = Cut::kWhole;
+constexpr int64_t kCombined = Cut::kCombined;
 constexpr int64_t kRunsPerThread = 4;     // Spare runs let the others cover for a thread that lost its core,
 constexpr size_t kCheapTotals = 1 << 18;  // unless each needs more than this many bytes of totals.
 constexpr int64_t kLongestRun = 1024;     // Bounds the rounding errors of the totals.
 
 ProgramPtr tiled(const Program& program, int64_t threads);
 
-/// `count` blocks of `rows` each, from row `first` on, of a region with `all` rows.
+/// `count` blocks of one size, from row `first` on.
 struct Blocks {
-  int64_t first, count, rows, all;
-
-  Shape shape_of_one(const Shape& whole, int64_t axis) const {
-    return axis == kWhole ? whole : with_entry(whole, axis, whole[axis] / all * rows);
-  }
+  int64_t first, count;
+  Fraction size;
 };
 
 /// A program under construction, with the few operations that tiling adds.
@@ -32,6 +30,13 @@ struct Writer : ProgramBuilder {
   Var emit(Operation op, Vars operands) { return add(std::move(op), std::move(operands), where)[0]; }
   Var reshape(Var x, const Shape& shape) { return emit({P::reshape, attr::NewShape{shape}}, {x}); }
   Var broadcast(Var x, const Shape& shape) { return emit({P::broadcast, attr::NewShape{shape}}, {x}); }
+
+  Var slice(Var x, int64_t axis, int64_t first, int64_t count) {
+    const Shape shape = type(x).shape;
+    return emit({P::slice, attr::Slice{with_entry(Shape(shape.size(), 0), axis, first), with_entry(shape, axis, count),
+                                       Shape(shape.size(), 1)}},
+                {x});
+  }
 
   /// Reads x as a matrix of runs, exchanges its rows and columns, and gives the result a shape.
   Var exchanged(Var x, int64_t rows, int64_t columns, const Shape& shape) {
@@ -55,11 +60,10 @@ class Tiler {
   /// Its blocks, stacked.
   Var in_blocks(Var old, int64_t axis, const Blocks& blocks) {
     const Shape& shape = program.type(old).shape;
-    const Shape one = blocks.shape_of_one(shape, axis);
-    const attr::Slice window{with_entry(Shape(shape.size(), 0), axis, shape[axis] / blocks.all * blocks.first),
-                             with_entry(one, axis, blocks.count * one[axis]), Shape(shape.size(), 1)};
-    return out.exchanged(out.emit({P::slice, window}, {whole(old)}), product(part(shape, 0, axis)), blocks.count,
-                         with_inserted(one, 0, blocks.count));
+    const Shape one = blocks.size.of(shape, axis);
+    const Var window =
+        out.slice(whole(old), axis, shape[axis] / blocks.size.all * blocks.first, blocks.count * one[axis]);
+    return out.exchanged(window, product(part(shape, 0, axis)), blocks.count, with_inserted(one, 0, blocks.count));
   }
 
   const Program& program;
@@ -85,83 +89,91 @@ class Loop {
     body_.where = tiler.out.where;
   }
 
-  /// For each member, its result for these blocks.
+  /// The members' results for these blocks.
   Vars run() {
-    Vars totals_before;
-    Vars totals;
-    Vars pieces;
+    for (const auto& [node, cut] : region_.members) add_member(*node, cut);
     size_t total_bytes = 0;
-    for (const auto& [node, cut] : region_.members) {
-      if (cut.result != kWhole) {
-        pieces.push_back(pieces_[{node->outputs[0], cut.result}] = compute(*node, cut));
-        continue;
-      }
-      totals_before.push_back(body_.input(program_.type(node->outputs[0])));
-      totals.push_back(accumulate(totals_before.back(), *node, cut));
-      total_bytes += body_.type(totals.back()).bytes();
-    }
-    const int64_t shared =
-        tiler_.threads == 1 || total_bytes > kCheapTotals ? tiler_.threads : kRunsPerThread * tiler_.threads;
+    for (const Total& total : totals_) total_bytes += body_.type(total.after).bytes();
+    const int64_t threads = tiler_.threads;
+    const int64_t shared = threads == 1 || total_bytes > kCheapTotals ? threads : kRunsPerThread * threads;
     const int64_t runs = std::min(blocks_.count, std::max(shared, ceil_div(blocks_.count, kLongestRun)));
+
+    Operands carries;
+    Vars outputs;
+    for (const auto& [combiner, before, after] : totals_) {
+      const Type type = body_.type(before);
+      const Var identity = tiler_.out.emit({P::constant, attr::Constant{identity_of(combiner, type.dtype)}}, {});
+      carries.outside.push_back(tiler_.out.broadcast(identity, with_inserted(type.shape, 0, runs)));
+      carries.inside.push_back(before);
+      outputs.push_back(after);
+    }
     const ProgramPtr body =
-        body_.finish(concat(constants_.inside, totals_before, slices_.inside), concat(totals, pieces));
+        body_.finish(concat(constants_.inside, carries.inside, slices_.inside), concat(outputs, stacked_));
     const Operation scan{P::scan,
-                         attr::Scan{constants_.inside.size(), totals.size(), blocks_.count, false, runs},
-                         {tiled(*body, runs > 1 ? 1 : tiler_.threads)}};
-    const Vars results =
-        tiler_.out.add(scan, concat(constants_.outside, identities(runs), slices_.outside), body_.where);
-    return joined_up(head(results, totals.size()), tail(results, totals.size()));
+                         attr::Scan{constants_.inside.size(), totals_.size(), blocks_.count, false, runs},
+                         {tiled(*body, runs > 1 ? 1 : threads)}};
+    return joined_up(tiler_.out.add(scan, concat(constants_.outside, carries.outside, slices_.outside), body_.where));
   }
 
  private:
   struct Operands {
     Vars outside, inside;
   };
+  struct Total {
+    Primitive combiner;
+    Var before, after;
+  };
 
-  Vars identities(int64_t runs) {
-    Vars starts;
-    for (const auto& [node, cut] : region_.members) {
-      if (cut.result != kWhole) continue;
-      const Type& type = program_.type(node->outputs[0]);
-      const Var identity =
-          tiler_.out.emit({P::constant, attr::Constant{identity_of(combiner_of(node->op), type.dtype)}}, {});
-      starts.push_back(tiler_.out.broadcast(identity, with_inserted(type.shape, 0, runs)));
+  void add_member(const Node& node, const Cut& cut) {
+    const Primitive combiner = combiner_of(node.op);
+    if (node.op.primitive == P::scatter && cut.results[0] == kCombined) {
+      const Var table = body_.input(program_.type(node.outputs[0]));
+      const Var indices = piece_of(node.inputs[1], 0);
+      totals_.push_back({combiner, table, body_.emit(node.op, {table, indices, piece_of(node.inputs[2], 0)})});
+      return;
     }
-    return starts;
+    const Vars pieces = compute(node, cut);
+    for (size_t i = 0; i < pieces.size(); ++i) {
+      if (cut.results[i] == kCombined) {
+        const Var total = body_.input(program_.type(node.outputs[i]));
+        totals_.push_back({combiner, total, body_.emit({combiner}, {total, pieces[i]})});
+      } else {
+        stacked_.push_back(pieces_[{node.outputs[i], cut.results[i]}] = pieces[i]);
+      }
+    }
   }
 
-  Vars joined_up(const Vars& totals, const Vars& stacks) {
-    const Var* total = totals.begin();
-    const Var* stack = stacks.begin();
+  Vars joined_up(const Vars& of_scan) {
+    Writer& out = tiler_.out;
+    const Var* total = of_scan.begin();
+    const Var* stack = total + totals_.size();
     Vars results;
     for (const auto& [node, cut] : region_.members) {
-      if (cut.result == kWhole) {
-        results.push_back(tiler_.out.emit({P::reduce, attr::Reduce{combiner_of(node->op), {0}}}, {*total++}));
-        continue;
+      for (size_t i = 0; i < node->outputs.size(); ++i) {
+        const int64_t axis = cut.results[i];
+        const Shape shape =
+            Fraction{blocks_.size.rows * blocks_.count, region_.rows}.of(program_.type(node->outputs[i]).shape, axis);
+        if (axis == kCombined)
+          results.push_back(out.emit({P::reduce, attr::Reduce{combiner_of(node->op), {0}}}, {*total++}));
+        else if (axis == kWhole)
+          results.push_back(out.reshape(out.slice(*stack++, 0, 0, 1), shape));
+        else
+          results.push_back(out.exchanged(*stack++, blocks_.count, product(part(shape, 0, axis)), shape));
       }
-      Shape shape = blocks_.shape_of_one(program_.type(node->outputs[0]).shape, cut.result);
-      shape[cut.result] *= blocks_.count;
-      results.push_back(tiler_.out.exchanged(*stack++, blocks_.count, product(part(shape, 0, cut.result)), shape));
     }
     return results;
   }
 
-  Var accumulate(Var total, const Node& node, const Cut& cut) {
-    if (node.op.primitive != P::scatter) return body_.emit({combiner_of(node.op)}, {total, compute(node, cut)});
-    const Var indices = piece_of(node.inputs[1], cut.operands[1]);
-    return body_.emit(node.op, {total, indices, piece_of(node.inputs[2], cut.operands[2])});
-  }
-
-  Var compute(const Node& node, const Cut& cut) {
+  Vars compute(const Node& node, const Cut& cut) {
     Vars operands;
-    for (size_t i = 0; i < node.inputs.size(); ++i) operands.push_back(piece_of(node.inputs[i], cut.operands[i]));
-    const Shape shape = blocks_.shape_of_one(program_.type(node.outputs[0]).shape, cut.result);
-    const Var piece = body_.add(for_piece(node.op, shape), operands, node.where)[0];
-    if (node.op.primitive != P::iota || cut.result == kWhole) return piece;
-    const Var starts = tiler_.out.emit({P::slice, attr::Slice{{0, 0}, {blocks_.count, 1}, {1, 1}}},
-                                       {tiler_.in_blocks(node.outputs[0], 0, blocks_)});
-    return body_.emit({P::add},
-                      {piece, body_.broadcast(pass(slices_, starts, body_.type(piece).with_shape({1})), shape)});
+    for (size_t i = 0; i < node.inputs.size(); ++i)
+      operands.push_back(piece_of(node.inputs[i], std::max(cut.operands[i], kWhole)));
+    Vars pieces = body_.add(for_block(tiler_.flow, node, cut, blocks_.size, tiler_.threads), operands, node.where);
+    if (node.op.primitive != P::iota || cut.results[0] == kWhole) return pieces;
+    const Type type = body_.type(pieces[0]);
+    const Var start =
+        pass(slices_, tiler_.out.slice(tiler_.in_blocks(node.outputs[0], 0, blocks_), 1, 0, 1), type.with_shape({1}));
+    return {body_.emit({P::add}, {pieces[0], body_.broadcast(start, type.shape)})};
   }
 
   /// A block of an old value, or all of it, inside the loop.
@@ -170,12 +182,11 @@ class Loop {
     const Type& type = program_.type(old);
     Var piece = kNoVar;
     if (const std::optional<Cut> cut = way_to_repeat(old, axis))
-      piece = compute(*tiler_.flow.producer(old), *cut);
+      piece = compute(*tiler_.flow.producer(old), *cut)[0];
     else if (axis == kWhole)
       piece = pass(constants_, tiler_.whole(old), type);
     else
-      piece =
-          pass(slices_, tiler_.in_blocks(old, axis, blocks_), type.with_shape(blocks_.shape_of_one(type.shape, axis)));
+      piece = pass(slices_, tiler_.in_blocks(old, axis, blocks_), type.with_shape(blocks_.size.of(type.shape, axis)));
     return pieces_[{old, axis}] = piece;
   }
 
@@ -183,9 +194,9 @@ class Loop {
     const Node* node = tiler_.flow.producer(old);
     if (!node || !is_repeated(tiler_.flow, *node)) return {};
     if (axis == kWhole && (node->inputs.empty() || is_view(node->op.primitive)))
-      return Cut{kWhole, Shape(node->inputs.size(), kWhole), 1};
-    for (const Cut& cut : cuts_of(program_, *node, tiler_.threads)) {
-      if (cut.result == axis && cut.rows % region_.rows == 0) return cut;
+      return Cut{{kWhole}, Shape(node->inputs.size(), kWhole)};
+    for (const Cut& cut : cuts_of(tiler_.flow, *node, tiler_.threads)) {
+      if (cut.results[0] == axis && cut.rows % region_.rows == 0) return cut;
     }
     return {};
   }
@@ -202,21 +213,27 @@ class Loop {
   const Blocks blocks_;
   Writer body_;
   Operands constants_, slices_;
+  std::vector<Total> totals_;
+  Vars stacked_;
   std::map<std::pair<Var, int64_t>, Var> pieces_;
 };
 
 void Tiler::add_region(const Region& region) {
   out.where = region.members[0].first->where;
   const int64_t rest = region.rows % region.block_rows;
-  const Vars most = Loop(*this, region, {0, region.rows / region.block_rows, region.block_rows, region.rows}).run();
-  const Vars last = rest == 0 ? Vars() : Loop(*this, region, {region.rows - rest, 1, rest, region.rows}).run();
-  for (size_t i = 0; i < most.size(); ++i) {
-    const auto& [node, cut] = region.members[i];
-    const Operation join = cut.result == kWhole ? Operation{combiner_of(node->op)}
-                                                : Operation{P::concatenate, attr::Concatenate{cut.result}};
-    Var& result = renamed_[node->outputs[0]] = rest == 0 ? most[i] : out.emit(join, {most[i], last[i]});
-    if (node->op.primitive == P::scatter && cut.result == kWhole)
-      result = out.emit(join, {whole(node->inputs[0]), result});
+  const Vars most = Loop(*this, region, {0, region.rows / region.block_rows, {region.block_rows, region.rows}}).run();
+  const Vars last = rest == 0 ? Vars() : Loop(*this, region, {region.rows - rest, 1, {rest, region.rows}}).run();
+  size_t next = 0;
+  for (const auto& [node, cut] : region.members) {
+    for (size_t i = 0; i < node->outputs.size(); ++i, ++next) {
+      const int64_t axis = cut.results[i];
+      const Operation join =
+          axis == kCombined ? Operation{combiner_of(node->op)} : Operation{P::concatenate, attr::Concatenate{axis}};
+      Var& result = renamed_[node->outputs[i]] =
+          rest == 0 || axis == kWhole ? most[next] : out.emit(join, {most[next], last[next]});
+      if (node->op.primitive == P::scatter && axis == kCombined)
+        result = out.emit(join, {whole(node->inputs[0]), result});
+    }
   }
 }
 

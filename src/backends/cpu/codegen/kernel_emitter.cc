@@ -50,10 +50,14 @@ class KernelEmitter {
       LLVMValueRef whole = std::exchange(task, LLVMBuildUDiv(builder_, task, number(base), ""));
       return base == 1 ? number(0) : LLVMBuildURem(builder_, whole, number(base), "");
     };
+    Shape loops = nest_.outer;
+    if (nest_.tiles_first) {
+      loops.erase(std::ranges::find(loops, nest_.tile_loop));
+      counters_[nest_.tile_loop] = next_digit(nest_.turns(kernel_, nest_.tile_loop));
+    }
     chunk_ = next_digit(nest_.chunks);
-    for (size_t i = nest_.outer.size(); i-- > 1;)
-      counters_[nest_.outer[i]] = next_digit(nest_.turns(kernel_, nest_.outer[i]));
-    if (!nest_.outer.empty()) counters_[nest_.outer[0]] = task;
+    for (size_t i = loops.size(); i-- > 1;) counters_[loops[i]] = next_digit(nest_.turns(kernel_, loops[i]));
+    if (!loops.empty()) counters_[loops[0]] = task;
     if (nest_.tile_loop < 0) return emit_inside(0, {});
 
     LLVMValueRef tile = counters_[nest_.tile_loop];

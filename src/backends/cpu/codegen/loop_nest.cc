@@ -10,6 +10,7 @@ constexpr int64_t kLeastUnrolledTurns = 1 << 14;
 
 constexpr int64_t kOperationsPerUnit = 4;  // The pool counts in eager operations, each a pass through memory.
 constexpr int64_t kMostRows = 8;
+
 constexpr int64_t kSecondCacheBytes = 256 << 10;
 
 /// The loads and stores that must go a lane at a time if `loop` is the vector loop.
@@ -93,10 +94,7 @@ void choose_tile(const Kernel& kernel, int vector_bytes, int64_t register_lanes,
   nest.tile_loop = loop;
   nest.rows = static_cast<int>(ceil_div(extent, ceil_div(extent, most)));
   nest.lanes = static_cast<int>(lanes);
-  if (shares_much(kernel, loop)) {
-    auto* const place = std::ranges::find(nest.outer, loop);
-    std::rotate(place, place + 1, nest.outer.end());
-  }
+  nest.tiles_first = shares_much(kernel, loop);
 }
 
 int64_t register_lanes_for(const Kernel& kernel, int64_t vector_bytes) {
@@ -132,8 +130,9 @@ LoopNest choose_loop_nest(const Kernel& kernel, int vector_bytes) {
                             product(pick(kernel.extents, nest.inner));
   const int64_t vectors = kernel.extents[vector] / nest.lanes;
   nest.inner.insert(kernel.reduced[vector] ? nest.inner.end() : nest.inner.begin(), vector);
-  nest.vectors_per_chunk =
-      kernel.reduced[vector] ? vectors : std::min(vectors, ceil_div(kChunkCost, lane_cost * nest.lanes));
+  nest.vectors_per_chunk = kernel.reduced[vector]
+                               ? vectors
+                               : std::min(vectors, nest.tiles_first ? 1 : ceil_div(kChunkCost, lane_cost * nest.lanes));
   nest.chunks = vectors == 0 ? 1 : ceil_div(vectors, nest.vectors_per_chunk);
   nest.tasks = nest.chunks;
   for (const int64_t loop : nest.outer) nest.tasks *= nest.turns(kernel, loop);

@@ -16,6 +16,8 @@ struct LoopNest {
   /// An outer loop whose turns share loads. A task takes `rows` of them together, or in the last tiles one fewer.
   int64_t tile_loop = -1;
   int rows = 1;
+  /// Whether all the tiles use one vector's worth of what they share, while it is in cache, before the next.
+  bool tiles_first = false;
   int64_t unroll = 1;             ///< Of the last inner loop, unless that is the vector loop. It divides the extent.
   int64_t chunks = 1;             ///< A long vector loop that is kept is shared among this many tasks,
   int64_t vectors_per_chunk = 0;  ///< with this many whole vectors in each.
