@@ -32,8 +32,9 @@ test-cxx: configure
 bench: build
 	test -d $(PEERS) || python3 -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --upgrade jax torch
-	$(BUILD)/bench/overheads
+	$(BUILD)/bench/microbenchmarks
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/python_overheads.py
+	$(WITH_RAMIE) $(PEERS)/bin/python bench/compile_time.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 
 lint: build

@@ -1,4 +1,4 @@
 find_package(benchmark REQUIRED)
 
-add_executable(overheads overheads.cc)
-target_link_libraries(overheads PRIVATE ramie::ramie benchmark::benchmark_main)
+add_executable(microbenchmarks kernels.cc overheads.cc)
+target_link_libraries(microbenchmarks PRIVATE ramie::ramie benchmark::benchmark_main)

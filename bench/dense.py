@@ -1,10 +1,10 @@
-"""Times dense training steps on Ramie and on its peers in turn, and prints a table and JSON.
+"""Times dense training steps on Ramie and on its peers in turn, and prints tables and JSON.
 
-The workloads and their runners are in `$RAMIE_SHARED/peers`. Each measurement is a process of its own.
+The workloads and their runners are in `$RAMIE_SHARED/peers`, and more programs in `programs.py`. Each measurement is a
+process of its own.
 """
 
 import argparse
-import importlib
 import json
 import math
 import os
@@ -13,17 +13,21 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import timeit
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-RUNNERS = {
-    "ramie": ("run_dense.py", "ramie"),
-    "jax": ("run_dense.py", "jax"),
-    "torch": ("run_torch.py", "eager"),
-    "torch.compile": ("run_torch.py", "compiled"),
-}
+import programs
+from product_limit import product_limits
+
 LOSS_TOLERANCE = 1e-3
+PEERS = ["jax", "torch", "torch.compile"]
+
+
+class Runner(NamedTuple):
+    script: Path
+    mode: str
+    settings: tuple[tuple[str, str], ...] = ()
 
 
 class Measurement(NamedTuple):
@@ -33,121 +37,120 @@ class Measurement(NamedTuple):
     losses: list[float]
 
 
-def measure(peers: Path, framework: str, workload: str, cache: str = "") -> Measurement:
-    script, mode = RUNNERS[framework]
+Row = dict[str, Measurement]
+
+
+def measure(runner: Runner, workload: str) -> Measurement:
     # A child starts from its parent's peak memory, so this process stays small until all is measured.
-    command = [sys.executable, str(peers / script), mode, workload]
-    with subprocess.Popen(
-        command, env=os.environ | {"RAMIE_CACHE_DIR": cache}, stdout=subprocess.PIPE, text=True
-    ) as child:
+    command = [sys.executable, str(runner.script), runner.mode, workload]
+    environment = os.environ | {"RAMIE_CACHE_DIR": ""} | dict(runner.settings)
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as child:
         output = child.stdout.read() if child.stdout else ""
         _, status, usage = os.wait4(child.pid, 0)
     if status != 0:
-        sys.exit(f"{framework} failed on {workload}")
+        sys.exit(f"{runner.script.name} {runner.mode} failed on {workload}")
     result = json.loads(output)
     return Measurement(result["step_us"], result["first_ms"], usage.ru_maxrss / 1024, result["losses"])
 
 
-def compare(peers: Path, workload: str, frameworks: list[str], rounds: int) -> dict[str, Measurement]:
-    """The medians for each framework. Exits if the losses disagree."""
-    runs = [{name: measure(peers, name, workload) for name in frameworks} for _ in range(rounds)]
+def compare(script: Path, peers: dict[str, Runner], workload: str, rounds: int) -> Row:
+    """The medians for each runner. Exits if the losses disagree."""
+    with tempfile.TemporaryDirectory() as cache:
+        runners = {
+            "ramie": Runner(script, "ramie"),
+            "one thread": Runner(script, "ramie", (("RAMIE_THREADS", "1"),)),
+            "cached": Runner(script, "ramie", (("RAMIE_CACHE_DIR", cache),)),
+        } | peers
+        measure(runners["cached"], workload)
+        runs = [{name: measure(runner, workload) for name, runner in runners.items()} for _ in range(rounds)]
     medians = {}
-    for name in frameworks:
+    ours = runs[0]["ramie"].losses
+    for name in runners:
         steps, firsts, peaks, losses = zip(*(run[name] for run in runs), strict=True)
-        ours = runs[0]["ramie"].losses
         if not all(math.isclose(a, b, rel_tol=LOSS_TOLERANCE) for a, b in zip(losses[0], ours, strict=True)):
             sys.exit(f"{workload}: the losses of {name} are {losses[0]}, but Ramie's are {ours}")
         medians[name] = Measurement(
             statistics.median(steps), statistics.median(firsts), statistics.median(peaks), losses[0]
         )
-    with tempfile.TemporaryDirectory() as cache:
-        _, medians["ramie, cached"] = (measure(peers, "ramie", workload, cache) for _ in range(2))
     return medians
 
 
-def product_flops(jaxpr: Any) -> int:
-    """The operations in the matrix products and convolutions of a program, as JAX traces it."""
-    total = 0
-    for equation in jaxpr.eqns:
-        options = equation.params
-        if equation.primitive.name == "dot_general":
-            depth = math.prod(equation.invars[0].aval.shape[axis] for axis in options["dimension_numbers"][0][0])
-            total += 2 * depth * equation.outvars[0].aval.size
-        elif equation.primitive.name == "conv_general_dilated":
-            kernel = equation.invars[1].aval
-            total += (
-                2
-                * kernel.size
-                // kernel.shape[options["dimension_numbers"].rhs_spec[0]]
-                * equation.outvars[0].aval.size
-            )
-        elif inner := options.get("jaxpr", options.get("call_jaxpr")):
-            total += options.get("length", 1) * product_flops(inner)
-    return total
+def speedup(row: Row) -> float:
+    return min(row[peer].step_us for peer in PEERS if peer in row) / row["ramie"].step_us
 
 
-def product_limits(builders: dict[str, Any]) -> dict[str, float]:
-    """For each workload, the microseconds that its products would take at the rate of a large one."""
-    jax = importlib.import_module("jax")
-    square = importlib.import_module("ramie.numpy").ones((1024, 1024))
-    rate = 2 * 1024**3 / min(timeit.repeat(lambda: (square @ square).block_until_ready(), number=1, repeat=20))
-    steps = {name: build(jax) for name, build in builders.items()}
-    return {
-        name: product_flops(jax.make_jaxpr(step)(*arguments)) / rate * 1e6 for name, (step, *arguments) in steps.items()
-    }
-
-
-def print_table(results: dict[str, dict[str, Measurement]], limits: dict[str, float]) -> None:
-    headings = ["workload", *(f"{name} us" for name in RUNNERS), "best peer / ramie", "share of limit"]
-    headings += ["first call ms, ramie / cached / jax", "peak MB, ramie / jax"]
-    print(f"| {' | '.join(headings)} |\n{'| --- ' * len(headings)}|")
-    ratios = []
-    for workload, row in results.items():
+def print_table(rows: dict[str, Row], limits: dict[str, float]) -> None:
+    timed = [name for name in ["ramie", *PEERS] if any(name in row for row in rows.values())]
+    headings = ["workload", *(f"{name} us" for name in timed), "best peer / ramie", "share of limit"]
+    headings += ["one thread / all", "first call ms, ramie / cached / jax", "peak MB, ramie / jax"]
+    print(f"\n| {' | '.join(headings)} |\n{'| --- ' * len(headings)}|")
+    for workload, row in rows.items():
         ours, jax = row["ramie"], row["jax"]
-        ratios.append(min(peer.step_us for name, peer in row.items() if "ramie" not in name) / ours.step_us)
         cells = [
             workload,
-            *(f"{row[name].step_us:,.0f}" if name in row else "" for name in RUNNERS),
-            f"{ratios[-1]:.2f}",
-            f"{limits[workload] / ours.step_us:.0%}",
-            f"{ours.first_ms:.0f} / {row['ramie, cached'].first_ms:.0f} / {jax.first_ms:.0f}",
+            *(f"{row[name].step_us:,.0f}" if name in row else "" for name in timed),
+            f"{speedup(row):.2f}",
+            f"{limits[workload] / ours.step_us:.0%}" if limits[workload] else "",
+            f"{row['one thread'].step_us / ours.step_us:.2f}",
+            f"{ours.first_ms:.0f} / {row['cached'].first_ms:.0f} / {jax.first_ms:.0f}",
             f"{ours.peak_mb:.0f} / {jax.peak_mb:.0f}",
         ]
         print(f"| {' | '.join(cells)} |")
-    print(f"\nThe geometric mean of the ratios is {statistics.geometric_mean(ratios):.2f}.")
+
+    def mean(figure: Callable[[Row], float]) -> float:
+        return statistics.geometric_mean(map(figure, rows.values()))
+
+    print(
+        f"\nGeometric means: best peer / Ramie {mean(speedup):.2f}; the first call, Ramie / JAX, "
+        f"{mean(lambda row: row['ramie'].first_ms / row['jax'].first_ms):.3f} with an empty cache and "
+        f"{mean(lambda row: row['cached'].first_ms / row['jax'].first_ms):.3f} with a full one."
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--without", nargs="*", default=[], choices=["torch", "torch.compile"])
+    parser.add_argument("--without", nargs="*", default=[], choices=PEERS[1:])
     parser.add_argument("--json", type=Path, help="where to write the measurements")
     options = parser.parse_args()
     if "RAMIE_SHARED" not in os.environ:
         print("skipped: RAMIE_SHARED does not name a folder with peers/workloads.py")
         return
-    peers = Path(os.environ["RAMIE_SHARED"]).resolve() / "peers"
-    every = runpy.run_path(str(peers / "workloads.py"))["ALL"]
+    folder = Path(os.environ["RAMIE_SHARED"]).resolve() / "peers"
+    suites = {
+        folder / "run_dense.py": runpy.run_path(str(folder / "workloads.py"))["ALL"],
+        Path(programs.__file__): programs.ALL,
+    }
+    every = {name: build for suite in suites.values() for name, build in suite.items()}
     if unknown := set(options.workloads) - set(every):
         parser.error(f"there is no workload {', '.join(unknown)}; there are {', '.join(every)}")
-    builders = {name: every[name] for name in options.workloads or every}
+    chosen = {name: every[name] for name in options.workloads or every}
     listing = [sys.executable, "-c", "import run_torch; print(*run_torch.LOSSES)"]
-    for_torch = subprocess.run(listing, cwd=peers, check=True, stdout=subprocess.PIPE, text=True).stdout.split()
+    for_torch = subprocess.run(listing, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout.split()
+    torch_modes = {"torch": "eager", "torch.compile": "compiled"}
+    torch = {
+        name: Runner(folder / "run_torch.py", mode) for name, mode in torch_modes.items() if name not in options.without
+    }
 
-    results = {}
-    for workload in builders:
-        frameworks = [
-            name for name in RUNNERS if name not in options.without and (workload in for_torch or "torch" not in name)
-        ]
-        results[workload] = compare(peers, workload, frameworks, options.rounds)
-    limits = product_limits(builders)
-    print_table(results, limits)
-    if options.json:
-        rows = {
-            w: {"limit_us": limits[w]} | {name: m._asdict() for name, m in row.items()} for w, row in results.items()
+    tables = [
+        {
+            name: compare(script, {"jax": Runner(script, "jax")} | (torch if name in for_torch else {}), name, options.rounds)
+            for name in suite
+            if name in chosen
         }
-        options.json.write_text(json.dumps(rows, indent=1))
+        for script, suite in suites.items()
+    ]
+    limits = product_limits(chosen)
+    for rows in filter(None, tables):
+        print_table(rows, limits)
+    if options.json:
+        figures = {
+            workload: {"limit_us": limits[workload]} | {name: measured._asdict() for name, measured in row.items()}
+            for rows in tables
+            for workload, row in rows.items()
+        }
+        options.json.write_text(json.dumps(figures, indent=1))
 
 
 if __name__ == "__main__":

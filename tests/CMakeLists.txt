@@ -3,7 +3,7 @@ find_package(GTest REQUIRED)
 # Tests spend their time in the library, so they are built quickly rather than to run quickly.
 add_compile_options(-O0)
 
-add_library(test_support STATIC support/compare.cc support/op_cases.cc support/random_program.cc)
+add_library(test_support STATIC support/compare.cc support/op_cases.cc support/random_program.cc support/row_program.cc)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ramie::ramie ramie_internal GTest::gmock GTest::gtest_main)
 

@@ -7,7 +7,6 @@
 #include "compiler/dataflow.h"
 #include "compiler/fusion.h"
 #include "compiler/memory_planner.h"
-
 #include "compiler/split_at_borders.h"
 
 namespace ramie::detail {

@@ -1,7 +1,6 @@
 #include "array/devices.h"
 #include "array/trace.h"
 #include "backends/cpu/codegen/code_generator.h"
-
 #include "compiler/compile.h"
 #include "runtime/executable.h"
 #include "support/op_cases.h"
@@ -34,11 +33,19 @@ struct Generator final : CodeGenerator {
   mutable std::string object;
 };
 
-Inputs inputs_for(const OpCase& op) { return op.inputs({3, 5, 37}, op.accepts(float32) ? float32 : int16); }
+Inputs inputs_for(const OpCase& op, const Shape& shape = {3, 5, 37}) {
+  return op.inputs(shape, op.accepts(float32) ? float32 : int16);
+}
 
 std::shared_ptr<const Executable> compile_case(const OpCase& op, Generator& generator) {
   const auto f = [&](const Arrays& x) { return Arrays{op.function(x[0], x[1], x[2])}; };
   return compile(*trace_program(types_of(concat(Arrays(), inputs_for(op))), f), generator);
+}
+
+void compile_in_a_loop(const OpCase& op, Generator& generator) {
+  const auto f = [&](const Arrays& stacks) { return Arrays{op.in_a_loop(Inputs(stacks.begin(), stacks.end()))}; };
+  const Inputs stacks = tree::map([](const Array& x) { return stack({x, x}); }, inputs_for(op, {2, 3, 5}));
+  compile(*trace_program(types_of(concat(Arrays(), stacks)), f), generator);
 }
 
 TEST(Targets, TheTableCompilesForAvx512AndNeon) {
@@ -46,8 +53,10 @@ TEST(Targets, TheTableCompilesForAvx512AndNeon) {
   Generator avx512({"x86_64-linux-gnu", "x86-64-v4", "", 64}, false);
   Generator neon({"aarch64-linux-gnu", "generic", "+neon", 16}, false);
   for (const OpCase& op : op_cases()) {
-    compile_case(op, avx512);
-    compile_case(op, neon);
+    for (Generator* generator : {&avx512, &neon}) {
+      compile_in_a_loop(op, *generator);
+      compile_case(op, *generator);
+    }
     ASSERT_EQ(avx512.object.at(kMachineField), '\x3e') << op.name;
     ASSERT_EQ(neon.object.at(kMachineField), '\xb7') << op.name;
   }

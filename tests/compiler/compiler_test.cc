@@ -9,13 +9,6 @@ namespace {
 using ::testing::Contains;
 using ::testing::IsSupersetOf;
 
-std::vector<Launch> launches_of(const auto& f, const auto&... arguments) {
-  const auto compiled = jit(f);
-  const Profile profile;
-  compiled(arguments...);
-  return profile.launches();
-}
-
 TEST(Fusion, ElementwiseOpsViewsAndAReductionAreOneKernel) {
   const auto f = [](const Array& x, const Array& row) {
     return sum(exp(x[{Slice{.start = 1}, Slice{.step = 2}}]) * row + 1, {1});
@@ -65,23 +58,39 @@ TEST(Products, TilesCoverEveryShapeAndLayout) {
   }
 }
 
-TEST(Loops, InvariantsAndAWeightsGradientLeaveTheScan) {
-  const auto loss = [](const Array& w, const Array& xs) {
-    const auto step = [&](const Array& h, const Array& x) { return std::pair{tanh(matmul(h, w) + x), std::nullopt}; };
-    return sum(scan(step, xs[0], xs).first);
+TEST(Fusion, AStencilIsCutAtItsBorders) {
+  const Setting guarded("guard_pages", true);
+  const auto f = [](const Array& x) { return roll(x, 1, 0) + roll(x, -2, 1) + pad(x[Slice{3}], {{1, 2}, {0, 0}}); };
+  const Array x = sample({67, 131}, int32, 1, -99, 99);
+  EXPECT_TRUE(same(jit(f)(x), f(x)));
+  EXPECT_GT(launches_of(f, x).size(), 1);
+}
+
+TEST(Algebra, SumsOverOuterProductsNeverFormThem) {
+  const auto f = [](const Array& a, const Array& b) {
+    const Array outer = expand_dims(a, 2) * expand_dims(b, 1);
+    const Array norms = sum(square(outer), {.axis = {1, 2}});
+    return Inputs{norms, sum(outer / 2 * norms.reshape({-1, 1, 1}), {0}), sum(outer * b[0], {1})};
   };
-  const auto with_invariant = [](const Array& w, const Array& xs) {
-    return scan([&](const Array& h, const Array& x) { return std::pair{matmul(h, sin(w)) + x, h}; }, xs[0], xs).second;
-  };
-  const Array w = sample({32, 32}, float64, 1, -0.3, 0.3);
-  const Array xs = sample({10, 8, 32}, float64, 2);
-  const auto launches_with = [&](const char* op, const auto& f) {
-    EXPECT_TRUE(close(jit(f)(w, xs), f(w, xs), 1e-12));
-    return std::ranges::count_if(launches_of(f, w, xs),
-                                 [&](const Launch& launch) { return std::ranges::count(launch.ops, op) > 0; });
-  };
-  EXPECT_EQ(launches_with("matmul", grad(loss)), 10 + 10 + 1);
-  EXPECT_EQ(launches_with("sin", with_invariant), 1);
+  const Array a = sample({50, 90}, float64, 1);
+  const Array b = sample({50, 70}, float64, 2);
+  EXPECT_TRUE(close(jit(f)(a, b), f(a, b), 1e-10));
+  const auto norms = jit([&](const Array& x, const Array& y) { return f(x, y)[0]; });
+  EXPECT_THAT(norms.traced(a, b), HasSubstr("f64[50,90,70]"));
+  const std::string kernels = norms.compiled(a, b);
+  EXPECT_THAT(kernels, ::testing::Not(ContainsRegex("< (90|70)\n +reduce i. < (90|70)|< 6300")));
+}
+
+TEST(Memory, AttentionsScoresAreNeverWhole) {
+  const Setting threads("threads", 2);
+  const auto f = [](const Array& q) { return matmul(nn::softmax(matmul(q, swapaxes(q, 1, 2))), q); };
+  const Array q = sample({64, 128, 8}, float32, 1, -1, 1);
+  const Array expected = f(q);
+  block_until_ready(expected);
+  const Profile profile;
+  const Array actual = jit(f)(q);
+  EXPECT_LT(profile.peak_bytes().at("device"), 64 * 128 * 128 * sizeof(float) / 4);
+  EXPECT_TRUE(close(actual, expected, 1e-5));
 }
 
 TEST(Simplify, MergesEqualWorkAndDropsDeadWork) {

@@ -38,6 +38,18 @@ TEST_P(Op, CompiledEqualsEager) {
   }
 }
 
+// A loop over small values has code of its own for every primitive.
+TEST_P(Op, CompiledEqualsEagerInsideALoop) {
+  const Setting guarded("guard_pages", true);
+  const auto in_a_loop = [&](const Inputs& stacks) { return op.in_a_loop(stacks); };
+  for (const DType dtype : {float32, kAllDTypes[op.name.size() % std::size(kAllDTypes)], int16}) {
+    if (!op.accepts(dtype)) continue;
+    const Inputs stacks = tree::map([](const Array& x) { return stack({x, x}); }, op.inputs({2, 3, 5}, dtype));
+    const Array eager = in_a_loop(stacks);
+    ASSERT_TRUE(close(jit(in_a_loop)(stacks), eager, tolerance_for(eager.dtype()))) << "\non " << name_of(dtype);
+  }
+}
+
 Array edge_values(DType dtype) {
   if (!is_floating(dtype)) {
     const int64_t top = int64_t{1} << (8 * itemsize(dtype) - 2);

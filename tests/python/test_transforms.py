@@ -203,21 +203,3 @@ def test_trees_behave_as_in_jax():
         )
 
     agree(program)
-
-
-@pytest.mark.parametrize(
-    "name", ["tiny_mlp", "mlp", "transformer", "cnn", "lstm", "pendulum", "per_example", "mixture"]
-)
-def test_the_shared_workloads_give_jaxs_losses(name):
-    if "RAMIE_SHARED" not in os.environ:
-        pytest.skip("RAMIE_SHARED does not name a folder with peers/workloads.py")
-    build = runpy.run_path(Path(os.environ["RAMIE_SHARED"]) / "peers" / "workloads.py")["ALL"][name]
-
-    def losses(fw):
-        step, state, batch = build(fw.top)
-        step = fw.top.jit(step, donate_argnums=0)
-        for _ in range(3):
-            state, loss = step(state, batch)
-            yield float(loss)
-
-    np.testing.assert_allclose(list(losses(RAMIE)), list(losses(JAX)), rtol=1e-3)

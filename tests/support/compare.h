@@ -35,6 +35,14 @@ std::string message_of(const std::function<void()>& f) {
   return "nothing was thrown";
 }
 
+/// What one call of `jit(f)` launches.
+std::vector<Launch> launches_of(const auto& f, const auto&... arguments) {
+  const auto compiled = jit(f);
+  const Profile profile;
+  compiled(arguments...);
+  return profile.launches();
+}
+
 /// Changes a setting while it lives.
 class Setting {
  public:

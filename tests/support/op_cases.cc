@@ -50,6 +50,11 @@ bool OpCase::accepts(const Shape& shape) const {
   return (shape.size() == 3 || (flags & elementwise)) && (placeholder(shape, bool_).size() > 0 || !(flags & not_empty));
 }
 
+Array OpCase::in_a_loop(const Inputs& stacks) const {
+  const auto step = [&](std::nullopt_t none, const Inputs& x) { return std::pair{none, (*this)(x)}; };
+  return scan(step, std::nullopt, stacks).second;
+}
+
 Inputs OpCase::inputs(const Shape& shape, DType dtype, unsigned seed) const {
   return {sample(shape, dtype, 3 * seed + 1, low, high), sample(shape, dtype, 3 * seed + 2, low, high),
           sample(shape, dtype, 3 * seed + 3, low, high)};

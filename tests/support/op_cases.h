@@ -23,6 +23,8 @@ struct OpCase {
   bool accepts(const Shape& shape) const;
   Inputs inputs(const Shape& shape, DType dtype, unsigned seed = 0) const;
   Array operator()(const Inputs& in) const { return function(in[0], in[1], in[2]); }
+  /// The same for each slice of the inputs, by a scan.
+  Array in_a_loop(const Inputs& stacks) const;
 };
 
 /// The one table that every back end and every transform is tested on.

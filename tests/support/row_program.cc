@@ -50,7 +50,7 @@ class Generator {
       case 2: return concatenate({sin(right), tanh(left)}, 1);
       case 3: return roll(x, cut, 1) - pad(left, {{0, 0}, {columns - cut, 0}});
       case 4: return tanh(cumsum(x, {1}));
-      case 5: return x * take_along_axis(x, abs(positions(columns - 1)).reshape({-1, 1}), 1);
+      case 5: return x * take_along_axis(x, abs(positions(columns - 1)).reshape({-1, 1}), {.axis = 1});
       case 6: return where(random::uniform(random::key(cut), x.shape()) < 0.8, x, 0);
       case 7: return where(x == max(x, {1, true}), 0, nn::gelu(x));
       default: return sort(x, {1});
@@ -63,9 +63,9 @@ class Generator {
     const Array narrow = x[{Slice{}, Slice{.stop = 2 + below(6)}}];
     const Array outer = expand_dims(narrow, 1) * expand_dims(tanh(matmul(x, w)), 2);
     switch (below(6)) {
-      case 0: return nn::logsumexp(-square(expand_dims(narrow, 1) - weights(columns, narrow.shape(1))), {2});
+      case 0: return logsumexp(-square(expand_dims(narrow, 1) - weights(columns, narrow.shape(1))), {2});
       case 1: return x * mean(square(outer).reshape({rows_, -1}), {1, true});
-      case 2: return matmul(tanh(matmul(x, w)), transpose(mean(expand_dims(x, 2) * expand_dims(matmul(x, w), 1), {0})));
+      case 2: return matmul(tanh(matmul(x, w)), mean(outer, {0}));
       case 3: {
         const Array groups = x.reshape({-1, rows_ % 24 == 0 ? 24 : 1, x.shape(1)});
         return matmul(nn::softmax(matmul(groups, swapaxes(groups, 1, 2)) / x.shape(1)), groups).reshape(x.shape());

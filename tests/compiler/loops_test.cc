@@ -1,0 +1,87 @@
+#include "support/compare.h"
+
+namespace ramie::testing {
+namespace {
+
+using Pair = std::pair<Array, Array>;
+
+TEST(Loops, InvariantsAndAWeightsGradientLeaveTheScan) {
+  const auto loss = [](const Array& w, const Array& xs) {
+    const auto step = [&](const Array& h, const Array& x) { return std::pair{tanh(matmul(h, w) + x), std::nullopt}; };
+    return sum(scan(step, xs[0], xs).first);
+  };
+  const auto with_invariant = [](const Array& w, const Array& xs) {
+    return scan([&](const Array& h, const Array& x) { return std::pair{matmul(h, sin(w)) + x, h}; }, xs[0], xs).second;
+  };
+  const Array w = sample({32, 32}, float64, 1, -0.3, 0.3);
+  const Array xs = sample({10, 8, 32}, float64, 2);
+  const auto launches_with = [&](const char* op, const auto& f) {
+    EXPECT_TRUE(close(jit(f)(w, xs), f(w, xs), 1e-12));
+    return std::ranges::count_if(launches_of(f, w, xs),
+                                 [&](const Launch& launch) { return std::ranges::count(launch.ops, op) > 0; });
+  };
+  EXPECT_EQ(launches_with("matmul", grad(loss)), 10 + 10 + 1);
+  EXPECT_EQ(launches_with("sin", with_invariant), 1);
+}
+
+/// Checks the values, and that a loop of at least 100 steps is not run as a kernel for each.
+void expect_one_routine(const auto& f, const auto&... arguments) {
+  const Setting guarded("guard_pages", true);
+  EXPECT_TRUE(close(jit(f)(arguments...), f(arguments...), 1e-12));
+  EXPECT_LT(launches_of(f, arguments...).size(), 20);
+}
+
+TEST(Routines, HoldSmallMatricesAndTheirGradient) {
+  const auto loss = [](const Array& a, const Array& xs) {
+    const auto step = [&](const Array& p, const Array& x) {
+      const Array next = tanh(matmul(matmul(a, p), transpose(a)) + outer(x, x));
+      return Pair{next, sum(next * next)};
+    };
+    return mean(scan(step, a, xs, {.reverse = true}).second);
+  };
+  expect_one_routine(grad(loss), sample({3, 3}, float64, 1, -0.5, 0.5), sample({100, 3}, float64, 2));
+}
+
+TEST(Routines, HoldBranchesAndInnerLoops) {
+  const auto collatz_steps = [](const Array& starts) {
+    const auto advance = [](const Pair& state) {
+      const auto halve = [](const Array& n) { return n >> 1; };
+      return Pair{cond(state.first % 2 == 0, halve, [](const Array& n) { return 3 * n + 1; }, state.first), state.second + 1};
+    };
+    const auto step = [&](const Array& longest, const Array& n) {
+      const Array steps = while_loop([](const Pair& state) { return state.first > 1; }, advance, Pair{n, 0 * n}).second;
+      return Pair{maximum(longest, steps), steps};
+    };
+    const auto [longest, all] = scan(step, zeros({}, int32), starts);
+    return Inputs{longest, all};
+  };
+  expect_one_routine(collatz_steps, arange(1, 101));
+  EXPECT_EQ(jit(collatz_steps)(arange(1, 101))[0].item<int>(), 118);
+}
+
+TEST(Routines, IndexAndUpdateLargeTablesInPlace) {
+  const auto f = [](const Array& table, const Array& ids) {
+    const auto step = [](const Array& t, const Array& id) { return Pair{t.at(id).add(sin(t[id + 1])), t[id]}; };
+    const auto [last, seen] = scan(step, table, ids);
+    return Inputs{last, seen, table};
+  };
+  expect_one_routine(f, sample({400, 3}, float64, 1), sample({300}, int32, 2, -450, 450));
+}
+
+TEST(Routines, KeepTheOldValueOfATableThatIsReadAfterItsUpdate) {
+  const auto f = [](const Array& table, const Array& ids) {
+    const auto step = [](const Array& t, const Array& id) {
+      const Array next = t.at(id).add(1);
+      return Pair{next, t[id] * next[id]};
+    };
+    return scan(step, table, ids).second;
+  };
+  for (const int64_t rows : {5, 2000}) {
+    const Array table = sample({rows}, float64, 1);
+    const Array ids = sample({100}, int32, 2, 0, 5);
+    EXPECT_TRUE(close(jit(f)(table, ids), f(table, ids), 1e-12));
+  }
+}
+
+}  // namespace
+}  // namespace ramie::testing
