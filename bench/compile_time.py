@@ -33,7 +33,9 @@ def main() -> None:
     ramie.config.update("cache_dir", "")
     for fw in (ramie, jax):
         first_call_ms(fw, [1])  # Starting the compiler is paid once.
-    print("\n| layers | equal ones: ramie ms | jax ms | each of its own width: ramie ms | jax ms |\n" + "| --- " * 5 + "|")
+    print(
+        "\n| layers | equal ones: ramie ms | jax ms | each of its own width: ramie ms | jax ms |\n" + "| --- " * 5 + "|"
+    )
     for depth in DEPTHS:
         models = [[48] * depth, list(range(49 + depth, 49 + 2 * depth))]
         times = [first_call_ms(fw, widths) for widths in models for fw in (ramie, jax)]

@@ -135,7 +135,9 @@ def main() -> None:
 
     tables = [
         {
-            name: compare(script, {"jax": Runner(script, "jax")} | (torch if name in for_torch else {}), name, options.rounds)
+            name: compare(
+                script, {"jax": Runner(script, "jax")} | (torch if name in for_torch else {}), name, options.rounds
+            )
             for name in suite
             if name in chosen
         }

@@ -23,6 +23,16 @@ void product(benchmark::State& state) {
 }
 BENCHMARK(product)->Arg(32)->Arg(127)->Arg(256)->Arg(1024)->UseRealTime();
 
+void bfloat16_product(benchmark::State& state) {
+  const int64_t n = state.range();
+  const ramie::Shape square = {n, n};
+  const auto f = [](const Array& a, const Array& b) {
+    return matmul(a.astype(ramie::bfloat16), b.astype(ramie::bfloat16));
+  };
+  run(state, "flop", 2 * n * n * n, f, square, square);
+}
+BENCHMARK(bfloat16_product)->Arg(256)->Arg(1024)->UseRealTime();
+
 void softmax_gradient(benchmark::State& state) {
   const ramie::Shape shape = {(1 << 22) / state.range(), state.range()};
   const auto f = [](const Array& x, const Array& weights) { return sum(ramie::nn::softmax(x) * weights); };

@@ -61,7 +61,7 @@ struct Point<F, std::tuple<Primals...>> {
 
 /// The derivatives by the chosen arguments: a tuple of them, or the one alone.
 template <class Arguments, std::size_t... Argnums>
-auto unflatten_derivatives(Tree tree) {
+auto unflatten_derivatives(Tree&& tree) {
   auto all = unflatten<std::tuple<std::tuple_element_t<Argnums, Arguments>...>>(std::move(tree));
   if constexpr (sizeof...(Argnums) == 1)
     return std::get<0>(std::move(all));
@@ -106,7 +106,7 @@ struct Jacobian {
     using Row = decltype(row_of({}));
     auto [value, derivative] = jacobian(Typed::erase(f), Typed::flatten(args...), {{Argnums...}}, M, where);
     if constexpr (std::same_as<Result, Array>) {
-      return row_of(derivative.children()[0]);
+      return row_of(std::move(derivative.children()[0]));
     } else if constexpr (std::same_as<Row, Array>) {
       return unflatten<Result>({value.structure, derivative.leaves});
     } else {

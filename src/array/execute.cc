@@ -1,7 +1,5 @@
 #include "array/execute.h"
 
-#include <unordered_map>
-
 #include "array/devices.h"
 #include "runtime/recorder.h"
 
@@ -22,21 +20,31 @@ struct HashCompileKey {
 };
 
 void donate(const Arrays& captured, Arrays& arguments, const Mask& donated) {
-  std::unordered_map<StoragePtr, StoragePtr> heirs;
-  for (const Array& x : filter(arguments, donated)) {
-    for (const StoragePtr& shard : data_of(x).shards) heirs[shard];
+  struct Gift {
+    Storage* giver;
+    StoragePtr heir = {};
+  };
+  SmallVector<Gift, 32> gifts;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (donated[i] && !data_of(arguments[i]).literal) gifts.push_back({storage_of(arguments[i]).get()});
   }
+  std::ranges::sort(gifts, {}, &Gift::giver);
+  const auto gift_of = [&](const Array& x) -> Gift* {
+    const Storage* storage = data_of(x).literal ? nullptr : storage_of(x).get();
+    if (storage) storage->memory();  // Throws if it was donated before.
+    Gift* found = std::ranges::lower_bound(gifts, storage, {}, &Gift::giver);
+    return found != gifts.end() && found->giver == storage ? found : nullptr;
+  };
   // Whatever can fail does so before any array dies.
   for (const Array& x : captured) {
-    if (heirs.contains(storage_of(x))) fail("{} cannot be donated, since the function also captures it", type_name(x));
+    if (gift_of(x)) fail("{} cannot be donated, since the function also captures it", type_name(x));
   }
-  for (const Array& x : concat(captured, arguments)) {
-    for (const StoragePtr& shard : data_of(x).shards) shard->memory();
-  }
-  for (auto& [giver, heir] : heirs) heir = giver->donate(Scope::current_location());
-  for (Array& x : arguments) {  // Also those that are the same array as a donated one.
-    const auto heir = data_of(x).literal ? heirs.end() : heirs.find(storage_of(x));
-    if (heir != heirs.end()) x = make_stored(Type(type_of(x)), heir->second);
+  SmallVector<Gift*, 32> given;  // Also for arguments that are the same array as a donated one.
+  for (const Array& x : arguments) given.push_back(gift_of(x));
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    if (!given[i]) continue;
+    if (!given[i]->heir) given[i]->heir = given[i]->giver->donate(Scope::current_location());
+    arguments[i] = make_stored(Type(type_of(arguments[i])), given[i]->heir);
   }
 }
 

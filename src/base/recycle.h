@@ -6,7 +6,7 @@
 
 namespace ramie::detail {
 
-/// An allocator that keeps a few freed objects for each thread. An operation on a small array makes and drops several
+/// An allocator that keeps some freed objects for each thread. An operation on a small array makes and drops several
 /// small objects, and `malloc` would be a quarter of its cost.
 template <class T>
 struct Recycler {
@@ -33,7 +33,7 @@ struct Recycler {
   friend bool operator==(Recycler, Recycler) = default;
 
  private:
-  static constexpr int kRoom = 16;
+  static constexpr int kRoom = 128;
 
   /// Trivial, so that it can still be used while the thread's other objects are being destroyed.
   struct Shelf {

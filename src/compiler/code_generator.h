@@ -12,7 +12,8 @@ namespace ramie::detail {
 struct Machine {
   int64_t threads;
   int64_t vector_bytes;
-  int64_t tile_bytes;  ///< Of a row in the widest register tile of a matrix product.
+  int64_t tile_bytes;     ///< Of a row in the widest register tile of a matrix product.
+  bool multiplies_pairs;  ///< Whether one instruction adds multiply_pairs to a sum.
 };
 
 /// The source of one generated function. Equal ones, and only those, have equal text.

@@ -35,6 +35,8 @@ constexpr Pass kPasses[] = {
     {"simplify", on_any<clean_up>},
     {"factor_sums", on_any<factor_sums>},
     {"expand_small_products", on_any<expand_small_products>},
+    {"pair_halves", pair_halves},
+    {"delay_updates", on_any<delay_updates>},
     {"hoist_invariants", on_any<hoist_invariants>},
     {"simplify", on_any<clean_up>},
     {"fuse_multiply_adds", on_any<fuse_multiply_adds>},

@@ -154,7 +154,7 @@ class Fuser final : public ElementSource {
       const Instruction multiply{Instruction::compute,
                                  program_.type(value).dtype,
                                  {term, element(*host, node.inputs[1], position)},
-                                 Primitive::multiply};
+                                 how.pairs ? Primitive::multiply_pairs : Primitive::multiply};
       host->define(term = host->ask(position), multiply);
     }
     host->only_loads = is_tiled;

@@ -80,6 +80,7 @@ std::string Operation::attributes_to_string() const {
     const Structure record{{{Structure::Kind::record, sizeof...(field), names}}};
     (parts.push_back(record.key(0, parts.size()) + "=" + field_to_string(field)), ...);
   });
+  std::erase_if(parts, [](const std::string& part) { return part.ends_with("=false"); });
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

@@ -23,6 +23,7 @@ using ProgramPtr = std::shared_ptr<const Program>;
 namespace attr {
 
 // multiply_add(a, b, c) is a * b + c, rounded once where the processor can. materialize(x) is x, stored row-major.
+// multiply_pairs(a, b) reads the halves of each float32 as two bfloat16s, and adds their two products.
 
 /// constant: a value of rank 0.
 struct Constant {
@@ -96,7 +97,8 @@ struct Scatter {
 struct Reduce {
   Primitive combiner;
   Shape axes;
-  RAMIE_ATTRIBUTES(Reduce, combiner, axes);
+  bool pairs = false;  ///< The products are those of multiply_pairs.
+  RAMIE_ATTRIBUTES(Reduce, combiner, axes, pairs);
 };
 
 struct Cumulative {
@@ -114,7 +116,11 @@ struct Argsort {
   RAMIE_ATTRIBUTES(Argsort, dtype, count, descending);
 };
 
-// matmul([B, M, K], [B, K, N]) has no attributes; B is any number of axes.
+/// matmul([B, M, K], [B, K, N]), where B is any number of axes, has no attributes unless the compiler has made its
+/// products those of multiply_pairs.
+struct Pairs {
+  friend bool operator==(Pairs, Pairs) = default;
+};
 
 /// A convolution ties an image [N, S..., C], a kernel [K..., C / groups, F] and an output [N, O..., F]. The primitive
 /// takes two of them, in that order, and gives the third, so its transposes are the same primitive.
@@ -177,8 +183,8 @@ struct CustomLinear {
 
 using Attributes = std::variant<std::monostate, attr::Constant, attr::Iota, attr::Cast, attr::NewShape, attr::Axes,
                                 attr::Slice, attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce,
-                                attr::Cumulative, attr::Argsort, attr::Convolution, attr::Message, attr::Scan,
-                                attr::While, attr::CustomJvp, attr::CustomLinear>;
+                                attr::Cumulative, attr::Argsort, attr::Pairs, attr::Convolution, attr::Message,
+                                attr::Scan, attr::While, attr::CustomJvp, attr::CustomLinear>;
 
 /// A primitive with everything about it that is fixed before it runs.
 struct Operation {
@@ -195,7 +201,7 @@ struct Operation {
   std::span<const ProgramPtr> executed_programs() const;
   bool has_effects() const;
   size_t hash() const;
-  /// `axis=1, reverse=false`.
+  /// `axis=1, reverse=true`. A flag that is not set is left out.
   std::string attributes_to_string() const;
 
   /// Whether the two compute the same. A custom derivative is no part of that.

@@ -29,7 +29,7 @@
 #define RAMIE_INTERNAL_BINARY_PRIMITIVES(X) X(pow, numbers) X(threefry, words)
 
 #define RAMIE_OTHER_PRIMITIVES(X)                                                                           \
-  X(select) X(convert) X(bitcast) X(stop_gradient) X(multiply_add) X(materialize)                           \
+  X(select) X(convert) X(bitcast) X(stop_gradient) X(multiply_add) X(multiply_pairs) X(materialize)         \
   X(constant) X(iota) X(broadcast) X(reshape) X(transpose) X(slice) X(reverse) X(pad) X(concatenate)        \
   X(gather) X(scatter) X(reduce) X(cumulative) X(argsort) X(matmul) X(convolution)                          \
   X(print) X(check)                                                                                         \
@@ -65,7 +65,7 @@ constexpr bool is_elementwise(Primitive p) { return p < Primitive::constant; }
 constexpr bool is_view(Primitive p) { return p >= Primitive::broadcast && p <= Primitive::reverse; }
 constexpr bool is_effect(Primitive p) { return p == Primitive::print || p == Primitive::check; }
 /// Made by the compiler's passes, so no transform or precompiled kernel meets it.
-constexpr bool is_compiler_made(Primitive p) { return p == Primitive::multiply_add || p == Primitive::materialize; }
+constexpr bool is_compiler_made(Primitive p) { return p >= Primitive::multiply_add && p <= Primitive::materialize; }
 /// Owns sub-programs.
 constexpr bool is_higher_order(Primitive p) { return p >= Primitive::call; }
 

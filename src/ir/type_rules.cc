@@ -153,7 +153,8 @@ Type first_order(const Operation& op, const OperandTypes& operands) {
     case select: ensure(x.dtype == bool_, "a condition must be bool"); return elementwise(operands, 1);
     case convert: return {op.as<attr::Cast>().dtype, x.shape, op.as<attr::Cast>().weak};
     case bitcast: return detail::bitcast(x, op.as<attr::Cast>().dtype);
-    case multiply_add: return elementwise(operands, 0);
+    case multiply_add:
+    case multiply_pairs: return elementwise(operands, 0);
     case stop_gradient:
     case materialize:
     case reverse: return x;

@@ -58,6 +58,18 @@ TEST(Products, TilesCoverEveryShapeAndLayout) {
   }
 }
 
+TEST(Products, OfBfloat16AreExactOnWholeNumbers) {
+  const Setting guarded("guard_pages", true);
+  const auto f = [](const Array& a, const Array& b) {
+    return Inputs{matmul(a, b), matmul(swapaxes(b, 1, 2), swapaxes(a, 1, 2)), matmul(a[0], b[0]) * 0.5};
+  };
+  for (const auto [rows, depth, columns] : {std::array{32, 32, 32}, {47, 33, 71}, {600, 130, 200}, {40, 4099, 35}}) {
+    const Array a = sample({2, rows, depth}, int32, 1, -4, 4).astype(bfloat16);
+    const Array b = sample({2, depth, columns}, int32, 2, -4, 4).astype(bfloat16);
+    EXPECT_TRUE(close(jit(f)(a, b), f(a, b), 0)) << rows;
+  }
+}
+
 TEST(Fusion, AStencilIsCutAtItsBorders) {
   const Setting guarded("guard_pages", true);
   const auto f = [](const Array& x) { return roll(x, 1, 0) + roll(x, -2, 1) + pad(x[Slice{3}], {{1, 2}, {0, 0}}); };

@@ -10,6 +10,12 @@ TEST(Loops, InvariantsAndAWeightsGradientLeaveTheScan) {
     const auto step = [&](const Array& h, const Array& x) { return std::pair{tanh(matmul(h, w) + x), std::nullopt}; };
     return sum(scan(step, xs[0], xs).first);
   };
+  const auto with_a_tied_weight = [](const Array& w, const Array& xs) {
+    const auto step = [&](const Array& h, const Array& x) {
+      return std::pair{matmul(tanh(matmul(h, w) + x * w[0]), transpose(w)), std::nullopt};
+    };
+    return sum(scan(step, xs[0], xs).first);
+  };
   const auto with_invariant = [](const Array& w, const Array& xs) {
     return scan([&](const Array& h, const Array& x) { return std::pair{matmul(h, sin(w)) + x, h}; }, xs[0], xs).second;
   };
@@ -21,6 +27,7 @@ TEST(Loops, InvariantsAndAWeightsGradientLeaveTheScan) {
                                  [&](const Launch& launch) { return std::ranges::count(launch.ops, op) > 0; });
   };
   EXPECT_EQ(launches_with("matmul", grad(loss)), 10 + 10 + 1);
+  EXPECT_EQ(launches_with("matmul", grad(with_a_tied_weight)), 2 * (10 + 10 + 1));
   EXPECT_EQ(launches_with("sin", with_invariant), 1);
 }
 
@@ -46,7 +53,8 @@ TEST(Routines, HoldBranchesAndInnerLoops) {
   const auto collatz_steps = [](const Array& starts) {
     const auto advance = [](const Pair& state) {
       const auto halve = [](const Array& n) { return n >> 1; };
-      return Pair{cond(state.first % 2 == 0, halve, [](const Array& n) { return 3 * n + 1; }, state.first), state.second + 1};
+      return Pair{
+          cond(state.first % 2 == 0, halve, [](const Array& n) { return 3 * n + 1; }, state.first), state.second + 1};
     };
     const auto step = [&](const Array& longest, const Array& n) {
       const Array steps = while_loop([](const Pair& state) { return state.first > 1; }, advance, Pair{n, 0 * n}).second;

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <cstring>
 #include <set>
 
 #include "array/trace.h"
@@ -42,7 +43,7 @@ TEST_P(Op, CompiledEqualsEager) {
 TEST_P(Op, CompiledEqualsEagerInsideALoop) {
   const Setting guarded("guard_pages", true);
   const auto in_a_loop = [&](const Inputs& stacks) { return op.in_a_loop(stacks); };
-  for (const DType dtype : {float32, kAllDTypes[op.name.size() % std::size(kAllDTypes)], int16}) {
+  for (const DType dtype : {float32, kAllDTypes[std::strlen(op.name) % std::size(kAllDTypes)], int16}) {
     if (!op.accepts(dtype)) continue;
     const Inputs stacks = tree::map([](const Array& x) { return stack({x, x}); }, op.inputs({2, 3, 5}, dtype));
     const Array eager = in_a_loop(stacks);

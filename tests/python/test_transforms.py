@@ -3,16 +3,13 @@
 import collections
 import dataclasses
 import functools
-import os
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ramie
 import ramie.numpy as rnp
-from oracle import JAX, RAMIE, agree
+from oracle import agree
 
 Point = collections.namedtuple("Point", "x y")
 X = np.linspace(-1, 2, 6, dtype=np.float32).reshape(2, 3)

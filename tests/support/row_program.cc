@@ -102,6 +102,14 @@ class Generator {
       return mean(scan(step, start, weights_[Slice{.stop = 40}], {.reverse = reverse}).second);
     };
     if (below(2) == 0) return x * vmap(swing)(mean(x, {1})).reshape({-1, 1});
+    if (below(3) == 0) {
+      const auto visit = [](const Array& table, const Array& id) {
+        const Array next = table.at(id).add(sin(table[id + 1]));
+        return Pair{next, table[id]};
+      };
+      const auto [table, seen] = scan(visit, x, positions(rows_)[Slice{.stop = 9}]);
+      return table + mean(seen, {0});
+    }
     const auto [last, ys] = scan(recurrent, Pair{x, zeros({}, x.dtype())}, drives, {.reverse = reverse});
     return last.first * last.second + mean(ys.first, {0}) + sum(ys.second);
   }

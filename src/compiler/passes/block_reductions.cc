@@ -26,6 +26,7 @@ Vars blocked(Rewriter& r, const Operation& op, const Vars& operands) {
   if (op.primitive != P::reduce) return r.keep(op, operands);
   const Primitive combiner = op.as<attr::Reduce>().combiner;
   const Shape& axes = op.as<attr::Reduce>().axes;
+  const bool pairs = op.as<attr::Reduce>().pairs;
   const Shape shape = r.type(operands[0]).shape;
   const int64_t limit = block_limit(shape, axes, is_tiled_product(r.old_flow(), r.old_node()));
   if (product(pick(shape, axes)) <= limit || product(shape) == 0) return r.keep(op, operands);
@@ -44,7 +45,7 @@ Vars blocked(Rewriter& r, const Operation& op, const Vars& operands) {
     Vars rows = operands;
     for (Var& x : rows)
       x = r.reshape(r.emit({P::slice, window}, {x}), with_inserted(with_entry(shape, axis, each), axis, blocks));
-    const Vars partial = r.keep({P::reduce, attr::Reduce{combiner, within_block}}, rows);
+    const Vars partial = r.keep({P::reduce, attr::Reduce{combiner, within_block, pairs}}, rows);
     return r.emit({P::reduce, attr::Reduce{combiner, part(axes, 0, cut + 1)}}, partial);
   };
   const Var whole_blocks = reduce_blocks(0, shape[axis] / length, length);

@@ -1,5 +1,3 @@
-#include <optional>
-
 #include "compiler/dataflow.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/rewriter.h"
@@ -16,17 +14,29 @@ const Operation& transposition() {
   return op;
 }
 
-/// The product of two matrices that each step adds to a carry, if that is all that the body does with either.
-const Node* summed_product(const Program& body, const Dataflow& flow, const attr::Scan& loop, size_t carry) {
-  const Var before = body.inputs()[loop.constants + carry];
-  const Node* sum = flow.producer(body.outputs()[carry]);
-  if (!sum || sum->op.primitive != P::add || std::ranges::count(sum->inputs, before) != 1) return nullptr;
-  const Var term = sum->inputs[sum->inputs[0] == before ? 1 : 0];
-  const Node* product = flow.producer(term);
-  if (!product || product->op.primitive != P::matmul || body.type(term).rank() != 2) return nullptr;
-  if (flow.use_count(before) != 1 || flow.use_count(term) != 1 || flow.use_count(sum->outputs[0]) != 1) return nullptr;
-  const size_t step_bytes = body.type(product->inputs[0]).bytes() + body.type(product->inputs[1]).bytes();
-  return static_cast<double>(step_bytes) * static_cast<double>(loop.length) <= kMostStackedBytes ? product : nullptr;
+/// What is added up to give `sum`, looking through the additions that nothing else uses.
+Vars terms_of(const Dataflow& flow, Var sum) {
+  Vars terms = {sum};
+  for (size_t i = 0; i < terms.size();) {
+    const Node* node = flow.producer(terms[i]);
+    if (node && node->op.primitive == P::add && flow.use_count(terms[i]) == 1) {
+      terms[i] = node->inputs[0];
+      terms.push_back(node->inputs[1]);
+    } else {
+      ++i;
+    }
+  }
+  return terms;
+}
+
+/// The product of two matrices that a term is, or is the transpose of, if its factors are worth keeping instead.
+const Node* product_in(const Dataflow& flow, Var term, int64_t steps) {
+  const Node* node = flow.producer(term);
+  if (!node || flow.use_count(term) != 1 || flow.program().type(term).rank() != 2) return nullptr;
+  if (node->op == transposition() && flow.use_count(node->inputs[0]) == 1) node = flow.producer(node->inputs[0]);
+  if (!node || node->op.primitive != P::matmul) return nullptr;
+  const size_t step_bytes = flow.program().type(node->inputs[0]).bytes() + flow.program().type(node->inputs[1]).bytes();
+  return static_cast<double>(step_bytes) * static_cast<double>(steps) <= kMostStackedBytes ? node : nullptr;
 }
 
 Vars gathered(Rewriter& r, const Operation& op, const Vars& operands) {
@@ -42,13 +52,25 @@ Vars gathered(Rewriter& r, const Operation& op, const Vars& operands) {
 
   // Both factors are stacked with the summed axis first, so that it can be joined with the axis of the steps.
   Vars outputs = look_up(inside, body.outputs());
-  std::vector<size_t> sums;
+  std::vector<size_t> carries;  // For each product that is taken out.
   for (size_t carry = 0; carry < loop.carries; ++carry) {
-    const Node* product = summed_product(body, flow, loop, carry);
-    if (!product) continue;
-    sums.push_back(carry);
-    outputs.append(inner.add(transposition(), {inside[product->inputs[0]]}, product->where));
-    outputs.push_back(inside[product->inputs[1]]);
+    const Var before = body.inputs()[loop.constants + carry];
+    const Vars terms = terms_of(flow, body.outputs()[carry]);
+    const auto product_of = [&](Var term) { return product_in(flow, term, loop.length); };
+    if (flow.use_count(before) != 1 || std::ranges::count(terms, before) != 1 ||
+        std::ranges::none_of(terms, product_of))
+      continue;
+    outputs[carry] = inside[before];
+    for (const Var term : terms) {
+      if (const Node* product = product_of(term)) {
+        const Vars factors = {inner.add(transposition(), {inside[product->inputs[0]]}, product->where)[0],
+                              inside[product->inputs[1]]};
+        outputs.append(product == flow.producer(term) ? factors : Vars{factors[1], factors[0]});
+        carries.push_back(carry);
+      } else if (term != before) {
+        outputs[carry] = inner.add({P::add}, {outputs[carry], inside[term]}, r.old_node().where)[0];
+      }
+    }
   }
   Vars results = r.keep({P::scan, loop, {inner.finish(outputs)}}, operands);
 
@@ -57,9 +79,9 @@ Vars gathered(Rewriter& r, const Operation& op, const Vars& operands) {
     const Shape shape = r.type(*factors).shape;
     return r.reshape(*factors++, {shape[0] * shape[1], shape[2]});
   };
-  for (const size_t carry : sums) {
+  for (const size_t carry : carries) {
     const Var left = r.emit(transposition(), {next_rows()});
-    results[carry] = r.emit({P::add}, {operands[loop.constants + carry], r.emit({P::matmul}, {left, next_rows()})});
+    results[carry] = r.emit({P::add}, {results[carry], r.emit({P::matmul}, {left, next_rows()})});
   }
   return head(results, body.outputs().size());
 }

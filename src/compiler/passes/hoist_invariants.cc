@@ -41,9 +41,11 @@ Vars hoisted(Rewriter& r, const Operation& op, const Vars& operands) {
   const ProgramPtr rest =
       inner.finish(concat(new_inputs, look_up(inside, body.inputs())), look_up(inside, body.outputs()));
   Vars results = r.keep({Primitive::scan, loop, {rest}}, concat(new_operands, operands));
-  for (size_t i = loop.carries; i < results.size(); ++i) {
+  const auto first_carry = static_cast<int64_t>(op.as<attr::Scan>().constants);
+  const auto carries = static_cast<int64_t>(loop.carries);
+  for (int64_t i = 0; i < std::ssize(results); ++i) {
     const int64_t input = input_position(body, body.outputs()[i]);
-    if (input >= static_cast<int64_t>(op.as<attr::Scan>().constants + loop.carries)) results[i] = operands[input];
+    if (i < carries ? input == first_carry + i : input >= first_carry + carries) results[i] = operands[input];
   }
   return results;
 }

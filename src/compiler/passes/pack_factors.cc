@@ -47,7 +47,8 @@ Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Machin
   // One factor goes by for each piece of the other. Where neither stays in cache, the library's blocking is needed.
   const bool is_huge = bytes(depth * std::min(rows, columns)) > kSecondCache &&
                        (depth > kLongestSum || bytes(rows * depth) > kLastCache);
-  if (left.dtype == float32 && is_huge) return r.keep(op, operands);
+  const bool pairs = std::holds_alternative<attr::Pairs>(op.attributes);
+  if (left.dtype == float32 && is_huge && !pairs) return r.keep(op, operands);
 
   const auto strides_of = [&](size_t factor) {
     return r.old_flow().view_of(r.old_node().inputs[factor], [](const Shape& /*strides*/) { return true; }).strides;
@@ -76,7 +77,7 @@ Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Machin
                        joined({batch, Shape{rows / height, height, panels, depth, width}}));
   };
   const Vars factors = {repeated(a, {rows / height, height, 1, depth, 1}), repeated(b, {1, 1, panels, depth, width})};
-  const Var padded = r.reshape(r.emit({P::reduce, attr::Reduce{P::add, {last + 2}}}, factors),
+  const Var padded = r.reshape(r.emit({P::reduce, attr::Reduce{P::add, {last + 2}, pairs}}, factors),
                                with_entry(left.shape, last, panels * width));
   return {r.emit({P::slice, attr::Slice{Shape(last + 1, 0), with_entry(left.shape, last, columns), Shape(last + 1, 1)}},
                  {padded})};

@@ -25,7 +25,7 @@ ProgramPtr gather_products(const Program& program);
 
 /// Moves what is the same in every step of a scan before it:
 ///   scan(w) { matmul(x, transpose(w)) }   becomes   t = transpose(w); scan(t) { matmul(x, t) }
-/// A result that only stacks the slices of an operand is that operand.
+/// A result that only passes a carry on, or stacks the slices of an operand, is that operand.
 ProgramPtr hoist_invariants(const Program& program);
 
 /// Writes small matrix products, and those with a vector, as code that fuses:
@@ -36,6 +36,14 @@ ProgramPtr expand_small_products(const Program& program);
 ///   reduce((a[i] * b[j])^2)   becomes   reduce(a^2) * reduce(b^2)
 ///   reduce(c[n] * a[n,i] * b[n,j], n)   becomes   matmul(transpose(c * a), b)
 ProgramPtr factor_sums(const Program& program);
+
+/// Packs the factors of a bfloat16 product two to a word, where one instruction multiplies and adds both:
+///   matmul(convert(a[m,k]), convert(b[k,n]))   becomes   matmul{pairs}(a as [m,k/2], b as [k/2,n])
+ProgramPtr pair_halves(const Program& program, const Machine& machine);
+
+/// In a loop, reads a table before updating it, so that the update can be made in place:
+///   next = scatter(table, i, u); y = gather(table, j)   becomes   y = gather(table, j); next = scatter(table, i, u)
+ProgramPtr delay_updates(const Program& program);
 
 /// Fuses a product into a sum if nothing else sees it rounded:
 ///   a * b - c   becomes   multiply_add(a, b, -c)

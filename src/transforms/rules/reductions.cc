@@ -26,7 +26,8 @@ Array product_tangent(const Shape& axes, const Array& x, const Array& y, const A
 }
 
 Array reduce_tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx) {
-  const auto& [combiner, axes] = op.as<attr::Reduce>();
+  const Primitive combiner = op.as<attr::Reduce>().combiner;
+  const Shape& axes = op.as<attr::Reduce>().axes;
   if (combiner == P::add) return bind(op, {dx[0]});
   if (combiner == P::multiply) return product_tangent(axes, x[0], y, dx[0]);
   const Array attains = x[0] == expand_dims(y, axes);
@@ -34,7 +35,8 @@ Array reduce_tangent(const Operation& op, const Arrays& x, const Array& y, const
 }
 
 Arrays reduce_transposed(const Operation& op, const Arrays& x, const Arrays& cotangents) {
-  const auto& [combiner, axes] = op.as<attr::Reduce>();
+  const Primitive combiner = op.as<attr::Reduce>().combiner;
+  const Shape& axes = op.as<attr::Reduce>().axes;
   if (combiner != P::add) fail_not_linear();
   return {broadcast_to(expand_dims(cotangents[0], axes), x[0].shape())};
 }

@@ -1,5 +1,7 @@
 #include "backends/cpu/codegen/arithmetic.h"
 
+#include <numeric>
+
 #include <optional>
 
 #include "backends/cpu/codegen/math.h"
@@ -113,12 +115,37 @@ Value arithmetic(Primitive primitive, Value a, Value b) {
   return result ? *result : call_precompiled(primitive, a, b);
 }
 
+Value multiply_pairs(Value a, Value b) {
+  const auto low = [](Value pair) { return bitcast(bitcast(pair, uint32) << 16, float32); };
+  const auto high = [](Value pair) { return bitcast(bitcast(pair, uint32) >> 16 << 16, float32); };
+  return multiply_add(low(a), low(b), high(a) * high(b));
+}
+
 }  // namespace
+
+Value add_pair_products(Value a, Value b, Value sum) {
+  constexpr int kLanes = 16;
+  if (sum.lanes < kLanes) return sum + multiply_pairs(a, b);
+  Builder& builder = *sum.builder;
+  if (sum.lanes == kLanes) {
+    LLVMTypeRef halves = LLVMVectorType(LLVMBFloatTypeInContext(builder.context()), 2 * kLanes);
+    return sum.with(builder.intrinsic(
+        "llvm.x86.avx512bf16.dpbf16ps.512", {},
+        {sum.ir, LLVMBuildBitCast(builder, a.ir, halves, ""), LLVMBuildBitCast(builder, b.ir, halves, "")}));
+  }
+  const auto half_from = [&, count = sum.lanes / 2](int first) {
+    return add_pair_products(lanes_of(a, first, count), lanes_of(b, first, count), lanes_of(sum, first, count));
+  };
+  std::vector<int> all(sum.lanes);
+  std::iota(all.begin(), all.end(), 0);
+  return pick_lanes(half_from(0), half_from(sum.lanes / 2), all);
+}
 
 Value emit_elementwise(Primitive primitive, DType dtype, std::span<const Value> operands) {
   const Value first = operands.front();
   if (primitive == P::select) return select(first, operands[1], operands[2]);
   if (primitive == P::multiply_add) return multiply_add(first, operands[1], operands[2]);
+  if (primitive == P::multiply_pairs) return multiply_pairs(first, operands[1]);
   if (primitive == P::materialize) return first;
   if (primitive == P::convert) return convert(first, dtype);
   if (primitive == P::bitcast) return bitcast(first, dtype);

@@ -169,6 +169,8 @@ class KernelEmitter {
     } else if (store.combiner == Primitive::add && source.primitive == Primitive::multiply &&
                is_floating(value.dtype)) {
       partial = multiply_add(value_of(source.operands[0], lanes_), value_of(source.operands[1], lanes_), partial);
+    } else if (source.primitive == Primitive::multiply_pairs) {
+      partial = add_pair_products(value_of(source.operands[0], lanes_), value_of(source.operands[1], lanes_), partial);
     } else {
       partial = combine(store, partial, value);
     }

@@ -84,7 +84,8 @@ Target Target::host() {
 }
 
 Machine machine_of(const Target& target) {
-  return {settings().threads, target.vector_bytes, tile_bytes(target.vector_bytes)};
+  return {settings().threads, target.vector_bytes, tile_bytes(target.vector_bytes),
+          target.features.find("+avx512bf16") != std::string::npos};
 }
 
 std::string emit_object(const Target& target, std::span<const NamedCode> codes) {
