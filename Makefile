@@ -1,4 +1,4 @@
-# A thin front for the CMake presets. PRESET may be release, clang or address.
+# A thin front for the CMake presets. PRESET may be release, clang, address or thread.
 PRESET ?= release
 JOBS ?= $(shell nproc)
 BUILD := build/$(PRESET)
@@ -34,6 +34,7 @@ bench: build
 	$(PEERS)/bin/pip install --quiet --upgrade jax torch
 	$(BUILD)/bench/microbenchmarks
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/python_overheads.py
+	$(WITH_RAMIE) $(PEERS)/bin/python bench/backward_ops.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/compile_time.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 

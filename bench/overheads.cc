@@ -39,4 +39,25 @@ void compiled_add(benchmark::State& state) {
 }
 BENCHMARK(compiled_add);
 
+/// `op(grad, x, options)` on 32 elements, into buffers.
+void backward(benchmark::State& state, size_t results, const auto& op) {
+  const auto buffer = [] { return ramie::Buffer({32}, ramie::float32); };
+  const ramie::Buffer grad = buffer();
+  const ramie::Buffer x = buffer();
+  ramie::backward::Options options;
+  while (options.out.size() < results) options.out.push_back(buffer());
+  op(grad, x, options);
+  for ([[maybe_unused]] auto turn : state) benchmark::DoNotOptimize(op(grad, x, options));
+}
+
+#define RAMIE_BACKWARD(name, results, ...)                                            \
+  BENCHMARK_CAPTURE(backward, name, results, [](auto& grad, auto& x, auto& options) { \
+    return ramie::backward::name##_bw(grad, __VA_ARGS__, options);                    \
+  })
+RAMIE_BACKWARD(gelu, 1, x);
+RAMIE_BACKWARD(tanh, 1, x);
+RAMIE_BACKWARD(mul, 2, x, x);
+RAMIE_BACKWARD(rsub, 2, x, x);
+RAMIE_BACKWARD(layer_norm, 3, x, x, x);
+
 }  // namespace

@@ -6,3 +6,6 @@ target_link_libraries(line_fit PRIVATE ramie::ramie)
 add_executable(char_lm char_lm/main.cc char_lm/corpus.cc)
 target_link_libraries(char_lm PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
 target_compile_definitions(char_lm PRIVATE RAMIE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_executable(pipelined_training pipelined_training/main.cc)
+target_link_libraries(pipelined_training PRIVATE ramie::ramie fmt::fmt)

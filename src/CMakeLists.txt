@@ -34,6 +34,7 @@ ramie_layer(ramie_cpu backends/cpu ramie_llvm ramie_onednn PkgConfig::xxhash)
 ramie_layer(ramie_array array)
 ramie_layer(ramie_ops ops)
 ramie_layer(ramie_transforms transforms)
+ramie_layer(ramie_backward backward)
 
 # Eager kernels round after every operation, on every processor, and are worth vectorising.
 file(GLOB kernels backends/cpu/kernels/*.cc)

@@ -7,7 +7,7 @@ add_library(test_support STATIC support/compare.cc support/op_cases.cc support/r
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ramie::ramie ramie_internal GTest::gmock GTest::gtest_main)
 
-foreach(folder base tree ir compiler backends array ops transforms)
+foreach(folder base tree ir compiler backends array ops transforms backward)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_support)
@@ -25,6 +25,8 @@ add_test(NAME char_lm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_test.
 add_test(NAME char_lm_on_real_text
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_on_real_text_test.sh $<TARGET_FILE:char_lm>)
 set_tests_properties(char_lm_on_real_text PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+add_test(NAME pipelined_training COMMAND pipelined_training)
+set_tests_properties(pipelined_training PROPERTIES PASS_REGULAR_EXPRESSION "step 2000  loss 0\\.0[0-3]")
 add_test(NAME installed_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/installed_package_test.sh
   ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples/line_fit ${CMAKE_CXX_COMPILER} "${CMAKE_CXX_FLAGS_RELEASE}")
 

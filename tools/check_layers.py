@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # Each includes only itself and those before it.
-LAYERS = ["base", "tree", "ir", "runtime", "compiler", "backends/cpu", "array", "ops", "transforms"]
+LAYERS = ["base", "tree", "ir", "runtime", "compiler", "backends/cpu", "array", "ops", "transforms", "backward"]
 
 # Beyond that order: only `array` picks a back end, and only a back end uses the compiler.
 ONLY_FROM = {"backends/cpu": {"array"}, "compiler": {"backends/cpu"}}

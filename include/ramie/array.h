@@ -14,6 +14,8 @@
 
 namespace ramie {
 
+class ArrayOrBuffer;
+class Buffer;
 class Device;
 class Indices;
 class Selection;
@@ -21,6 +23,8 @@ class Selection;
 namespace detail {
 struct ArrayData;
 struct ArrayAccess;
+template <class T>
+concept ReadsAsArray = std::same_as<T, Buffer> || std::same_as<T, ArrayOrBuffer>;
 }  // namespace detail
 
 /// An immutable array of any rank and dtype. It is a handle: copying one copies no elements.
@@ -100,12 +104,14 @@ class Array {
   std::shared_ptr<const detail::ArrayData> data_;
 };
 
-/// The parameter type of the operations: an array or a number, with the line on which it was passed.
+/// The parameter type of the operations: an array, a buffer or a number, with the line on which it was passed.
 class Operand : public Array {
  public:
   Operand(Array array, SourceLocation line = {}) : Array(std::move(array)), where(line) {}
   template <Number T>
   Operand(T number, SourceLocation line = {}) : Array(number), where(line) {}
+  template <detail::ReadsAsArray T>
+  Operand(const T& buffer, SourceLocation line = {}) : Array(buffer.operator Array()), where(line) {}
 
   SourceLocation where;
 };

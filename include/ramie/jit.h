@@ -35,6 +35,14 @@ class JitCache {
 
 Tree eval_shape(Function f, const Tree& arguments, SourceLocation where);
 
+template <class F, class... Args, std::size_t... I>
+TypedCall<F, std::conditional_t<std::same_as<std::decay_t<Args>, Buffer>, Buffer, Parameter<F, I, Args>>...> jit_call(
+    std::index_sequence<I...>);
+
+/// As `Call`, but a buffer stays one whatever the parameter, and so is not copied.
+template <class F, class... Args>
+using JitCall = decltype(jit_call<F, Args...>(std::index_sequence_for<Args...>()));
+
 }  // namespace detail
 
 /// What `jit` returns. Copies share one function and its traces. Calls are thread-safe.
@@ -49,7 +57,7 @@ class Jitted {
   /// An rvalue that is the only handle to its array is donated: the results may reuse its memory.
   template <class... Args>
   auto operator()(Args&&... args) const {
-    using Typed = detail::Call<F, Args...>;
+    using Typed = detail::JitCall<F, Args...>;
     detail::Tree arguments = Typed::flatten(std::forward<Args>(args)...);
     try {
       return detail::unflatten<typename Typed::Result>(
@@ -65,14 +73,14 @@ class Jitted {
   /// The program that these arguments trace to, as text.
   template <class... Args>
   std::string traced(const Args&... args) const {
-    using Typed = detail::Call<F, Args...>;
+    using Typed = detail::JitCall<F, Args...>;
     return state_->cache.traced(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
   }
 
   /// The kernels and steps that it compiles to, as text.
   template <class... Args>
   std::string compiled(const Args&... args) const {
-    using Typed = detail::Call<F, Args...>;
+    using Typed = detail::JitCall<F, Args...>;
     return state_->cache.compiled(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
   }
 

@@ -16,7 +16,7 @@ struct Recording;
 
 /// One kernel that ran.
 struct Launch {
-  std::vector<std::string> ops;  ///< The primitives in it.
+  std::vector<std::string> ops;  ///< The primitives in it, or "copy".
   std::string place;             ///< "device" or "host".
   int queue_id = 0;
   double start = 0;  ///< In seconds since the profile began.

@@ -2,6 +2,8 @@
 
 #include "ramie/array.h"
 #include "ramie/autodiff.h"
+#include "ramie/backward.h"
+#include "ramie/buffer.h"
 #include "ramie/config.h"
 #include "ramie/control_flow.h"
 #include "ramie/custom_derivatives.h"
@@ -10,6 +12,7 @@
 #include "ramie/jit.h"
 #include "ramie/ops.h"
 #include "ramie/profile.h"
+#include "ramie/queue.h"
 #include "ramie/random.h"
 #include "ramie/tree.h"
 #include "ramie/vmap.h"

@@ -116,8 +116,7 @@ void bind_array(nb::module_& module) {
   nb::class_<Array> array(module, "Array", nb::type_slots(slots), nb::is_weak_referenceable(),
                           "An immutable array, or a tracer that stands for one.");
   array.def_prop_ro("dtype", [](const Array& x) { return from_dtype(x.dtype()); })
-      .def_prop_ro("shape",
-                   [](const Array& x) { return nb::tuple(nb::cast(std::vector(x.shape().begin(), x.shape().end()))); })
+      .def_prop_ro("shape", [](const Array& x) { return from_shape(x.shape()); })
       .def_prop_ro("ndim", &Array::ndim)
       .def_prop_ro("size", &Array::size)
       .def_prop_ro("weak_type", &Array::weak)

@@ -49,6 +49,7 @@ std::optional<Array> try_array(nb::handle object) {
     if (PyErr_Occurred()) throw nb::python_error();
     return number;
   }
+  if (nb::isinstance<Buffer>(object)) return released([&] { return Array(*nb::inst_ptr<Buffer>(object)); });
   static const nb::handle adopt = dtypes_function("adopt").release();
   const nb::object adopted = adopt(object);
   return adopted.is_none() ? std::nullopt : std::optional(nb::cast<Array>(adopted));
@@ -85,6 +86,8 @@ Shape to_shape(nb::handle object) {
   for (const nb::handle item : object) shape.push_back(to_size(item));
   return shape;
 }
+
+nb::tuple from_shape(const Shape& shape) { return nb::tuple(nb::cast(std::vector(shape.begin(), shape.end()))); }
 
 Released::Released() {
   if (forked_while_busy) {

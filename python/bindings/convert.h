@@ -20,13 +20,14 @@ SourceLocation user_line();
 /// A function of the module `ramie._dtypes`.
 nb::object dtypes_function(const char* name);
 
-/// Nothing if the object is not a number, an array or a NumPy array.
+/// Nothing if the object is not a number, an array, a buffer or a NumPy array.
 std::optional<Array> try_array(nb::handle object);
 Array to_array(nb::handle object);
 DType to_dtype(nb::handle object);
 nb::handle from_dtype(DType dtype);
 /// From an integer, or a sequence of them.
 Shape to_shape(nb::handle object);
+nb::tuple from_shape(const Shape& shape);
 
 /// Releases the GIL for a call into Ramie. In a child that was forked during another thread's such call, it throws.
 class Released {
@@ -104,7 +105,9 @@ void define(nb::module_& module, const char* name, Result (*function)(Parameters
 }
 
 void bind_array(nb::module_& module);
+void bind_backward(nb::module_& module);
 void bind_ops(nb::module_& module);
+void bind_queues(nb::module_& module);
 void bind_trees(nb::module_& module);
 void bind_transforms(nb::module_& module);
 

@@ -91,7 +91,9 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_devices(module);
   bind_array(module);
+  bind_queues(module);
   bind_ops(module);
+  bind_backward(module);
   bind_trees(module);
   bind_transforms(module);
   bind_profile(module);

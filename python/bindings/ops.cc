@@ -56,6 +56,7 @@ void bind_elementwise(nb::module_& m) {
   RAMIE_UNARY(erfinv, "the inverse of erf");
   RAMIE_UNARY(lgamma, "log |gamma(x)|");
   RAMIE_UNARY(digamma, "the derivative of lgamma");
+  RAMIE_UNARY(i0, "the modified Bessel function of the first kind and order 0");
   RAMIE_UNARY(isnan, "whether it is NaN");
   RAMIE_UNARY(isinf, "whether it is infinite");
   RAMIE_UNARY(isfinite, "whether it is neither NaN nor infinite");

@@ -88,7 +88,7 @@ class Jit {
                (i < count ? chosen.contains(i) || chosen.contains(i - count) : chosen.contains(names[i - count]));
       };
       const nb::handle value = i < count ? args[i] : nb::handle(PyDict_GetItem(kwargs.ptr(), names[i - count].ptr()));
-      is_in(jit.statics_) ? append_static(arguments, value) : append(arguments, value);
+      is_in(jit.statics_) ? append_static(arguments, value) : append(arguments, value, Buffers::kept);
       if (is_in(jit.donated_)) options.donate_argnums.push_back(i);
     }
 

@@ -33,8 +33,9 @@ class PythonValue final : public detail::StaticValue {
   bool is_float() const override { return is_float_; }
 
   bool equals(const StaticValue& other) const override {
+    const auto* same = dynamic_cast<const PythonValue*>(&other);
     const nb::gil_scoped_acquire gil;
-    return identical(object(), object_of(other));
+    return same && identical(object(), same->object());
   }
   std::string to_string() const override {
     const nb::gil_scoped_acquire gil;
@@ -99,6 +100,8 @@ nb::object put_together(const Node& node, const nb::tuple& children) {
   if (node.kind == Kind::optional) return nb::none();
   if (!node.value) return children;
   if (node.value == list_node().value) return nb::list(children);
+  if (const auto* buffer = dynamic_cast<const detail::Fixed<Buffer>*>(node.value.get()))
+    return nb::cast(Buffer(buffer->value));
   const nb::handle description = object_of(*node.value);
   if (node.kind == Kind::fixed) return nb::borrow(description);
   const nb::object type = description[0];
@@ -187,13 +190,18 @@ std::shared_ptr<const detail::StaticValue> static_value(nb::object object) {
 }
 nb::handle object_of(const detail::StaticValue& value) { return static_cast<const PythonValue&>(value).object(); }
 
-void append(Tree& tree, nb::handle object) {
-  walk(object, nb::none(), tree.structure, [&](nb::handle leaf) { tree.leaves.push_back(to_array(leaf)); });
+void append(Tree& tree, nb::handle object, Buffers buffers) {
+  walk(object, nb::none(), tree.structure, [&](nb::handle leaf) {
+    if (buffers == Buffers::kept && !nb::isinstance<Array>(leaf) && nb::isinstance<Buffer>(leaf))
+      tree.structure.nodes.back() = detail::structure_of(*nb::inst_ptr<Buffer>(leaf)).nodes[0];
+    else
+      tree.leaves.push_back(to_array(leaf));
+  });
 }
 
 Tree flatten(nb::handle object) {
   Tree tree;
-  append(tree, object);
+  append(tree, object, Buffers::read);
   return tree;
 }
 

@@ -14,8 +14,11 @@ using detail::Tree;
 std::shared_ptr<const detail::StaticValue> static_value(nb::object object);
 nb::handle object_of(const detail::StaticValue& value);
 
-/// Adds a subtree whose leaves must be arrays or numbers.
-void append(Tree& tree, nb::handle object);
+/// Whether a buffer in a tree becomes an array, or a static value.
+enum class Buffers : bool { read, kept };
+
+/// Adds a subtree whose leaves must be arrays, buffers or numbers.
+void append(Tree& tree, nb::handle object, Buffers buffers);
 Tree flatten(nb::handle object);
 
 nb::object unflatten(const Tree& tree);

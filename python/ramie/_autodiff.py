@@ -27,7 +27,7 @@ def _carrying(fun: Function, has_aux: bool) -> Function:
         result = fun(*args)
         if not isinstance(result, tuple | list) or len(result) != 2:
             return result  # The core says what is wrong with it.
-        return result[0], tree.map(lambda x: x if isinstance(x, _core.Array) else _Carried(x), result[1])
+        return result[0], tree.map(lambda x: x if isinstance(x, _core.Array | _core.Buffer) else _Carried(x), result[1])
 
     return wrapped if has_aux else fun
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ramie import _core, tree
-from ramie._core import Array, Device
+from ramie._core import Array, Buffer, Device
 
 
 def devices(backend: str | None = None) -> list[Device]:
@@ -34,12 +34,12 @@ def device_put(x: Any, device: Device | None = None) -> Any:
 
 def device_get(x: Any) -> Any:
     """The tree with its arrays as NumPy's."""
-    return tree.map(lambda leaf: np.asarray(leaf) if isinstance(leaf, Array) else leaf, x)
+    return tree.map(lambda leaf: np.asarray(leaf) if isinstance(leaf, Array | Buffer) else leaf, x)
 
 
 def block_until_ready(x: Any) -> Any:
     """Waits for the work that makes the tree's arrays, raises its failure if any, and returns the tree."""
     for leaf in tree.leaves(x):
-        if isinstance(leaf, Array):
-            _core.wait_for(leaf)
+        if isinstance(leaf, Array | Buffer):
+            leaf.block_until_ready()
     return x

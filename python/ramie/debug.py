@@ -13,7 +13,7 @@ __all__ = ["print"]
 def print(fmt: str, *args: Any, ordered: bool = False, **kwargs: Any) -> None:
     """Prints `fmt.format(*args, **kwargs)` when the program runs. Prints are always in order."""
     leaves, structure = tree.flatten((args, kwargs))
-    places = [i for i, leaf in enumerate(leaves) if isinstance(leaf, _core.Array | np.ndarray)]
+    places = [i for i, leaf in enumerate(leaves) if isinstance(leaf, _core.Array | _core.Buffer | np.ndarray)]
     arrays = [leaves[i] for i in places]
     for i in places:
         leaves[i] = None  # The printer lives as long as the compiled program.

@@ -6,7 +6,7 @@
 #include "base/recycle.h"
 #include "ir/program.h"
 #include "ramie/array.h"
-#include "runtime/device.h"
+#include "runtime/storage.h"
 
 namespace ramie::detail {
 
@@ -45,6 +45,7 @@ inline const ArrayData& data_of(const Array& x) {
 }
 inline const Type& type_of(const Array& x) { return data_of(x).type; }
 inline bool is_tracer(const Array& x) { return data_of(x).trace != nullptr; }
+inline bool is_same(const Array& a, const Array& b) { return ArrayAccess::handle(a) == ArrayAccess::handle(b); }
 Types types_of(const Arrays& arrays);
 
 /// `f32[2,3]`, for messages.

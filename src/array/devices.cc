@@ -6,7 +6,7 @@
 #include "backends/cpu/backend.h"
 #include "base/settings.h"
 #include "ramie/device.h"
-#include "runtime/recorder.h"
+#include "runtime/job.h"
 
 namespace ramie {
 namespace detail {
@@ -34,8 +34,7 @@ const StoragePtr& storage_of(const Array& x) {
   return data_of(x).shards.front();
 }
 
-Site::Site(std::span<const Array> operands) {
-  const Array* anchor = nullptr;
+void Site::include(std::span<const Array> operands) {
   for (const Array& x : operands) {
     if (data_of(x).literal || !storage_of(x)->committed) continue;
     DeviceState* own = &storage_of(x)->device();
@@ -58,11 +57,16 @@ StoragePtr Site::allocate(size_t bytes) const {
 
 StoragePtr Site::fetch(const Array& x) const {
   const ArrayData& data = data_of(x);
-  if (!data.literal && &storage_of(x)->device() == device) return storage_of(x);
-  StoragePtr copy = allocate(data.type.bytes());
-  std::memcpy(copy->memory()->data(), read(x).tensor.data, data.type.bytes());
-  if (!data.literal) record_transfer({storage_of(x)->device().name(), device->name(), data.type.bytes()});
-  return copy;
+  if (!data.literal) return &storage_of(x)->device() == device ? storage_of(x) : copy_of(x);
+  auto memory = make_recycled<Lease>(&data.literal->element.bits, data.type.bytes(), ArrayAccess::handle(x));
+  return make_recycled<Storage>(*device, std::move(memory));
+}
+
+StoragePtr Site::copy_of(const Array& x) const {
+  const StoragePtr source = data_of(x).literal ? fetch(x) : storage_of(x);
+  StoragePtr target = allocate(type_of(x).bytes());
+  copy(*source, *target);
+  return target;
 }
 
 Array device_put(const Array& x, Device device, SourceLocation where) {
@@ -71,12 +75,9 @@ Array device_put(const Array& x, Device device, SourceLocation where) {
   Site site({});
   site.device = &device.state();
   site.committed = true;
-  StoragePtr storage = site.fetch(x);
-  if (storage->committed) return make_stored(Type(type_of(x)), std::move(storage));
-  // Being committed is a property of the storage, so it takes one of its own.
-  StoragePtr copy = site.allocate(type_of(x).bytes());
-  std::memcpy(copy->memory()->data(), storage->read(), type_of(x).bytes());
-  return make_stored(Type(type_of(x)), std::move(copy));
+  // Being committed is a property of the storage, so an array that is not takes one of its own.
+  const bool is_there = !data_of(x).literal && storage_of(x)->committed && &storage_of(x)->device() == site.device;
+  return make_stored(Type(type_of(x)), is_there ? storage_of(x) : site.copy_of(x));
 }
 
 void block_until_ready(const Array& x, SourceLocation where) {

@@ -11,19 +11,23 @@ const StoragePtr& storage_of(const Array& x);
 
 /// Where work on some operands runs: on the device that any of them was put on, or else on the default one.
 struct Site {
-  explicit Site(std::span<const Array> operands);
+  explicit Site(std::span<const Array> operands) { include(operands); }
 
-  /// The storage of `x` here, which is a copy if it lives elsewhere or is a literal.
+  void include(std::span<const Array> operands);
+
+  /// The storage of `x` here, which is a copy if it lives elsewhere.
   StoragePtr fetch(const Array& x) const;
   /// The same without sharing it: a copy is kept alive in `copies`.
   Storage* reach(const Array& x, SmallVector<StoragePtr, 1>& copies) const {
     const auto& shards = data_of(x).shards;
     return !shards.empty() && &shards[0]->device() == device ? shards[0].get() : copies.emplace_back(fetch(x)).get();
   }
+  StoragePtr copy_of(const Array& x) const;
   StoragePtr allocate(size_t bytes) const;
 
   DeviceState* device = &default_device();
   bool committed = false;
+  const Array* anchor = nullptr;  ///< The operand that chose the device.
 };
 
 }  // namespace ramie::detail

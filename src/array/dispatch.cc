@@ -4,6 +4,7 @@
 #include "array/eager_control_flow.h"
 #include "array/trace.h"
 #include "ir/type_rules.h"
+#include "runtime/job.h"
 #include "runtime/recorder.h"
 
 namespace ramie::detail {
@@ -24,7 +25,7 @@ void run_kernel(const Operation& op, Backend& backend, Tensors& tensors, void* c
 }
 
 /// A kernel that owns copies of the types and literals that the tensors point to.
-Job::Kernel detached_kernel(const Operation& op, Backend& backend, const Tensors& tensors) {
+std::function<Job::Signature> detached_kernel(const Operation& op, Backend& backend, const Tensors& tensors) {
   std::vector<std::pair<Type, std::optional<Scalar>>> owned;
   for (const Tensor& tensor : tensors) {
     owned.emplace_back(*tensor.type,
@@ -71,9 +72,7 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
 
   Backend& backend = site.device->backend();
   Queue& queue = site.device->queue();
-  if (job.runs_at_once(queue))
-    run_kernel(op, backend, tensors, job.pointers().data(), queue.id());
-  else
+  if (!job.try_at_once(queue, [&](void* const* data, int id) { run_kernel(op, backend, tensors, data, id); }))
     job.enqueue(queue, detached_kernel(op, backend, tensors));
   return output ? make_stored(std::move(result), std::move(output)) : Array();
 }
@@ -125,10 +124,11 @@ Array convert(const Array& x, WeakDType to) {
   return bind({Primitive::convert, attr::Cast{to.dtype, to.weak}}, {x});
 }
 
-void widen_numbers(Arrays& arrays) {
+void widen_numbers(Arrays& arrays, const Arrays& others) {
   for (Array& x : arrays) {
     if (!data_of(x).literal || !x.weak() || x.dtype() != float32) continue;
-    if (std::ranges::find(arrays, float64, &Array::dtype) == arrays.end()) return;
+    if (std::ranges::count(arrays, float64, &Array::dtype) + std::ranges::count(others, float64, &Array::dtype) == 0)
+      return;
     x = convert(x, {float64, true});
   }
 }

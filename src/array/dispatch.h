@@ -20,7 +20,8 @@ inline Array zeros_of(const Type& type) { return filled(type, Scalar::of(0)); }
 /// `x` in another dtype. Converting a literal is no operation, and starts from the number as it was given.
 Array convert(const Array& x, WeakDType to);
 
-/// Makes the plain floats among the arrays float64 if any array is, so that tracing them does not round them.
-void widen_numbers(Arrays& arrays);
+/// Makes the plain floats among the arrays float64 if any of them or the others is, so that tracing does not round
+/// them.
+void widen_numbers(Arrays& arrays, const Arrays& others = {});
 
 }  // namespace ramie::detail

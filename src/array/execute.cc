@@ -1,6 +1,7 @@
 #include "array/execute.h"
 
 #include "array/devices.h"
+#include "runtime/job.h"
 #include "runtime/recorder.h"
 
 namespace ramie::detail {
@@ -8,10 +9,11 @@ namespace {
 
 struct CompileKey {
   ProgramPtr program;
+  size_t separate;
   Backend* backend;
 
   friend bool operator==(const CompileKey& a, const CompileKey& b) {
-    return a.backend == b.backend && SameProgram()(a.program, b.program);
+    return a.backend == b.backend && a.separate == b.separate && SameProgram()(a.program, b.program);
   }
 };
 
@@ -26,7 +28,8 @@ void donate(const Arrays& captured, Arrays& arguments, const Mask& donated) {
   };
   SmallVector<Gift, 32> gifts;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (donated[i] && !data_of(arguments[i]).literal) gifts.push_back({storage_of(arguments[i]).get()});
+    if (i < donated.size() && donated[i] && !data_of(arguments[i]).literal)
+      gifts.push_back({storage_of(arguments[i]).get()});
   }
   std::ranges::sort(gifts, {}, &Gift::giver);
   const auto gift_of = [&](const Array& x) -> Gift* {
@@ -54,6 +57,15 @@ bool is_only_handle(const Array& x) {
          shards[0]->reusable();
 }
 
+/// Whether the job's next output can go straight into the buffer, which may also be among the inputs.
+bool can_write_into(const Storage& buffer, const Job& job, const Plan& plan) {
+  const auto& donors = plan.donors[job.storages.size() - job.inputs];
+  for (size_t i = 0; i < job.inputs; ++i) {
+    if (job.storages[i] == &buffer && std::ranges::count(donors, i) == 0) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 const std::shared_ptr<const Executable>& Callable::compiled(Backend& backend) const {
@@ -61,10 +73,10 @@ const std::shared_ptr<const Executable>& Callable::compiled(Backend& backend) co
   if (!is_compiled_.load(std::memory_order_acquire)) {
     const std::lock_guard lock(compiling_);
     if (!executable_) {
-      executable_ = program_->derived(backend.kind(), [&] {
-        return cache->get({program_, &backend}, [&] {
+      executable_ = program_->derived(backend.kind() + std::to_string(separate_), [&] {
+        return cache->get({program_, separate_, &backend}, [&] {
           record_count(&Recording::compiles);
-          return backend.compile(*program_);
+          return backend.compile(*program_, separate_);
         });
       });
     }
@@ -73,14 +85,19 @@ const std::shared_ptr<const Executable>& Callable::compiled(Backend& backend) co
   return executable_;
 }
 
-Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mask& donated) const {
-  const Site site = captured.empty() ? Site(arguments) : Site(concat(captured, arguments));
+Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mask& donated,
+                            const Arrays& targets) const {
+  Site site(captured);
+  site.include(arguments);
+  for (const Array& target : targets) site.include({&target, target.defined()});
   DeviceState& device = *site.device;
   const std::shared_ptr<const Executable>& executable = compiled(device.backend());
   if (!donated.empty()) donate(captured, arguments, donated);
 
   const Program& program = *program_;
   const Plan& plan = executable->plan;
+  // A check can fail half way through, when what was being overwritten would already be spoilt.
+  const bool may_overwrite = !program.uses(Primitive::check);
   Job job;
   job.inputs = plan.inputs;
   job.cost = plan.cost;
@@ -91,34 +108,49 @@ Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mas
   for (const Array& x : captured) job.storages.push_back(site.reach(x, copies));
   for (const Array& x : arguments) {
     job.storages.push_back(site.reach(x, copies));
-    // A check can fail half way through, when a reused argument would already be spoilt.
-    spare.push_back(is_only_handle(x) && storage_of(x).get() == job.storages.back() && !program.uses(Primitive::check));
+    spare.push_back(may_overwrite && is_only_handle(x) && storage_of(x).get() == job.storages.back());
   }
+
   SmallVector<StoragePtr, 8> outputs;
+  const size_t first_target = plan.donors.size() - targets.size();
   for (const auto& donors : plan.donors) {
+    const bool has_target = outputs.size() >= first_target && targets[outputs.size() - first_target].defined();
+    Storage* target = has_target ? storage_of(targets[outputs.size() - first_target]).get() : nullptr;
+    StoragePtr& output = outputs.emplace_back();
+    if (target && may_overwrite && &target->device() == &device && can_write_into(*target, job, plan)) {
+      job.storages.push_back(target);
+      continue;
+    }
     const size_t* donor =
         std::ranges::find_if(donors, [&](size_t input) { return std::exchange(spare[input], false); });
-    outputs.push_back(donor == donors.end() ? site.allocate(plan.argument_bytes[job.storages.size()])
-                                            : make_recycled<Storage>(device, job.storages[*donor]->memory()));
-    outputs.back()->committed = site.committed;
-    job.storages.push_back(outputs.back().get());
+    output = donor == donors.end() ? site.allocate(plan.argument_bytes[job.storages.size()])
+                                   : make_recycled<Storage>(device, job.storages[*donor]->memory());
+    output->committed = site.committed;
+    job.storages.push_back(output.get());
+  }
+
+  // A result that is a buffer as it was given is copied before the call can change that.
+  Arrays results(executable->results.size());
+  for (size_t k = 0; k < results.size(); ++k) {
+    const size_t i = executable->results[k];
+    if (i < plan.inputs && job.storages[i]->is_buffer())
+      results[k] = make_stored(Type(program.type(program.outputs()[k])), site.copy_of(arguments[i - captured.size()]));
   }
 
   Queue& queue = device.queue();
-  if (job.runs_at_once(queue)) {
-    executable->run(device, job.pointers().data(), queue.id());
-  } else {
-    job.enqueue(queue,
-                [executable, &device](void* const* data, int queue_id) { executable->run(device, data, queue_id); });
-  }
+  if (!job.try_at_once(queue, [&](void* const* data, int id) { executable->run(device, data, id); }))
+    job.enqueue(queue, [executable, &device](void* const* data, int id) { executable->run(device, data, id); });
 
-  Arrays results;
-  results.reserve(executable->results.size());
-  for (const size_t i : executable->results) {
-    // A result that the compiler found to equal an argument or another result is still an array of its own.
-    StoragePtr storage =
-        i >= plan.inputs && outputs[i - plan.inputs] ? std::move(outputs[i - plan.inputs]) : job.storages[i]->twin();
-    results.push_back(make_stored(Type(program.type(program.outputs()[results.size()])), std::move(storage)));
+  for (size_t k = 0; k < results.size(); ++k) {
+    const size_t i = executable->results[k];
+    StoragePtr storage = i < plan.inputs ? nullptr : std::move(outputs[i - plan.inputs]);
+    if (i >= plan.inputs + first_target && targets[i - plan.inputs - first_target].defined()) {
+      if (storage) copy(*storage, *storage_of(targets[i - plan.inputs - first_target]));
+    } else if (!results[k].defined()) {
+      // A result that the compiler found to equal an argument or another result is still an array of its own.
+      results[k] =
+          make_stored(Type(program.type(program.outputs()[k])), storage ? std::move(storage) : job.storages[i]->twin());
+    }
   }
   return results;
 }

@@ -72,7 +72,7 @@ class Dump {
 
 }  // namespace
 
-std::shared_ptr<const Executable> compile(const Program& program, const CodeGenerator& generator) {
+std::shared_ptr<const Executable> compile(const Program& program, size_t separate, const CodeGenerator& generator) {
   Dump dump;
   if (dump.wanted()) dump.write("traced", to_string(program));
   const Machine machine = generator.machine();
@@ -81,6 +81,7 @@ std::shared_ptr<const Executable> compile(const Program& program, const CodeGene
     current = pass.run(current ? *current : program, machine);
     if (dump.wanted()) dump.write(pass.name, to_string(*current));
   }
+  if (separate > 0) current = separate_results(*current, separate);
   verify(*current);
 
   Lowered lowered = lower(*current, machine);

@@ -4,6 +4,6 @@
 
 namespace ramie::detail {
 
-std::shared_ptr<const Executable> compile(const Program& program, const CodeGenerator& generator);
+std::shared_ptr<const Executable> compile(const Program& program, size_t separate, const CodeGenerator& generator);
 
 }  // namespace ramie::detail

@@ -84,7 +84,8 @@ class Fuser final : public ElementSource {
       evaluations += request.group->turns_within(request.term, program_.type(value).shape);
     }
     const int64_t size = program_.type(value).size();
-    if (requests_[value].size() == 1 && evaluations <= kTiny) return true;
+    // A scalar is computed before the loops.
+    if (requests_[value].size() == 1 && (evaluations <= kTiny || size == 1)) return true;
     return flow_.is_cheap(value) || (evaluations <= size + size / 4 && requests_[value].size() <= kMostCopies);
   }
 
@@ -113,7 +114,9 @@ class Fuser final : public ElementSource {
         if (request.group->is_covered(request.term, program_.type(value).shape)) found.push_back(request.group);
       }
     }
-    if (product(shape) <= kTiny && !groups_.empty()) found.push_back(&groups_.back());
+    const bool is_separate_result =
+        node.op.primitive == Primitive::materialize && first_read_[node.outputs[0]] == program_.nodes().size();
+    if ((product(shape) <= kTiny || is_separate_result) && !groups_.empty()) found.push_back(&groups_.back());
     return found;
   }
 

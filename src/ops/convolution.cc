@@ -1,5 +1,6 @@
 #include "ir/type_rules.h"
 #include "ops/promotion.h"
+#include "ramie/detail/function_ref.h"
 
 namespace ramie {
 

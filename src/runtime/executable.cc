@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <deque>
+#include <optional>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -157,8 +158,9 @@ void poll(RoutineWatch* routine) noexcept {
 }
 
 void Executable::run(DeviceState& device, void* const* arguments, int queue_id) const {
-  const Lease arena(device.pool(), plan.arena_bytes);
-  Runner(*this, device, queue_id).run(plan, arguments, arena.data());
+  std::optional<Lease> arena;
+  if (plan.arena_bytes > 0) arena.emplace(device.pool(), plan.arena_bytes);
+  Runner(*this, device, queue_id).run(plan, arguments, arena ? arena->data() : nullptr);
 }
 
 }  // namespace ramie::detail

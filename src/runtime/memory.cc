@@ -58,6 +58,11 @@ Lease::~Lease() {
   guarded_ ? free_guarded(data_, bytes_) : pool_->give_back(data_, bytes_);
 }
 
+std::shared_ptr<Lease> Lease::owned_copy() const {
+  const auto copy = std::make_shared<std::vector<std::byte>>(data_, data_ + bytes_);
+  return std::make_shared<Lease>(copy->data(), copy->size(), copy);
+}
+
 MemoryPool::MemoryPool(Allocator& allocator, MemoryKind kind) : allocator_(allocator), kind_(kind) {
   // A forked child drops arrays too, so it must not inherit the lock from a thread that it lacks.
   constexpr auto unlock = [] { pools_mutex.unlock(); };

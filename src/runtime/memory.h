@@ -38,6 +38,7 @@ class Lease {
   bool writable() const { return pool_ != nullptr; }
   /// Only the user knows how long it lasts, so no work on it may outlive the call that asked for that work.
   bool borrowed() const { return !pool_ && !owner_; }
+  std::shared_ptr<Lease> owned_copy() const;
 
  private:
   MemoryPool* pool_ = nullptr;

@@ -55,6 +55,7 @@ void record_transfer(const Transfer& transfer) {
 void record_launch(std::span<const Primitive> ops, int queue_id, std::chrono::steady_clock::time_point start) {
   Launch launch{{}, "device", queue_id, 0, seconds(std::chrono::steady_clock::now() - start)};
   for (const Primitive op : ops) launch.ops.emplace_back(name_of(op));
+  if (ops.empty()) launch.ops = {"copy"};
   for_each_recording([&](Recording& recording) {
     launch.start = seconds(start - recording.start);
     recording.launches.push_back(launch);

@@ -2,6 +2,11 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <span>
+#include <utility>
+
+#include "base/error.h"
 #include "base/interrupt.h"
 
 namespace ramie::detail {
@@ -17,25 +22,44 @@ AllQueues& all_queues() {
   return *instance;
 }
 
+thread_local int queue_id = 0;
+
 }  // namespace
 
-void Event::complete(std::exception_ptr failure) {
-  failure_ = std::move(failure);
+int current_queue_id() { return queue_id; }
+
+int exchange_queue_id(int id) {
+  if (id < 0 || id >= kQueueCount) fail("there is no queue {}: a device has queues 0 to {}", id, kQueueCount - 1);
+  return std::exchange(queue_id, id);
+}
+
+void EventState::complete(std::exception_ptr failure) {
   const std::lock_guard lock(mutex_);
+  if (done()) return;
+  failure_ = std::move(failure);
   done_.store(true, std::memory_order_release);
   completed_.notify_all();
 }
 
-void Event::wait() const {
+void EventState::wait() const {
   if (done()) return;
   std::unique_lock lock(mutex_);
   wait_interruptibly(completed_, lock, [&] { return done(); });
 }
 
-void Event::synchronize() const {
+void EventState::synchronize() const {
   wait();
   if (failure_) std::rethrow_exception(failure_);
 }
+
+void EventState::follow(const EventPtr& earlier) {
+  for (const EventPtr& closed :
+       earlier->kind_ == gate ? std::span(&earlier, 1) : std::span(std::as_const(earlier->gates_))) {
+    if (!closed->done() && std::ranges::count(gates_, closed) == 0) gates_.push_back(closed);
+  }
+}
+
+bool EventState::held() const { return !std::ranges::all_of(gates_, &EventState::done); }
 
 Queue::Queue(int id) : id_(id) {
   const std::lock_guard lock(all_queues().mutex);
@@ -64,15 +88,29 @@ EventPtr Queue::submit(Work work) {
   static std::once_flag once;
   std::call_once(once, prepare_for_fork);
 
-  auto event = std::make_shared<Event>();
+  auto event = std::make_shared<EventState>();
+  for (const EventPtr& earlier : work.inputs) event->follow(earlier);
+  for (const EventPtr& earlier : work.after) event->follow(earlier);
   {
     const std::lock_guard lock(mutex_);
+    if (!waiting_.empty()) event->follow(waiting_.back().second);
     if (!thread_.joinable()) thread_ = std::thread(&Queue::serve, this);
     waiting_.emplace_back(std::move(work), event);
     ++pending_;
   }
   changed_.notify_all();
   return event;
+}
+
+EventPtr Queue::mark() {
+  return submit({.run = [this] {
+    if (unwatched_failure_) std::rethrow_exception(std::exchange(unwatched_failure_, nullptr));
+  }});
+}
+
+bool Queue::held() {
+  const std::lock_guard lock(mutex_);
+  return !waiting_.empty() && waiting_.back().second->held();
 }
 
 void Queue::drain(int count) {
@@ -104,42 +142,31 @@ void Queue::prepare_for_fork() {
   });
 }
 
-void Queue::await(const Event& event) {
-  if (event.done()) return;
-  const auto set_blocked = [&](const Event* on) {
-    const std::lock_guard lock(mutex_);
-    blocked_on_ = on;
-    changed_.notify_all();
-  };
-  set_blocked(&event);
-  event.wait();
-  set_blocked(nullptr);
-}
-
 void Queue::serve() {
   ignore_interrupts();
   std::unique_lock lock(mutex_);
   while (true) {
     changed_.wait(lock, [&] { return closing_ || !waiting_.empty(); });
     if (waiting_.empty()) return;
-    auto [work, event] = std::move(waiting_.front());
-    waiting_.pop_front();
+    Work& work = waiting_.front().first;
     lock.unlock();
 
     std::exception_ptr failure;
     try {
-      for (const EventPtr& earlier : work.after) await(*earlier);
-      for (const EventPtr& input : work.inputs) await(*input);
+      for (const EventPtr& earlier : work.after) earlier->wait();
+      for (const EventPtr& input : work.inputs) input->wait();
       for (const EventPtr& input : work.inputs) input->synchronize();
       work.run();
     } catch (...) {
       failure = std::current_exception();
+      if (!work.is_watched && !unwatched_failure_) unwatched_failure_ = failure;
     }
     work = {};
 
     lock.lock();
     --pending_;  // First, so that a caller woken by the event finds the queue idle.
-    event->complete(failure);
+    waiting_.front().second->complete(std::move(failure));
+    waiting_.pop_front();
     changed_.notify_all();
   }
 }

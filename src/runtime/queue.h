@@ -12,9 +12,17 @@
 
 namespace ramie::detail {
 
+class EventState;
+using EventPtr = std::shared_ptr<EventState>;
+
 /// A moment that completes once, well or with a failure.
-class Event {
+class EventState {
  public:
+  /// A gate is completed by the user, so the library never waits on its own account for what is behind one.
+  enum Kind : bool { work, gate };
+  explicit EventState(Kind kind = work) : kind_(kind) {}
+
+  /// Only the first call counts.
   void complete(std::exception_ptr failure = nullptr);
   bool done() const { return done_.load(std::memory_order_acquire); }
   bool succeeded() const { return done() && !failure_; }
@@ -23,14 +31,19 @@ class Event {
   /// As `wait`, and then rethrows the failure, if there was one.
   void synchronize() const;
 
+  /// Notes, before the event is shared, that it comes after another.
+  void follow(const EventPtr& earlier);
+  /// Whether it comes after a gate that is still closed.
+  bool held() const;
+
  private:
+  Kind kind_;
+  std::vector<EventPtr> gates_;
   std::atomic<bool> done_ = false;
   std::exception_ptr failure_;
   mutable std::mutex mutex_;
   mutable std::condition_variable completed_;
 };
-
-using EventPtr = std::shared_ptr<Event>;
 
 /// Runs work in order on a thread of its own. A failure goes into the work's event, and the queue goes on.
 class Queue {
@@ -39,6 +52,7 @@ class Queue {
     std::vector<EventPtr> inputs;  ///< Awaited; if one failed, the work fails with it and does not run.
     std::vector<EventPtr> after;   ///< Only awaited.
     std::function<void()> run;
+    bool is_watched = true;  ///< If nobody will look at its event, a failure goes to the next `mark`.
   };
 
   explicit Queue(int id);
@@ -52,25 +66,35 @@ class Queue {
   /// Returns the event that completes when the work has run and has let go of all that it holds.
   EventPtr submit(Work work);
 
-  /// Blocks until at most `count` pieces of work are left, or the queue is itself waiting for an event, which the
-  /// caller may be the one to complete.
+  /// An event that completes when the work before it has.
+  EventPtr mark();
+  /// Whether work submitted now would come after a closed gate.
+  bool held();
+
+  /// Blocks until at most `count` pieces of work are left, or all that is left is held.
   void drain(int count = 0);
   static void drain_all();
 
  private:
   static void prepare_for_fork();
-  bool is_down_to(int count) const { return pending_ <= count || (blocked_on_ && !blocked_on_->done()); }
+  bool is_down_to(int count) const { return pending_ <= count || waiting_.front().second->held(); }
   void serve();
-  void await(const Event& event);
 
   int id_;
   std::atomic<int> pending_ = 0;
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<std::pair<Work, EventPtr>> waiting_;
-  const Event* blocked_on_ = nullptr;
+  std::deque<std::pair<Work, EventPtr>> waiting_;  ///< The first is running.
+  std::exception_ptr unwatched_failure_;
   bool closing_ = false;
   std::thread thread_;
 };
+
+inline constexpr int kQueueCount = 2;
+
+/// The queue that this thread's work goes to, on whichever device.
+int current_queue_id();
+/// Returns the one before. Throws for an unknown id.
+int exchange_queue_id(int id);
 
 }  // namespace ramie::detail

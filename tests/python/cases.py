@@ -7,7 +7,7 @@ vector of 4, i and j are integers of shape (3, 4) in [-3, 6), b is bool, and k i
 UNARY = """abs absolute negative positive sign floor ceil trunc rint fabs square reciprocal sqrt cbrt exp exp2 expm1
     log log2 log10 log1p sin cos tan asin acos atan arcsin arccos arctan sinh cosh tanh asinh acosh atanh arcsinh
     arccosh arctanh isnan isinf isfinite isposinf isneginf signbit logical_not deg2rad rad2deg radians degrees sinc
-    real imag conj conjugate round around nan_to_num"""
+    i0 real imag conj conjugate round around nan_to_num"""
 BINARY = """add subtract multiply divide true_divide floor_divide remainder mod fmod pow power float_power maximum
     minimum atan2 arctan2 hypot logaddexp copysign heaviside equal not_equal less less_equal greater greater_equal
     logical_and logical_or logical_xor isclose divmod"""

@@ -5,6 +5,7 @@
 #include "ramie/config.h"
 #include "ramie/profile.h"
 #include "runtime/executable.h"
+#include "runtime/job.h"
 
 namespace ramie::detail {
 namespace {
@@ -17,7 +18,9 @@ class BareBackend final : public Backend {
   void* allocate(size_t bytes) override { return full ? nullptr : std::malloc(bytes); }
   void free(void* memory, size_t /*bytes*/) override { std::free(memory); }
   void run(const Operation& /*op*/, const Tensors& /*tensors*/) override { FAIL(); }
-  std::shared_ptr<const Executable> compile(const Program& /*program*/) override { return nullptr; }
+  std::shared_ptr<const Executable> compile(const Program& /*program*/, size_t /*separate*/) override {
+    return nullptr;
+  }
 
   bool full = false;
 };
@@ -61,7 +64,7 @@ TEST_F(Runtime, GuardPagesCatchAnAccessOnEitherSide) {
 }
 
 TEST_F(Runtime, AQueueRunsInOrderAndApartFromTheOthers) {
-  const auto gate = std::make_shared<Event>();
+  const auto gate = std::make_shared<EventState>(EventState::gate);
   std::vector<int> order;
   device.queue(0).submit({.after = {gate}, .run = [&] { order.push_back(1); }});
   const EventPtr second = device.queue(0).submit({.run = [&] { order.push_back(2); }});
@@ -83,7 +86,7 @@ TEST_F(Runtime, AFailureReachesWhatDependsOnItAndNothingElse) {
 TEST_F(Runtime, OverwritingWaitsForAReaderOnAnotherQueue) {
   const StoragePtr storage = Storage::allocate(device, 1);
   *storage->memory()->data() = std::byte{1};
-  const auto gate = std::make_shared<Event>();
+  const auto gate = std::make_shared<EventState>(EventState::gate);
   device.queue(1).submit({.after = {gate}, .run = [] {}});
   std::byte seen{};
   Job{{storage.get()}, 1}.enqueue(device.queue(1),
@@ -91,7 +94,7 @@ TEST_F(Runtime, OverwritingWaitsForAReaderOnAnotherQueue) {
 
   Storage result(device, storage->memory());
   const Job overwrite{{storage.get(), &result}, 1};
-  EXPECT_FALSE(overwrite.runs_at_once(device.queue(0)));
+  EXPECT_FALSE(overwrite.try_at_once(device.queue(0), [](void* const* /*data*/, int) {}));
   overwrite.enqueue(device.queue(0), [](void* const* data, int) { *static_cast<std::byte*>(data[1]) = std::byte{2}; });
   device.queue(0).drain();
   gate->complete();

@@ -88,7 +88,7 @@ const std::vector<OpCase>& op_cases() {
       BINARY(add, everything), BINARY(subtract, numbers), BINARY(multiply, everything), BINARY(divide, everything, 0.3),
       BINARY(floor_divide, everything, 0.3), BINARY(remainder, everything, 0.3), BINARY(truncate_divide, integers),
       BINARY(fmod, numbers, 0.3), BINARY(pow, everything, 0.3), BINARY(maximum, everything), BINARY(minimum, everything),
-      BINARY(atan2, floats), BINARY(hypot, floats), BINARY(logaddexp, floats), BINARY(copysign, floats),
+      UNARY(i0, floats), BINARY(atan2, floats), BINARY(hypot, floats), BINARY(logaddexp, floats), BINARY(copysign, floats),
       BINARY(nextafter, floats), BINARY(equal, everything), BINARY(not_equal, everything), BINARY(less, everything),
       BINARY(less_equal, everything), BINARY(greater, numbers), BINARY(greater_equal, numbers),
       BINARY(logical_and, everything), BINARY(logical_or, floats), BINARY(logical_xor, bits), BINARY(bitwise_and, bits),

@@ -14,7 +14,9 @@
 
 namespace ramie {
 class Array;
-}
+class ArrayOrBuffer;
+class Buffer;
+}  // namespace ramie
 
 namespace ramie::tree {
 
@@ -67,13 +69,15 @@ constexpr bool holds_arrays() {
   else if constexpr (requires { typename T::value_type; })
     return holds_arrays<typename T::value_type>();
   else
-    return std::same_as<T, Array> || Record<T>;
+    return std::same_as<T, Array> || std::same_as<T, ArrayOrBuffer> || Record<T>;
 }
 
 template <class T>
 bool static_equal(const T& a, const T& b) {
   if constexpr (std::is_empty_v<T>) {
     return true;
+  } else if constexpr (std::same_as<T, Buffer>) {
+    return a.is(b);
   } else if constexpr (std::same_as<T, float> || std::same_as<T, double>) {
     return std::memcmp(&a, &b, sizeof(T)) == 0;  // NOLINT(bugprone-suspicious-memory-comparison): NaN is NaN, -0 not 0.
   } else {

@@ -58,8 +58,9 @@ T unflatten(Tree&& tree) {
 
 /// The type under which a value crosses a transform when no parameter says: numbers are traced.
 template <class T, class Plain = std::decay_t<T>>
-using Natural = std::conditional_t<std::same_as<Plain, Operand> || (Number<Plain> && !std::same_as<Plain, bool>), Array,
-                                   std::conditional_t<std::same_as<Plain, char*>, const char*, Plain>>;
+using Natural = std::conditional_t<std::same_as<Plain, Operand> || ReadsAsArray<Plain> ||
+                                       (Number<Plain> && !std::same_as<Plain, bool>),
+                                   Array, std::conditional_t<std::same_as<Plain, char*>, const char*, Plain>>;
 
 template <class Result, class... Parameters>
 std::tuple<std::decay_t<Parameters>...>* parameters_of(std::function<Result(Parameters...)>*);

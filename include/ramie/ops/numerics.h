@@ -21,6 +21,9 @@ Array xlogy(const Operand& x, const Operand& y);
 /// The inverse of `logistic`.
 Array logit(const Operand& p);
 
+/// The modified Bessel function of the first kind and order 0.
+Array i0(const Operand& x);
+
 /// The differences of neighbours along an axis.
 Array diff(const Operand& x, std::int64_t axis = -1);
 

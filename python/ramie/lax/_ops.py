@@ -13,7 +13,7 @@ from ramie.typing import ArrayLike, DTypeLike
 
 def stop_gradient(x: Any) -> Any:
     """The tree, as a constant to every derivative."""
-    return tree.map(lambda leaf: _core.stop_gradient(leaf) if isinstance(leaf, Array) else leaf, x)
+    return tree.map(lambda leaf: _core.stop_gradient(leaf) if isinstance(leaf, Array | _core.Buffer) else leaf, x)
 
 
 def div(x: ArrayLike, y: ArrayLike) -> Array:

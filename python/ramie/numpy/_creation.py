@@ -7,7 +7,7 @@ import numpy as np
 
 from ramie import _core, _dtypes, tree
 from ramie._arguments import choose
-from ramie._core import Array, Device
+from ramie._core import Array, Buffer, Device
 from ramie.typing import ArrayLike, DTypeLike, Shape
 
 
@@ -16,7 +16,7 @@ def _placed(x: Array, device: Device | None) -> Array:
 
 
 def _of_any_object(value: Any, dtype: DTypeLike) -> Array:
-    if isinstance(value, Array) or type(value) in (bool, int, float):
+    if isinstance(value, Array | Buffer) or type(value) in (bool, int, float):
         if dtype is None:
             return _core.to_array(value)
         return _core.with_dtype(value, dtype, False) if type(value) is int else _core.astype(value, dtype)
@@ -24,7 +24,7 @@ def _of_any_object(value: Any, dtype: DTypeLike) -> Array:
         leaves = tree.leaves(value, lambda x: x is None)
         if any(leaf is None for leaf in leaves):
             raise _core.Error("None cannot be an element of an array")
-        if any(isinstance(leaf, Array) for leaf in leaves):
+        if any(isinstance(leaf, Array | Buffer) for leaf in leaves):
             stacked = _core.stack([_of_any_object(item, dtype) for item in value], 0)
             return _core.astype(stacked, stacked.dtype)
         if dtype is not None:

@@ -37,11 +37,11 @@ class ScalarType(type):
 
 
 def _dtype_of(x: Any) -> DType:
-    return x.dtype if isinstance(x, Array) else asarray(x).dtype if _is_value(x) else np.dtype(x)
+    return x.dtype if isinstance(x, Array | _core.Buffer) else asarray(x).dtype if _is_value(x) else np.dtype(x)
 
 
 def _is_value(x: Any) -> builtins.bool:
-    return isinstance(x, Array | np.ndarray | np.generic | int | float)
+    return isinstance(x, Array | _core.Buffer | np.ndarray | np.generic | int | float)
 
 
 def result_type(*args: Any) -> DType:

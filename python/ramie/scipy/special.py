@@ -3,12 +3,12 @@
 import math
 
 from ramie import _core
-from ramie._core import Array, digamma, erf, erfc, erfinv, logit, polygamma, xlogy
+from ramie._core import Array, digamma, erf, erfc, erfinv, i0, logit, polygamma, xlogy
 from ramie.numpy._elementwise import as_float
 from ramie.typing import ArrayLike, Axis
 
 __all__ = [
-    "betaln", "digamma", "entr", "erf", "erfc", "erfinv", "expit", "gammaln", "log_softmax", "logit", "logsumexp",
+    "betaln", "digamma", "entr", "erf", "erfc", "erfinv", "expit", "gammaln", "i0", "log_softmax", "logit", "logsumexp",
     "ndtr", "polygamma", "softmax", "xlog1py", "xlogy",
 ]  # fmt: skip
 

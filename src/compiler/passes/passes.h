@@ -70,4 +70,9 @@ ProgramPtr pack_factors(const Program& program, const Machine& machine);
 ///   reduce(x[1000000])   becomes   reduce(reduce(reshape(x, [250,4000])))
 ProgramPtr block_reductions(const Program& program);
 
+/// Has kernels write the last `count` results, even those that are an input or an earlier result:
+///   return x, x   becomes   return materialize(x), materialize(x)
+/// It comes last, since `simplify` would merge them again.
+ProgramPtr separate_results(const Program& program, size_t count);
+
 }  // namespace ramie::detail

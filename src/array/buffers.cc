@@ -1,0 +1,107 @@
+#include "array/buffers.h"
+
+#include "array/devices.h"
+#include "array/dispatch.h"
+#include "runtime/job.h"
+
+namespace ramie {
+namespace detail {
+namespace {
+
+thread_local BufferLog* innermost = nullptr;
+
+}  // namespace
+
+BufferLog::BufferLog(const Arrays& cells) : outer_(innermost), passed_(cells.size()) {
+  for (const Array& cell : cells) add(cell);
+  innermost = this;
+}
+
+BufferLog::~BufferLog() { innermost = outer_; }
+
+BufferLog::Use& BufferLog::use_of(const Array& cell) {
+  const auto find = [&](size_t first, Array Use::* field, const Array& wanted) {
+    return std::find_if(uses_.begin() + static_cast<int64_t>(first), uses_.end(),
+                        [&](const Use& use) { return is_same(use.*field, wanted); });
+  };
+  if (const auto passed = find(0, &Use::input, cell); passed != uses_.end()) return *find(0, &Use::cell, passed->cell);
+  if (find(passed_, &Use::cell, cell) == uses_.end()) add(cell);
+  return *find(0, &Use::cell, cell);
+}
+
+Array read_buffer(const Array& cell) {
+  if (!innermost) return make_stored(Type(type_of(cell)), Site({&cell, 1}).copy_of(cell));
+  BufferLog::Use& use = innermost->use_of(cell);
+  if (use.written.defined()) return use.written;
+  use.reads_input = true;
+  return use.input;
+}
+
+void write_buffer(const Array& cell, const Array& value) {
+  if (innermost && &innermost->trace_ == Trace::current()) {
+    innermost->use_of(cell).written = value;
+  } else if (Trace::current()) {
+    fail("of the transforms only jit can write a buffer; return the value, and write it outside the others");
+  } else {
+    copy(*Site({&value, 1}).fetch(value), *storage_of(cell));
+  }
+}
+
+}  // namespace detail
+
+using namespace detail;
+
+Buffer::Buffer(const Shape& shape, DType dtype, std::optional<Device> device, SourceLocation where) {
+  const Scope scope("Buffer", where);
+  if (Trace::current()) fail("a traced function cannot make a buffer; pass one in, or capture one");
+  Type type{dtype, shape};
+  check_size(type);
+  StoragePtr storage = Storage::allocate_buffer(device ? device->state() : default_device(), type.bytes());
+  cell_ = make_stored(std::move(type), std::move(storage));
+}
+
+bool Buffer::is(const Buffer& other) const { return is_same(cell_, other.cell_); }
+
+void Buffer::write(const Operand& value) const {
+  const Scope scope("write", value.where);
+  const auto& literal = data_of(value).literal;
+  const bool fills = value.weak() && value.ndim() == 0;
+  const bool fits =
+      is_floating(dtype()) || (promote({value.dtype(), value.weak()}, {dtype(), false}).dtype == dtype() &&
+                               (!literal || literal->exact.fits(dtype())));
+  if (!fits || (!fills && value.shape() != shape()))
+    fail("{} does not fit a buffer of {}", type_name(value), type_name(cell_));
+  const Array converted =
+      value.dtype() == dtype() && !Trace::current() ? Array(value) : convert(value, {dtype(), false});
+  write_buffer(
+      cell_, value.shape() == shape() ? converted : bind({Primitive::broadcast, attr::NewShape{shape()}}, {converted}));
+}
+
+Buffer::operator Array() const {
+  const Scope scope("Buffer", kNowhere);
+  return read_buffer(cell_);
+}
+
+Array Buffer::read(SourceLocation where) const {
+  const Scope scope("read", where);
+  if (innermost) fail<TracerError>("a buffer has no value while jit traces; use it as an operand");
+  StoragePtr target = Site({&cell_, 1}).allocate(type_of(cell_).bytes());
+  const auto settled = storage_of(cell_)->settle();
+  std::memcpy(target->memory()->data(), storage_of(cell_)->read(), type_of(cell_).bytes());
+  return make_stored(Type(type_of(cell_)), std::move(target));
+}
+
+void block_until_ready(const Buffer& buffer, SourceLocation where) {
+  const Scope scope("block_until_ready", where);
+  if (!Trace::current()) storage_of(BufferAccess::cell(buffer))->settle();
+}
+
+ArrayOrBuffer::ArrayOrBuffer(const Buffer& buffer) : held_(BufferAccess::cell(buffer)), kind_(Kind::buffer) {}
+
+std::optional<Buffer> ArrayOrBuffer::buffer() const {
+  return kind_ == Kind::buffer ? std::optional(BufferAccess::wrap(held_)) : std::nullopt;
+}
+
+ArrayOrBuffer::operator Array() const { return kind_ == Kind::buffer ? Array(BufferAccess::wrap(held_)) : held_; }
+
+}  // namespace ramie

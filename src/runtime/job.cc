@@ -1,0 +1,121 @@
+#include "runtime/job.h"
+
+#include <cstring>
+
+#include "base/error.h"
+#include "runtime/recorder.h"
+
+namespace ramie::detail {
+namespace {
+
+constexpr int64_t kLeastQueuedCost = 1 << 22;  // About a millisecond.
+constexpr int kMostQueued = 2;                 // A queued job keeps its arrays, so the host may not run far ahead,
+constexpr int kMostQueuedOnBuffers = 256;      // unless there are none.
+constexpr size_t kScalarBytes = 8;
+
+using Pointers = SmallVector<void*, 16>;
+
+std::mutex queueing_mutex;
+
+}  // namespace
+
+bool Job::overwrites(const Storage& storage) const {
+  return std::ranges::any_of(outputs(), [&](const Storage* output) { return output->memory_ == storage.memory_; });
+}
+
+void Job::for_each_earlier(FunctionRef<void(const EventPtr&, bool)> visit) const {
+  for (size_t i = 0; i < storages.size(); ++i) {
+    const Storage& storage = *storages[i];
+    if (i < inputs ? !storage.ready() : storage.writer_ && !storage.writer_->done()) visit(storage.writer_, i < inputs);
+    // The first test only saves time. Of what is merely read, other threads may be changing the readers.
+    if (i < inputs && (storage.memory_.use_count() == 1 || !overwrites(storage))) continue;
+    for (const auto& [queue, reader] : storage.readers_) {
+      if (!reader->done()) visit(reader, false);
+    }
+  }
+}
+
+void Job::set_writer(const EventPtr& writer) const {
+  for (Storage* output : outputs()) output->writer_ = writer;
+}
+
+bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
+  if (cost >= kLeastQueuedCost || queue.id() != 0 || !queue.idle()) return false;
+  Locks locks;
+  Pointers data;
+  for (const Storage* storage : storages) {
+    if (storage->is_buffer() && !locks.emplace_back(*storage->order_, std::try_to_lock)) return false;
+    data.push_back(storage->memory()->data());
+  }
+  bool is_free = true;
+  for_each_earlier([&](const EventPtr& /*event*/, bool /*is_needed*/) { is_free = false; });
+  if (!is_free) return false;
+  try {
+    kernel(data.data(), queue.id());
+  } catch (...) {
+    const auto failed = std::make_shared<EventState>();  // A buffer may be half written.
+    failed->complete(std::current_exception());
+    set_writer(failed);
+    throw;
+  }
+  if (!locks.empty()) set_writer(nullptr);
+  return true;
+}
+
+void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
+  std::vector<std::shared_ptr<Lease>> held;
+  for (const Storage* storage : storages) held.push_back(storage->memory());
+  const bool keeps_arrays = std::ranges::any_of(storages, [](const Storage* storage) {
+    return !storage->is_buffer() && storage->memory_->bytes() > kScalarBytes;
+  });
+  queue.drain((keeps_arrays ? kMostQueued : kMostQueuedOnBuffers) - 1);
+
+  std::unique_lock lock(queueing_mutex);
+  Locks locks;
+  for (const Storage* storage : storages) {
+    if (storage->is_buffer()) locks.emplace_back(*storage->order_);
+  }
+  Queue::Work work;
+  bool is_held = queue.held();
+  for_each_earlier([&](const EventPtr& event, bool is_needed) {
+    (is_needed ? work.inputs : work.after).push_back(event);
+    is_held = is_held || event->held();
+  });
+  const bool waits = !is_held && (has_effects || std::ranges::any_of(held, &Lease::borrowed));
+  for (std::shared_ptr<Lease>& memory : held) {
+    if (!waits && memory->borrowed()) memory = memory->owned_copy();
+  }
+  work.is_watched = waits || !has_effects || !outputs().empty();
+  work.run = [kernel = std::move(kernel), held = std::move(held), id = queue.id(), name = Scope::current_name(),
+              where = Scope::current_location()] {
+    const Scope scope(name, where);
+    Pointers data;
+    for (const std::shared_ptr<Lease>& memory : held) data.push_back(memory->data());
+    kernel(data.data(), id);
+  };
+
+  const EventPtr done = queue.submit(std::move(work));
+  set_writer(done);
+  for (Storage* input : std::span(storages).first(inputs)) {
+    Storage::Reader* own = std::ranges::find(input->readers_, &queue, &Storage::Reader::queue);
+    (own == input->readers_.end() ? input->readers_.emplace_back() : *own) = {&queue, done};
+  }
+  locks = {};
+  lock.unlock();
+  if (waits) done->synchronize();
+}
+
+void copy(Storage& source, Storage& target) {
+  const size_t bytes = target.memory()->bytes();
+  const bool moves = &source.device() != &target.device();
+  if (moves) record_transfer({source.device().name(), target.device().name(), bytes});
+  const auto kernel = [bytes, moves](void* const* data, int queue_id) {
+    const auto run = [&] { std::memmove(data[1], data[0], bytes); };
+    moves ? run() : launch({}, queue_id, run);
+  };
+  const Job job{{&source, &target}, 1, static_cast<int64_t>(bytes / 4)};
+  Queue& queue = target.device().queue();
+  if (!job.try_at_once(queue, kernel)) job.enqueue(queue, kernel);
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "ramie/detail/function_ref.h"
+#include "runtime/storage.h"
+
+namespace ramie::detail {
+
+/// Work on a device with the storage that it reads and writes: the one place where work is ordered.
+struct Job {
+  /// Gets the address of each storage.
+  using Signature = void(void* const* data, int queue_id);
+
+  /// The inputs, and then the outputs. An output is new, or a buffer, and may share its memory with an input.
+  SmallVector<Storage*, 16> storages;
+  size_t inputs = 0;
+  int64_t cost = 0;
+  bool has_effects = false;
+
+  /// Runs `kernel` on this thread if it is small and need wait for nothing: waking a thread would cost more.
+  bool try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const;
+  /// Waits for the kernel if it has effects or reads borrowed memory, unless a gate holds it back.
+  void enqueue(Queue& queue, std::function<Signature> kernel) const;
+
+ private:
+  using Locks = SmallVector<std::unique_lock<std::recursive_mutex>, 8>;
+
+  std::span<Storage* const> outputs() const { return std::span(storages).subspan(inputs); }
+  bool overwrites(const Storage& storage) const;
+  /// Calls `visit(event, is_needed)` for the unfinished or failed work that makes an input, and for the unfinished work
+  /// that uses what is about to be overwritten.
+  void for_each_earlier(FunctionRef<void(const EventPtr&, bool)> visit) const;
+  void set_writer(const EventPtr& writer) const;
+};
+
+/// Copies on the target's device, in the current queue.
+void copy(Storage& source, Storage& target);
+
+}  // namespace ramie::detail

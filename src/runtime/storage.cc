@@ -1,0 +1,72 @@
+#include "runtime/storage.h"
+
+#include <cstring>
+
+#include "base/error.h"
+#include "base/recycle.h"
+
+namespace ramie::detail {
+
+StoragePtr Storage::allocate(DeviceState& device, size_t bytes) {
+  return make_recycled<Storage>(device, make_recycled<Lease>(device.pool(), bytes));
+}
+
+StoragePtr Storage::allocate_buffer(DeviceState& device, size_t bytes) {
+  StoragePtr buffer = allocate(device, bytes);
+  std::memset(buffer->memory_->data(), 0, bytes);
+  buffer->order_ = std::make_unique<std::recursive_mutex>();
+  buffer->committed = true;
+  return buffer;
+}
+
+const std::shared_ptr<Lease>& Storage::memory() const {
+  if (donated_at_)
+    fail("this array was donated at {}, and is gone; use the result of that call", to_string(*donated_at_));
+  return memory_;
+}
+
+const std::byte* Storage::read() const {
+  const std::byte* data = memory()->data();
+  if (writer_) writer_->synchronize();
+  return data;
+}
+
+std::unique_lock<std::recursive_mutex> Storage::settle() const {
+  std::unique_lock lock(*order_);
+  while (writer_ && !writer_->done()) {
+    const EventPtr writer = writer_;
+    lock.unlock();
+    writer->wait();
+    lock.lock();
+  }
+  read();
+  return lock;
+}
+
+void Storage::end_loan() {
+  if (memory_ && memory_->borrowed()) memory_ = memory_->owned_copy();
+}
+
+StoragePtr Storage::sharing_memory() const {
+  auto other = make_recycled<Storage>(device_, memory());
+  other->committed = committed;
+  other->writer_ = writer_;
+  other->exported_ = exported_.load();
+  other->end_loan();
+  return other;
+}
+
+StoragePtr Storage::twin() {
+  mark_exported();
+  return sharing_memory();
+}
+
+StoragePtr Storage::donate(SourceLocation where) {
+  StoragePtr heir = sharing_memory();
+  heir->readers_ = readers_;
+  if (!exported_) memory_.reset();
+  donated_at_ = where;
+  return heir;
+}
+
+}  // namespace ramie::detail

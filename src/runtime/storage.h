@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "runtime/device.h"
+
+namespace ramie::detail {
+
+class Storage;
+using StoragePtr = std::shared_ptr<Storage>;
+
+/// The elements of an array or a buffer on one device. Arrays share the storage; queued work shares only its memory, so
+/// that a storage with one owner is one that no other array can see.
+class Storage {
+ public:
+  Storage(DeviceState& device, std::shared_ptr<Lease> memory) : device_(device), memory_(std::move(memory)) {}
+  static StoragePtr allocate(DeviceState& device, size_t bytes);
+  /// Zeros, which jobs may write again and again.
+  static StoragePtr allocate_buffer(DeviceState& device, size_t bytes);
+
+  DeviceState& device() const { return device_; }
+  bool is_buffer() const { return order_ != nullptr; }
+  /// Throws if the storage was donated.
+  const std::shared_ptr<Lease>& memory() const;
+  /// Waits for the work that writes an array's elements, and rethrows its failure.
+  const std::byte* read() const;
+  /// The same for a buffer, which nothing writes while the result is held.
+  std::unique_lock<std::recursive_mutex> settle() const;
+  bool ready() const { return !writer_ || writer_->succeeded(); }
+
+  /// Notes that the user holds a pointer to the elements, which must therefore never be overwritten.
+  void mark_exported() { exported_ = true; }
+  bool reusable() const { return memory_->writable() && !exported_ && !is_buffer(); }
+  /// Ends this storage for all its arrays, and hands the memory to a new one. Using the old is an error naming `where`.
+  StoragePtr donate(SourceLocation where);
+
+  /// Another storage with the same elements, which can be donated without ending this one. Neither is overwritten.
+  StoragePtr twin();
+  /// Replaces borrowed memory by a copy of it.
+  void end_loan();
+
+  /// The user chose the device, for this array or for one that it was computed from. Other arrays follow such a one.
+  bool committed = false;
+
+ private:
+  friend struct Job;
+  struct Reader {
+    const Queue* queue;
+    EventPtr done;
+  };
+
+  StoragePtr sharing_memory() const;
+
+  DeviceState& device_;
+  std::shared_ptr<Lease> memory_;
+  EventPtr writer_;
+  SmallVector<Reader, 1> readers_;  ///< The last on each queue.
+  /// A buffer's, held while work on it is queued or runs on the caller's thread.
+  std::unique_ptr<std::recursive_mutex> order_;
+  std::atomic<bool> exported_ = false;
+  std::optional<SourceLocation> donated_at_;
+};
+
+}  // namespace ramie::detail
