@@ -144,7 +144,9 @@ class Gate(Event):
 class TableOp:
     name: str
     slots: list[tuple[str, bool, list[float | None]]]
-    def __call__(self, grad: Any, values: tuple[Any, ...], required: Any, out: Any, queue_id: Any) -> tuple[Any, ...]: ...
+    def __call__(
+        self, grad: Any, values: tuple[Any, ...], required: Any, out: Any, queue_id: Any
+    ) -> tuple[Any, ...]: ...
 
 class BackwardCache:
     def __call__(

@@ -1,25 +1,22 @@
 """Queues and events."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-
 from ramie import _core
 from ramie._core import Device, Event, current_queue
 
 
-def queue(queue_id: int) -> AbstractContextManager[None]:
+class queue:
     """Within `with ramie.queue(1):`, this thread's work goes to that queue of whichever device it runs on."""
 
-    @contextmanager
-    def scope() -> Iterator[None]:
-        outer = _core.exchange_queue(queue_id)
-        try:
-            yield
-        finally:
-            _core.exchange_queue(outer)
+    def __init__(self, queue_id: int) -> None:
+        _core.exchange_queue(_core.exchange_queue(queue_id))  # An unknown id fails here, and not only on entry.
+        self._id = queue_id
+        self._outer: list[int] = []
 
-    with scope():  # An unknown id fails here, and not only on entry.
-        return scope()
+    def __enter__(self) -> None:
+        self._outer.append(_core.exchange_queue(self._id))
+
+    def __exit__(self, *exception: object) -> None:
+        _core.exchange_queue(self._outer.pop())
 
 
 def record_event(queue_id: int | None = None, device: Device | None = None) -> Event:

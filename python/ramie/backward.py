@@ -48,7 +48,7 @@ def of(fun: Callable[..., Array]) -> BackwardOp:
 
         def forward(tracers: list[Array]) -> Array:
             values = given | dict(zip(traced, tracers, strict=True))
-            return fun(*(values.pop(place) for place in range(len(args))), **values)
+            return fun(*(values[place] for place in range(len(args))), **{name: values[name] for name in kwargs})
 
         return cache_for(key)(forward, grad, tuple(traced.values()), required, out, queue_id)
 

@@ -49,6 +49,12 @@ Tree gradients(BackwardCache::Forward forward, const Arrays& operands, const Fla
   return pullback(Tree::leaf(convert(grad, {result.dtype(), false})), Scope::current_location());
 }
 
+/// A handle for one call, which saves the counting of references: with 32 elements, that is a fifth of the time.
+Array unowned(const Array& x) {
+  const auto& handle = ArrayAccess::handle(x);
+  return Trace::current() || data_of(x).literal ? x : ArrayAccess::wrap({std::shared_ptr<void>(), handle.get()});
+}
+
 void require_one_each(size_t given, size_t positions, const char* option) {
   if (given != 0 && given != positions)
     fail("{} has {} entries, but there are {} differentiable inputs", option, given, positions);
@@ -85,7 +91,7 @@ backward::Gradients BackwardCache::call(const char* name, Forward forward, const
   const Scope scope(name, where);
   const QueueScope on_queue(options.queue_id.value_or(current_queue_id()));
   const auto operand = [is_traced = Trace::current() != nullptr](const ArrayOrBuffer& x) {
-    return is_traced ? x.operator Array() : BufferAccess::held(x);
+    return is_traced ? x.operator Array() : unowned(BufferAccess::held(x));
   };
   Arrays operands = {operand(grad)};
   SmallVector<const Array*, 4> inputs;
@@ -125,8 +131,8 @@ backward::Gradients BackwardCache::call(const char* name, Forward forward, const
   for (size_t i = 0; i < options.out.size(); ++i) {
     if (!is_required(i)) continue;
     const std::optional<Buffer>& buffer = options.out[i];
-    targets.push_back(buffer ? BufferAccess::cell(*buffer) : Array());
-    if (buffer) results[i] = *buffer;
+    targets.push_back(buffer ? unowned(BufferAccess::cell(*buffer)) : Array());
+    if (buffer) results[i].emplace(*buffer);
   }
   Arrays computed = entry->staged(operands, {}, {}, targets);
   for (size_t i = 0, next = 0; i < results.size(); next += is_required(i++)) {

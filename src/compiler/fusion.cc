@@ -12,7 +12,7 @@
 namespace ramie::detail {
 namespace {
 
-constexpr size_t kMostTerms = 600;  // LLVM's time grows faster than a function's length.
+constexpr size_t kMostTerms = 400;  // LLVM's time grows faster than a function's length.
 constexpr size_t kMostCopies = 8;   // Of code that is not cheap, even if each copy computes other elements.
 constexpr int64_t kTiny = 16;       // Elements: a kernel's call then costs more than its work.
 

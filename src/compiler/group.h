@@ -15,7 +15,8 @@ class Group {
 
   size_t order() const { return order_; }
   const Shape& extents() const { return extents_; }
-  size_t term_count() const { return terms_.size(); }
+  /// Those that are, or may yet be, instructions.
+  size_t term_count() const { return terms_.size() - aliases_; }
   const Position& position(Term term) const { return terms_[term].position; }
   Affine zero() const { return {0, Shape(extents_.size(), 0)}; }
 
@@ -32,7 +33,10 @@ class Group {
   /// A term for which no one else will ask.
   Term add(Instruction instruction);
   void define(Term term, Instruction instruction) { terms_[term].instruction = std::move(instruction); }
-  void define_as(Term term, Term same) { terms_[term].same_as = same; }
+  void define_as(Term term, Term same) {
+    terms_[term].same_as = same;
+    ++aliases_;
+  }
   /// A load from a stored value of this type. `index`, if given, is a term below `index_limit` that counts in `scale`s.
   Instruction load(Var value, const Type& type, const Affine& address, std::optional<Term> index = {},
                    int64_t index_limit = 0, int64_t scale = 0) const;
@@ -69,6 +73,7 @@ class Group {
   Mask reduced_;
   size_t order_;
   std::vector<Entry> terms_;
+  size_t aliases_ = 0;
   std::vector<Result> results_;
   std::vector<Primitive> ops_;
 };

@@ -50,19 +50,19 @@ Array i0(const Operand& x) {
   const Array size = abs(widened(real));
   // The power series up to the seam, and the asymptotic one past it, each with enough terms for the dtype there.
   const auto [seam, near_terms, far_terms] = size.dtype() == float64 ? std::array{25, 40, 16} : std::array{10, 17, 9};
-  const auto series = [](const Array& z, int terms, auto ratio) {
-    Array total = 1;
-    for (int k = terms; k > 0; --k) total = 1 + total * z * ratio(k);
+  const auto series = [](const Array& z, int count, auto ratio) {
+    std::vector<double> coefficients = {1};
+    for (int k = 1; k <= count; ++k) coefficients.push_back(coefficients.back() * ratio(k));
+    Array total = coefficients.back();
+    for (int k = count; k-- > 0;) total = total * z + coefficients[k];
     return total;
   };
   const Array near = where(size < seam, size, 0);
-  const Array far = where(size < seam, seam, minimum(size, 1000));  // By then it has overflowed.
-  const Array root = exp(far / 2);
+  const Array far = where(size < seam, seam, size);
+  const Array power = series(square(near / 8), near_terms, [](double k) { return 16 / (k * k); });
   const Array growth = series(1 / far, far_terms, [](double k) { return (2 * k - 1) * (2 * k - 1) / (8 * k); });
-  return narrowed(where(size < seam,
-                        series(
-                            near * near, near_terms, [](double k) { return 1 / (4 * k * k); }),
-                        root * rsqrt(2 * std::numbers::pi * far) * growth * root),
+  const Array root = exp(far / 2);
+  return narrowed(where(size < seam, power, root * rsqrt(2 * std::numbers::pi * far) * growth * root),
                   weak_dtype(real));
 }
 

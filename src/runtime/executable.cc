@@ -58,6 +58,7 @@ class Runner {
   void run_kernel(const Step& step, const Pointers& buffers) const {
     if (const auto* kernel = std::get_if<Step::Generated>(&step.action)) {
       const Executable::Function& function = executable_.functions[kernel->function];
+      if (function.tasks == 1) return function.entry(buffers.data(), 0, 1);
       parallel_for(function.tasks, function.task_cost,
                    [&](int64_t begin, int64_t end) { function.entry(buffers.data(), begin, end); });
     } else if (const auto* routine = std::get_if<Step::Routine>(&step.action)) {

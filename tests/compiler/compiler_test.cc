@@ -70,6 +70,17 @@ TEST(Products, OfBfloat16AreExactOnWholeNumbers) {
   }
 }
 
+TEST(Fusion, ResultsLargerThanTheCachesAreWholeAtAnyAlignment) {
+  const auto f = [](const Array& column, const Array& row) {
+    return Inputs{column + row, (column * row).astype(int8)};
+  };
+  const Array column = sample({2100, 1}, int32, 1, -99, 99);
+  const Array row = sample({4099}, int32, 2, -99, 99);
+  const Inputs actual = jit(f)(column, row);
+  const Inputs expected = f(column, row);
+  EXPECT_TRUE(all(actual[0] == expected[0]) & all(actual[1] == expected[1]));
+}
+
 TEST(Fusion, AStencilIsCutAtItsBorders) {
   const Setting guarded("guard_pages", true);
   const auto f = [](const Array& x) { return roll(x, 1, 0) + roll(x, -2, 1) + pad(x[Slice{3}], {{1, 2}, {0, 0}}); };

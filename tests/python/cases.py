@@ -80,7 +80,7 @@ ELEMENTWISE = {
         ],
         1,
     ),
-    "special": dict.fromkeys(["erf", "erfc", "erfinv", "expit", "gammaln", "logit", "ndtr", "entr"], 1),
+    "special": dict.fromkeys(["erf", "erfc", "erfinv", "expit", "gammaln", "logit", "ndtr", "entr", "i0"], 1),
 }
 
 REDUCE = "f(t), f(t, -1), f(t, (0, 2), keepdims=True), f(i, 0)"

@@ -38,7 +38,7 @@ struct BackwardArguments {
   SmallVector<ArrayOrBuffer, 4> values;
   Axes fixed;  ///< The one argument, if any, that the program depends on.
 
-  void add(const ArrayOrBuffer& value) { values.push_back(value); }
+  void add(ArrayOrBuffer value) { values.push_back(std::move(value)); }
   void add(const Axes& axes) { fixed = axes; }
   void add(std::int64_t number) { fixed = number; }
   void add(const Shape& shape) { fixed = shape; }
@@ -90,11 +90,11 @@ struct OpName {
 
 template <OpName Name, class... Parameters>
 struct BackwardForm {
-  backward::Gradients operator()(const ArrayOrBuffer& grad, const Parameters&... parameters,
+  backward::Gradients operator()(const ArrayOrBuffer& grad, Parameters... parameters,
                                  const backward::Options& options = {}, SourceLocation where = {}) const {
     static const TableOp& op = backward_op(Name.text);
     BackwardArguments arguments;
-    (arguments.add(parameters), ...);
+    (arguments.add(std::move(parameters)), ...);
     return call_backward(op, grad, arguments, options, where);
   }
 };

@@ -38,8 +38,8 @@ Array unary_tangent(Primitive f, const Array& x, const Array& y, const Array& dx
     case P::asinh: return dx * rsqrt(x * x + 1);
     case P::acosh: return dx * rsqrt((x - 1) * (x + 1));
     case P::atanh: return dx / ((1 - x) * (1 + x));
-    case P::erf: return dx * (kErfSlope * exp(-x * x));
-    case P::erfc: return dx * (-kErfSlope * exp(-x * x));
+    case P::erf: return dx * (kErfSlope * exp(-(x * x)));
+    case P::erfc: return dx * (-kErfSlope * exp(-(x * x)));
     case P::erfinv: return dx * (exp(y * y) / kErfSlope);
     case P::lgamma: return dx * digamma(x);
     default: internal_error("a primitive has no derivative");

@@ -42,6 +42,7 @@ class KernelEmitter {
     const bool is_single = nest_.tasks == 1;
     builder_.loop(is_single ? number(0) : builder_.parameter(1), is_single ? number(1) : builder_.parameter(2), {},
                   [&](LLVMValueRef task, const State& /*none*/) { return emit_task(task); });
+    if (nest_.streams) LLVMBuildFence(builder_, LLVMAtomicOrderingSequentiallyConsistent, 0, "");
   }
 
  private:
@@ -156,7 +157,7 @@ class KernelEmitter {
         if (store.combiner)
           accumulate(store, *partial++, value);
         else
-          emit_store(access(store.buffer, value.dtype, store.address), value);
+          (nest_.streams ? emit_streaming_store : emit_store)(access(store.buffer, value.dtype, store.address), value);
       }
     }
     return state;

@@ -12,6 +12,7 @@ constexpr int64_t kOperationsPerUnit = 4;  // The pool counts in eager operation
 constexpr int64_t kMostRows = 8;
 
 constexpr int64_t kSecondCacheBytes = 256 << 10;
+constexpr int64_t kLeastStreamedBytes = 32 << 20;  // Of all results.
 
 /// The loads and stores that must go a lane at a time if `loop` is the vector loop.
 int64_t scattered_accesses(const Kernel& kernel, int64_t loop) {
@@ -134,6 +135,9 @@ LoopNest choose_loop_nest(const Kernel& kernel, int vector_bytes) {
                                ? vectors
                                : std::min(vectors, nest.tiles_first ? 1 : ceil_div(kChunkCost, lane_cost * nest.lanes));
   nest.chunks = vectors == 0 ? 1 : ceil_div(vectors, nest.vectors_per_chunk);
+  int64_t turn_bytes = 0;
+  for (const Store& store : kernel.stores) turn_bytes += store.combiner ? 0 : itemsize(kernel.body[store.value].dtype);
+  nest.streams = turn_bytes * product(kernel.extents) >= kLeastStreamedBytes;
   nest.tasks = nest.chunks;
   for (const int64_t loop : nest.outer) nest.tasks *= nest.turns(kernel, loop);
   nest.task_cost = ceil_div(lane_cost * kernel.extents[vector] / nest.chunks, kOperationsPerUnit);

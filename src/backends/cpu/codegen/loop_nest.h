@@ -21,6 +21,8 @@ struct LoopNest {
   int64_t unroll = 1;             ///< Of the last inner loop, unless that is the vector loop. It divides the extent.
   int64_t chunks = 1;             ///< A long vector loop that is kept is shared among this many tasks,
   int64_t vectors_per_chunk = 0;  ///< with this many whole vectors in each.
+  /// Whether the results would leave the caches before they are read, so that fetching their lines is a waste.
+  bool streams = false;
   int64_t tasks = 1;
   int64_t task_cost = 1;
 

@@ -85,16 +85,15 @@ Value turned_sine(Value x, int quarters) {
   return select((quadrant & 2) == 0, magnitude, -magnitude);
 }
 
-/// For x of at least 0.
+/// erfc |x|. Its exponential is the very one of the derivative, so a kernel that has both computes it once.
 Value erfc_of_magnitude(Value x) {
-  x = at_most(x, 10.1);  // Beyond that the result underflows.
-  const Value u = (2 - x) / (4 + 2 * x);
+  const Value u = (2 - abs(x)) / (4 + 2 * abs(x));
   const Value scaled = polynomial(u, {0.510791357, 0.687160925, 0.55894304, 0.145743605, -0.172022545, -0.10296335,
                                       0.0973737187, 0.0464863048, -0.0677327879, 0.0119840206}) /
-                       (1 + 0.5 * x);
+                       (1 + 0.5 * abs(x));
   const Value square = x * x;
   const Value lost = apply("llvm.fma", -x, x, square);  // The exponential would magnify the square's rounding.
-  return multiply_add(scaled, lost, scaled) * exp(-square);
+  return select(abs(x) > 10.1, x.like(0), multiply_add(scaled, lost, scaled) * exp(-square));
 }
 
 Value erf_near_zero(Value x) {
@@ -154,11 +153,11 @@ Value tanh(Value x) {
 Value sin(Value x) { return select(x == 0, x, turned_sine(x, 0)); }
 Value cos(Value x) { return turned_sine(x, 1); }
 
-Value erf(Value x) { return select(abs(x) < 0.9, erf_near_zero(x), copysign(1 - erfc_of_magnitude(abs(x)), x)); }
+Value erf(Value x) { return select(abs(x) < 0.9, erf_near_zero(x), copysign(1 - erfc_of_magnitude(x), x)); }
 
 Value erfc(Value x) {
-  const Value tail = erfc_of_magnitude(abs(x));
-  return select(abs(x) < 0.5, 1 - erf_near_zero(x), select(x < 0, 2 - tail, select(x > 10.1, x.like(0), tail)));
+  const Value tail = erfc_of_magnitude(x);
+  return select(x < 0, 2 - tail, tail);
 }
 
 Value erfinv(Value x) {

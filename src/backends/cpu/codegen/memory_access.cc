@@ -70,4 +70,31 @@ void emit_store(const Access& access, Value value) {
   }
 }
 
+void emit_streaming_store(const Access& access, Value value) {
+  constexpr int64_t kLine = 64;
+  if (access.step != 1 || access.active != access.lanes || access.lanes * itemsize(access.dtype) % kLine != 0)
+    return emit_store(access, value);
+  Builder& builder = *value.builder;
+  LLVMValueRef pointer = pointer_to(builder, access, access.first);
+  const Value address =
+      builder.from_scalar(LLVMBuildPtrToInt(builder, pointer, builder.element_type(int64), ""), int64);
+  const Value is_aligned = (address & (kLine - 1)) == 0;
+  builder.when(builder.to_scalar(is_aligned), {}, [&]() -> Builder::State {
+    LLVMValueRef store = LLVMBuildStore(builder, to_bits(splat(value, access.lanes)).ir, pointer);
+    LLVMSetAlignment(store, kLine);
+    LLVMValueRef one = LLVMConstInt(builder.element_type(int32), 1, 0);
+    const std::string_view hint = "nontemporal";
+    LLVMSetMetadata(store, LLVMGetMDKindIDInContext(builder.context(), hint.data(), hint.size()),
+                    LLVMMDNodeInContext(builder.context(), &one, 1));
+    return {};
+  });
+  builder.when(
+      builder.to_scalar(~is_aligned), {},
+      [&]() -> Builder::State {
+        emit_store(access, value);
+        return {};
+      },
+      Builder::rarely);
+}
+
 }  // namespace ramie::detail::cpu

@@ -21,5 +21,7 @@ struct Access {
 /// Lanes that touch no memory hold some value, but not poison. If all lanes are at one place, the result has one.
 Value emit_load(Builder& builder, const Access& access);
 void emit_store(const Access& access, Value value);
+/// The same for a contiguous vector, which goes past the caches if it fills whole lines. A fence must follow.
+void emit_streaming_store(const Access& access, Value value);
 
 }  // namespace ramie::detail::cpu
