@@ -33,7 +33,7 @@ class JitCache {
   std::unique_ptr<Traces> traces_;
 };
 
-Tree eval_shape(Function f, const Tree& arguments, SourceLocation where);
+Tree eval_shape(Function f, Tree arguments, SourceLocation where);
 
 template <class F, class... Args, std::size_t... I>
 TypedCall<F, std::conditional_t<std::same_as<std::decay_t<Args>, Buffer>, Buffer, Parameter<F, I, Args>>...> jit_call(
@@ -118,7 +118,7 @@ Array placeholder(const Shape& shape, DType dtype, SourceLocation where = {});
 /// What `f(args...)` would return, with placeholders for its arrays. Nothing is computed or allocated.
 template <class F, class... Args>
 auto eval_shape(F f, const Args&... args) {
-  using Typed = detail::Call<F, Args...>;
+  using Typed = detail::JitCall<F, Args...>;
   return detail::unflatten<typename Typed::Result>(
       detail::eval_shape(Typed::erase(f), Typed::flatten(args...), {nullptr, 0}));
 }

@@ -11,7 +11,10 @@ using detail::TableOp;
 
 ArrayOrBuffer to_operand(nb::handle object) {
   if (nb::isinstance<Buffer>(object)) return *nb::inst_ptr<Buffer>(object);
-  if (PyFloat_Check(object.ptr()) || PyLong_Check(object.ptr())) return from_python<double>(object, {});
+  if (nb::isinstance<Array>(object)) return *nb::inst_ptr<Array>(object);
+  static const nb::handle numpy_number = nb::object(nb::module_::import_("numpy").attr("generic")).release();
+  if (PyFloat_Check(object.ptr()) || PyLong_Check(object.ptr()) || nb::isinstance(object, numpy_number))
+    return from_python<double>(object, {});
   return to_array(object);
 }
 
@@ -37,7 +40,7 @@ nb::tuple with_options(nb::handle required, nb::handle out, nb::handle queue_id,
           nb::str("an entry of out must be a Buffer or None, not {}").format(nb::type_name(buffer.type())).c_str());
     options.out.push_back(from_python<std::optional<Buffer>>(buffer, {}));
   }
-  if (!queue_id.is_none()) options.queue_id = nb::cast<int>(queue_id);
+  if (!queue_id.is_none()) options.queue_id = to_queue_id(queue_id);
 
   nb::list results;
   for (const auto& gradient : released([&, where = user_line()] { return run(options, where); })) {

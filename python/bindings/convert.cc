@@ -5,6 +5,7 @@
 namespace ramie::python {
 namespace {
 
+std::atomic<bool> is_exiting = false;
 std::atomic<int> threads_inside = 0;
 thread_local int own_depth = 0;
 bool forked_while_busy = false;
@@ -89,6 +90,12 @@ Shape to_shape(nb::handle object) {
 
 nb::tuple from_shape(const Shape& shape) { return nb::tuple(nb::cast(std::vector(shape.begin(), shape.end()))); }
 
+int to_queue_id(nb::handle object) {
+  const auto id = from_python<std::int64_t>(object, {});
+  if (!std::in_range<int>(id)) throw Error("there is no queue " + std::to_string(id));
+  return static_cast<int>(id);
+}
+
 Released::Released() {
   if (forked_while_busy) {
     throw std::runtime_error(
@@ -105,9 +112,12 @@ Released::~Released() {
 
 void Released::after_fork() { forked_while_busy = forked_while_busy || threads_inside > (own_depth > 0 ? 1 : 0); }
 
+bool may_call_python() { return !is_exiting; }
+void stop_calling_python() { is_exiting = true; }
+
 std::shared_ptr<const nb::object> share(nb::object object) {
   return {new nb::object(std::move(object)), [](const nb::object* held) {
-            if (!nb::is_alive()) return;
+            if (!may_call_python()) return;
             const nb::gil_scoped_acquire gil;
             delete held;
           }};

@@ -28,6 +28,7 @@ nb::handle from_dtype(DType dtype);
 /// From an integer, or a sequence of them.
 Shape to_shape(nb::handle object);
 nb::tuple from_shape(const Shape& shape);
+int to_queue_id(nb::handle object);
 
 /// Releases the GIL for a call into Ramie. In a child that was forked during another thread's such call, it throws.
 class Released {
@@ -48,6 +49,10 @@ auto released(const F& f) {
   const Released guard;
   return f();
 }
+
+/// Whether another thread may still take the GIL, which ends when the interpreter begins to exit.
+bool may_call_python();
+void stop_calling_python();
 
 /// A Python object that C++ may drop without holding the GIL.
 std::shared_ptr<const nb::object> share(nb::object object);

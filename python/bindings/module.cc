@@ -67,6 +67,7 @@ void bind_devices(nb::module_& module) {
 
 void print_with(const nb::callable& printer, nb::handle values) {
   const auto print = [shared = share(printer)](const std::vector<detail::HostView>& views) {
+    if (!may_call_python()) return;
     const nb::gil_scoped_acquire gil;
     nb::list arrays;
     for (const detail::HostView& view : views) arrays.append(numpy_view(view, {}));
@@ -77,7 +78,7 @@ void print_with(const nb::callable& printer, nb::handle values) {
 }
 
 void check_signals() {
-  if (!nb::is_alive()) return;
+  if (!may_call_python()) return;
   const nb::gil_scoped_acquire gil;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
@@ -103,6 +104,11 @@ NB_MODULE(_core, module) {
   });
   module.def("read_setting", [](const std::string& name) { return ramie::config::read(name, user_line()); });
   ramie::detail::set_interrupt_check(check_signals);
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
+    const nb::gil_scoped_release others_may_print;
+    ramie::detail::drain_queues();
+    stop_calling_python();
+  }));
   nb::module_::import_("os").attr("register_at_fork")(nb::arg("after_in_child") =
                                                           nb::cpp_function(Released::after_fork));
 }

@@ -13,14 +13,17 @@ void bind_events(nb::module_& module) {
       .def(nb::init<>())
       .def("open", &Gate::open, "Completes it.");
   module.def(
-      "record_event", [](int id, std::optional<Device> device) { return record_event(id, device, user_line()); },
+      "record_event",
+      [](nb::handle id, std::optional<Device> device) { return record_event(to_queue_id(id), device, user_line()); },
       nb::arg(), nb::arg().none());
   module.def(
       "wait_event",
-      [](const Event& event, int id, std::optional<Device> device) { wait_event(event, id, device, user_line()); },
+      [](const Event& event, nb::handle id, std::optional<Device> device) {
+        wait_event(event, to_queue_id(id), device, user_line());
+      },
       nb::arg(), nb::arg(), nb::arg().none());
   module.def("current_queue", current_queue, "The queue that this thread's work goes to.");
-  module.def("exchange_queue", [](int id) { return detail::exchange_queue(id, user_line()); });
+  module.def("exchange_queue", [](nb::handle id) { return detail::exchange_queue(to_queue_id(id), user_line()); });
 }
 
 void bind_buffer(nb::module_& module) {

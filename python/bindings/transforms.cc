@@ -145,7 +145,11 @@ void bind_transforms(nb::module_& m) {
   using X = const Operand&;
   using Count = std::optional<std::int64_t>;
   bind_jit(m);
-  define_transform(m, "eval_shape", +[](At at, F f, T args) { return detail::eval_shape(f, args, at); });
+  m.def("eval_shape", [](nb::handle f, nb::handle args) {
+    Tree arguments;
+    append(arguments, args, Buffers::kept);
+    return unflatten(released([&, at = user_line()] { return detail::eval_shape(Callback{f}, arguments, at); }));
+  });
   define_transform(
       m, "jvp",
       +[](At at, F f, T primals, T tangents, bool aux) { return detail::jvp(f, primals, tangents, aux, at); });

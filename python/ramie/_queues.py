@@ -1,10 +1,12 @@
 """Queues and events."""
 
+import threading
+
 from ramie import _core
 from ramie._core import Device, Event, current_queue
 
 
-class queue:
+class queue(threading.local):
     """Within `with ramie.queue(1):`, this thread's work goes to that queue of whichever device it runs on."""
 
     def __init__(self, queue_id: int) -> None:

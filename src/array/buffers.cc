@@ -66,11 +66,12 @@ void Buffer::write(const Operand& value) const {
   const Scope scope("write", value.where);
   const auto& literal = data_of(value).literal;
   const bool fills = value.weak() && value.ndim() == 0;
-  const bool fits =
-      is_floating(dtype()) || (promote({value.dtype(), value.weak()}, {dtype(), false}).dtype == dtype() &&
-                               (!literal || literal->exact.fits(dtype())));
-  if (!fits || (!fills && value.shape() != shape()))
-    fail("{} does not fit a buffer of {}", type_name(value), type_name(cell_));
+  if (!fills && value.shape() != shape()) fail("{} does not fit a buffer of {}", type_name(value), type_name(cell_));
+  const bool is_number = literal && value.weak();
+  const bool fits = is_floating(dtype()) || (promote({value.dtype(), is_number}, {dtype(), false}).dtype == dtype() &&
+                                             (!is_number || literal->exact.fits(dtype())));
+  if (!fits)
+    fail("{} does not fit a buffer of {}", is_number ? literal->exact.to_string() : type_name(value), type_name(cell_));
   const Array converted =
       value.dtype() == dtype() && !Trace::current() ? Array(value) : convert(value, {dtype(), false});
   write_buffer(

@@ -1,5 +1,7 @@
 #include "array/execute.h"
 
+#include <cstring>
+
 #include "array/devices.h"
 #include "runtime/job.h"
 #include "runtime/recorder.h"
@@ -57,6 +59,24 @@ bool is_only_handle(const Array& x) {
          shards[0]->reusable();
 }
 
+/// An executable with the copies that buffers need around it. All are one job, so that no other work comes between.
+struct Run {
+  struct Copy {
+    size_t source, target, bytes;
+  };
+
+  void operator()(const Executable& executable, DeviceState& device, void* const* data, int queue_id) const {
+    const auto make = [&](const Copy& copy) {
+      launch({}, queue_id, [&] { std::memcpy(data[copy.target], data[copy.source], copy.bytes); });
+    };
+    std::ranges::for_each(before, make);
+    executable.run(device, data, queue_id);
+    std::ranges::for_each(after, make);
+  }
+
+  std::vector<Copy> before, after;
+};
+
 /// Whether the job's next output can go straight into the buffer, which may also be among the inputs.
 bool can_write_into(const Storage& buffer, const Job& job, const Plan& plan) {
   const auto& donors = plan.donors[job.storages.size() - job.inputs];
@@ -102,6 +122,7 @@ Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mas
   job.inputs = plan.inputs;
   job.cost = plan.cost;
   job.has_effects = program.has_effects();
+  job.writes_last = !may_overwrite;
 
   SmallVector<StoragePtr, 1> copies;
   SmallVector<bool, 16> spare(captured.size(), false);
@@ -129,28 +150,33 @@ Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mas
     job.storages.push_back(output.get());
   }
 
-  // A result that is a buffer as it was given is copied before the call can change that.
+  Run run;
   Arrays results(executable->results.size());
-  for (size_t k = 0; k < results.size(); ++k) {
-    const size_t i = executable->results[k];
-    if (i < plan.inputs && job.storages[i]->is_buffer())
-      results[k] = make_stored(Type(program.type(program.outputs()[k])), site.copy_of(arguments[i - captured.size()]));
-  }
-
-  Queue& queue = device.queue();
-  if (!job.try_at_once(queue, [&](void* const* data, int id) { executable->run(device, data, id); }))
-    job.enqueue(queue, [executable, &device](void* const* data, int id) { executable->run(device, data, id); });
-
+  const auto add_copy = [&](std::vector<Run::Copy>& copies_then, size_t source, Storage& target) {
+    copies_then.push_back({source, job.storages.size(), plan.argument_bytes[source]});
+    job.storages.push_back(&target);
+  };
+  const size_t first_separate = results.size() - targets.size();
   for (size_t k = 0; k < results.size(); ++k) {
     const size_t i = executable->results[k];
     StoragePtr storage = i < plan.inputs ? nullptr : std::move(outputs[i - plan.inputs]);
-    if (i >= plan.inputs + first_target && targets[i - plan.inputs - first_target].defined()) {
-      if (storage) copy(*storage, *storage_of(targets[i - plan.inputs - first_target]));
-    } else if (!results[k].defined()) {
-      // A result that the compiler found to equal an argument or another result is still an array of its own.
-      results[k] =
-          make_stored(Type(program.type(program.outputs()[k])), storage ? std::move(storage) : job.storages[i]->twin());
+    if (k >= first_separate && targets[k - first_separate].defined()) {
+      if (storage) add_copy(run.after, i, *storage_of(targets[k - first_separate]));
+      if (storage) copies.push_back(std::move(storage));
+      continue;
     }
+    if (job.storages[i]->is_buffer()) add_copy(run.before, i, *(storage = site.allocate(plan.argument_bytes[i])));
+    if (storage) results[k] = make_stored(Type(program.type(program.outputs()[k])), std::move(storage));
+  }
+
+  Queue& queue = device.queue();
+  if (!job.try_at_once(queue, [&](void* const* data, int id) { run(*executable, device, data, id); }))
+    job.enqueue(queue, [run, executable, &device](void* const* data, int id) { run(*executable, device, data, id); });
+
+  // A result that the compiler found to equal an argument or another result is still an array of its own.
+  for (size_t k = 0; k < first_separate; ++k) {
+    if (!results[k].defined())
+      results[k] = make_stored(Type(program.type(program.outputs()[k])), job.storages[executable->results[k]]->twin());
   }
   return results;
 }

@@ -101,14 +101,36 @@ class Indexer {
   }
 
   Array update(Primitive combiner, const Array& values, OutOfRange out_of_range) const {
+    const auto fitted = [&](const Shape& target) {
+      Shape shape = values.shape();
+      while (shape.size() > target.size() && shape[0] == 1) shape.erase(shape.begin());
+      return broadcast_to(reshape(promote_to(values, weak_dtype(x_)), shape), target);
+    };
+    if (const std::optional<Shape> block = large_block()) return with_block(x_, combiner, fitted(*block));
     const Positions positions = locate(out_of_range);
-    Shape shape = values.shape();
-    while (shape.size() > positions.shape().size() && shape[0] == 1) shape.erase(shape.begin());
-    return positions.update(combiner,
-                            broadcast_to(reshape(promote_to(values, weak_dtype(x_)), shape), positions.shape()));
+    return positions.update(combiner, fitted(positions.shape()));
   }
 
  private:
+  /// The shape of what is selected, if it is one block and so much of the array that writing all of that is quicker.
+  std::optional<Shape> large_block() const {
+    Shape block;
+    for (const Term& term : terms_) {
+      if (term.positions.defined() || term.step != 1 || term.count == 0) return {};
+      block.push_back(term.count);
+    }
+    return 4 * product(block) >= x_.size() ? std::optional(block) : std::nullopt;
+  }
+
+  Array with_block(const Array& x, Primitive combiner, const Array& block, int64_t axis = 0) const {
+    if (axis == x.ndim()) return combiner == Primitive::select ? block : arithmetic(combiner, x, block);
+    const int64_t start = terms_[axis].start;
+    if (terms_[axis].count == x.shape()[axis]) return with_block(x, combiner, block, axis + 1);
+    std::vector<Array> parts = split_at(x, {start, start + terms_[axis].count}, axis);
+    parts[1] = with_block(parts[1], combiner, block, axis + 1);
+    return concatenate(parts, axis);
+  }
+
   bool has_arrays() const { return std::ranges::any_of(terms_, &Array::defined, &Term::positions); }
   void add_axis() { shape_.insert(shape_.begin() + terms_.size(), 1); }
 

@@ -41,7 +41,7 @@ Array xlogy(const Operand& x, const Operand& y) {
 Array logit(const Operand& p) {
   const Scope scope("logit", p.where);
   const Array real = as_floating(p);
-  return log(real / (1 - real));
+  return narrowed(log(widened(real)) - log1p(-widened(real)), weak_dtype(real));
 }
 
 Array i0(const Operand& x) {
@@ -62,8 +62,11 @@ Array i0(const Operand& x) {
   const Array power = series(square(near / 8), near_terms, [](double k) { return 16 / (k * k); });
   const Array growth = series(1 / far, far_terms, [](double k) { return (2 * k - 1) * (2 * k - 1) / (8 * k); });
   const Array root = exp(far / 2);
-  return narrowed(where(size < seam, power, root * rsqrt(2 * std::numbers::pi * far) * growth * root),
-                  weak_dtype(real));
+  // The small factor is differentiated through its logarithm, since the exponential alone overflows sooner.
+  const Array factor = rsqrt(2 * std::numbers::pi * far) * growth;
+  const Array logarithm = log(growth) - 0.5 * log(far);
+  const Array one = exp(logarithm - stop_gradient(logarithm));
+  return narrowed(where(size < seam, power, root * stop_gradient(factor) * root * one), weak_dtype(real));
 }
 
 Array diff(const Operand& x, int64_t axis) {

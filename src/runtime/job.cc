@@ -55,7 +55,7 @@ bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
   } catch (...) {
     const auto failed = std::make_shared<EventState>();  // A buffer may be half written.
     failed->complete(std::current_exception());
-    set_writer(failed);
+    if (!writes_last) set_writer(failed);
     throw;
   }
   if (!locks.empty()) set_writer(nullptr);
@@ -95,7 +95,14 @@ void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
   };
 
   const EventPtr done = queue.submit(std::move(work));
-  set_writer(done);
+  for (Storage* output : outputs()) {
+    const auto as_before_if_it_failed = [done, before = output->writer_] {
+      if (before && !done->succeeded()) before->synchronize();
+    };
+    output->writer_ =
+        waits && writes_last && output->is_buffer() ? queue.submit({.run = as_before_if_it_failed}) : done;
+  }
+
   for (Storage* input : std::span(storages).first(inputs)) {
     Storage::Reader* own = std::ranges::find(input->readers_, &queue, &Storage::Reader::queue);
     (own == input->readers_.end() ? input->readers_.emplace_back() : *own) = {&queue, done};

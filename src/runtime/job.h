@@ -15,6 +15,8 @@ struct Job {
   size_t inputs = 0;
   int64_t cost = 0;
   bool has_effects = false;
+  /// If it fails it has written no buffer, so a failure that the caller sees leaves them as they were.
+  bool writes_last = false;
 
   /// Runs `kernel` on this thread if it is small and need wait for nothing: waking a thread would cost more.
   bool try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const;

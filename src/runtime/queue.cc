@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "ramie/detail/interop.h"
 
 namespace ramie::detail {
 namespace {
@@ -25,6 +26,11 @@ AllQueues& all_queues() {
 thread_local int queue_id = 0;
 
 }  // namespace
+
+void drain_queues() {
+  ignore_interrupts();
+  Queue::drain_all();
+}
 
 int current_queue_id() { return queue_id; }
 
@@ -80,10 +86,7 @@ EventPtr Queue::submit(Work work) {
   // Work that is still running at exit would outlive the libraries that it calls. Thread-local objects of the main
   // thread are destroyed before any static one.
   thread_local const struct DrainAtExit {
-    ~DrainAtExit() {
-      ignore_interrupts();
-      drain_all();
-    }
+    ~DrainAtExit() { drain_queues(); }
   } drain_at_exit;
   static std::once_flag once;
   std::call_once(once, prepare_for_fork);
@@ -138,6 +141,10 @@ void Queue::prepare_for_fork() {
       std::construct_at(&queue->mutex_);
       std::construct_at(&queue->changed_);
       std::construct_at(&queue->thread_);
+      for (const auto& [work, event] : queue->waiting_)
+        event->complete(std::make_exception_ptr(Error("this work was behind a gate when the process was forked")));
+      std::construct_at(&queue->waiting_);
+      queue->pending_ = 0;
     }
   });
 }

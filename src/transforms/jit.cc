@@ -94,9 +94,9 @@ std::string JitCache::compiled(Function f, Tree arguments, SourceLocation where)
   return entry->callable().compiled(default_device().backend())->listing;
 }
 
-Tree eval_shape(Function f, const Tree& arguments, SourceLocation where) {
+Tree eval_shape(Function f, Tree arguments, SourceLocation where) {
   const Scope scope("eval_shape", where);
-  const Staged staged(f, arguments, {});
+  const Staged staged(f, arguments, take_buffers(arguments.structure));
   Tree result{staged.result(), {}};
   for (const Type& type : head(staged.program().output_types(), result.structure.leaf_count()))
     result.leaves.push_back(make_placeholder(type));

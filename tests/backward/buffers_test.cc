@@ -23,7 +23,8 @@ TEST_P(Buffers, RefuseWhatDoesNotFitAndKeepWhatTheyHold) {
   const Buffer buffer = holding(array<std::int8_t>({1, 2}));
   EXPECT_FAILS(buffer.write(zeros({3}, int8)), "i8[3] does not fit a buffer of i8[2]");
   EXPECT_FAILS(buffer.write(zeros({2})), "f32[2] does not fit");
-  EXPECT_FAILS(buffer.write(300), "does not fit");
+  EXPECT_FAILS(buffer.write(300), "300 does not fit");
+  EXPECT_FAILS(jit([&](const Array& number) { buffer.write(number); })(300), "does not fit");
   EXPECT_FAILS(buffer.write(std::vector<std::int8_t>(3)), "3 elements do not fill");
   EXPECT_FAILS(Buffer({-1}, float32), "negative");
   EXPECT_TRUE(holds(buffer, {1, 2}));
@@ -137,8 +138,11 @@ TEST_P(Buffers, AFailedCheckLeavesThemAsTheyWere) {
     buffer.write(buffer * 2);
     debug::check(all(buffer > 0), "not positive");
   });
-  EXPECT_FAILS(f(), "not positive");
-  EXPECT_TRUE(holds(buffer, {1, -2}));
+  for (const int id : {0, 1}) {
+    const auto scope = queue(id);
+    EXPECT_FAILS(f(), "not positive");
+    EXPECT_TRUE(holds(buffer, {1, -2}));
+  }
 }
 
 TEST_P(Buffers, AReplayOwnsItsScratch) {
@@ -156,7 +160,7 @@ TEST_P(Buffers, AReplayOwnsItsScratch) {
 
 TEST_P(Buffers, ThreadsThatShareOneLoseNoUpdate) {
   const Buffer counter = holding(zeros({100}, int32));
-  const auto bump = jit([&] { counter.write(counter + 1); });
+  const auto bump = jit([&] { counter.write(flip(counter) + 1); });  // This cannot be done in place.
   bump();
   std::vector<std::jthread> threads(4);
   for (int i = 0; i < 4; ++i) {

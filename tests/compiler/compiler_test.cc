@@ -89,6 +89,14 @@ TEST(Fusion, AStencilIsCutAtItsBorders) {
   EXPECT_GT(launches_of(f, x).size(), 1);
 }
 
+TEST(Fusion, AnUpdateOfMostOfAnArrayNeedsNoScatter) {
+  const Indices inside = {Slice{1, -1}, Slice{2}};
+  const Array x = sample({67, 131}, int32, 1, -99, 99);
+  const auto f = [&](const Array& u) { return u.at(inside).add(u[{Slice{2}, Slice{.stop = -2}}]); };
+  EXPECT_TRUE(same(jit(f)(x), x + pad(x[{Slice{2}, Slice{.stop = -2}}], {{1, 1}, {2, 0}})));
+  EXPECT_THAT(jit(f).compiled(x), ::testing::Not(HasSubstr("scatter")));
+}
+
 TEST(Algebra, SumsOverOuterProductsNeverFormThem) {
   const auto f = [](const Array& a, const Array& b) {
     const Array outer = expand_dims(a, 2) * expand_dims(b, 1);

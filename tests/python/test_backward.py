@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import scipy.special
 
 import ramie
 import ramie.numpy as rnp
@@ -150,3 +151,13 @@ def test_of_traces_floats_and_keeps_other_arguments_static():
     assert profile.traces == 2
     with pytest.raises(Error, match="pass arrays one by one"):
         op(grad, [x], ids, 1.0, axis=0)
+
+
+def test_derivatives_at_the_ends_of_the_range():
+    assert backward.logit_bw(1.0, rnp.array([0.0, 1.0]))[0].tolist() == [np.inf, np.inf]
+    np.testing.assert_allclose(backward.i0_bw(1.0, rnp.array([-90.0, 90.0]))[0], scipy.special.i1([-90, 90]), rtol=1e-5)
+
+
+def test_a_numpy_scalar_is_a_number():
+    (gradient,) = backward.mul_bw(np.float32(3), rnp.ones(2), np.float32(2))
+    assert gradient.tolist() == [6, 6]

@@ -1,5 +1,7 @@
 """The Python side of queues, events and buffers. Their semantics are tested in tests/backward."""
 
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -124,3 +126,27 @@ def test_a_buffer_that_leaks_out_of_a_trace_is_an_error():
     ramie.jit(leaked.append)(holding([1.0]))
     with pytest.raises(Error, match="leaked out of jit"):
         leaked[0].write(2)
+
+
+def test_eval_shape_writes_nothing():
+    buffer = holding([1.0])
+    assert ramie.eval_shape(lambda b: (b.write(5), b + 1)[1], buffer).shape == (1,)
+    assert buffer.tolist() == [1]
+
+
+def test_work_behind_a_gate_fails_in_a_forked_child_and_lets_the_process_end():
+    script = """
+import os, ramie, ramie.numpy as rnp
+gate = ramie.Gate()
+ramie.wait_event(gate)
+held = ramie.jit(lambda x: (ramie.debug.print("{}", x), -x)[1])(rnp.ones(3))
+if os.fork() == 0:
+    try:
+        held.tolist()
+    except ramie.errors.Error as error:
+        print(error, rnp.ones(3).sum(), flush=True)
+    os._exit(0)
+os.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60, check=True)
+    assert done.stdout == "this work was behind a gate when the process was forked 3.0\n"

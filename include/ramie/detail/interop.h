@@ -30,6 +30,9 @@ struct HostView {
 void print_with(std::function<void(const std::vector<HostView>&)> printer, const std::vector<Array>& values,
                 SourceLocation where);
 
+/// Waits for all queued work that no gate holds back. It cannot be interrupted, so it is for the end of the process.
+void drain_queues();
+
 /// Sets a function that the user's threads call now and then while they wait or loop. If it throws, the wait ends with
 /// that exception, and the loops that are running on queues fail.
 void set_interrupt_check(void (*check)());
