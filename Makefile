@@ -36,6 +36,7 @@ bench: build
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/python_overheads.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/backward_ops.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/compile_time.py
+	$(WITH_RAMIE) $(PEERS)/bin/python bench/remat.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 
 lint: build

@@ -9,3 +9,6 @@ target_compile_definitions(char_lm PRIVATE RAMIE_SOURCE_DIR="${PROJECT_SOURCE_DI
 
 add_executable(pipelined_training pipelined_training/main.cc)
 target_link_libraries(pipelined_training PRIVATE ramie::ramie fmt::fmt)
+
+add_executable(long_sequence long_sequence/main.cc)
+target_link_libraries(long_sequence PRIVATE ramie::ramie fmt::fmt)

@@ -27,6 +27,11 @@ add_test(NAME char_lm_on_real_text
 set_tests_properties(char_lm_on_real_text PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 add_test(NAME pipelined_training COMMAND pipelined_training)
 set_tests_properties(pipelined_training PROPERTIES PASS_REGULAR_EXPRESSION "step 2000  loss 0\\.0[0-3]")
+add_test(NAME long_sequence COMMAND long_sequence)
+set_tests_properties(long_sequence PROPERTIES PASS_REGULAR_EXPRESSION "cannot allocate.*step 8  loss 0\\.[01]")
+if(CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)  # A sanitizer's own memory does not fit under the cap.
+  set_tests_properties(long_sequence PROPERTIES DISABLED ON)
+endif()
 add_test(NAME installed_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/installed_package_test.sh
   ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples/line_fit ${CMAKE_CXX_COMPILER} "${CMAKE_CXX_FLAGS_RELEASE}")
 

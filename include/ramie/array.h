@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ramie/dtype.h"
@@ -52,6 +53,8 @@ class Array {
   std::int64_t ndim() const { return std::ssize(shape()); }
   std::int64_t size() const;
   Device device(SourceLocation where = {}) const;
+  /// "device", or "host" for the memory of the host beside that device.
+  std::string_view memory_kind() const;
 
   /// The one element, converted to T. Like the other ways to read, it waits for the work that makes the array.
   template <Element T>

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ramie/detail/function.h"
+#include "ramie/memory_report.h"
 
 namespace ramie {
 
@@ -27,6 +28,7 @@ class JitCache {
   Tree call(Function f, Tree& arguments, const JitOptions& options, SourceLocation where);
   std::string traced(Function f, Tree arguments, SourceLocation where);
   std::string compiled(Function f, Tree arguments, SourceLocation where);
+  MemoryReport memory(Function f, Tree arguments, SourceLocation where);
 
  private:
   class Traces;
@@ -84,6 +86,13 @@ class Jitted {
     return state_->cache.compiled(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
   }
 
+  /// The memory that a call with such arguments will take. It is compiled, but not run.
+  template <class... Args>
+  MemoryReport memory(const Args&... args) const {
+    using Typed = detail::JitCall<F, Args...>;
+    return state_->cache.memory(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
+  }
+
  private:
   struct State {
     State(F function, JitOptions given, SourceLocation line)
@@ -112,7 +121,7 @@ Jitted<F> jit(F f, JitOptions options = {}, SourceLocation where = {}) {
   return {std::move(f), std::move(options), where};
 }
 
-/// An array with a shape and a dtype but no elements, for `eval_shape`, `Jitted::traced` and `Jitted::compiled`.
+/// An array with a shape and a dtype but no elements, for `eval_shape`, `saved_residuals` and the reports of `Jitted`.
 Array placeholder(const Shape& shape, DType dtype, SourceLocation where = {});
 
 /// What `f(args...)` would return, with placeholders for its arrays. Nothing is computed or allocated.

@@ -25,8 +25,11 @@ struct Launch {
 
 /// One copy between two places.
 struct Transfer {
-  std::string source, target;
+  std::string source, target;  ///< "device" and "host", or the names of two devices.
   std::size_t bytes = 0;
+  int queue_id = 0;  ///< 2 is the device's private one.
+  double start = 0;
+  double seconds = 0;
 };
 
 /// Records what all threads do while it lives. Reading it first waits for the work that is queued.
@@ -51,7 +54,7 @@ class Profile {
   std::vector<Launch> launches() const;
   std::vector<Transfer> transfers() const;
 
-  /// Writes the launches as a trace that Perfetto opens.
+  /// Writes the launches and transfers as a trace that Perfetto opens.
   void save(const std::string& path, SourceLocation where = {}) const;
 
  private:

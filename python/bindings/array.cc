@@ -122,6 +122,7 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("weak_type", &Array::weak)
       .def_prop_ro("device",
                    [](const Array& x) { return released([&, where = user_line()] { return x.device(where); }); })
+      .def_prop_ro("memory_kind", [](const Array& x) { return std::string(x.memory_kind()); })
       .def_prop_ro("_is_traced", detail::is_traced)
       .def("_numpy", as_numpy)
       .def("_item", item)

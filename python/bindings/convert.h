@@ -113,6 +113,7 @@ void bind_array(nb::module_& module);
 void bind_backward(nb::module_& module);
 void bind_ops(nb::module_& module);
 void bind_queues(nb::module_& module);
+void bind_remat(nb::module_& module);
 void bind_trees(nb::module_& module);
 void bind_transforms(nb::module_& module);
 

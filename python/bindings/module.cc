@@ -29,7 +29,10 @@ void bind_profile(nb::module_& module) {
   nb::class_<Transfer>(module, "Transfer", "One copy between two places.")
       .def_ro("source", &Transfer::source)
       .def_ro("target", &Transfer::target)
-      .def_ro("bytes", &Transfer::bytes);
+      .def_ro("bytes", &Transfer::bytes)
+      .def_ro("queue_id", &Transfer::queue_id)
+      .def_ro("start", &Transfer::start)
+      .def_ro("seconds", &Transfer::seconds);
 
   const auto reading = [](auto figure) {
     return [figure](const Profile& profile) { return released([&] { return (profile.*figure)(); }); };
@@ -51,7 +54,7 @@ void bind_profile(nb::module_& module) {
               self.save(name, where);
             });
           },
-          "Writes the launches as a trace that Perfetto opens.");
+          "Writes the launches and transfers as a trace that Perfetto opens.");
 }
 
 void bind_devices(nb::module_& module) {
@@ -96,6 +99,7 @@ NB_MODULE(_core, module) {
   bind_ops(module);
   bind_backward(module);
   bind_trees(module);
+  bind_remat(module);
   bind_transforms(module);
   bind_profile(module);
   module.def("print_with", print_with);

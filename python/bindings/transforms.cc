@@ -15,7 +15,13 @@ struct Callback {
   }
 };
 
+void warn_in_python(std::string_view message) {
+  const nb::gil_scoped_acquire gil;
+  if (PyErr_WarnEx(PyExc_UserWarning, std::string(message).c_str(), 2) != 0) throw nb::python_error();
+}
+
 nb::object to_python(const Tree& tree) { return unflatten(tree); }
+nb::object to_python(const std::vector<StoredValue>& values) { return nb::cast(values, nb::rv_policy::copy); }
 nb::object to_python(const detail::ValueAndDerivative& both) {
   return nb::make_tuple(unflatten(both.value), unflatten(both.derivative));
 }
@@ -119,7 +125,7 @@ class Jit {
 void bind_jit(nb::module_& module) {
   using detail::Function;
   using detail::JitCache;
-  const auto listing = [](std::string (JitCache::*which)(Function, Tree, SourceLocation)) {
+  const auto listing = [](auto which) {
     return [which](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
       return Jit::with_arguments(self, args, kwargs,
                                  [&](JitCache& cache, Function f, const Tree& arguments, const JitOptions& /*options*/,
@@ -133,7 +139,8 @@ void bind_jit(nb::module_& module) {
              return unflatten(Jit::with_arguments(self, args, kwargs, std::mem_fn(&JitCache::call)));
            })
       .def("_traced", listing(&JitCache::traced))
-      .def("_compiled", listing(&JitCache::compiled));
+      .def("_compiled", listing(&JitCache::compiled))
+      .def("_memory", listing(&JitCache::memory));
 }
 
 }  // namespace
@@ -169,6 +176,13 @@ void bind_transforms(nb::module_& m) {
   define_transform(
       m, "call_with_vjp",
       +[](At at, F f, F forward, F backward, T args) { return detail::call_with_vjp(f, forward, backward, args, at); });
+  define_transform(
+      m, "checkpoint", +[](At at, F f, T args, const Policy& policy) {
+        return detail::checkpoint(f, args, policy, at, warn_in_python);
+      });
+  define_transform(m, "saved_residuals", +[](At at, F f, T args) { return detail::saved_residuals(f, args, at); });
+  define_transform(
+      m, "compute_on", +[](At /*at*/, F f, T args, const detail::Placer& placer) { return placer.call(f, args); });
   define_transform(
       m, "vmap", +[](At at, F f, T args, const MappedAxes& in, const MappedAxes& out, Count size) {
         return detail::vmap(f, args, {in, out, size}, at);

@@ -3,7 +3,9 @@
 from ramie import (
     _buffer,
     _methods,
+    ad_checkpoint,
     backward,
+    checkpoint_policies,
     config,
     debug,
     errors,
@@ -31,6 +33,7 @@ from ramie._devices import (
 )
 from ramie._jit import ShapeDtypeStruct, eval_shape, jit, make_jaxpr
 from ramie._queues import queue, record_event, wait_event
+from ramie._remat import checkpoint, checkpoint_name, compute_on, remat, saved_residuals
 from ramie._vmap import vmap
 
 _methods.install()
@@ -38,9 +41,10 @@ _buffer.install()
 
 __version__ = "0.1.0"
 __all__ = [
-    "Array", "Buffer", "Device", "Event", "Gate", "ShapeDtypeStruct", "backward", "block_until_ready", "config",
-    "current_queue", "custom_jvp", "custom_vjp", "debug", "default_backend", "device_count", "device_get", "device_put",
-    "devices", "errors", "eval_shape", "grad", "hessian", "jacfwd", "jacobian", "jacrev", "jit", "jvp", "lax",
-    "linearize", "local_device_count", "local_devices", "make_jaxpr", "nn", "numpy", "profile", "queue", "random",
-    "record_event", "scipy", "tree", "tree_util", "typing", "value_and_grad", "vjp", "vmap", "wait_event",
+    "Array", "Buffer", "Device", "Event", "Gate", "ShapeDtypeStruct", "ad_checkpoint", "backward", "block_until_ready",
+    "checkpoint", "checkpoint_name", "checkpoint_policies", "compute_on", "config", "current_queue", "custom_jvp",
+    "custom_vjp", "debug", "default_backend", "device_count", "device_get", "device_put", "devices", "errors",
+    "eval_shape", "grad", "hessian", "jacfwd", "jacobian", "jacrev", "jit", "jvp", "lax", "linearize",
+    "local_device_count", "local_devices", "make_jaxpr", "nn", "numpy", "profile", "queue", "random", "record_event",
+    "remat", "saved_residuals", "scipy", "tree", "tree_util", "typing", "value_and_grad", "vjp", "vmap", "wait_event",
 ]  # fmt: skip

@@ -27,9 +27,20 @@ def default_backend() -> str:
     return "cpu"
 
 
-def device_put(x: Any, device: Device | None = None) -> Any:
-    """The tree with its leaves as arrays, on `device` if one is given."""
-    return tree.map(lambda leaf: _core.to_array(leaf) if device is None else _core.device_put(leaf, device), x)
+def device_put(x: Any, device: Device | str | None = None, *, memory_kind: str | None = None) -> Any:
+    """The tree with its leaves as arrays, on `device` and in "device" or "host" memory, if those are given.
+
+    A kind of memory may stand in place of the device, and that also works on traced arrays.
+    """
+
+    def put(leaf: Any) -> Array:
+        array = _core.device_put(leaf, device) if isinstance(device, Device) else _core.to_array(leaf)
+        kind = device if isinstance(device, str) else memory_kind
+        return array if kind is None else _core.put_in_memory(array, kind)
+
+    if not isinstance(device, Device | str | None) or (isinstance(device, str) and memory_kind is not None):
+        raise _core.Error(f"device_put takes a device, a kind of memory, or one of each; not {device!r:.80}")
+    return tree.map(put, x)
 
 
 def device_get(x: Any) -> Any:

@@ -36,7 +36,7 @@ class ShapeDtypeStruct:
         return math.prod(self.shape)
 
 
-def _with_placeholders(arguments: Any) -> Any:
+def with_placeholders(arguments: Any) -> Any:
     return tree.map(lambda x: _core.placeholder(x.shape, x.dtype) if isinstance(x, ShapeDtypeStruct) else x, arguments)
 
 
@@ -85,6 +85,10 @@ class Stage:
             self._function, self._arguments, self._function._compiled(*self._arguments[0], **self._arguments[1])
         )
 
+    def memory_analysis(self) -> _core.MemoryReport:
+        """The memory that a call will take, by place, and the largest values at its peak."""
+        return self._function._memory(*self._arguments[0], **self._arguments[1])
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if self._function._has_statics:
             raise _core.Error("a function with static arguments cannot be called through compile(); call it directly")
@@ -110,7 +114,7 @@ class Jitted(_core.Jit):
 
     def lower(self, *args: Any, **kwargs: Any) -> Stage:
         """Traces for these arguments, which may be `ShapeDtypeStruct`s."""
-        args, kwargs = _with_placeholders((args, kwargs))
+        args, kwargs = with_placeholders((args, kwargs))
         return Stage(self, (args, kwargs), self._traced(*args, **kwargs))
 
 
@@ -147,4 +151,4 @@ def eval_shape(fun: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     def describe(x: Array) -> ShapeDtypeStruct:
         return ShapeDtypeStruct(x.shape, x.dtype)
 
-    return tree.map(describe, _core.eval_shape(lambda a, k: fun(*a, **k), _with_placeholders((args, kwargs))))
+    return tree.map(describe, _core.eval_shape(lambda a, k: fun(*a, **k), with_placeholders((args, kwargs))))

@@ -95,6 +95,7 @@ Array::Array(DType number_dtype, const void* number) {
 
 DType Array::dtype() const { return type_of(*this).dtype; }
 bool Array::weak() const { return type_of(*this).weak; }
+std::string_view Array::memory_kind() const { return name_of(type_of(*this).placement.memory); }
 const Shape& Array::shape() const { return type_of(*this).shape; }
 int64_t Array::size() const { return type_of(*this).size(); }
 
@@ -106,7 +107,7 @@ int64_t Array::shape(int64_t axis, SourceLocation where) const {
 Device Array::device(SourceLocation where) const {
   const Scope scope("device", where);
   const Array value = Trace::value_of(*this);
-  return Device(data_of(value).literal ? default_device() : storage_of(value)->device());
+  return Device(data_of(value).literal ? default_device() : storage_of(value)->device().place(MemoryKind::device));
 }
 
 void Array::copy_to(DType dtype, void* target, int64_t count, SourceLocation where) const {

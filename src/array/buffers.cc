@@ -2,6 +2,7 @@
 
 #include "array/devices.h"
 #include "array/dispatch.h"
+#include "array/places.h"
 #include "runtime/job.h"
 
 namespace ramie {
@@ -39,11 +40,12 @@ Array read_buffer(const Array& cell) {
 
 void write_buffer(const Array& cell, const Array& value) {
   if (innermost && &innermost->trace_ == Trace::current()) {
-    innermost->use_of(cell).written = value;
+    const Array on_device = moved(value, MemoryKind::device);
+    innermost->use_of(cell).written = on_device;
   } else if (Trace::current()) {
     fail("of the transforms only jit can write a buffer; return the value, and write it outside the others");
   } else {
-    copy(*Site({&value, 1}).fetch(value), *storage_of(cell));
+    copy(*Site({&value, 1}).in(type_of(value).placement.memory).fetch(value), *storage_of(cell));
   }
 }
 

@@ -17,7 +17,7 @@ DeviceState& cpu_device(int id) {
   static auto* const all =
       new std::deque<DeviceState>;  // Never destroyed: arrays in static storage may outlive any static.
   const std::lock_guard lock(*mutex);
-  while (std::ssize(*all) <= id) all->emplace_back(cpu::backend(), all->size());
+  while (std::ssize(*all) <= id) all->emplace_back(cpu::backend(), all->size(), cpu::backend());
   return (*all)[id];
 }
 
@@ -37,7 +37,7 @@ const StoragePtr& storage_of(const Array& x) {
 void Site::include(std::span<const Array> operands) {
   for (const Array& x : operands) {
     if (data_of(x).literal || !storage_of(x)->committed) continue;
-    DeviceState* own = &storage_of(x)->device();
+    DeviceState* own = &storage_of(x)->device().place(MemoryKind::device);
     if (anchor && own != device && anchor->ndim() > 0 && x.ndim() > 0) {
       fail("{} is on {} and {} on {}; move one with device_put", type_name(*anchor), device->name(), type_name(x),
            own->name());
@@ -77,7 +77,7 @@ Array device_put(const Array& x, Device device, SourceLocation where) {
   site.committed = true;
   // Being committed is a property of the storage, so an array that is not takes one of its own.
   const bool is_there = !data_of(x).literal && storage_of(x)->committed && &storage_of(x)->device() == site.device;
-  return make_stored(Type(type_of(x)), is_there ? storage_of(x) : site.copy_of(x));
+  return make_stored(type_of(x).in(MemoryKind::device), is_there ? storage_of(x) : site.copy_of(x));
 }
 
 void block_until_ready(const Array& x, SourceLocation where) {

@@ -15,6 +15,13 @@ struct Site {
 
   void include(std::span<const Array> operands);
 
+  /// The same device's memory of that kind.
+  Site in(MemoryKind memory) const {
+    Site other = *this;
+    other.device = &device->place(memory);
+    return other;
+  }
+
   /// The storage of `x` here, which is a copy if it lives elsewhere.
   StoragePtr fetch(const Array& x) const;
   /// The same without sharing it: a copy is kept alive in `copies`.

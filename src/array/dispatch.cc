@@ -2,6 +2,7 @@
 
 #include "array/devices.h"
 #include "array/eager_control_flow.h"
+#include "array/places.h"
 #include "array/trace.h"
 #include "ir/type_rules.h"
 #include "runtime/job.h"
@@ -13,28 +14,29 @@ namespace {
 /// Whether the result has the very bytes of the operand.
 bool keeps_bytes(Primitive primitive, const Type& operand, const Type& result) {
   return primitive == Primitive::reshape || primitive == Primitive::stop_gradient || primitive == Primitive::bitcast ||
+         primitive == Primitive::tag || primitive == Primitive::budget ||
          (primitive == Primitive::convert && operand.dtype == result.dtype);
 }
 
 /// `data` has the addresses of the tensors that lack one.
-void run_kernel(const Operation& op, Backend& backend, Tensors& tensors, void* const* data, int queue_id) {
+void run_kernel(const Operation& op, DeviceState& place, Tensors& tensors, void* const* data, int queue_id) {
   for (Tensor& tensor : tensors) {
     if (!tensor.data) tensor.data = *data++;
   }
-  launch({&op.primitive, 1}, queue_id, [&] { backend.run(op, tensors); });
+  launch({&op.primitive, 1}, place.memory(), queue_id, [&] { place.backend().run(op, tensors); });
 }
 
 /// A kernel that owns copies of the types and literals that the tensors point to.
-std::function<Job::Signature> detached_kernel(const Operation& op, Backend& backend, const Tensors& tensors) {
+std::function<Job::Signature> detached_kernel(const Operation& op, DeviceState& place, const Tensors& tensors) {
   std::vector<std::pair<Type, std::optional<Scalar>>> owned;
   for (const Tensor& tensor : tensors) {
     owned.emplace_back(*tensor.type,
                        tensor.data ? std::optional(Scalar::load(tensor.dtype(), tensor.data)) : std::nullopt);
   }
-  return [op, &backend, owned](void* const* data, int queue_id) mutable {
+  return [op, &place, owned](void* const* data, int queue_id) mutable {
     Tensors held;
     for (auto& [type, literal] : owned) held.push_back({literal ? &literal->bits : nullptr, &type});
-    run_kernel(op, backend, held, data, queue_id);
+    run_kernel(op, place, held, data, queue_id);
   };
 }
 
@@ -46,7 +48,10 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
   if (op.primitive == Primitive::constant)
     return make_literal(op.as<attr::Constant>().value, result.dtype, result.weak);
 
-  const Site site(operands);
+  if (op.primitive != Primitive::move && !is_effect(op.primitive) && std::ranges::any_of(types, &Type::on_host))
+    result.placement.memory = place_for(operands);
+  const Site site = Site(operands).in(result.placement.memory);
+  if (op.primitive == Primitive::move) return make_stored(std::move(result), site.copy_of(operands[0]));
   if (!operands.empty() && keeps_bytes(op.primitive, *types[0], result)) {
     StoragePtr shared = site.fetch(operands[0]);
     shared->memory();  // Throws if it was donated.
@@ -70,10 +75,10 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
   }
   job.cost = estimate_cost(op, tensors);
 
-  Backend& backend = site.device->backend();
-  Queue& queue = site.device->queue();
-  if (!job.try_at_once(queue, [&](void* const* data, int id) { run_kernel(op, backend, tensors, data, id); }))
-    job.enqueue(queue, detached_kernel(op, backend, tensors));
+  DeviceState& place = *site.device;
+  Queue& queue = place.queue();
+  if (!job.try_at_once(queue, [&](void* const* data, int id) { run_kernel(op, place, tensors, data, id); }))
+    job.enqueue(queue, detached_kernel(op, place, tensors));
   return output ? make_stored(std::move(result), std::move(output)) : Array();
 }
 
@@ -111,7 +116,7 @@ Arrays evaluate(const Program& program, const Arrays& inputs) {
 }
 
 Array filled(const Type& type, Scalar value) {
-  Array element = make_literal(value, type.dtype, type.weak);
+  Array element = moved(make_literal(value, type.dtype, type.weak), type.placement.memory);
   if (type.shape.empty()) return element;
   check_size(type);
   return bind({Primitive::broadcast, attr::NewShape{type.shape}}, {element});

@@ -1,10 +1,9 @@
 #include "array/execute.h"
 
-#include <cstring>
-
 #include "array/devices.h"
 #include "runtime/job.h"
 #include "runtime/recorder.h"
+#include "runtime/transfer.h"
 
 namespace ramie::detail {
 namespace {
@@ -67,7 +66,7 @@ struct Run {
 
   void operator()(const Executable& executable, DeviceState& device, void* const* data, int queue_id) const {
     const auto make = [&](const Copy& copy) {
-      launch({}, queue_id, [&] { std::memcpy(data[copy.target], data[copy.source], copy.bytes); });
+      copy_now({device, data[copy.source]}, {device, data[copy.target]}, copy.bytes, queue_id);
     };
     std::ranges::for_each(before, make);
     executable.run(device, data, queue_id);
@@ -126,9 +125,10 @@ Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mas
 
   SmallVector<StoragePtr, 1> copies;
   SmallVector<bool, 16> spare(captured.size(), false);
-  for (const Array& x : captured) job.storages.push_back(site.reach(x, copies));
+  const auto next_site = [&] { return site.in(plan.argument_memory[job.storages.size()]); };
+  for (const Array& x : captured) job.storages.push_back(next_site().reach(x, copies));
   for (const Array& x : arguments) {
-    job.storages.push_back(site.reach(x, copies));
+    job.storages.push_back(next_site().reach(x, copies));
     spare.push_back(may_overwrite && is_only_handle(x) && storage_of(x).get() == job.storages.back());
   }
 
@@ -144,8 +144,8 @@ Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mas
     }
     const size_t* donor =
         std::ranges::find_if(donors, [&](size_t input) { return std::exchange(spare[input], false); });
-    output = donor == donors.end() ? site.allocate(plan.argument_bytes[job.storages.size()])
-                                   : make_recycled<Storage>(device, job.storages[*donor]->memory());
+    output = donor == donors.end() ? next_site().allocate(plan.argument_bytes[job.storages.size()])
+                                   : make_recycled<Storage>(*next_site().device, job.storages[*donor]->memory());
     output->committed = site.committed;
     job.storages.push_back(output.get());
   }

@@ -39,6 +39,7 @@ class Staged {
   Types types_;
   bool enable_x64_;
   int derivative_order_ = Trace::derivative_order();
+  bool in_region_ = Trace::in_region();
   bool has_targets_;
 
   Types buffer_types_;

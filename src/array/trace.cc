@@ -1,6 +1,7 @@
 #include "array/trace.h"
 
 #include "array/dispatch.h"
+#include "array/places.h"
 #include "ir/prune.h"
 
 namespace ramie::detail {
@@ -20,7 +21,8 @@ Trace::Trace(Purpose purpose)
     : outer_(innermost),
       record_(std::make_shared<TraceRecord>()),
       order_(derivative_order() + (purpose == Purpose::derivative) - (purpose == Purpose::custom_rule)),
-      has_values_(purpose != Purpose::staging && (!outer_ || outer_->has_values_)) {
+      has_values_(purpose >= Purpose::derivative && (!outer_ || outer_->has_values_)),
+      in_region_(purpose == Purpose::region || (purpose != Purpose::library && in_region())) {
   record_->name = Scope::current_name();
   record_->where = Scope::current_location();
   innermost = this;
@@ -86,6 +88,8 @@ Arrays Trace::record(const Operation& op, std::span<const Array> operands) {
     const Untraced untraced;  // What depends on no input stays an ordinary array, which may outlive the trace.
     return bind_all(op, operands);
   }
+  if (!is_higher_order(op.primitive) && op.primitive != Primitive::move && std::ranges::any_of(operands, is_on_host))
+    return record_with_host_operands(op, operands);
   const SourceLocation where = Scope::current_location();
   Vars vars;
   for (const Array& operand : operands) vars.push_back(var_of(operand));
@@ -176,7 +180,7 @@ Arrays share_captures(std::span<Closure* const> closures) {
 }
 
 ProgramPtr trace_program(const Types& inputs, FunctionRef<Arrays(const Arrays&)> f) {
-  Trace trace;
+  Trace trace(Trace::Purpose::library);
   Closure closure = trace.finish(f(trace.inputs(inputs)));
   ensure(closure.captured.empty(), "a derived program captured a value");
   return std::move(closure.program);

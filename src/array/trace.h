@@ -29,6 +29,8 @@ class Trace {
  public:
   enum class Purpose : unsigned char {
     staging,      ///< Its tracers have no values.
+    region,       ///< The same, for the body of `compute_on`.
+    library,      ///< The same, for a program that Ramie derives.
     derivative,   ///< To be differentiated once more than the enclosing trace.
     custom_body,  ///< A function with a derivative of its own.
     custom_rule,  ///< That derivative, which uses up one order.
@@ -43,6 +45,9 @@ class Trace {
   static Trace* current();
   /// How many times what is now recorded will be differentiated.
   static int derivative_order() { return current() ? current()->order_ : 0; }
+
+  /// Whether what is now recorded is in a placed region, where all kinds of memory mix.
+  static bool in_region() { return current() && current()->in_region_; }
 
   /// Tracers for the program's inputs. `values`, if given, are what they stand for.
   Arrays inputs(const Types& types, const Arrays& values = {});
@@ -67,6 +72,7 @@ class Trace {
   std::shared_ptr<TraceRecord> record_;
   int order_;
   bool has_values_;
+  bool in_region_;
   ProgramBuilder builder_;
   Vars arguments_;
   Vars captured_vars_;

@@ -7,10 +7,6 @@
 namespace ramie::detail {
 namespace {
 
-constexpr size_t kAlignment = 64;
-
-size_t aligned(size_t bytes) { return (bytes + kAlignment - 1) / kAlignment * kAlignment; }
-
 /// Best fit among the gaps, which are merged as they open.
 class Arena {
  public:
@@ -50,7 +46,7 @@ class Arena {
 
 }  // namespace
 
-size_t pack_arena(const std::vector<Lifetime>& buffers, std::vector<Plan::Temporary>& placed) {
+size_t pack_arena(const std::vector<Lifetime>& buffers, MemoryKind memory, std::vector<Plan::Temporary>& placed) {
   std::vector<size_t> by_birth(buffers.size());
   std::iota(by_birth.begin(), by_birth.end(), 0);
   std::ranges::sort(by_birth, {}, [&](size_t i) { return std::pair{buffers[i].first, i}; });
@@ -58,13 +54,13 @@ size_t pack_arena(const std::vector<Lifetime>& buffers, std::vector<Plan::Tempor
   Arena arena;
   using Death = std::pair<int64_t, size_t>;
   std::priority_queue<Death, std::vector<Death>, std::greater<>> alive;
-  placed.assign(buffers.size(), {0, 0});
+  placed.resize(buffers.size(), {0, 0});
   for (const size_t i : by_birth) {
     for (; !alive.empty() && alive.top().first < buffers[i].first; alive.pop()) {
       arena.give_back(placed[alive.top().second].offset, aligned(placed[alive.top().second].bytes));
     }
-    if (buffers[i].bytes == 0) continue;
-    placed[i] = {arena.take(aligned(buffers[i].bytes)), buffers[i].bytes};
+    if (buffers[i].bytes == 0 || buffers[i].memory != memory) continue;
+    placed[i] = {arena.take(aligned(buffers[i].bytes)), buffers[i].bytes, memory};
     alive.emplace(buffers[i].last, i);
   }
   return arena.size();

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "compiler/budget/budget.h"
 #include "compiler/lowering.h"
 #include "compiler/passes/passes.h"
 #include "ir/prune.h"
@@ -48,6 +49,7 @@ constexpr Pass kPasses[] = {
     {"hoist_invariants", on_any<hoist_invariants>},
     {"block_reductions", on_any<block_reductions>},
     {"simplify", on_any<clean_up>},
+    {"remove_barriers", on_any<remove_barriers>},
 };
 // clang-format on
 
@@ -76,15 +78,18 @@ std::shared_ptr<const Executable> compile(const Program& program, size_t separat
   Dump dump;
   if (dump.wanted()) dump.write("traced", to_string(program));
   const Machine machine = generator.machine();
-  ProgramPtr current;
-  for (const Pass& pass : kPasses) {
-    current = pass.run(current ? *current : program, machine);
-    if (dump.wanted()) dump.write(pass.name, to_string(*current));
-  }
-  if (separate > 0) current = separate_results(*current, separate);
-  verify(*current);
-
-  Lowered lowered = lower(*current, machine);
+  const auto plan = [&](const Program& candidate) {
+    ProgramPtr current;
+    for (const Pass& pass : kPasses) {
+      current = pass.run(current ? *current : candidate, machine);
+      if (dump.wanted()) dump.write(pass.name, to_string(*current));
+    }
+    if (separate > 0) current = separate_results(*current, separate);
+    verify(*current);
+    return lower(*current, machine);
+  };
+  Lowered lowered =
+      program.uses(Primitive::budget) ? fit_to_budget(clean_up(*inline_calls(program)), plan) : plan(program);
   if (dump.wanted()) dump.write("kernels", lowered.executable.listing);
   lowered.executable.functions = generator.generate(lowered.codes);
   return std::make_shared<Executable>(std::move(lowered.executable));

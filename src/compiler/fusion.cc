@@ -180,8 +180,9 @@ class Fuser final : public ElementSource {
     for (const Var input : node.inputs) {
       const Type& type = program_.type(input);
       const Shape dense = row_major_strides(type.shape);
-      // The runtime gives loops buffers from their start, and a scatter starts from a copy of one.
-      const bool whole = is_higher_order(primitive) || (primitive == Primitive::scatter && task.reads.empty());
+      // The runtime gives loops and moves buffers from their start, and a scatter starts from a copy of one.
+      const bool whole = is_higher_order(primitive) || primitive == Primitive::move ||
+                         (primitive == Primitive::scatter && task.reads.empty());
       StridedView view = flow_.view_of(input, [&](const Shape& strides) {
         return strides == dense || (primitive == Primitive::matmul && is_matrix_layout(type.shape, strides));
       });

@@ -7,7 +7,9 @@
 #include "compiler/dataflow.h"
 #include "compiler/fusion.h"
 #include "compiler/memory_planner.h"
+#include "compiler/report_memory.h"
 #include "compiler/split_at_borders.h"
+#include "compiler/stream_slices.h"
 
 namespace ramie::detail {
 namespace {
@@ -65,17 +67,19 @@ class Lowering {
 
   Planned plan_for(const Program& program, const Interface& interface) {
     Schedule schedule = fuse(program);
-    std::vector<size_t> bytes;
-    for (Var var = 0; var < program.var_count(); ++var) bytes.push_back(program.type(var).bytes());
+    std::vector<Footprint> sizes(program.var_count());
+    for (Var var = 0; var < program.var_count(); ++var)
+      sizes[var] = {program.type(var).bytes(), program.type(var).placement.memory};
 
     std::map<const Node*, Nested> nested;
     for (Task& task : schedule.tasks) {
       if (!task.node || !is_higher_order(task.node->op.primitive)) continue;
       std::optional<Routine> routine = Routine::of(*task.node);
-      nested.emplace(task.node, routine ? Nested(*std::move(routine)) : control_for(task, bytes));
+      nested.emplace(task.node, routine ? Nested(*std::move(routine)) : control_for(task, sizes));
     }
 
-    MemoryPlanner memory(program.inputs(), schedule, std::move(bytes), interface);
+    MemoryPlanner memory(program.inputs(), schedule, std::move(sizes), interface);
+    if (interface.shares_results) lowered_.executable.memory = report_memory(program, schedule, memory);
     Plan& plan = memory.plan;
     double cost = 0;
     for (Task& task : schedule.tasks) {
@@ -90,8 +94,9 @@ class Lowering {
         }
         continue;
       }
-      if (!task.node) {
-        step.action = Step::Copy{plan.bytes_of(step.buffers[0])};
+      if (!task.node || task.node->op.primitive == Primitive::move) {
+        const Footprint target = memory.size_of(task.writes[0]);
+        step.action = Step::Copy{target.bytes, memory.size_of(task.reads[0]).memory, target.memory};
       } else if (!nested.contains(task.node)) {
         Tensors tensors;
         for (const Step::Library::View& view : task.views) tensors.push_back({nullptr, &view.type});
@@ -117,9 +122,10 @@ class Lowering {
     return {std::move(plan), std::move(memory.results), std::move(memory.slices_in_place)};
   }
 
-  /// Plans the node's programs, and gives the task one more result for their arenas.
-  Step::Control control_for(Task& task, std::vector<size_t>& bytes) {
-    const Operation& op = task.node->op;
+  /// Plans the node's programs, and gives the task two more results for their arenas.
+  Step::Control control_for(Task& task, std::vector<Footprint>& sizes) {
+    Operation op = task.node->op;
+    std::vector<size_t> streamed;
     const auto [constants, carries] = carried_operands(*task.node);
     Step::Control control{op.primitive, constants, carries};
     Interface body{false, constants, carries};
@@ -132,6 +138,9 @@ class Lowering {
                  scan->runs,
                  std::clamp<int64_t>(scan->runs, 1, threads_)};
       body.first_slice = constants + carries;
+      StreamedBody without_moves = stream_slices(op);
+      op.programs = {without_moves.program};
+      streamed = std::move(without_moves.arguments);
     }
     for (const ProgramPtr& inner : op.programs) {
       Planned planned = plan_for(*inner, &inner == &op.programs.back() ? body : Interface{});
@@ -141,8 +150,18 @@ class Lowering {
           task.in_place.emplace_back(task.reads[input], task.writes[output]);
       }
     }
-    task.writes.push_back(static_cast<Var>(bytes.size()));
-    bytes.push_back(control.workers * std::ranges::max_element(control.plans, {}, &Plan::arena_bytes)->arena_bytes);
+    size_t on_device = control.workers * std::ranges::max_element(control.plans, {}, &Plan::arena_bytes)->arena_bytes;
+    size_t on_host = std::ranges::max_element(control.plans, {}, &Plan::host_arena_bytes)->host_arena_bytes;
+    if (op.primitive == Primitive::compute_on) std::swap(on_device, on_host);
+    for (const size_t argument : streamed) {
+      const size_t slot = aligned(control.plans[0].argument_bytes[argument]);
+      control.streams.push_back({argument, {on_device, on_device + slot}});
+      on_device += 2 * slot;
+    }
+    for (const Footprint arena : {Footprint{on_device, MemoryKind::device}, Footprint{on_host, MemoryKind::host}}) {
+      task.writes.push_back(static_cast<Var>(sizes.size()));
+      sizes.push_back(arena);
+    }
     return control;
   }
 

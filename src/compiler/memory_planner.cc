@@ -9,13 +9,13 @@ constexpr size_t kUnplaced = SIZE_MAX;
 
 }  // namespace
 
-MemoryPlanner::MemoryPlanner(const Vars& inputs, Schedule& schedule, std::vector<size_t> bytes,
+MemoryPlanner::MemoryPlanner(const Vars& inputs, Schedule& schedule, std::vector<Footprint> sizes,
                              const Interface& interface)
     : inputs_(inputs),
       tasks_(schedule.tasks),
       requested_(schedule.outputs),
       interface_(interface),
-      bytes_(std::move(bytes)) {
+      sizes_(std::move(sizes)) {
   choose_outputs();
   measure_lifetimes();
   share_in_place();
@@ -23,14 +23,14 @@ MemoryPlanner::MemoryPlanner(const Vars& inputs, Schedule& schedule, std::vector
 }
 
 Var MemoryPlanner::add_copy(Var source, bool at_start) {
-  const auto copy = static_cast<Var>(bytes_.size());
-  bytes_.push_back(bytes_[source]);
+  const auto copy = static_cast<Var>(sizes_.size());
+  sizes_.push_back(sizes_[source]);
   tasks_.insert(at_start ? tasks_.begin() : tasks_.end(), {.reads = {source}, .writes = {copy}});
   return copy;
 }
 
 void MemoryPlanner::choose_outputs() {
-  std::vector<size_t> argument(bytes_.size(), kUnplaced);
+  std::vector<size_t> argument(sizes_.size(), kUnplaced);
   for (size_t i = 0; i < inputs_.size(); ++i) argument[inputs_[i]] = i;
   for (const Var value : requested_) {
     const size_t known = argument[value];
@@ -47,7 +47,7 @@ void MemoryPlanner::choose_outputs() {
 }
 
 void MemoryPlanner::measure_lifetimes() {
-  for (const size_t size : bytes_) lifetimes_.push_back({size});
+  for (const Footprint size : sizes_) lifetimes_.push_back({size});
   for (int64_t time = 0; time < std::ssize(tasks_); ++time) {
     for (const Var value : tasks_[time].writes) lifetimes_[value].first = time;
     for (const Var value : concat(tasks_[time].reads, tasks_[time].writes)) lifetimes_[value].last = time;
@@ -56,13 +56,13 @@ void MemoryPlanner::measure_lifetimes() {
 }
 
 void MemoryPlanner::share_in_place() {
-  leaders_.resize(bytes_.size());
+  leaders_.resize(sizes_.size());
   std::iota(leaders_.begin(), leaders_.end(), 0);
   for (int64_t time = 0; time < std::ssize(tasks_); ++time) {
     Vars taken;
     for (const auto& [read, written] : tasks_[time].in_place) {
       Lifetime& shared = lifetimes_[leader(read)];
-      if (shared.first < 0 || shared.last != time || bytes_[read] != bytes_[written] || leader(written) != written)
+      if (shared.first < 0 || shared.last != time || sizes_[read] != sizes_[written] || leader(written) != written)
         continue;
       // A kernel saves no copy by it, and an output that starts early can less often take over an input.
       if (tasks_[time].kernel && lifetimes_[written].last == std::ssize(tasks_)) continue;
@@ -76,17 +76,18 @@ void MemoryPlanner::share_in_place() {
 
 bool MemoryPlanner::can_take_over(Var output, Var input) const {
   const int64_t birth = lifetimes_[leader(output)].first;
-  if (bytes_[input] != bytes_[output] || lifetimes_[input].last > birth) return false;
+  if (sizes_[input] != sizes_[output] || lifetimes_[input].last > birth) return false;
   return lifetimes_[input].last < birth || birth < 0 ||
          std::ranges::count(tasks_[birth].in_place, std::pair{input, leader(output)}) > 0;
 }
 
 void MemoryPlanner::place() {
-  buffers_.assign(bytes_.size(), kUnplaced);
+  buffers_.assign(sizes_.size(), kUnplaced);
   plan.inputs = inputs_.size();
   for (const Var input : inputs_) {
     buffers_[input] = plan.argument_bytes.size();
-    plan.argument_bytes.push_back(bytes_[input]);
+    plan.argument_bytes.push_back(sizes_[input].bytes);
+    plan.argument_memory.push_back(sizes_[input].memory);
   }
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const Var output = outputs_[i];
@@ -97,7 +98,8 @@ void MemoryPlanner::place() {
     } else if (carry != output) {
       buffers_[leader(output)] = plan.argument_bytes.size();
     }
-    plan.argument_bytes.push_back(bytes_[output]);
+    plan.argument_bytes.push_back(sizes_[output].bytes);
+    plan.argument_memory.push_back(sizes_[output].memory);
   }
 
   for (const Var output : interface_.shares_results ? outputs_ : Vars()) {
@@ -133,7 +135,27 @@ void MemoryPlanner::place() {
       temporaries.push_back(lifetimes_[leader(value)]);
     }
   }
-  plan.arena_bytes = pack_arena(temporaries, plan.temporaries);
+  plan.arena_bytes = pack_arena(temporaries, MemoryKind::device, plan.temporaries);
+  plan.host_arena_bytes = pack_arena(temporaries, MemoryKind::host, plan.temporaries);
+}
+
+Vars MemoryPlanner::live_at_peak(MemoryKind memory) const {
+  Vars temporaries;
+  std::vector<int64_t> change(tasks_.size() + 2);
+  for (Var value = 0; value < lifetimes_.size(); ++value) {
+    const Lifetime& life = lifetimes_[value];
+    if (leader(value) != value || life.memory != memory || life.bytes == 0 || life.first < 0 ||
+        buffers_[value] < plan.argument_bytes.size())
+      continue;
+    temporaries.push_back(value);
+    change[life.first] += static_cast<int64_t>(life.bytes);
+    change[life.last + 1] -= static_cast<int64_t>(life.bytes);
+  }
+  std::partial_sum(change.begin(), change.end(), change.begin());
+  const int64_t peak = std::ranges::max_element(change) - change.begin();
+  return filter(temporaries, mask_of(temporaries, [&](Var value) {
+                  return lifetimes_[value].first <= peak && peak <= lifetimes_[value].last;
+                }));
 }
 
 }  // namespace ramie::detail

@@ -16,10 +16,10 @@ struct Interface {
   std::optional<size_t> first_slice = {};
 };
 
-/// Gives every stored value a buffer. `bytes` has each value's size; the planner adds values and copies where it must.
+/// Gives every stored value a buffer. `sizes` has one for each value; the planner adds values and copies where it must.
 class MemoryPlanner {
  public:
-  MemoryPlanner(const Vars& inputs, Schedule& schedule, std::vector<size_t> bytes, const Interface& interface);
+  MemoryPlanner(const Vars& inputs, Schedule& schedule, std::vector<Footprint> sizes, const Interface& interface);
 
   /// All but the steps and the cost.
   Plan plan;
@@ -29,6 +29,9 @@ class MemoryPlanner {
   std::vector<std::pair<size_t, size_t>> slices_in_place;
 
   size_t buffer_of(Var value) const { return buffers_[leader(value)]; }
+  Footprint size_of(Var value) const { return sizes_[value]; }
+  /// The values in one arena when it is fullest.
+  Vars live_at_peak(MemoryKind memory) const;
 
  private:
   Var leader(Var value) const { return leaders_[value]; }
@@ -43,7 +46,7 @@ class MemoryPlanner {
   std::vector<Task>& tasks_;
   Vars requested_;
   Interface interface_;
-  std::vector<size_t> bytes_;
+  std::vector<Footprint> sizes_;
   Vars outputs_;
   std::vector<Lifetime> lifetimes_;
   std::vector<Var> leaders_;  ///< The first of the values that share a buffer.

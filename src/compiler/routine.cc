@@ -89,7 +89,7 @@ std::optional<Routine> Routine::of(const Node& node) {
   if (scan ? scan->runs > 0 : node.op.primitive != P::while_loop) return {};
   const auto [constants, carries] = carried_operands(node);
   const Program& body = *node.op.programs.back();
-  if (body.nodes().size() > kMostInstructions) return {};
+  if (body.nodes().size() > kMostInstructions || std::ranges::any_of(node.op.programs, &Program::has_places)) return {};
   const Vars carried = head(tail(body.inputs(), constants), carries);
   Mask in_memory;
   for (size_t i = 0; i < carries; ++i)

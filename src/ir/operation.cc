@@ -32,7 +32,7 @@ std::string field_to_string(const T& field) {
     return field ? "custom" : "none";
   else if constexpr (std::same_as<T, DType>)
     return std::string(short_name(field));
-  else if constexpr (std::same_as<T, Primitive>)
+  else if constexpr (std::same_as<T, Primitive> || std::same_as<T, MemoryKind>)
     return name_of(field);
   else if constexpr (std::same_as<T, attr::Convolution::Role>)
     return std::array{"image", "kernel", "output"}[field];

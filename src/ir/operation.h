@@ -13,6 +13,7 @@
 namespace ramie::detail {
 
 class Program;
+struct PolicyState;
 using ProgramPtr = std::shared_ptr<const Program>;
 
 #define RAMIE_ATTRIBUTES(Name, ...) \
@@ -24,6 +25,35 @@ namespace attr {
 
 // multiply_add(a, b, c) is a * b + c, rounded once where the processor can. materialize(x) is x, stored row-major.
 // multiply_pairs(a, b) reads the halves of each float32 as two bfloat16s, and adds their two products.
+
+/// tag(x) is x, with a name that a checkpoint's policy can ask for.
+struct Tag {
+  std::string name;
+  RAMIE_ATTRIBUTES(Tag, name);
+};
+
+/// budget(x, y) is x, which is the result y of a checkpoint with a budget, or its tangent, or its cotangent.
+struct Budget {
+  size_t bytes;
+  bool backward = false;  ///< x is the cotangent.
+  RAMIE_ATTRIBUTES(Budget, bytes, backward);
+};
+
+/// move(x) is x in another kind of memory. compute_on(operands...) runs its program in a place. On the host its
+/// operands and results are in host memory, while its program is written as if for the device, and has no move or
+/// compute_on. No other first-order operation than move takes host memory.
+struct Place {
+  MemoryKind place;
+  RAMIE_ATTRIBUTES(Place, place);
+};
+
+/// checkpoint(operands...) runs its program, of whose intermediates reverse mode keeps what the policy allows.
+struct Checkpoint {
+  std::shared_ptr<const PolicyState> policy = {};  ///< Null allows nothing.
+  /// It repeats earlier work, with which it must not be merged, and must not start before all its operands exist.
+  bool recomputes = false;
+  RAMIE_ATTRIBUTES(Checkpoint, policy, recomputes);
+};
 
 /// constant: a value of rank 0.
 struct Constant {
@@ -181,10 +211,11 @@ struct CustomLinear {
 
 #undef RAMIE_ATTRIBUTES
 
-using Attributes = std::variant<std::monostate, attr::Constant, attr::Iota, attr::Cast, attr::NewShape, attr::Axes,
-                                attr::Slice, attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce,
-                                attr::Cumulative, attr::Argsort, attr::Pairs, attr::Convolution, attr::Message,
-                                attr::Scan, attr::While, attr::CustomJvp, attr::CustomLinear>;
+using Attributes =
+    std::variant<std::monostate, attr::Constant, attr::Iota, attr::Cast, attr::NewShape, attr::Axes, attr::Slice,
+                 attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce, attr::Cumulative,
+                 attr::Argsort, attr::Pairs, attr::Convolution, attr::Message, attr::Scan, attr::While, attr::CustomJvp,
+                 attr::CustomLinear, attr::Tag, attr::Budget, attr::Place, attr::Checkpoint>;
 
 /// A primitive with everything about it that is fixed before it runs.
 struct Operation {

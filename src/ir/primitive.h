@@ -29,11 +29,12 @@
 #define RAMIE_INTERNAL_BINARY_PRIMITIVES(X) X(pow, numbers) X(threefry, words)
 
 #define RAMIE_OTHER_PRIMITIVES(X)                                                                           \
-  X(select) X(convert) X(bitcast) X(stop_gradient) X(multiply_add) X(multiply_pairs) X(materialize)         \
+  X(select) X(convert) X(bitcast) X(stop_gradient) X(tag) X(budget)                                         \
+  X(multiply_add) X(multiply_pairs) X(materialize)                                                          \
   X(constant) X(iota) X(broadcast) X(reshape) X(transpose) X(slice) X(reverse) X(pad) X(concatenate)        \
-  X(gather) X(scatter) X(reduce) X(cumulative) X(argsort) X(matmul) X(convolution)                          \
+  X(gather) X(scatter) X(reduce) X(cumulative) X(argsort) X(matmul) X(convolution) X(move)                  \
   X(print) X(check)                                                                                         \
-  X(call) X(cond) X(scan) X(while_loop) X(custom_jvp) X(custom_linear)
+  X(call) X(checkpoint) X(compute_on) X(cond) X(scan) X(while_loop) X(custom_jvp) X(custom_linear)
 // clang-format on
 
 #define RAMIE_PRIMITIVES(X) \
@@ -68,6 +69,9 @@ constexpr bool is_effect(Primitive p) { return p == Primitive::print || p == Pri
 constexpr bool is_compiler_made(Primitive p) { return p >= Primitive::multiply_add && p <= Primitive::materialize; }
 /// Owns sub-programs.
 constexpr bool is_higher_order(Primitive p) { return p >= Primitive::call; }
+
+/// Runs its one program once, on its operands.
+constexpr bool is_call(Primitive p) { return p >= Primitive::call && p <= Primitive::compute_on; }
 
 enum class Domain : std::uint8_t { all, numbers, floats, integers, bits, words };
 

@@ -13,6 +13,7 @@ Program::Program(std::vector<Type> types, Vars inputs, std::vector<Node> nodes, 
     hash_ = hash_combine(hash_, node.op.hash());
     for (const Var input : node.inputs) hash_ = hash_combine(hash_, input);
   }
+  has_places_ = uses(Primitive::move) || uses(Primitive::compute_on) || std::ranges::any_of(types_, &Type::on_host);
 }
 
 Types Program::types(const Vars& vars) const { return look_up<Types>(types_, vars); }
@@ -49,6 +50,12 @@ Vars ProgramBuilder::add(Operation op, Vars inputs, SourceLocation where) {
 
 void ProgramBuilder::copy(const Node& node, std::vector<Var>& renamed) {
   enter(renamed, node.outputs, add(node.op, look_up(renamed, node.inputs), node.where));
+}
+
+std::vector<Var> ProgramBuilder::inputs_like(const Program& other) {
+  std::vector<Var> renamed(other.var_count(), kNoVar);
+  for (const Var var : other.inputs()) renamed[var] = input(other.type(var));
+  return renamed;
 }
 
 ProgramPtr ProgramBuilder::finish(Vars outputs) { return finish(inputs_, std::move(outputs)); }

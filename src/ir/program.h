@@ -41,6 +41,8 @@ class Program {
   /// Whether the primitive occurs here or in a sub-program that may run.
   bool uses(Primitive primitive) const { return used_[static_cast<int>(primitive)]; }
   bool has_effects() const { return uses(Primitive::print) || uses(Primitive::check); }
+  /// Whether anything in it is in host memory, or says where it runs.
+  bool has_places() const { return has_places_; }
   size_t hash() const { return hash_; }
 
   /// The result of `make()`, remembered under `key` while this program lives. It must not own this program.
@@ -60,6 +62,7 @@ class Program {
   std::vector<Node> nodes_;
   Vars outputs_;
   std::bitset<kPrimitiveCount> used_;
+  bool has_places_ = false;
   size_t hash_ = 0;
   mutable Cache<std::string, std::shared_ptr<const void>> derived_{32};
 };
@@ -75,6 +78,8 @@ class ProgramBuilder {
   Vars add(Operation op, Vars inputs, SourceLocation where);
   /// Adds a node of another program, whose values `renamed` maps to this one's, and enters its results there.
   void copy(const Node& node, std::vector<Var>& renamed);
+  /// Makes an input for each of another program's, and returns the map from its values to this one's.
+  std::vector<Var> inputs_like(const Program& other);
 
   const Type& type(Var var) const { return types_[var]; }
   const std::vector<Node>& nodes() const { return nodes_; }

@@ -29,7 +29,9 @@ Usage loop_usage(const Program& body, size_t constants, size_t carries, Usage us
 Usage usage_of(const Node& node, const Mask& results, Effects effects) {
   const Operation& op = node.op;
   switch (op.primitive) {
-    case Primitive::call: return {needed_inputs(op.program(), results, effects), results};
+    case Primitive::call:
+    case Primitive::checkpoint:
+    case Primitive::compute_on: return {needed_inputs(op.program(), results, effects), results};
     case Primitive::cond: {
       Mask operands(node.inputs.size() - 1);
       for (const ProgramPtr& branch : op.programs) operands = operands | needed_inputs(*branch, results, effects);

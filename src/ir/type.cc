@@ -4,7 +4,14 @@
 
 namespace ramie::detail {
 
-std::string to_string(const Type& type) { return std::string(short_name(type.dtype)) + to_string(type.shape); }
+Types all_in(MemoryKind memory, Types types) {
+  for (Type& type : types) type.placement.memory = memory;
+  return types;
+}
+
+std::string to_string(const Type& type) {
+  return std::string(short_name(type.dtype)) + to_string(type.shape) + (type.on_host() ? "@host" : "");
+}
 
 void check_size(const Type& type) {
   // Zeros are skipped, so that no stride overflows even in an empty array.

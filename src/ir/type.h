@@ -8,7 +8,9 @@
 
 namespace ramie::detail {
 
+/// Where a value is, and also where work runs.
 enum class MemoryKind : unsigned char { device, host };
+constexpr const char* name_of(MemoryKind memory) { return memory == MemoryKind::host ? "host" : "device"; }
 
 /// A set of the axes of a mesh, one bit each.
 using MeshAxes = std::uint32_t;
@@ -33,6 +35,9 @@ struct Type {
   size_t bytes() const { return size() * itemsize(dtype); }
   Type with_shape(Shape other) const { return {dtype, std::move(other), weak, placement}; }
 
+  bool on_host() const { return placement.memory == MemoryKind::host; }
+  Type in(MemoryKind memory) const { return {dtype, shape, weak, {memory, placement.varying, placement.sharding}}; }
+
   friend bool operator==(const Type&, const Type&) = default;
 };
 
@@ -43,7 +48,9 @@ inline bool compatible(const Type& a, const Type& b) {
   return a.dtype == b.dtype && a.shape == b.shape && a.placement == b.placement;
 }
 
-/// `f32[2,3]`.
+Types all_in(MemoryKind memory, Types types);
+
+/// `f32[2,3]`, or `f32[2,3]@host`.
 std::string to_string(const Type& type);
 
 /// Throws if a size is negative or the count of bytes overflows.

@@ -155,7 +155,10 @@ Type first_order(const Operation& op, const OperandTypes& operands) {
     case bitcast: return detail::bitcast(x, op.as<attr::Cast>().dtype);
     case multiply_add:
     case multiply_pairs: return elementwise(operands, 0);
+    case move: return x.in(op.as<attr::Place>().place);
     case stop_gradient:
+    case tag:
+    case budget:
     case materialize:
     case reverse: return x;
     case broadcast: return detail::broadcast(x, op.as<attr::NewShape>().shape);
@@ -222,6 +225,12 @@ Types higher_order(const Operation& op, const OperandTypes& operand_types) {
       require_compatible(operands, concat(head(first.input_types(), residuals), first.output_types()));
       return tail(first.input_types(), residuals);
     }
+    case Primitive::compute_on:
+      if (op.as<attr::Place>().place == MemoryKind::host) {
+        require_compatible(operands, all_in(MemoryKind::host, first.input_types()));
+        return all_in(MemoryKind::host, first.output_types());
+      }
+      [[fallthrough]];
     default: require_compatible(operands, first.input_types()); return first.output_types();
   }
 }

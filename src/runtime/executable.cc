@@ -9,6 +9,8 @@
 #include "base/settings.h"
 #include "base/thread_pool.h"
 #include "runtime/recorder.h"
+#include "runtime/slice_streams.h"
+#include "runtime/transfer.h"
 
 namespace ramie::detail {
 namespace {
@@ -19,26 +21,36 @@ void copy_bytes(void* target, const void* source, size_t bytes) {
   if (target != source) std::memcpy(target, source, bytes);
 }
 
+struct Arenas {
+  std::byte* device;
+  std::byte* host;
+};
+
 class Runner {
  public:
   Runner(const Executable& executable, DeviceState& device, int queue_id)
       : executable_(executable), device_(device), queue_id_(queue_id) {}
 
-  void run(const Plan& plan, void* const* arguments, std::byte* arena) const {
+  void run(const Plan& plan, void* const* arguments, Arenas arenas) const {
     if (settings().guard_pages) return run_guarded(plan, arguments);
     const size_t first_temporary = plan.argument_bytes.size();
     run_steps(plan, [&](size_t buffer) -> void* {
-      return buffer < first_temporary ? arguments[buffer] : arena + plan.temporaries[buffer - first_temporary].offset;
+      if (buffer < first_temporary) return arguments[buffer];
+      const Plan::Temporary& temporary = plan.temporaries[buffer - first_temporary];
+      return (temporary.memory == MemoryKind::host ? arenas.host : arenas.device) + temporary.offset;
     });
   }
 
  private:
+  /// Within a host region, what its plan calls the device is the host.
+  DeviceState& place(MemoryKind memory) const { return memory == MemoryKind::host ? device_.place(memory) : device_; }
+
   /// Gives each temporary memory of its own, since in an arena one's overrun is another's contents.
   void run_guarded(const Plan& plan, void* const* arguments) const {
     std::deque<Lease> leases;
     Pointers buffers(arguments, arguments + plan.argument_bytes.size());
     for (const Plan::Temporary& temporary : plan.temporaries) {
-      buffers.push_back(leases.emplace_back(device_.pool(), temporary.bytes).data());
+      buffers.push_back(leases.emplace_back(place(temporary.memory).pool(), temporary.bytes).data());
     }
     run_steps(plan, [&](size_t buffer) { return buffers[buffer]; });
   }
@@ -49,8 +61,11 @@ class Runner {
       for (const size_t buffer : step.buffers) buffers.push_back(address_of(buffer));
       if (const auto* control = std::get_if<Step::Control>(&step.action)) {
         run_control(*control, buffers);
+      } else if (const auto* copy = std::get_if<Step::Copy>(&step.action)) {
+        if (buffers[0] != buffers[1])
+          copy_now({place(copy->source), buffers[0]}, {place(copy->target), buffers[1]}, copy->bytes, queue_id_);
       } else {
-        launch(step.ops, queue_id_, [&] { run_kernel(step, buffers); });
+        launch(step.ops, device_.memory(), queue_id_, [&] { run_kernel(step, buffers); });
       }
     }
   }
@@ -65,7 +80,8 @@ class Runner {
       RoutineWatch watch{.watch = &watch_};
       executable_.functions[routine->function].entry(concat(buffers, std::array{&watch}).data(), 0, 1);
       if (watch.stopped) std::rethrow_exception(watch.reason);
-    } else if (const auto* call = std::get_if<Step::Library>(&step.action)) {
+    } else {
+      const auto* call = &std::get<Step::Library>(step.action);
       Tensors tensors;
       for (const Step::Library::View& view : call->views) {
         void* data = static_cast<std::byte*>(buffers[tensors.size()]) + view.offset * itemsize(view.type.dtype);
@@ -73,18 +89,19 @@ class Runner {
       }
       const Scope scope(name_of(call->op.primitive), call->where, Scope::Kind::replay);
       device_.backend().run(call->op, tensors);
-    } else {
-      copy_bytes(buffers[1], buffers[0], std::get<Step::Copy>(step.action).bytes);
     }
   }
 
   void run_control(const Step::Control& control, Pointers& buffers) const {
-    auto* const arena = static_cast<std::byte*>(buffers.back());
-    buffers.pop_back();
+    const Arenas arenas{static_cast<std::byte*>(buffers.end()[-2]), static_cast<std::byte*>(buffers.back())};
+    buffers.resize(buffers.size() - 2);
+    if (control.primitive == Primitive::compute_on)
+      return Runner(executable_, place(MemoryKind::host), queue_id_)
+          .run(control.plans[0], buffers.data(), {arenas.host, nullptr});
     if (control.primitive == Primitive::cond) {
       const int64_t index = *static_cast<const std::int32_t*>(buffers[0]);
       return run(control.plans[std::clamp<int64_t>(index, 0, std::ssize(control.plans) - 1)], buffers.data() + 1,
-                 arena);
+                 arenas);
     }
 
     const Plan& body = control.plans.back();
@@ -94,11 +111,11 @@ class Runner {
                  std::max<int64_t>(control.runs, 1) * body.argument_bytes[body.inputs + i]);
       carry = buffers[body.inputs + i];
     }
-    if (control.primitive == Primitive::while_loop) return run_while(control, buffers, arena);
-    control.runs == 0 ? run_scan(control, 0, control.length, buffers, arena) : share_runs(control, buffers, arena);
+    if (control.primitive == Primitive::while_loop) return run_while(control, buffers, arenas);
+    control.runs == 0 ? run_scan(control, 0, control.length, buffers, arenas) : share_runs(control, buffers, arenas);
   }
 
-  void share_runs(const Step::Control& scan, const Pointers& buffers, std::byte* arenas) const {
+  void share_runs(const Step::Control& scan, const Pointers& buffers, Arenas arenas) const {
     const Plan& body = scan.plans.back();
     std::atomic<int64_t> next = scan.workers;
     parallel_tasks(scan.workers, [&](int64_t worker) {
@@ -110,17 +127,18 @@ class Runner {
           with_own_carries[scan.constants + i] = with_own_carries[body.inputs + i] = carry;
         }
         own.run_scan(scan, scan.length * run / scan.runs, scan.length * (run + 1) / scan.runs, with_own_carries,
-                     arenas + worker * body.arena_bytes);
+                     {arenas.device + worker * body.arena_bytes, nullptr});
       }
     });
   }
 
-  void run_scan(const Step::Control& scan, int64_t begin, int64_t end, const Pointers& buffers,
-                std::byte* arena) const {
+  void run_scan(const Step::Control& scan, int64_t begin, int64_t end, const Pointers& buffers, Arenas arenas) const {
     const Plan& body = scan.plans.back();
     Pointers slices = buffers;
+    std::optional<SliceStreams> streams;
+    if (!scan.streams.empty()) streams.emplace(scan, buffers.data(), arenas.device, device_);
     for (int64_t step = begin; step < end; ++step) {
-      const int64_t position = scan.reverse ? scan.length - 1 - step : step;
+      const int64_t position = scan.position(step);
       const auto point_at_slices = [&](size_t first, size_t last) {
         for (size_t i = first; i < last; ++i) {
           slices[i] = static_cast<std::byte*>(buffers[i]) + position * body.argument_bytes[i];
@@ -128,17 +146,19 @@ class Runner {
       };
       point_at_slices(scan.constants + scan.carries, body.inputs);
       point_at_slices(body.inputs + scan.carries, buffers.size());
-      run(body, slices.data(), arena);
+      if (streams) streams->begin(step, slices.data());
+      run(body, slices.data(), arenas);
       watch_.tick();
     }
+    if (streams) streams->finish();
   }
 
-  void run_while(const Step::Control& loop, const Pointers& buffers, std::byte* arena) const {
+  void run_while(const Step::Control& loop, const Pointers& buffers, Arenas arenas) const {
     const Plan& condition = loop.plans.front();
     bool holds = false;
     Pointers tested = head(buffers, condition.inputs);
     tested.push_back(&holds);
-    for (; run(condition, tested.data(), arena), holds; watch_.tick()) run(loop.plans.back(), buffers.data(), arena);
+    for (; run(condition, tested.data(), arenas), holds; watch_.tick()) run(loop.plans.back(), buffers.data(), arenas);
   }
 
   const Executable& executable_;
@@ -159,9 +179,13 @@ void poll(RoutineWatch* routine) noexcept {
 }
 
 void Executable::run(DeviceState& device, void* const* arguments, int queue_id) const {
-  std::optional<Lease> arena;
-  if (plan.arena_bytes > 0) arena.emplace(device.pool(), plan.arena_bytes);
-  Runner(*this, device, queue_id).run(plan, arguments, arena ? arena->data() : nullptr);
+  std::optional<Lease> on_device;
+  std::optional<Lease> on_host;
+  Arenas arenas{};
+  if (plan.arena_bytes > 0) arenas.device = on_device.emplace(device.pool(), plan.arena_bytes).data();
+  if (plan.host_arena_bytes > 0)
+    arenas.host = on_host.emplace(device.place(MemoryKind::host).pool(), plan.host_arena_bytes).data();
+  Runner(*this, device, queue_id).run(plan, arguments, arenas);
 }
 
 }  // namespace ramie::detail

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/interrupt.h"
+#include "ramie/memory_report.h"
 #include "runtime/backend.h"
 #include "runtime/device.h"
 
@@ -24,11 +25,13 @@ void poll(RoutineWatch* routine) noexcept;
 
 struct Step;
 
-/// Steps over numbered buffers: first the arguments (inputs and then outputs), then temporaries in an arena.
+/// Steps over numbered buffers: first the arguments (inputs and then outputs), then temporaries in an arena for each
+/// kind of memory.
 struct Plan {
   struct Temporary {
     size_t offset;
     size_t bytes;
+    MemoryKind memory = MemoryKind::device;
   };
 
   size_t inputs = 0;
@@ -39,6 +42,8 @@ struct Plan {
   /// For each output, the inputs whose memory it can be written into, the best first.
   std::vector<SmallVector<size_t, 4>> donors;
   int64_t cost = 0;
+  size_t host_arena_bytes = 0;
+  std::vector<MemoryKind> argument_memory = {};
 
   size_t bytes_of(size_t buffer) const {
     return buffer < argument_bytes.size() ? argument_bytes[buffer] : temporaries[buffer - argument_bytes.size()].bytes;
@@ -67,9 +72,16 @@ struct Step {
   };
   struct Copy {
     size_t bytes;
+    MemoryKind source = MemoryKind::device;
+    MemoryKind target = source;
   };
-  /// A cond, scan or while_loop. A loop's body overwrites its carries, which live in the step's results. The step's
-  /// last buffer has an arena for each worker.
+  /// An argument of a scan's body whose stack is in host memory. The body uses two slots in the arena in turn.
+  struct Stream {
+    size_t argument;
+    std::array<size_t, 2> slots;
+  };
+  /// A cond, scan, while_loop or host region. A loop's body overwrites its carries, which live in the step's results.
+  /// The step's last two buffers are the arenas of its plans, of which the first has a part for each worker.
   struct Control {
     Primitive primitive;
     size_t constants = 0;
@@ -79,6 +91,9 @@ struct Step {
     int64_t runs = 0;     ///< As in `attr::Scan`.
     int64_t workers = 1;  ///< The most threads that share the runs.
     std::vector<Plan> plans = {};
+    std::vector<Stream> streams = {};
+
+    int64_t position(int64_t step) const { return reverse ? length - 1 - step : step; }
   };
 
   std::variant<Generated, Routine, Library, Copy, Control> action;
@@ -100,6 +115,7 @@ struct Executable {
   /// For each of the program's outputs, the argument that holds it: an input that is returned as it is, or an output.
   std::vector<size_t> results;
   std::string listing;  ///< The steps and kernels, as text.
+  MemoryReport memory;
 
   /// Runs on the calling thread and the pool. `arguments` are the plan's.
   void run(DeviceState& device, void* const* arguments, int queue_id) const;

@@ -1,9 +1,7 @@
 #include "runtime/job.h"
 
-#include <cstring>
-
 #include "base/error.h"
-#include "runtime/recorder.h"
+#include "runtime/transfer.h"
 
 namespace ramie::detail {
 namespace {
@@ -114,11 +112,8 @@ void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
 
 void copy(Storage& source, Storage& target) {
   const size_t bytes = target.memory()->bytes();
-  const bool moves = &source.device() != &target.device();
-  if (moves) record_transfer({source.device().name(), target.device().name(), bytes});
-  const auto kernel = [bytes, moves](void* const* data, int queue_id) {
-    const auto run = [&] { std::memmove(data[1], data[0], bytes); };
-    moves ? run() : launch({}, queue_id, run);
+  const auto kernel = [bytes, &from = source.device(), &to = target.device()](void* const* data, int queue_id) {
+    copy_now({from, data[0]}, {to, data[1]}, bytes, queue_id);
   };
   const Job job{{&source, &target}, 1, static_cast<int64_t>(bytes / 4)};
   Queue& queue = target.device().queue();

@@ -48,12 +48,17 @@ void record_lease(MemoryKind memory, int64_t bytes) {
   });
 }
 
-void record_transfer(const Transfer& transfer) {
-  for_each_recording([&](Recording& recording) { recording.transfers.push_back(transfer); });
+void record_transfer(Transfer transfer, std::chrono::steady_clock::time_point start) {
+  transfer.seconds = seconds(std::chrono::steady_clock::now() - start);
+  for_each_recording([&](Recording& recording) {
+    transfer.start = seconds(start - recording.start);
+    recording.transfers.push_back(transfer);
+  });
 }
 
-void record_launch(std::span<const Primitive> ops, int queue_id, std::chrono::steady_clock::time_point start) {
-  Launch launch{{}, "device", queue_id, 0, seconds(std::chrono::steady_clock::now() - start)};
+void record_launch(std::span<const Primitive> ops, MemoryKind place, int queue_id,
+                   std::chrono::steady_clock::time_point start) {
+  Launch launch{{}, name_of(place), queue_id, 0, seconds(std::chrono::steady_clock::now() - start)};
   for (const Primitive op : ops) launch.ops.emplace_back(name_of(op));
   if (ops.empty()) launch.ops = {"copy"};
   for_each_recording([&](Recording& recording) {
@@ -102,15 +107,17 @@ std::map<std::string, std::size_t> Profile::peak_bytes() const {
 void Profile::save(const std::string& path, SourceLocation where) const {
   const detail::Scope scope("Profile::save", where);
   nlohmann::json events = nlohmann::json::array();
-  for (const Launch& launch : launches()) {
-    events.push_back({{"name", fmt::format("{}", fmt::join(launch.ops, " "))},
-                      {"cat", launch.place},
+  const auto add = [&](const std::string& name, const std::string& place, const auto& span) {
+    events.push_back({{"name", name},
+                      {"cat", place},
                       {"ph", "X"},
-                      {"pid", 1},
-                      {"tid", launch.queue_id},
-                      {"ts", launch.start * 1e6},
-                      {"dur", launch.seconds * 1e6}});
-  }
+                      {"pid", place == "host" ? 2 : 1},
+                      {"tid", span.queue_id},
+                      {"ts", span.start * 1e6},
+                      {"dur", span.seconds * 1e6}});
+  };
+  for (const Launch& launch : launches()) add(fmt::format("{}", fmt::join(launch.ops, " ")), launch.place, launch);
+  for (const Transfer& transfer : transfers()) add(transfer.source + " to " + transfer.target, "transfer", transfer);
   std::ofstream file(path);
   if (!(file << nlohmann::json{{"traceEvents", events}} << std::flush)) {
     detail::fail("cannot write {}: {}", path, std::generic_category().message(errno));

@@ -29,16 +29,17 @@ inline bool profiling() { return live_profiles.load(std::memory_order_relaxed) >
 
 void record_count(size_t Recording::* counter);
 void record_lease(MemoryKind memory, int64_t bytes);
-void record_transfer(const Transfer& transfer);
-void record_launch(std::span<const Primitive> ops, int queue_id, std::chrono::steady_clock::time_point start);
+void record_transfer(Transfer transfer, std::chrono::steady_clock::time_point start);
+void record_launch(std::span<const Primitive> ops, MemoryKind place, int queue_id,
+                   std::chrono::steady_clock::time_point start);
 
 /// Runs `kernel()` as one launch.
 template <class Kernel>
-void launch(std::span<const Primitive> ops, int queue_id, const Kernel& kernel) {
+void launch(std::span<const Primitive> ops, MemoryKind place, int queue_id, const Kernel& kernel) {
   if (!profiling()) return kernel();
   const auto start = std::chrono::steady_clock::now();
   kernel();
-  record_launch(ops, queue_id, start);
+  record_launch(ops, place, queue_id, start);
 }
 
 }  // namespace ramie::detail

@@ -2,6 +2,8 @@
 
 #include "array/trees.h"
 #include "ir/prune.h"
+#include "ramie/checkpoint.h"
+#include "transforms/residuals.h"
 #include "transforms/rules.h"
 
 namespace ramie::detail {
@@ -46,6 +48,13 @@ struct Differential {
       return all;
     }));
   }
+
+  Split halves() const {
+    const Mask tangent_outputs = concat(Mask(result.leaf_count()), Mask(output_types.size(), true));
+    Split both = split_program(*program, concat(Mask(known.size()), Mask(input_types.size(), true)), tangent_outputs);
+    if (both.outputs != tangent_outputs) fail("the result of a custom_jvp rule must not depend on the tangents");
+    return both;
+  }
 };
 
 /// A function's value at a point, and its derivative there as a linear program whose first inputs are the residuals.
@@ -54,12 +63,10 @@ struct Linearization {
   ProgramPtr linear;
   Arrays residuals;
 
-  explicit Linearization(const Differential& d) {
-    const Mask tangent_outputs = concat(Mask(d.result.leaf_count()), Mask(d.output_types.size(), true));
-    const Split halves =
-        split_program(*d.program, concat(Mask(d.known.size()), Mask(d.input_types.size(), true)), tangent_outputs);
-    if (halves.outputs != tangent_outputs) fail("the result of a custom_jvp rule must not depend on the tangents");
-    const Arrays known = evaluate(*halves.known, d.known);
+  explicit Linearization(const Differential& d) : Linearization(d, d.known) {}
+  Linearization(const Differential& d, const Arrays& point) {
+    const Split halves = d.halves();
+    const Arrays known = evaluate(*halves.known, point);
     value = {d.result, head(known, halves.known_outputs())};
     residuals = tail(known, halves.known_outputs());
     linear = halves.unknown;
@@ -181,9 +188,25 @@ ValueAndDerivative value_and_grad(Function f, const Tree& arguments, const DiffO
   if (const Type& loss = d.output_types[0]; loss.rank() != 0 || !is_floating(loss.dtype)) {
     fail("the function must return a float scalar, not {}; reduce it with sum or mean, or use jacrev", to_string(loss));
   }
-  const Linearization at(d);
-  const Arrays seed = {filled(d.output_types[0], Scalar::of(1))};
-  return {at.value, {point.structure, evaluate(*at.program(Mode::reverse), concat(at.residuals, seed))}};
+  const auto both_passes = [&](const Arrays& known) {
+    const Linearization at(d, known);
+    const Arrays seed = {filled(d.output_types[0], Scalar::of(1))};
+    return concat(at.value.leaves, evaluate(*at.program(Mode::reverse), concat(at.residuals, seed)));
+  };
+  // Only the compiler can meet a budget, so with one the gradient is compiled even outside jit.
+  const Arrays results = d.program->uses(Primitive::budget)
+                             ? bind_all({Primitive::call, {}, {trace_program(types_of(d.known), both_passes)}}, d.known)
+                             : both_passes(d.known);
+  return {{d.result, head(results, d.result.leaf_count())}, {point.structure, tail(results, d.result.leaf_count())}};
+}
+
+std::vector<StoredValue> saved_residuals(Function f, const Tree& arguments, SourceLocation where) {
+  const Scope scope("saved_residuals", where);
+  Trace trace;  // So that nothing runs, and the arguments may be placeholders.
+  const Differential d(f, {arguments.structure, trace.inputs(types_of(arguments.leaves))}, false);
+  std::vector<std::string> inputs(d.known.size() - arguments.leaves.size(), "a captured array");
+  for (const std::string& path : arguments.structure.paths()) inputs.push_back("argument " + path);
+  return describe_residuals(d.halves(), inputs);
 }
 
 ValueAndDerivative jacobian(Function f, const Tree& arguments, const DiffOptions& options, Mode mode,

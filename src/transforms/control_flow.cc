@@ -1,5 +1,6 @@
 #include "ramie/control_flow.h"
 
+#include "array/places.h"
 #include "array/trace.h"
 #include "array/trees.h"
 #include "ir/type_rules.h"
@@ -145,6 +146,7 @@ Tree scan(Function f, const Tree& operands, const ScanOptions& options, SourceLo
   const Tree& xs = parts[1];
   Structure result;
   const auto step = [&](Tree carry, Arrays slices) {
+    for (Array& slice : slices) slice = moved(slice, MemoryKind::device);
     const Tree returned = call_user(f, Tree::sequence({std::move(carry), {xs.structure, std::move(slices)}}));
     split_pair(result = returned.structure, "the carry and an output");
     std::vector<Tree> both = returned.children();

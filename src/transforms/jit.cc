@@ -49,6 +49,10 @@ class JitCache::Traces {
     return entry;
   }
 
+  std::shared_ptr<const Executable> executable_for(Function f, Tree& arguments) {
+    return entry_for(f, arguments, take_buffers(arguments.structure))->callable().compiled(default_device().backend());
+  }
+
  private:
   void explain(const Staged& entry) {
     const auto before = entries_.snapshot();
@@ -90,8 +94,12 @@ std::string JitCache::traced(Function f, Tree arguments, SourceLocation where) {
 
 std::string JitCache::compiled(Function f, Tree arguments, SourceLocation where) {
   const Scope scope("jit", where);
-  const auto entry = traces_->entry_for(f, arguments, take_buffers(arguments.structure));
-  return entry->callable().compiled(default_device().backend())->listing;
+  return traces_->executable_for(f, arguments)->listing;
+}
+
+MemoryReport JitCache::memory(Function f, Tree arguments, SourceLocation where) {
+  const Scope scope("jit", where);
+  return traces_->executable_for(f, arguments)->memory;
 }
 
 Tree eval_shape(Function f, Tree arguments, SourceLocation where) {

@@ -17,7 +17,10 @@ Rules rules_for(Primitive primitive) {
     case P::argsort: return argsort_rules();
     case P::matmul: return matmul_rules();
     case P::convolution: return convolution_rules();
-    case P::call: return call_rules();
+    case P::move: return move_rules();
+    case P::call:
+    case P::compute_on: return call_rules();
+    case P::checkpoint: return checkpoint_rules();
     case P::cond: return cond_rules();
     case P::scan: return scan_rules();
     case P::while_loop: return while_rules();

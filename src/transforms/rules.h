@@ -28,7 +28,9 @@ Rules argsort_rules();
 Rules matmul_rules();
 Rules convolution_rules();
 Rules effect_rules();
+Rules move_rules();
 Rules call_rules();
+Rules checkpoint_rules();
 Rules cond_rules();
 Rules scan_rules();
 Rules while_rules();
@@ -61,6 +63,9 @@ Marked batch_from(const Operation& op, const Marked& operands, int64_t size) {
 Array linear_tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx);
 /// The tangent of a product.
 Array bilinear_tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx);
+
+/// Binds an operation that has one program, with another.
+Arrays rebind(const Operation& op, const ProgramPtr& program, const Arrays& operands);
 
 /// The batch rule of last resort: a scan over the batch.
 Marked batch_by_loop(const Operation& op, const Marked& operands, int64_t size);

@@ -8,18 +8,20 @@
 namespace ramie::detail {
 namespace {
 
-/// Whether a value is cheaper to make again than to keep.
-bool is_free(Primitive primitive) {
+/// Whether a value is cheaper to make again than to keep. What is passed in host memory is meant to stay there.
+bool is_free(const Program& program, const Node& node) {
   using enum Primitive;
-  return primitive == constant || primitive == iota || primitive == broadcast || primitive == reshape;
+  const Primitive primitive = node.op.primitive;
+  if (primitive == move) return program.type(node.inputs[0]).on_host() && input_position(program, node.inputs[0]) >= 0;
+  return primitive == constant || primitive == iota || primitive == broadcast || primitive == reshape ||
+         primitive == transpose;
 }
 
 /// Whether it is so if its operands are kept anyway, as y is beside 1 - y. A comparison is not, since it would tell
 /// if an operand had been rounded differently the second time.
 bool is_cheap(Primitive primitive) {
   using enum Primitive;
-  return is_free(primitive) || primitive == add || primitive == subtract || primitive == multiply ||
-         primitive == negative;
+  return primitive == add || primitive == subtract || primitive == multiply || primitive == negative;
 }
 
 /// The nodes of the unknown half, and the known values that they need.
@@ -54,18 +56,16 @@ Split deal(const Program& program, const Mask& unknown_inputs, const Mask& unkno
   const Mask unknown = dependents(program, unknown_inputs);
   const Vars later_outputs = filter(program.outputs(), unknown_outputs);
   Mask at_hand(program.var_count());
+  const auto free = [&](const Node& node) { return is_free(program, node); };
   const auto follows = [&](const Node& node) {
-    return is_cheap(node.op.primitive) && !any(~look_up<Mask>(at_hand, node.inputs));
+    return (free(node) || is_cheap(node.op.primitive)) && !any(~look_up<Mask>(at_hand, node.inputs));
   };
-  for (const Var kept : later_half(program, unknown, later_outputs, [](const Node& node) {
-                          return is_free(node.op.primitive);
-                        }).residuals)
-    at_hand[kept] = true;
+  for (const Var kept : later_half(program, unknown, later_outputs, free).residuals) at_hand[kept] = true;
   for (const Node& node : program.nodes()) {
     if (follows(node)) at_hand[node.outputs[0]] = true;
   }
-  const auto [later, residuals] = later_half(
-      program, unknown, later_outputs, [&](const Node& node) { return is_free(node.op.primitive) || follows(node); });
+  const auto [later, residuals] =
+      later_half(program, unknown, later_outputs, [&](const Node& node) { return free(node) || follows(node); });
 
   const auto build = [&](const Vars& inputs, const std::vector<const Node*>& nodes, const Vars& outputs) {
     ProgramBuilder builder;

@@ -60,6 +60,19 @@ TEST_P(RandomPrograms, CompiledEqualsEagerUnderAStackOfTransforms) {
   EXPECT_TRUE(close(compiled(scaled(x, 1)), expected, 1e-9)) << "\nbetween guard pages";
 }
 
+TEST_P(RandomPrograms, CheckpointsAndRegionsChangeNoValueAndHostWorkStaysOnTheHost) {
+  const auto stacked = [&](const Function& f) { return transformed(transformed(f, seed % 3), seed / 3); };
+  const Inputs x = program.inputs(float64);
+  const Inputs expected = stacked(RandomProgram{seed, program.depth, true})(x);
+  const Profile profile;
+  EXPECT_TRUE(close(stacked(program)(x), expected, 1e-9));
+  EXPECT_TRUE(close(jit(stacked(program))(x), expected, 1e-9));
+  for (const Launch& launch : profile.launches()) {
+    if (launch.place == "host") continue;
+    EXPECT_THAT(launch.ops, ::testing::Each(::testing::Not(::testing::AnyOf("sinh", "cosh", "asinh"))));
+  }
+}
+
 TEST_P(RandomPrograms, CompiledEqualsEagerInFloat32) {
   const Setting guarded("guard_pages", true);
   const RandomProgram flat{seed, 1};
@@ -103,6 +116,23 @@ TEST_P(RowPrograms, CompiledEqualsEagerOnAnyNumberOfThreads) {
 
 INSTANTIATE_TEST_SUITE_P(Seed, RowPrograms, ::testing::Range(0U, program_count() / 3));
 
+class TightBudgets : public ::testing::TestWithParam<unsigned> {};
+
+TEST_P(TightBudgets, AreMetAndChangeNoGradient) {
+  const RandomProgram program{GetParam()};
+  const Inputs x = program.inputs(float64);
+  const auto loss = [&](const Inputs& all) { return total(program(all)); };
+  const auto under = [&](size_t bytes) { return jit(grad(checkpoint(loss, checkpoint_policies::budget(bytes)))); };
+  const size_t least = least_budget_in(message_of([&] { under(0).memory(x); }));
+  for (const size_t bytes : {least, least + least / 4}) {
+    const auto compiled = under(bytes);
+    EXPECT_LE(compiled.memory(x).working_bytes.at("device"), bytes);
+    EXPECT_TRUE(close(compiled(x), grad(loss)(x), 1e-9)) << "\nunder a budget of " << bytes;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, TightBudgets, ::testing::Range(0U, program_count() / 3));
+
 TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
   namespace fs = std::filesystem;
   const fs::path folder = ::testing::TempDir() + "ramie_passes_" + std::to_string(getpid());
@@ -112,7 +142,8 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
   std::string listings;
   const auto all_changed = [&] { return std::ranges::all_of(changed, [](const auto& entry) { return entry.second; }); };
   for (unsigned seed = 1'000'000; seed < 1'000'012 || (seed < 1'000'200 && !all_changed()); ++seed) {
-    jit(transformed(transformed(RowProgram{seed}, 3), 0)).compiled(RowProgram{seed}.inputs(float32));
+    jit(transformed(seed % 4 == 0 ? checkpoint(RowProgram{seed}) : transformed(RowProgram{seed}, 3), 0))
+        .compiled(RowProgram{seed}.inputs(float32));
     std::string before;
     for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder), {})) {
       const std::string name = file.stem();

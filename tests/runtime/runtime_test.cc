@@ -28,7 +28,7 @@ class BareBackend final : public Backend {
 class Runtime : public ::testing::Test {
  protected:
   BareBackend backend;
-  DeviceState device{backend, 0};
+  DeviceState device{backend, 0, backend};
 };
 
 TEST_F(Runtime, RunsAPlanWithoutTheCompiler) {

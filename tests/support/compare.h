@@ -35,6 +35,13 @@ std::string message_of(const std::function<void()>& f) {
   return "nothing was thrown";
 }
 
+/// The least budget that an error names, or 0 if it is not about one.
+inline size_t least_budget_in(const std::string& message) {
+  const std::string_view words = "the least that would is ";
+  const size_t found = message.find(words);
+  return found == std::string::npos ? 0 : std::stoull(message.substr(found + words.size()));
+}
+
 /// What one call of `jit(f)` launches.
 std::vector<Launch> launches_of(const auto& f, const auto&... arguments) {
   const auto compiled = jit(f);

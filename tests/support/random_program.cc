@@ -8,7 +8,8 @@ namespace {
 /// Every choice is a statement of its own, since the order in which arguments are evaluated is the compiler's.
 class Generator {
  public:
-  Generator(unsigned seed, int depth, Inputs values) : random_(seed), depth_(depth), values_(std::move(values)) {}
+  Generator(unsigned seed, int depth, Inputs values, bool plain = false)
+      : random_(seed), depth_(depth), plain_(plain), values_(std::move(values)) {}
 
   Inputs run() {
     for (int steps = 3 + below(depth_ == 0 ? 6 : 12); steps > 0; --steps) {
@@ -118,8 +119,33 @@ class Generator {
 
   /// A smaller program from one array to another of its shape, which also captures one of this program's values.
   std::function<Array(const Array&)> inner() {
-    const RandomProgram program{static_cast<unsigned>(random_()), depth_ - 1};
+    const RandomProgram program{static_cast<unsigned>(random_()), depth_ - 1, plain_};
     return [program, captured = pick()](const Array& x) { return fitted(program({captured, x})[0], x.shape()); };
+  }
+
+  Policy policy(bool has_names) {
+    using namespace checkpoint_policies;
+    const auto arbitrary = [salt = below(99)](const Intermediate& x) {
+      return static_cast<Verdict>((x.op.size() + x.value.size() + salt) % 3);
+    };
+    switch (below(has_names ? 9 : 6)) {
+      case 0: return everything_saveable;
+      case 1: return dots_saveable;
+      case 2: return offload_dot_with_no_batch_dims();
+      case 3: return arbitrary;
+      case 4: return budget(size_t{1} << 40);
+      case 5: return {};
+      case 6: return save_and_offload_only_these_names({"b"}, {"a"});
+      case 7: return save_anything_except_these_names({"b"});
+      default: return save_from_both_policies(save_only_these_names({"a"}), arbitrary);
+    }
+  }
+
+  using Unary = std::function<Array(const Array&)>;
+  Unary on_host(const Unary& f) const { return plain_ ? f : compute_on("host")(f); }
+  Unary checkpointed(const Unary& f, bool has_names) {
+    const Policy chosen = policy(has_names);
+    return plain_ ? f : checkpoint(f, chosen);
   }
 
   Array nested(const Array& any) {
@@ -140,7 +166,15 @@ class Generator {
       };
       return mean(scan(step, fitted(y, {5, 31}), fitted(x, {3, 31}), {.reverse = flag}).second);
     };
-    switch (below(10)) {
+    const auto named = [&](const Array& a) { return g(checkpoint_name(f(checkpoint_name(a, "a")), "b")); };
+    // Nothing else uses sinh, asinh or cosh, so they show where all that is derived from a region runs.
+    const auto marked = [&](const Array& a) { return asinh(sinh(f(a))); };
+    switch (below(15)) {
+      case 14: return on_host(checkpointed(marked, false))(x);
+      case 13: return checkpointed(on_host(marked), false)(x);
+      case 12: return on_host(marked)(x);
+      case 11:
+      case 10: return checkpointed(named, true)(x);
       case 9: return 99 * grad(recurrent)(fitted(x, {31, 31}));
       case 0: return jit(f)(x);
       case 1: return vmap(f, {.in_axes = axis, .out_axes = flag ? 0 : -1})(x);
@@ -162,6 +196,7 @@ class Generator {
 
   std::mt19937 random_;
   int depth_;
+  bool plain_;
   Inputs values_;
 };
 
@@ -174,6 +209,6 @@ Inputs RandomProgram::inputs(DType dtype) const {
   return arrays;
 }
 
-Inputs RandomProgram::operator()(const Inputs& inputs) const { return Generator(seed, depth, inputs).run(); }
+Inputs RandomProgram::operator()(const Inputs& inputs) const { return Generator(seed, depth, inputs, plain).run(); }
 
 }  // namespace ramie::testing

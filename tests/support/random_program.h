@@ -9,6 +9,7 @@ namespace ramie::testing {
 struct RandomProgram {
   unsigned seed;
   int depth = 2;
+  bool plain = false;  ///< The same function, without its checkpoints and regions.
 
   Inputs inputs(DType dtype) const;
   Inputs operator()(const Inputs& inputs) const;

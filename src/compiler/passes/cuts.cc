@@ -125,7 +125,9 @@ struct Cutter {
 std::vector<Cut> cuts_of(const Dataflow& flow, const Node& node, int64_t threads) {
   const Primitive primitive = node.op.primitive;
   const auto is_empty = [&](Var var) { return flow.program().type(var).size() == 0; };
-  if (is_effect(primitive) || std::ranges::any_of(concat(node.inputs, node.outputs), is_empty)) return {};
+  if (is_effect(primitive) || std::ranges::any_of(concat(node.inputs, node.outputs), is_empty) ||
+      std::ranges::any_of(node.op.programs, &Program::has_places))
+    return {};
   std::vector<Cut> cuts;
   if (!is_higher_order(primitive)) cuts = Cutter{flow.program(), node}.all(threads);
   if (const std::optional<Cut> cut = primitive == P::scan ? cut_of_scan(flow, node, threads) : std::nullopt)

@@ -24,8 +24,7 @@ std::vector<const Node*> in_stages(const Program& body) {
 
 ProgramPtr delayed(const Program& program, bool is_in_loop) {
   ProgramBuilder builder;
-  std::vector<Var> renamed(program.var_count(), kNoVar);
-  for (const Var input : program.inputs()) renamed[input] = builder.input(program.type(input));
+  std::vector<Var> renamed = builder.inputs_like(program);
   const auto copy = [&](Node node) {
     for (ProgramPtr& inner : node.op.programs) {
       if (inner->uses(Primitive::scatter)) inner = delayed(*inner, is_in_loop || node.op.primitive != Primitive::cond);

@@ -40,14 +40,14 @@ const Node* product_in(const Dataflow& flow, Var term, int64_t steps) {
 }
 
 Vars gathered(Rewriter& r, const Operation& op, const Vars& operands) {
-  if (op.primitive != P::scan) return r.keep(op, operands);
+  // Keeping the factors would take the memory that a checkpoint is there to save.
+  if (op.primitive != P::scan || op.program().uses(P::checkpoint)) return r.keep(op, operands);
   const Program& body = op.program();
   const auto& loop = op.as<attr::Scan>();
   const Dataflow flow(body);
 
   ProgramBuilder inner;
-  std::vector<Var> inside(body.var_count(), kNoVar);
-  for (const Var input : body.inputs()) inside[input] = inner.input(body.type(input));
+  std::vector<Var> inside = inner.inputs_like(body);
   for (const Node& node : body.nodes()) inner.copy(node, inside);
 
   // Both factors are stacked with the summed axis first, so that it can be joined with the axis of the steps.

@@ -10,9 +10,8 @@ Vars hoisted(Rewriter& r, const Operation& op, const Vars& operands) {
   attr::Scan loop = op.as<attr::Scan>();
 
   ProgramBuilder inner;
-  std::vector<Var> inside(body.var_count(), kNoVar);
+  std::vector<Var> inside = inner.inputs_like(body);
   std::vector<Var> outside(body.var_count(), kNoVar);
-  for (const Var input : body.inputs()) inside[input] = inner.input(body.type(input));
   enter(outside, head(body.inputs(), loop.constants), operands);
   Vars new_operands;
   Vars new_inputs;

@@ -9,8 +9,17 @@
 namespace ramie::detail {
 
 ///   y = call(x) { a = sin x; return a }   becomes   y = sin x
-/// and likewise for a function with a custom derivative, which has been used by now.
+/// and likewise for a function with a custom derivative, which has been used by now, a checkpoint, and a device region.
+/// A checkpoint that recomputes leaves a barrier on its operands.
 ProgramPtr inline_calls(const Program& program);
+
+/// An operation that returns its operands. No pass sees through it, so what follows it is neither merged with nor moved
+/// before what comes earlier.
+Operation barrier_for(const Types& types);
+
+/// Once the order is settled:
+///   a, b = barrier(x, y); c = a * b   becomes   c = x * y
+ProgramPtr remove_barriers(const Program& program);
 
 /// Merges equal nodes, and applies identities that hold for every value, NaN included:
 ///   x * 1   becomes   x

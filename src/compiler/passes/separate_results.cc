@@ -7,8 +7,7 @@ namespace ramie::detail {
 ProgramPtr separate_results(const Program& program, size_t count) {
   const Dataflow flow(program);
   ProgramBuilder builder;
-  std::vector<Var> renamed(program.var_count(), kNoVar);
-  for (const Var input : program.inputs()) renamed[input] = builder.input(program.type(input));
+  std::vector<Var> renamed = builder.inputs_like(program);
   for (const Node& node : program.nodes()) builder.copy(node, renamed);
 
   Vars outputs = look_up(renamed, program.outputs());

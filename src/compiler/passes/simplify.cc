@@ -36,7 +36,8 @@ Maybe without_empty_operands(Rewriter& r, const Operation& op, const Vars& opera
 
 Maybe by_identity(const Rewriter& r, const Operation& op, const Vars& x, const Type& result) {
   switch (op.primitive) {
-    case P::stop_gradient: return x[0];
+    case P::stop_gradient:
+    case P::tag: return x[0];
     case P::convert: return r.type(x[0]).dtype == result.dtype ? Maybe(x[0]) : std::nullopt;
     case P::concatenate: return x.size() == 1 ? Maybe(x[0]) : std::nullopt;
     case P::multiply:
@@ -96,6 +97,10 @@ Maybe by_scattering_into_addend(Rewriter& r, const Vars& operands, const Type& r
 
 Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
   if (is_higher_order(op.primitive) || is_effect(op.primitive)) return r.keep(op, operands);
+  if (op.primitive == P::move) {
+    const Node* back = r.made_by(operands[0], P::move);
+    return back ? back->inputs : r.keep(op, operands);
+  }
   if (op.primitive == P::constant) return {r.filled(op.as<attr::Constant>().value, {})};
 
   std::vector<Type> types;

@@ -1,41 +1,44 @@
+#include "array/places.h"
 #include "ir/prune.h"
 #include "transforms/rules.h"
 
 // A transformed call is a call of the transformed program, so the result of a transform of `jit` is compiled too.
+// Likewise, all that is derived from a placed region is one, and from a checkpoint too.
 
 namespace ramie::detail {
 namespace {
-
-Arrays call(const ProgramPtr& program, const Arrays& operands) {
-  return bind_all({Primitive::call, {}, {program}}, operands);
-}
 
 Mask no_outputs(const Operation& op) { return Mask(op.program().outputs().size()); }
 
 Duals call_jvp(const Operation& op, const Duals& operands) {
   const Derived derived = jvp_program(op.program(), operands.nonzero(), no_outputs(op));
-  return Duals::separate(call(derived.program, operands.interleaved(operands.nonzero())), derived.outputs);
+  return Duals::separate(rebind(op, derived.program, operands.interleaved(operands.nonzero())), derived.outputs);
 }
 
 Marked call_batched(const Operation& op, const Marked& operands, int64_t size) {
   const Derived derived = batch_program(op.program(), operands.marked, size, no_outputs(op));
-  return {call(derived.program, operands.values), derived.outputs};
+  return {rebind(op, derived.program, operands.values), derived.outputs};
 }
 
 Arrays call_transposed(const Operation& op, const Arrays& operands, const Arrays& cotangents) {
   const Mask linear = mask_of(operands, is_linear);
   const Mask nonzero = mask_of(cotangents, std::mem_fn(&Array::defined));
   const Derived derived = transpose_program(op.program(), linear, nonzero, Mask(count(linear)));
-  return spread(
-      spread(call(derived.program, concat(filter(operands, ~linear), filter(cotangents, nonzero))), derived.outputs),
-      linear);
+  return spread(spread(rebind(op, derived.program, concat(filter(operands, ~linear), filter(cotangents, nonzero))),
+                       derived.outputs),
+                linear);
 }
 
 Marked call_split(const Operation& op, const Marked& operands) {
   const Split halves = split_program(op.program(), operands.marked, no_outputs(op));
-  const Arrays known = call(halves.known, filter(operands.values, ~operands.marked));
+  const Arrays given = filter(operands.values, ~operands.marked);
+  Arrays known = rebind(op, halves.known, given);
+  for (size_t i = halves.known_outputs(); i < known.size(); ++i) {
+    if (const int64_t input = input_position(*halves.known, halves.known->outputs()[i]); input >= 0)
+      known[i] = given[input];
+  }
   const Arrays unknown =
-      call(halves.unknown, concat(tail(known, halves.known_outputs()), filter(operands.values, operands.marked)));
+      rebind(op, halves.unknown, concat(tail(known, halves.known_outputs()), filter(operands.values, operands.marked)));
   return {spread(unknown, halves.outputs, known), halves.outputs};
 }
 
@@ -104,6 +107,13 @@ Marked custom_linear_batched(const Operation& op, const Marked& operands, int64_
 }
 
 }  // namespace
+
+Arrays rebind(const Operation& op, const ProgramPtr& program, const Arrays& operands) {
+  if (op.primitive == Primitive::custom_jvp) return bind_all({Primitive::call, {}, {program}}, operands);
+  if (op.primitive == Primitive::compute_on && op.as<attr::Place>().place == MemoryKind::host)
+    return bind_on_host(program, operands);
+  return bind_all({op.primitive, op.attributes, {program}}, operands);
+}
 
 Rules call_rules() { return {call_jvp, call_batched, call_transposed, call_split}; }
 

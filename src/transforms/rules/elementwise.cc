@@ -91,6 +91,8 @@ Array tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays
   const Primitive f = op.primitive;
   if (f == P::select || f == P::convert) return linear_tangent(op, x, y, dx);
   if (f == P::bitcast || f == P::stop_gradient) return {};
+  if (f == P::tag) return dx[0];
+  if (f == P::budget) return dx[0].defined() ? bind(op, {dx[0], x[1]}) : Array();
   if (is_unary(f)) return unary_tangent(f, x[0], y, dx[0]);
   const Array by_first = dx[0].defined() ? tangent_by_first(f, x[0], x[1], dx[0]) : Array();
   return add_tangents(by_first, dx[1].defined() ? tangent_by_second(f, x[0], x[1], y, dx[1]) : Array());
@@ -101,6 +103,9 @@ Arrays transposed(const Operation& op, const Arrays& x, const Arrays& cotangents
   const bool first = is_linear(x[0]);
   const bool last = is_linear(x.back());
   switch (op.primitive) {
+    case P::tag: return {ct};
+    case P::budget:
+      return {last ? ct : bind({P::budget, attr::Budget{op.as<attr::Budget>().bytes, true}}, {ct, x[1]}), {}};
     case P::negative: return {-ct};
     case P::add: return {ct, ct};
     case P::subtract: return {ct, last ? -ct : Array()};

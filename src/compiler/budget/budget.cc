@@ -1,0 +1,77 @@
+#include "compiler/budget/budget.h"
+
+#include "base/error.h"
+#include "compiler/passes/rewriter.h"
+#include "ir/prune.h"
+
+namespace ramie::detail {
+namespace {
+
+/// How much to recompute. A zero leaves that part alone.
+struct Strategy {
+  int scan_depth;
+  double segment_weight;
+};
+
+// The cheapest first. Fusion stores only a part of a segment's values, and the weights are guesses at that part.
+constexpr Strategy kStrategies[] = {{0, 0}, {1, 0}, {0, 0.25}, {1, 0.25}, {1, 1}, {1, 0.0625}, {2, 0.25}, {3, 0.25}};
+constexpr int kTriesAtFilling = 3;
+
+std::optional<size_t> least_budget(const Program& program) {
+  std::optional<size_t> least;
+  for (const Node& node : program.nodes()) {
+    if (const std::optional<size_t> own = budget_of(node)) least = std::min(*own, least.value_or(SIZE_MAX));
+  }
+  return least;
+}
+
+ProgramPtr without_budgets(const Program& program) {
+  return prune(*Rewriter::rewrite(program, [](Rewriter& r, const Operation& op, const Vars& operands) {
+    return op.primitive == Primitive::budget ? Vars{operands[0]} : r.keep(op, operands);
+  }));
+}
+
+ProgramPtr candidate(ProgramPtr program, Strategy strategy, size_t room) {
+  if (strategy.scan_depth > 0) program = segment_scans(*program, strategy.scan_depth, room);
+  if (strategy.segment_weight > 0) program = recompute_segments(*program, strategy.segment_weight, room);
+  return without_budgets(*program);
+}
+
+}  // namespace
+
+std::optional<size_t> budget_of(const Node& node) {
+  if (const auto* budget = std::get_if<attr::Budget>(&node.op.attributes); budget && budget->backward)
+    return budget->bytes;
+  std::optional<size_t> least;
+  for (const ProgramPtr& inner : node.op.programs) {
+    const std::optional<size_t> own = inner->uses(Primitive::budget) ? least_budget(*inner) : std::nullopt;
+    if (own) least = std::min(*own, least.value_or(SIZE_MAX));
+  }
+  return least;
+}
+
+Lowered fit_to_budget(const ProgramPtr& program, FunctionRef<Lowered(const Program&)> plan) {
+  const size_t budget = least_budget(*program).value_or(SIZE_MAX);
+  size_t least = SIZE_MAX;
+  std::vector<ProgramPtr> tried;
+  const auto attempt = [&](Strategy strategy, size_t room) -> std::optional<Lowered> {
+    const ProgramPtr next = candidate(program, strategy, room);
+    if (std::ranges::any_of(tried, [&](const ProgramPtr& earlier) { return *earlier == *next; })) return {};
+    Lowered lowered = plan(*tried.emplace_back(next));
+    least = std::min(least, lowered.executable.plan.arena_bytes);
+    return lowered.executable.plan.arena_bytes <= budget ? std::optional(std::move(lowered)) : std::nullopt;
+  };
+  for (const Strategy strategy : kStrategies) {
+    std::optional<Lowered> sparing = attempt(strategy, 0);
+    if (!sparing) continue;
+    size_t room = budget - sparing->executable.plan.arena_bytes;
+    for (int turn = 0; turn < kTriesAtFilling && tried.size() > 1; ++turn, room /= 2) {
+      if (std::optional<Lowered> fuller = attempt(strategy, room)) return *std::move(fuller);
+    }
+    return *std::move(sparing);
+  }
+  fail("no recomputation was found that fits a budget of {} bytes of working memory; the least that would is {}",
+       budget, least);
+}
+
+}  // namespace ramie::detail

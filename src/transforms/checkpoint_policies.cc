@@ -1,0 +1,66 @@
+#include "base/error.h"
+#include "base/mask.h"
+#include "ramie/checkpoint.h"
+
+namespace ramie::checkpoint_policies {
+
+using namespace detail;
+
+namespace {
+
+Verdict save_if(bool allowed) { return allowed ? Verdict::save : Verdict::recompute; }
+bool has(const Names& names, std::string_view name) { return std::ranges::count(names, name) > 0; }
+
+/// A policy that goes by whether a value has a name, and whether that is listed.
+Policy by_name(Names names, bool listed, bool other, bool unnamed) {
+  const auto decide = [=](const Intermediate& x) {
+    return save_if(x.name.empty() ? unnamed : has(names, x.name) ? listed : other);
+  };
+  return Policy(PolicyState{decide, std::move(names)});
+}
+
+}  // namespace
+
+Verdict nothing_saveable(const Intermediate& /*x*/) { return Verdict::recompute; }
+Verdict everything_saveable(const Intermediate& /*x*/) { return Verdict::save; }
+Verdict dots_saveable(const Intermediate& x) { return save_if(x.op == "matmul" || x.op == "convolution"); }
+Verdict dots_with_no_batch_dims_saveable(const Intermediate& x) {
+  return save_if(x.op == "matmul" && x.value.ndim() == 2);
+}
+
+Policy offload_dot_with_no_batch_dims() {
+  return [](const Intermediate& x) {
+    return dots_with_no_batch_dims_saveable(x) == Verdict::save ? Verdict::offload : Verdict::recompute;
+  };
+}
+
+Policy save_only_these_names(Names names) { return by_name(std::move(names), true, false, false); }
+Policy save_any_names_but_these(Names names) { return by_name(std::move(names), false, true, false); }
+Policy save_anything_except_these_names(Names names) { return by_name(std::move(names), false, true, true); }
+
+Policy save_and_offload_only_these_names(Names saved, Names offloaded, SourceLocation where) {
+  const Scope scope("save_and_offload_only_these_names", where);
+  for (const std::string& name : saved) {
+    if (has(offloaded, name)) fail(R"("{}" is among both the names to save and those to offload)", name);
+  }
+  const auto decide = [=](const Intermediate& x) {
+    return has(offloaded, x.name) ? Verdict::offload : save_if(has(saved, x.name));
+  };
+  return Policy(PolicyState{decide, concat(std::move(saved), std::move(offloaded))});
+}
+
+Policy save_from_both_policies(const Policy& first, const Policy& second, SourceLocation where) {
+  const Scope scope("save_from_both_policies", where);
+  if (!first.state() || !second.state()) return first.state() ? first : second;
+  if (first.state()->budget || second.state()->budget)
+    fail("a budget makes all the choices itself, so it cannot be combined with another policy");
+  const auto decide = [first, second](const Intermediate& x) {
+    const Verdict verdict = first.state()->decide(x);
+    return verdict == Verdict::recompute ? second.state()->decide(x) : verdict;
+  };
+  return Policy(PolicyState{decide, concat(first.state()->names, second.state()->names)});
+}
+
+Policy budget(size_t bytes) { return Policy(PolicyState{everything_saveable, {}, bytes}); }
+
+}  // namespace ramie::checkpoint_policies
