@@ -28,6 +28,10 @@ struct ArrayData {
 
   std::shared_ptr<const TraceRecord> trace = {};
   Var var = kNoVar;
+
+  /// The public operation that made it out of scalars alone, if one did. Within that operation it has no place of its
+  /// own.
+  mutable const char* made_up_by = nullptr;
 };
 
 struct ArrayAccess {

@@ -52,10 +52,15 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
     result.placement.memory = place_for(operands);
   const Site site = Site(operands).in(result.placement.memory);
   if (op.primitive == Primitive::move) return make_stored(std::move(result), site.copy_of(operands[0]));
+  const auto finished = [&](StoragePtr storage) {
+    Array array = make_stored(std::move(result), std::move(storage));
+    inherit_following(array, operands);
+    return array;
+  };
   if (!operands.empty() && keeps_bytes(op.primitive, *types[0], result)) {
     StoragePtr shared = site.fetch(operands[0]);
     shared->memory();  // Throws if it was donated.
-    return make_stored(std::move(result), std::move(shared));
+    return finished(std::move(shared));
   }
 
   Job job;
@@ -79,7 +84,7 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
   Queue& queue = place.queue();
   if (!job.try_at_once(queue, [&](void* const* data, int id) { run_kernel(op, place, tensors, data, id); }))
     job.enqueue(queue, detached_kernel(op, place, tensors));
-  return output ? make_stored(std::move(result), std::move(output)) : Array();
+  return output ? finished(std::move(output)) : Array();
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ MemoryKind parse_memory_kind(std::string_view name) {
 MemoryKind place_for(std::span<const Array> operands) {
   const Array* first = nullptr;
   for (const Array& x : operands) {
-    if (x.ndim() == 0) continue;
+    if (follows(x)) continue;
     if (first && is_on_host(*first) != is_on_host(x)) {
       fail("{} is in {} memory and {} in {} memory; move one with device_put, or use compute_on", type_name(*first),
            first->memory_kind(), type_name(x), x.memory_kind());

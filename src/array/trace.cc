@@ -101,7 +101,8 @@ Arrays Trace::record(const Operation& op, std::span<const Array> operands) {
     }
   }
   Arrays results;
-  for (const Var var : builder_.add(op, std::move(vars), where)) results.push_back(tracer(var));
+  for (const Var var : builder_.add(op, std::move(vars), where))
+    inherit_following(results.emplace_back(tracer(var)), operands);
   return results;
 }
 

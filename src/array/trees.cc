@@ -1,6 +1,8 @@
 #include "array/trees.h"
 
 #include "array/dispatch.h"
+#include "array/places.h"
+#include "array/trace.h"
 
 namespace ramie::detail {
 
@@ -42,6 +44,7 @@ Arrays conform(const Tree& given, const char* given_name, const Structure& struc
         leaves[i].dtype() != dtype) {
       leaves[i] = convert(leaves[i], {dtype, types[i].weak});
     }
+    if (Trace::in_region() || leaves[i].ndim() == 0) leaves[i] = moved(leaves[i], types[i].placement.memory);
     if (!compatible(type_of(leaves[i]), types[i])) {
       fail("{} and {} differ in type{}: {} against {}", given_name, name, at_path(structure, i),
            type_name(given.leaves[i]), to_string(types[i]));

@@ -93,7 +93,9 @@ backward::Gradients BackwardCache::call(const char* name, Forward forward, const
   const auto operand = [is_traced = Trace::current() != nullptr](const ArrayOrBuffer& x) {
     return is_traced ? x.operator Array() : unowned(BufferAccess::held(x));
   };
-  Arrays operands = {operand(grad)};
+  Arrays operands;
+  operands.reserve(arguments.values.size() + 1);
+  operands.push_back(operand(grad));
   SmallVector<const Array*, 4> inputs;
   Flags wanted;
   for (const ArrayOrBuffer& value : arguments.values) {

@@ -31,6 +31,7 @@ ProgramPtr clean_up(const Program& program) { return prune(*simplify(program)); 
 constexpr Pass kPasses[] = {
     {"inline_calls", on_any<inline_calls>},
     {"simplify", on_any<clean_up>},
+    {"fetch_late", on_any<fetch_late>},
     {"gather_products", on_any<gather_products>},
     {"expand_small_products", on_any<expand_small_products>},
     {"simplify", on_any<clean_up>},

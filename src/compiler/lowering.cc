@@ -129,6 +129,7 @@ class Lowering {
     const auto [constants, carries] = carried_operands(*task.node);
     Step::Control control{op.primitive, constants, carries};
     Interface body{false, constants, carries};
+    if (op.primitive == Primitive::compute_on) body.first_slice = 0;
     if (const auto* scan = std::get_if<attr::Scan>(&op.attributes)) {
       control = {op.primitive,
                  constants,

@@ -12,7 +12,7 @@ struct Interface {
   /// In a loop's body, the first outputs are written over these inputs.
   size_t first_carry = 0;
   size_t carries = 0;
-  /// In a scan's, the inputs from here on are slices.
+  /// The inputs from here on, a scan's slices or a region's operands, may be overwritten if the caller chooses.
   std::optional<size_t> first_slice = {};
 };
 
@@ -25,7 +25,7 @@ class MemoryPlanner {
   Plan plan;
   /// The argument that holds each of the schedule's outputs.
   std::vector<size_t> results;
-  /// Pairs of a slice that a scan's body reads and an output that may be written over it.
+  /// Pairs of such an input and an output that may be written over it.
   std::vector<std::pair<size_t, size_t>> slices_in_place;
 
   size_t buffer_of(Var value) const { return buffers_[leader(value)]; }

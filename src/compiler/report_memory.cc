@@ -34,7 +34,7 @@ MemoryReport report_memory(const Program& program, const Schedule& schedule, con
     report.peak_bytes[place] = arguments + results + report.working_bytes[place];
 
     Vars live = memory.live_at_peak(kind);
-    std::ranges::stable_sort(live, std::greater(), [&](Var value) { return memory.size_of(value).bytes; });
+    std::ranges::sort(live, std::greater(), [&](Var value) { return std::pair{memory.size_of(value).bytes, value}; });
     for (const Var value : head(live, std::min(live.size(), kMostListed)))
       report.largest.push_back(describe(flow, schedule, value, memory.size_of(value)));
   }

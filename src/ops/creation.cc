@@ -1,3 +1,4 @@
+#include "array/places.h"
 #include "ops/promotion.h"
 
 namespace ramie {
@@ -45,7 +46,8 @@ Array ones_like(const Operand& x) { return full_like(x, 1); }
 
 Array full_like(const Operand& x, const Operand& value) {
   const Scope scope("full_like", x.where);
-  return broadcast_to(convert(promote_to(value, weak_dtype(x)), weak_dtype(x)), x.shape());
+  const Array element = convert(promote_to(value, weak_dtype(x)), weak_dtype(x));
+  return broadcast_to(moved(element, type_of(x).placement.memory), x.shape());
 }
 
 Array arange(const Operand& stop, std::optional<DType> dtype) { return arange({0, stop.where}, stop, 1, dtype); }

@@ -1,5 +1,6 @@
 #include "ramie/autodiff.h"
 
+#include "array/places.h"
 #include "array/trees.h"
 #include "ir/prune.h"
 #include "ramie/checkpoint.h"
@@ -144,8 +145,8 @@ std::vector<Arrays> apply_to_basis(const Program& linear, const Arrays& residual
   const int64_t total = starts.back();
   Arrays inputs = residuals;
   for (size_t i = 0; i < types.size(); ++i) {
-    inputs.push_back(
-        reshape(eye(total, {types[i].size(), -starts[i], types[i].dtype}), with_inserted(types[i].shape, 0, total)));
+    const Array basis = eye(total, {types[i].size(), -starts[i], types[i].dtype});
+    inputs.push_back(moved(reshape(basis, with_inserted(types[i].shape, 0, total)), types[i].placement.memory));
   }
   const Mask batched = concat(Mask(residuals.size()), Mask(types.size(), true));
   const Arrays outputs =

@@ -43,7 +43,7 @@ Tree bind_branches(const Array& index, std::span<const Function> branches, Tree 
   const Arrays captured = share_captures(all);
   Operation op{Primitive::cond};
   for (const Closure& closure : closures) op.programs.push_back(closure.program);
-  Arrays outputs = bind_all(op, concat(Arrays{index}, captured, operands.leaves));
+  Arrays outputs = bind_all(op, concat(Arrays{moved(index, MemoryKind::device)}, captured, operands.leaves));
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto is_weak = [&](const ProgramPtr& branch) { return branch->type(branch->outputs()[i]).weak; };
     outputs[i] = convert(outputs[i], {outputs[i].dtype(), std::ranges::all_of(op.programs, is_weak)});
@@ -111,7 +111,7 @@ Tree bind_while(FunctionRef<Array(const Array&, Tree)> holds, FunctionRef<Tree(c
     Trace trace;
     Tree current{carry.structure, trace.inputs(types_of(carry.leaves))};
     const Arrays counts = trace.inputs(types_of(counters));
-    const Array result = holds(counts[0], std::move(current));
+    const Array result = moved(holds(counts[0], std::move(current)), MemoryKind::device);
     if (result.dtype() != bool_ || result.ndim() != 0)
       fail("the condition must give a bool scalar, not {}", type_name(result));
     condition = trace.finish({options.max_steps ? result & (counts[1] < max_steps) : result});

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "transforms/rules.h"
 
 namespace ramie::detail {
@@ -9,13 +11,30 @@ Arrays evaluate_transposed(const Program& program, const Arrays& inputs, const A
   std::vector<Array> values(program.var_count());
   enter(values, program.inputs(), inputs);
   std::vector<const Node*> linear_nodes;
+  std::vector<const Node*> producers(program.var_count());
+  const auto evaluate_node = [&](const Node& node) {
+    const Scope scope(name_of(node.op.primitive), node.where, Scope::Kind::replay);
+    enter(values, node.outputs, bind_all(node.op, look_up<Arrays>(values, node.inputs)));
+  };
+  // The other values are computed when they are first needed, so that what a checkpoint recomputes or fetches from the
+  // host is not all alive at once.
+  const auto compute = [&](const Vars& wanted) {
+    std::set<const Node*> missing;
+    for (Vars pending = wanted; !pending.empty();) {
+      const Var var = pending.back();
+      pending.pop_back();
+      if (!values[var].defined() && missing.insert(producers[var]).second) pending.append(producers[var]->inputs);
+    }
+    for (const Node* node : missing) evaluate_node(*node);
+  };
   for (const Node& node : program.nodes()) {
+    for (const Var output : node.outputs) producers[output] = &node;
     if (any(look_up<Mask>(linear, node.inputs))) {
       linear_nodes.push_back(&node);
       for (const Var output : node.outputs) values[output] = make_placeholder(program.type(output));
-    } else {
-      const Scope scope(name_of(node.op.primitive), node.where, Scope::Kind::replay);
-      enter(values, node.outputs, bind_all(node.op, look_up<Arrays>(values, node.inputs)));
+    } else if (node.op.has_effects()) {
+      compute(node.inputs);
+      evaluate_node(node);
     }
   }
 
@@ -30,6 +49,7 @@ Arrays evaluate_transposed(const Program& program, const Arrays& inputs, const A
     const Node& node = *linear_nodes.back();
     const auto incoming = look_up<Arrays>(cotangents, node.outputs);
     if (std::ranges::none_of(incoming, &Array::defined)) continue;
+    compute(node.inputs);
     const Scope scope(name_of(node.op.primitive), node.where, Scope::Kind::replay);
     const auto rule = rules_for(node.op.primitive).transpose;
     if (!rule) fail_not_linear();

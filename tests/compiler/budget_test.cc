@@ -75,6 +75,32 @@ TEST(Budget, CutsLongScansIntoNestedSegments) {
   }
 }
 
+TEST(Budget, ReachesGradientsInLoopsScansInScansAndResultsOnTheHost) {
+  const auto swing = [](const Array& start, const Array& by, int steps) {
+    return fori_loop(0, steps, [&](auto /*i*/, const Array& h) { return sin(h * by - mean(h)); }, start);
+  };
+  const Loss flat = [&](const Inputs& x) { return sum(swing(x[0], x[1][0], 400)); };
+  const Loss nested = [&](const Inputs& x) {
+    return device_put(
+        sum(fori_loop(0, 3, [&](auto /*i*/, const Array& h) { return swing(h, x[1][0], 400); }, x[0])), "host");
+  };
+  const Inputs x = network_inputs();
+  for (const Loss& loss : {flat, nested, Loss(deep_network)}) {
+    const auto train = [](const Loss& f) {
+      return jit([f](const Inputs& start) {
+        const auto step = [&](auto /*i*/, const Inputs& w) {
+          return tree::map([](auto p, auto g) { return p - 1e-3 * g; }, w, grad(f)(w));
+        };
+        return fori_loop(0, 2, step, start);
+      });
+    };
+    const size_t bytes = train(loss).memory(x).working_bytes.at("device") / 3;
+    const auto fitted = train(checkpoint(loss, budget(bytes)));
+    EXPECT_LE(fitted.memory(x).working_bytes.at("device"), bytes);
+    EXPECT_TRUE(close(fitted(x), train(loss)(x), 1e-9));
+  }
+}
+
 TEST(MemoryReport, NamesTheLargestValuesAndTheirLines) {
   const auto f = jit([](const Array& x) {
     const Array big = sort(tile(x, {100}));

@@ -122,6 +122,46 @@ TEST_P(Checkpoint, OffloadingInAScanMovesThoseBytesOffTheDevice) {
   EXPECT_LE(peak.at("device"), saved_peak.at("device") - (kLayers - 2) * kTag);
 }
 
+TEST_P(Checkpoint, OffloadingAroundAScanDoesToo) {
+  constexpr size_t kLayers = 20;
+  constexpr size_t kTag = sizeof(float) * 100 * 16;
+  const Array weights = random({kLayers, 16, 16}, 1) / 3;
+  const Array x = random({100, 16}, 2);
+  const auto loss = [&](const Array& ws) {
+    const auto layer = [](const Array& h, const Array& w) {
+      return std::pair{sin(checkpoint_name(matmul(h, w), "a")), std::nullopt};
+    };
+    return mean(scan(layer, x, ws).first);
+  };
+  const auto saving = jit(grad(checkpoint(loss, save_only_these_names({"a"}))));
+  const auto offloading = jit(grad(checkpoint(loss, save_and_offload_only_these_names({}, {"a"}))));
+  EXPECT_TRUE(close(offloading(weights), grad(loss)(weights), 1e-5));
+  EXPECT_EQ(offloading.memory(weights).working_bytes.at("host"), kLayers * kTag);
+  EXPECT_LE(offloading.memory(weights).working_bytes.at("device"),
+            saving.memory(weights).working_bytes.at("device") - (kLayers - 2) * kTag);
+}
+
+TEST_P(Checkpoint, OffloadingInAnUnrolledModelDoesToo) {
+  constexpr size_t kLayers = 24;
+  const Array w = random({64, 64}, 1) / 8;
+  const Array x = random({2048, 64}, 2);
+  const auto layer = [&](const Array& h) { return matmul(checkpoint_name(tanh(matmul(h, w)), "a"), w); };
+  const Policy offload = save_and_offload_only_these_names({}, {"a"});
+  const auto repeated = [](const Unary& each) -> Unary {
+    return [each](Array h) {
+      for (size_t i = 0; i < kLayers; ++i) h = each(h);
+      return mean(h);
+    };
+  };
+  const size_t tag = x.size() * sizeof(float);
+  for (const Unary& f : {repeated(checkpoint(layer, offload)), Unary(checkpoint(repeated(layer), offload))}) {
+    const MemoryReport report = jit(grad(f)).memory(x);
+    EXPECT_EQ(report.working_bytes.at("host"), kLayers * tag);
+    EXPECT_LE(report.working_bytes.at("device"), 5 * tag);
+    EXPECT_TRUE(close(jit(grad(f))(x), grad(repeated(layer))(x), 1e-7));
+  }
+}
+
 TEST_P(Checkpoint, DropoutDrawsTheSameMaskInBothPasses) {
   const auto dropout =
       checkpoint([](const Array& x, const Array& key) { return where(random::bernoulli(key, 0.5, x.shape()), x, 0); });

@@ -107,6 +107,41 @@ TEST_P(Placement, MixingKindsIsAnErrorOutsideARegionExceptForScalars) {
     EXPECT_TRUE(same(compute_on(place)([&](const Array& a) { return a + x + h; })(h), x + x + x));
 }
 
+TEST_P(Placement, CompositesAndTransformsTakeHostArrays) {
+  const Array x = abs(random({3, 3}, 1));
+  const auto doubled = [](const Array& a) {
+    return while_loop([](const Array& c) { return sum(c) < 100; }, [](const Array& c) { return 2 * c; }, a);
+  };
+  const auto looped_in_a_region = [](const Array& a) {
+    const auto body = [&](const Array& b) {
+      return fori_loop(0, 3, [&](auto /*i*/, const Array& c) { return c + b; }, a);
+    };
+    return compute_on("host", {.out_memory_kind = a.memory_kind()})(body)(a);
+  };
+  const std::vector<Unary> all = {[](const Array& a) { return a.at(0).set(1) + ones_like(a); },
+                                  [](const Array& a) { return argmax(a, {0}); },
+                                  [](const Array& a) { return tril(a); },
+                                  doubled,
+                                  looped_in_a_region,
+                                  jacrev(sin)};
+  for (const Unary& f : all) {
+    for (const Array& y : {f(device_put(x, "host")), jit(f)(device_put(x, "host"))}) {
+      EXPECT_TRUE(close(y, f(x), 1e-6));
+      EXPECT_EQ(y.memory_kind(), "host");
+    }
+  }
+  EXPECT_FAILS(device_put(x, "host") + ones({3}), "in device memory");
+}
+
+TEST_P(Placement, ADonatedHostArrayIsUpdatedInPlace) {
+  const auto decay = jit(compute_on("host", {.out_memory_kind = "host"})([](const Array& m) { return 0.5 * m; }));
+  Array moments = device_put(put(ones({1000})), "host");
+  const Profile profile;
+  moments = decay(std::move(moments));
+  EXPECT_EQ(profile.peak_bytes().at("host"), 0);
+  EXPECT_TRUE(same(moments, full({1000}, 0.5F)));
+}
+
 TEST_P(Placement, AParameterOnTheHostGetsItsGradientThere) {
   const Array x = random({3}, 1);
   const auto loss = [&](const Array& w, const Array& /*unused*/) {

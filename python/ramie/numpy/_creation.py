@@ -106,6 +106,8 @@ def full_like(
     weak = dtype is None and getattr(like, "weak_type", False)
     target = like.dtype if dtype is None else dtype
     value = _core.with_dtype(operand(fill_value, target), target, weak)
+    if isinstance(like, Array) and like.memory_kind == "host":
+        value = _core.put_in_memory(value, "host")
     return full(like.shape if shape is None else shape, value, device=device)
 
 

@@ -51,7 +51,7 @@ class Segmenter {
   ProgramPtr run(double weight, size_t room) {
     drop_within_segments(choose_cuts(weight));
     keep_costly_values(room);
-    return prune(*rewritten());
+    return prune(*rewritten(weight, room));
   }
 
  private:
@@ -161,7 +161,7 @@ class Segmenter {
     return {nodes, Vars(sources.begin(), sources.end())};
   }
 
-  void keep_costly_values(size_t room) {
+  void keep_costly_values(size_t& room) {
     std::vector<std::pair<double, Var>> by_worth;
     for (const auto& [segment, values] : wanted()) {
       for (const Node* node : recipe_for(values).first) {
@@ -181,7 +181,7 @@ class Segmenter {
     }
   }
 
-  ProgramPtr rewritten() const {
+  ProgramPtr rewritten(double weight, size_t room) const {
     ProgramBuilder out;
     std::vector<Var> original = out.inputs_like(program_);
     std::vector<Var> again(program_.var_count(), kNoVar);
@@ -207,7 +207,11 @@ class Segmenter {
       }
       Vars operands;
       for (const Var input : node.inputs) operands.push_back((is_dropped(input) ? again : original)[input]);
-      enter(original, node.outputs, out.add(node.op, operands, node.where));
+      Operation op = node.op;  // A whole gradient may be inside a loop.
+      for (ProgramPtr& inner : op.programs) {
+        if (inner->uses(Primitive::budget)) inner = recompute_segments(*inner, weight, room);
+      }
+      enter(original, node.outputs, out.add(op, operands, node.where));
     }
     return out.finish(look_up(original, program_.outputs()));
   }

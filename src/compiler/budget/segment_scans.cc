@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "compiler/budget/budget.h"
 #include "compiler/dataflow.h"
+#include "compiler/passes/passes.h"
 #include "ir/prune.h"
 #include "ir/type_rules.h"
 
@@ -25,6 +26,22 @@ struct Operands {
 Operation with_length(Operation scan, int64_t length) {
   std::get<attr::Scan>(scan.attributes).length = length;
   return scan;
+}
+
+/// Adds a scan or, if it has one step, its body, in which there may be more scans to cut.
+Vars add_scan(ProgramBuilder& out, const Operation& scan, Vars operands, SourceLocation where) {
+  const auto& loop = scan.as<attr::Scan>();
+  if (loop.length != 1) return out.add(scan, operands, where);
+  const auto retype = [&](Vars values, size_t first, const auto& change) {
+    for (size_t i = first; i < values.size(); ++i)
+      values[i] = out.add({P::reshape, attr::NewShape{change(out.type(values[i])).shape}}, {values[i]}, where)[0];
+    return values;
+  };
+  std::vector<Var> renamed(scan.program().var_count(), kNoVar);
+  enter(renamed, scan.program().inputs(), retype(std::move(operands), loop.constants + loop.carries, unstacked));
+  for (const Node& node : scan.program().nodes()) out.copy(node, renamed);
+  return retype(look_up(renamed, scan.program().outputs()), loop.carries,
+                [](const Type& type) { return stacked(type, 1); });
 }
 
 /// A length near the ideal one, which leaves no steps over if any does.
@@ -94,10 +111,10 @@ class Pair {
     const Vars own = inputs_for(body, out, other_blocks, true);
     Operation again = with_length(forward_->op, length_);
     again.programs = {prune(again.program(), Effects::drop)};
-    const Vars stacks = look_up(body.add(again, concat(forward_constants, starts_and_blocks), where()), stacks_);
-    ProgramPtr both = body.finish(body.add(with_length(backward_->op, length_),
+    const Vars stacks = look_up(add_scan(body, again, concat(forward_constants, starts_and_blocks), where()), stacks_);
+    ProgramPtr both = body.finish(add_scan(body, with_length(backward_->op, length_),
                                            concat(constants, carries, spread(stacks, is_stack_, own)), where()));
-    if (size_t no_room = 0; depth_ > 1) both = segment_scans(*both, depth_ - 1, no_room);
+    if (size_t no_room = 0; depth_ > 1) both = segment_scans(*prune(*simplify(*both)), depth_ - 1, no_room);
 
     const Operation outer{
         P::scan, attr::Scan{constants_.size() + loop.constants, loop.carries, count_, loop.reverse}, {both}};
@@ -213,7 +230,11 @@ ProgramPtr segment_scans(const Program& program, int depth, size_t& room) {
   for (const Node& node : program.nodes()) {
     const auto found = pairs.find(&node);
     if (found == pairs.end()) {
-      out.copy(node, renamed);
+      Node same = node;
+      for (ProgramPtr& inner : same.op.programs) {
+        if (inner->uses(P::scan) && node.op.primitive != P::compute_on) inner = segment_scans(*inner, depth, room);
+      }
+      out.copy(same, renamed);
       continue;
     }
     Pair& pair = *found->second;

@@ -65,7 +65,7 @@ Var product_along(Rewriter& r, const Sum& sum, const std::vector<Factor>& factor
   Var total = kNoVar;
   for (const Factor& factor : factors) {
     Shape as_stored = loops;
-    std::ranges::stable_sort(as_stored, std::greater(), [&](int64_t loop) { return factor.steps[loop]; });
+    std::ranges::sort(as_stored, {}, [&](int64_t loop) { return std::pair{-factor.steps[loop], loop}; });
     Shape sizes;
     Shape axes;
     for (const int64_t loop : as_stored) sizes.push_back(factor.loops[loop] ? sum.extents[loop] : 1);

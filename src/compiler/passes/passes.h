@@ -28,6 +28,10 @@ ProgramPtr remove_barriers(const Program& program);
 /// Afterwards no node that can be fused reads an empty array.
 ProgramPtr simplify(const Program& program);
 
+/// Where one scan stacks on the device, for another, what it makes of slices from the host, has the second make that:
+///   ys = scan { sin(move(x)) }; scan(ys) { f(y) }   becomes   scan { f(sin(move(x))) }
+ProgramPtr fetch_late(const Program& program);
+
 /// Takes a product that a scan adds up, as it does the gradient of a weight, out of the loop:
 ///   scan { total += matmul(a, b) }   becomes   scan { keep a, b }; total += matmul(all the a, all the b)
 ProgramPtr gather_products(const Program& program);

@@ -42,7 +42,8 @@ class Finder {
       if (placed.cut && is_repeated(flow_, *placed.node) && regions.contains(root(placed.region)))
         placed = {placed.node, placed.stage + 1};
     }
-    if (!regions.empty()) std::ranges::stable_sort(nodes_, {}, &Placed::stage);
+    if (!regions.empty())
+      std::ranges::sort(nodes_, {}, [](const Placed& placed) { return std::pair{placed.stage, placed.node}; });
     std::vector<std::variant<const Node*, Region>> order;
     for (const Placed& placed : nodes_) {
       const auto region = placed.cut ? regions.find(root(placed.region)) : regions.end();
@@ -78,8 +79,13 @@ class Finder {
   }
 
   void place(const Node& node) {
-    int64_t ready = node.op.has_effects() ? last_effect_ : 0;
+    int64_t ready = std::max(node.op.has_effects() ? last_effect_ : 0, after_last_move_);
     for (const Var input : node.inputs) ready = std::max(ready, values_[input].ready);
+    // A move keeps its place in the order, and no region spans it: early or late, it would hold memory on the device.
+    if (node.op.primitive == Primitive::move) {
+      ready = std::max(ready, latest_ + latest_ % 2);
+      after_last_move_ = ready + 2;
+    }
     if (node.op.has_effects()) last_effect_ = ready;
 
     const std::vector<Cut> cuts = cuts_of(flow_, node, threads_);
@@ -168,6 +174,7 @@ class Finder {
   std::vector<Set> sets_;
   int64_t latest_ = 0;  ///< The stage of the last node to be put in a region.
   int64_t last_effect_ = 0;
+  int64_t after_last_move_ = 0;
 };
 
 }  // namespace

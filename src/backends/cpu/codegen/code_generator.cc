@@ -52,7 +52,7 @@ class CpuCodeGenerator final : public CodeGenerator {
     }
 
     // Dealt out like cards, the longest first, so that the objects take about equally long.
-    std::ranges::stable_sort(missing, std::greater(), [](const Code* code) { return code->text.size(); });
+    std::ranges::sort(missing, std::greater(), [](const Code* code) { return std::pair{code->text.size(), code}; });
     const int64_t count = std::ssize(missing);
     const int64_t objects =
         std::min(count, ceil_div(count, kMostKernelsInObject * settings().threads) * settings().threads);
