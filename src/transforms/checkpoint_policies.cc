@@ -43,10 +43,11 @@ Policy save_and_offload_only_these_names(Names saved, Names offloaded, SourceLoc
   for (const std::string& name : saved) {
     if (has(offloaded, name)) fail(R"("{}" is among both the names to save and those to offload)", name);
   }
-  const auto decide = [=](const Intermediate& x) {
+  Names all = concat(saved, offloaded);
+  auto decide = [saved = std::move(saved), offloaded = std::move(offloaded)](const Intermediate& x) {
     return has(offloaded, x.name) ? Verdict::offload : save_if(has(saved, x.name));
   };
-  return Policy(PolicyState{decide, concat(std::move(saved), std::move(offloaded))});
+  return Policy(PolicyState{std::move(decide), std::move(all)});
 }
 
 Policy save_from_both_policies(const Policy& first, const Policy& second, SourceLocation where) {

@@ -24,6 +24,6 @@ class OnEachDevice : public ::testing::TestWithParam<int> {
 
 }  // namespace ramie::testing
 
-#define RAMIE_ON_EACH_DEVICE(Suite)     \
-  class Suite : public OnEachDevice {}; \
+#define RAMIE_ON_EACH_DEVICE(Suite) \
+  using Suite = OnEachDevice;       \
   INSTANTIATE_TEST_SUITE_P(Device, Suite, ::testing::Range(0, 2))

@@ -14,7 +14,7 @@ struct Strategy {
 };
 
 // The cheapest first. Fusion stores only a part of a segment's values, and the weights are guesses at that part.
-constexpr Strategy kStrategies[] = {{0, 0}, {1, 0}, {0, 0.25}, {1, 0.25}, {1, 1}, {1, 0.0625}, {2, 0.25}, {3, 0.25}};
+constexpr Strategy kStrategies[] = {{0, 0}, {1, 0}, {0, 0.5}, {1, 0.5}, {1, 0.125}, {1, 2}, {2, 0.5}, {3, 0.5}};
 constexpr int kTriesAtFilling = 3;
 
 std::optional<size_t> least_budget(const Program& program) {
