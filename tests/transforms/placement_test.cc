@@ -133,6 +133,14 @@ TEST_P(Placement, CompositesAndTransformsTakeHostArrays) {
   EXPECT_FAILS(device_put(x, "host") + ones({3}), "in device memory");
 }
 
+TEST_P(Placement, ABatchedBranchPicksAmongResidualsOnTheHost) {
+  const Array x = random({6, 3}, 1);
+  const auto slopes = [&](const Unary& branch) {
+    return vmap(grad([&](const Array& row) { return sum(cond(row[0] > 0, branch, square, row)); }))(x);
+  };
+  EXPECT_TRUE(close(slopes(compute_on("host")(three_sines)), slopes(three_sines), 1e-6));
+}
+
 TEST_P(Placement, ADonatedHostArrayIsUpdatedInPlace) {
   const auto decay = jit(compute_on("host", {.out_memory_kind = "host"})([](const Array& m) { return 0.5 * m; }));
   Array moments = device_put(put(ones({1000})), "host");

@@ -1,3 +1,4 @@
+#include "array/places.h"
 #include "transforms/rules.h"
 
 namespace ramie::detail {
@@ -56,7 +57,9 @@ Marked select_branches(const Operation& op, const Marked& operands, int64_t size
   const Mask all(op.program().outputs().size(), true);
   Arrays results;
   for (size_t branch = 0; branch < op.programs.size(); ++branch) {
-    const auto taken = [&](const Array& x) { return expand_dims(index == branch, range(1, x.ndim())); };
+    const auto taken = [&](const Array& x) {
+      return moved(expand_dims(index == branch, range(1, x.ndim())), type_of(x).placement.memory);
+    };
     Arrays inputs = shared;
     for (Array& x : inputs) {
       if (is_floating(x.dtype())) x = where(taken(x), x, stop_gradient(x));
