@@ -24,6 +24,8 @@ class OnEachDevice : public ::testing::TestWithParam<int> {
 
 }  // namespace ramie::testing
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a type.
 #define RAMIE_ON_EACH_DEVICE(Suite) \
   using Suite = OnEachDevice;       \
   INSTANTIATE_TEST_SUITE_P(Device, Suite, ::testing::Range(0, 2))
+// NOLINTEND(bugprone-macro-parentheses)
