@@ -81,14 +81,14 @@ class Runner {
       executable_.functions[routine->function].entry(concat(buffers, std::array{&watch}).data(), 0, 1);
       if (watch.stopped) std::rethrow_exception(watch.reason);
     } else {
-      const auto* call = &std::get<Step::Library>(step.action);
+      const auto& call = std::get<Step::Library>(step.action);
       Tensors tensors;
-      for (const Step::Library::View& view : call->views) {
+      for (const Step::Library::View& view : call.views) {
         void* data = static_cast<std::byte*>(buffers[tensors.size()]) + view.offset * itemsize(view.type.dtype);
         tensors.push_back({data, &view.type, view.strides.empty() ? nullptr : &view.strides});
       }
-      const Scope scope(name_of(call->op.primitive), call->where, Scope::Kind::replay);
-      device_.backend().run(call->op, tensors);
+      const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
+      device_.backend().run(call.op, tensors);
     }
   }
 

@@ -17,11 +17,12 @@ struct Strategy {
 constexpr Strategy kStrategies[] = {{0, 0}, {1, 0}, {0, 0.5}, {1, 0.5}, {1, 0.125}, {1, 2}, {2, 0.5}, {3, 0.5}};
 constexpr int kTriesAtFilling = 3;
 
+std::optional<size_t> lesser(std::optional<size_t> a, std::optional<size_t> b) { return !a || (b && *b < *a) ? b : a; }
+
 std::optional<size_t> least_budget(const Program& program) {
+  if (!program.uses(Primitive::budget)) return {};
   std::optional<size_t> least;
-  for (const Node& node : program.nodes()) {
-    if (const std::optional<size_t> own = budget_of(node)) least = std::min(*own, least.value_or(SIZE_MAX));
-  }
+  for (const Node& node : program.nodes()) least = lesser(least, budget_of(node));
   return least;
 }
 
@@ -43,10 +44,7 @@ std::optional<size_t> budget_of(const Node& node) {
   if (const auto* budget = std::get_if<attr::Budget>(&node.op.attributes); budget && budget->backward)
     return budget->bytes;
   std::optional<size_t> least;
-  for (const ProgramPtr& inner : node.op.programs) {
-    const std::optional<size_t> own = inner->uses(Primitive::budget) ? least_budget(*inner) : std::nullopt;
-    if (own) least = std::min(*own, least.value_or(SIZE_MAX));
-  }
+  for (const ProgramPtr& inner : node.op.programs) least = lesser(least, least_budget(*inner));
   return least;
 }
 

@@ -1,7 +1,6 @@
 #include "backends/cpu/codegen/arithmetic.h"
 
 #include <numeric>
-
 #include <optional>
 
 #include "backends/cpu/codegen/math.h"
