@@ -1,6 +1,7 @@
 # A thin front for the CMake presets. PRESET may be release, clang, address or thread.
 PRESET ?= release
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 60
 BUILD := build/$(PRESET)
 VENV := build/venv
 PEERS := build/peers
@@ -12,7 +13,7 @@ CXX_FILES = $(shell find include src python tests examples bench -name '*.h' -o 
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: build run test test-cxx lint format bench deps configure clean
+.PHONY: build run test test-cxx fuzz lint format bench deps configure clean
 
 build: configure $(VENV)/ready
 	@test -d $(BUILD)/python || cmake --preset $(PRESET) -DRAMIE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
@@ -29,14 +30,23 @@ test-cxx: configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS)
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
+# Only the readers are instrumented. The seeds are the fixtures, and what is found beyond them is kept in the build folder.
+fuzz: build
+	clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iinclude -Isrc \
+	  tests/io/fuzz_readers.cc src/io/*.cc -o $(BUILD)/fuzz_readers \
+	  -L$(BUILD)/src -Wl,-rpath,$(CURDIR)/$(BUILD)/src -lramie -lfmt -lxxhash
+	mkdir -p $(BUILD)/corpus
+	$(BUILD)/fuzz_readers -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(BUILD)/ $(BUILD)/corpus tests/fixtures
+
 bench: build
 	test -d $(PEERS) || python3 -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet --upgrade jax torch
+	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch
 	$(BUILD)/bench/microbenchmarks
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/python_overheads.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/backward_ops.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/compile_time.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/remat.py
+	$(WITH_RAMIE) $(PEERS)/bin/python bench/modules.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 
 lint: build

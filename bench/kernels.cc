@@ -1,6 +1,6 @@
 // The rates of single compiled kernels and loops.
 #include <benchmark/benchmark.h>
-#include <ramie/ramie.h>
+#include <ramie/core.h>
 
 namespace {
 

@@ -1,6 +1,6 @@
 // What a call costs when there is almost nothing to compute.
 #include <benchmark/benchmark.h>
-#include <ramie/ramie.h>
+#include <ramie/core.h>
 
 namespace {
 

@@ -1,9 +1,10 @@
 find_package(CLI11 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 add_executable(line_fit line_fit/main.cc)
 target_link_libraries(line_fit PRIVATE ramie::ramie)
 
-add_executable(char_lm char_lm/main.cc char_lm/corpus.cc)
+add_executable(char_lm char_lm/main.cc char_lm/corpus.cc char_lm/progress.cc)
 target_link_libraries(char_lm PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
 target_compile_definitions(char_lm PRIVATE RAMIE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
@@ -12,3 +13,6 @@ target_link_libraries(pipelined_training PRIVATE ramie::ramie fmt::fmt)
 
 add_executable(long_sequence long_sequence/main.cc)
 target_link_libraries(long_sequence PRIVATE ramie::ramie fmt::fmt)
+
+add_executable(fashion_mnist fashion_mnist/main.cc fashion_mnist/dataset.cc)
+target_link_libraries(fashion_mnist PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt ZLIB::ZLIB)

@@ -35,6 +35,9 @@ ramie_layer(ramie_array array)
 ramie_layer(ramie_ops ops)
 ramie_layer(ramie_transforms transforms)
 ramie_layer(ramie_backward backward)
+ramie_layer(ramie_io io nlohmann_json::nlohmann_json PkgConfig::xxhash)
+ramie_layer(ramie_nn nn)
+ramie_layer(ramie_optim optim)
 
 # Eager kernels round after every operation, on every processor, and are worth vectorising.
 file(GLOB kernels backends/cpu/kernels/*.cc)

@@ -7,12 +7,14 @@ add_library(test_support STATIC support/compare.cc support/op_cases.cc support/r
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ramie::ramie ramie_internal GTest::gmock GTest::gtest_main)
 
-foreach(folder base tree ir compiler backends array ops transforms backward)
+foreach(folder base tree ir compiler backends array ops transforms backward io nn optim)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_support)
   add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
 endforeach()
+target_sources(io_test PRIVATE io/fuzz_readers.cc)
+target_compile_definitions(io_test PRIVATE RAMIE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(backends_test PRIVATE ramie_llvm)
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
 
@@ -25,6 +27,8 @@ add_test(NAME char_lm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_test.
 add_test(NAME char_lm_on_real_text
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_on_real_text_test.sh $<TARGET_FILE:char_lm>)
 set_tests_properties(char_lm_on_real_text PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
+add_test(NAME fashion_mnist COMMAND fashion_mnist)
+set_tests_properties(fashion_mnist PROPERTIES PASS_REGULAR_EXPRESSION "epoch 2 .* test accuracy 9[0-9]\\." RUN_SERIAL ON)
 add_test(NAME pipelined_training COMMAND pipelined_training)
 set_tests_properties(pipelined_training PROPERTIES PASS_REGULAR_EXPRESSION "step 2000  loss 0\\.0[0-3]")
 add_test(NAME long_sequence COMMAND long_sequence)

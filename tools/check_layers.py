@@ -8,7 +8,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 # Each includes only itself and those before it.
-LAYERS = ["base", "tree", "ir", "runtime", "compiler", "backends/cpu", "array", "ops", "transforms", "backward"]
+LAYERS = [
+    "base", "tree", "ir", "runtime", "compiler", "backends/cpu", "array", "ops", "transforms", "backward", "io", "nn",
+    "optim",
+]  # fmt: skip
 
 # Beyond that order: only `array` picks a back end, and only a back end uses the compiler.
 ONLY_FROM = {"backends/cpu": {"array"}, "compiler": {"backends/cpu"}}

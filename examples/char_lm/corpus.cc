@@ -15,6 +15,16 @@ namespace char_lm {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::string to_utf8(const std::wstring& wide) {
+  std::string text(wide.size() * MB_LEN_MAX, '\0');
+  text.resize(std::wcstombs(text.data(), wide.c_str(), text.size()));
+  return text;
+}
+
+}  // namespace
+
 std::wstring read_text(const fs::path& file) {
   const auto refuse = [&](const std::string& cause) {
     return std::runtime_error(fmt::format("cannot read {}: {}", file.string(), cause));
@@ -64,12 +74,12 @@ Corpus::Corpus(const std::wstring& text, std::size_t window) : split_(text.size(
     tokens_.push_back(static_cast<std::int32_t>(std::ranges::lower_bound(alphabet_, c) - alphabet_.begin()));
 }
 
+std::string Corpus::alphabet() const { return to_utf8(alphabet_); }
+
 std::string Corpus::decode(std::span<const std::int32_t> tokens) const {
   std::wstring wide;
   for (const std::int32_t token : tokens) wide += alphabet_[token];
-  std::string text(wide.size() * MB_LEN_MAX, '\0');
-  text.resize(std::wcstombs(text.data(), wide.c_str(), text.size()));
-  return text;
+  return to_utf8(wide);
 }
 
 }  // namespace char_lm

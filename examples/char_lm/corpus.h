@@ -23,6 +23,7 @@ class Corpus {
   std::int64_t vocabulary() const { return std::ssize(alphabet_); }
   std::span<const std::int32_t> training() const { return std::span(tokens_).first(split_); }
   std::span<const std::int32_t> validation() const { return std::span(tokens_).subspan(split_); }
+  std::string alphabet() const;
   std::string decode(std::span<const std::int32_t> tokens) const;
 
  private:

@@ -5,20 +5,24 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
-#include <chrono>
 #include <clocale>
 
-#include "adamw.h"
 #include "corpus.h"
 #include "model.h"
+#include "progress.h"
 
 namespace char_lm {
 namespace {
 
+namespace optim = ramie::optim;
 namespace random = ramie::random;
 
+constexpr int kWarmUp = 100;
+constexpr double kTemperature = 0.8;
+constexpr double kSecondsBetweenSaves = 10;
+
 struct Options {
-  std::optional<std::string> text;
+  std::optional<std::string> text, checkpoint;
   std::optional<int> steps;
   Sizes sizes;
   int batch = 12;
@@ -26,87 +30,67 @@ struct Options {
   int seed = 0;
 };
 
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+/// All that a checkpoint holds.
+struct Training {
+  Transformer model;
+  optim::State optimizer;
+  nn::Rng batches;
+  Array steps;
+  RAMIE_FIELDS(model, optimizer, batches, steps);
 };
 
-/// The windows of `tokens` that begin at `starts`.
-Array windows_at(const Array& tokens, const Array& starts, int length) {
-  return tokens[expand_dims(starts, 1) + ramie::arange(length)];
+optim::GradientTransformation make_optimizer(const Array& total_steps) {
+  const optim::Schedule rate = optim::warmup_cosine_decay_schedule({.init_value = 1e-5,
+                                                                    .peak_value = 1e-3,
+                                                                    .warmup_steps = kWarmUp,
+                                                                    .decay_steps = maximum(total_steps, kWarmUp + 1),
+                                                                    .end_value = 1e-4});
+  return optim::chain({optim::clip_by_global_norm(1.0),
+                       optim::adamw(rate, {.b2 = 0.99, .weight_decay = 0.1, .mask = nn::path("*.weight")})});
 }
 
-/// The best rate of a large matrix product, which eager `matmul` hands to oneDNN.
-double product_flops_per_second() {
-  constexpr int kSize = 1024;
-  const Array a = ramie::ones({kSize, kSize});
-  double fastest = INFINITY;
-  for (int trial = 0; trial < 10; ++trial) {
-    const Stopwatch watch;
-    ramie::block_until_ready(matmul(a, a));
-    fastest = std::min(fastest, watch.seconds());
-  }
-  return 2 * std::pow(kSize, 3) / fastest;
+/// The cross-entropy at each position of the windows of `tokens` that begin at `starts`.
+Array losses(Transformer& model, const Array& tokens, const Array& starts) {
+  const Array positions = expand_dims(starts, 1) + ramie::arange(model.positions.weight.shape(0));
+  return nn::softmax_cross_entropy_with_integer_labels(model(tokens[positions]), tokens[positions + 1]);
 }
 
-Transformer train(const Transformer& initial, const Corpus& corpus, const Array& key, const Options& options) {
-  const int window = options.sizes.context + 1;
+Array mean_loss(Transformer& model, const Array& tokens, const Array& starts) {
+  return mean(losses(model, tokens, starts));
+}
+
+void train(Training& training, const Corpus& corpus, const Options& options, const std::function<void()>& save) {
   const Array tokens = ramie::array(corpus.training());
-  const auto step = ramie::jit([&](const AdamW<Transformer>& state, const Array& number, const Array& rate) {
-    const Array starts = random::randint(random::fold_in(key, number), {options.batch}, 0, tokens.size() - window + 1);
-    const auto loss_of = [&](const Transformer& model) {
-      return mean(losses(model, windows_at(tokens, starts, window)));
-    };
-    const auto [loss, grads] = ramie::value_and_grad(loss_of)(state.model);
-    return std::pair{state.updated(grads, rate), loss};
+  const auto step = ramie::jit([&](Training now, const Array& total_steps) {
+    const Array starts = random::randint(now.batches.next(), {options.batch}, 0, tokens.size() - options.sizes.context);
+    const auto [loss, grads] = nn::value_and_grad(mean_loss)(now.model, tokens, starts);
+    const auto [updates, state] = make_optimizer(total_steps).update(grads, now.optimizer, now.model);
+    return std::pair{Training{optim::apply_updates(now.model, updates), state, std::move(now.batches), now.steps + 1},
+                     loss};
   });
 
-  constexpr int kPaceKnown = 30;  // Steps, all within the warm-up, so the schedule does not yet depend on their number.
+  int done = training.steps.item<int>();
   const bool by_the_clock = !options.steps && !options.text;
-  const int tokens_per_step = options.batch * options.sizes.context;
-  int steps = options.steps.value_or(2000);
-  auto state = AdamW<Transformer>::start(initial);
-  Stopwatch watch;
-  double pace = 0;
-  double next_report = 0;
-  for (int done = 1; done <= steps; ++done) {
+  int total = options.steps.value_or(by_the_clock ? done + 2000 : 2000);
+  Progress progress(options.batch * options.sizes.context);
+  for (Stopwatch unsaved; done < total;) {
     Array loss;
-    std::tie(state, loss) = step(std::move(state), done, learning_rate(done - 1, steps));
-    const auto value = loss.item<float>();
-    if (done == 1) {
-      fmt::print("compiled and ran the first step in {:.2f} s, loss {:.4f}\n", watch.seconds(), value);
-      watch = {};
-      continue;
-    }
-    pace = watch.seconds() / (done - 1);
-    if (by_the_clock && done == kPaceKnown) steps = std::max(kPaceKnown, static_cast<int>(30 / pace));
-    if (done == steps || (done >= kPaceKnown && watch.seconds() >= next_report)) {
-      fmt::print("step {:5}/{}  loss {:.4f}  {:.0f} tokens/s  {:.0f} s left\n", done, steps, value,
-                 tokens_per_step / pace, (steps - done) * pace);
-      std::fflush(stdout);
-      next_report = watch.seconds() + 3;
-    }
+    std::tie(training, loss) = step(std::move(training), total);
+    progress.step(++done, total, loss.item<float>());
+    if (by_the_clock && progress.steps() == Progress::kSettled) total = done + static_cast<int>(30 / progress.pace());
+    if (done == total || unsaved.seconds() > kSecondsBetweenSaves) save(), unsaved = {};
   }
-  if (pace > 0) {
-    const double rate = product_flops_per_second();
-    const double products = product_flops(options.sizes, corpus.vocabulary()) * tokens_per_step / rate;
-    fmt::print("a step takes {:.1f} ms; its matrix products at oneDNN's {:.0f} GFLOP/s explain {:.0f}% of that\n",
-               pace * 1e3, rate / 1e9, 100 * products / pace);
-  }
-  return state.model;
+  progress.finish(product_flops(options.sizes, corpus.vocabulary()));
 }
 
 /// The mean loss over the held-out text, in which every character but the first is predicted once.
-double validation_loss(const Transformer& model, const Corpus& corpus, const Options& options) {
+double validation_loss(Transformer& model, const Corpus& corpus, const Options& options) {
   const int context = options.sizes.context;
   const Array tokens = ramie::array(corpus.validation());
   const auto batch_loss = ramie::jit([&](const Array& first) {
     const Array starts = first + context * ramie::arange(options.batch);
     const Array within_text = expand_dims(starts, 1) + ramie::arange(1, context + 1) < tokens.size();
-    return sum(where(within_text, losses(model, windows_at(tokens, starts, context + 1)), 0));
+    return sum(where(within_text, losses(model, tokens, starts), 0));
   });
   double total = 0;
   for (std::int64_t first = 0; first < tokens.size(); first += std::int64_t{options.batch} * context)
@@ -114,31 +98,57 @@ double validation_loss(const Transformer& model, const Corpus& corpus, const Opt
   return total / static_cast<double>(tokens.size() - 1);
 }
 
-/// Goes on from the end of the text.
-std::string sample(const Transformer& model, const Corpus& corpus, const Array& key, const Options& options) {
-  const auto next_token = [&](const Array& recent, const Array& draw) {
-    const Array token = random::categorical(draw, model(expand_dims(recent, 0))[{0, -1}] / 0.8).astype(recent.dtype());
-    return std::pair{roll(recent, -1).at(-1).set(token), token};
+/// Fills the context after a prompt, a token at a time through the decoding cache.
+Array complete(Transformer model, const Array& prompt, const Array& key) {
+  const std::int64_t context = model.positions.weight.shape(0);
+  nn::start_decoding(model, {}, context);
+  const Array logits = model(prompt)[-1];
+  const auto write_token = [&](std::pair<Transformer, Array> now, const Array& position) {
+    const Array token = random::categorical(random::fold_in(key, position), now.second / kTemperature);
+    now.second = now.first(token[ramie::newaxis], position)[0];
+    return std::pair{now, token};
   };
-  const auto write = ramie::jit(
-      [&](const Array& prompt) { return ramie::scan(next_token, prompt, random::split(key, options.sample)).second; });
-  return corpus.decode(write(ramie::array(corpus.validation().last(options.sizes.context))).to_vector<std::int32_t>());
+  return ramie::scan(write_token, std::pair{model, logits}, ramie::arange(prompt.size(), context)).second;
+}
+
+/// Goes on from the end of the text. Whenever the context is full, its second half is the next prompt.
+std::string sample(const Transformer& model, const Corpus& corpus, nn::Rng& rng, const Options& options) {
+  const auto compiled = ramie::jit(complete);
+  const std::size_t kept = options.sizes.context / 2;
+  std::vector<std::int32_t> tokens(corpus.validation().end() - kept, corpus.validation().end());
+  while (tokens.size() < kept + options.sample) {
+    const Array written = compiled(model, ramie::array(std::span(tokens).last(kept)), rng.next());
+    std::ranges::copy(written.to_vector<std::int32_t>(), std::back_inserter(tokens));
+  }
+  return corpus.decode(std::span(tokens).subspan(kept, options.sample));
 }
 
 void run(const Options& options) {
   if (options.sizes.width % options.sizes.heads != 0) throw std::runtime_error("--width must be a multiple of --heads");
   const Corpus corpus(options.text ? read_text(*options.text) : read_project(RAMIE_SOURCE_DIR),
                       options.sizes.context + 1);
-  const auto [model_key, batch_key, sample_key] = random::split<3>(random::key(options.seed));
-  const Transformer initial = Transformer::create(model_key, options.sizes, corpus.vocabulary());
+  nn::Rng rng(options.seed);
+  Training training{
+      Transformer(options.sizes, corpus.vocabulary(), rng), {}, rng.fork("batches"), ramie::zeros({}, ramie::int32)};
+  training.optimizer = make_optimizer(0).init(training.model);
   std::int64_t parameters = 0;
-  for (const Array& leaf : ramie::tree::leaves(initial)) parameters += leaf.size();
+  for (const Array& leaf : ramie::tree::leaves(training.model)) parameters += leaf.size();
   fmt::print("{} characters to train on, {} distinct; {} parameters\n", corpus.training().size(), corpus.vocabulary(),
              parameters);
 
-  const Transformer model = train(initial, corpus, batch_key, options);
-  fmt::print("validation loss {:.4f}\n", validation_loss(model, corpus, options));
-  fmt::print("\n{}\n", sample(model, corpus, sample_key, options));
+  // No array's shape shows these two.
+  const ramie::io::Metadata about = {{"alphabet", corpus.alphabet()}, {"heads", std::to_string(options.sizes.heads)}};
+  if (options.checkpoint && std::filesystem::exists(*options.checkpoint)) {
+    if (ramie::io::load_metadata(*options.checkpoint) != about)
+      throw std::runtime_error(*options.checkpoint + " was trained on other characters, or with other --heads");
+    training = ramie::io::load(*options.checkpoint, training);
+    fmt::print("resumed after step {}\n", training.steps.item<int>());
+  }
+  train(training, corpus, options, [&] {
+    if (options.checkpoint) ramie::io::save(*options.checkpoint, training, about);
+  });
+  fmt::print("validation loss {:.4f}\n", validation_loss(training.model, corpus, options));
+  fmt::print("\n{}\n", sample(training.model, corpus, rng, options));
 }
 
 }  // namespace
@@ -152,11 +162,13 @@ int main(int argc, char** argv) try {
   app.add_option("--text", options.text, "A UTF-8 file. By default, Ramie's own documents and sources");
   app.add_option("--steps", options.steps, "By default 2000 with --text, and else half a minute's worth")
       ->check(CLI::Range(0, 1 << 30));
+  app.add_option("--checkpoint", options.checkpoint,
+                 "A file to save training to, and to resume it from if it is there");
   app.option_defaults()->always_capture_default();
   app.add_option("--layers", options.sizes.layers)->check(positive);
   app.add_option("--heads", options.sizes.heads)->check(positive);
   app.add_option("--width", options.sizes.width)->check(positive);
-  app.add_option("--context", options.sizes.context)->check(positive);
+  app.add_option("--context", options.sizes.context)->check(CLI::Range(2, 1 << 20));
   app.add_option("--batch", options.batch)->check(positive);
   app.add_option("--sample", options.sample, "How many characters to write")->check(CLI::Range(0, 1 << 20));
   app.add_option("--seed", options.seed);

@@ -28,9 +28,13 @@ namespace detail {
 
 struct PolicyState {
   std::function<Verdict(const Intermediate&)> decide;
+  std::string identity;                 ///< Equal only for policies that surely decide alike.
   std::vector<std::string> names = {};  ///< Those that it expects to meet.
   std::optional<std::size_t> budget = {};
 };
+
+/// That of a plain function, or a new one if it is null.
+std::string policy_identity(Verdict (*function)(const Intermediate&));
 
 }  // namespace detail
 
@@ -41,13 +45,26 @@ class Policy {
   /// From a function that gives a `Verdict`, or whether to save.
   template <std::invocable<const Intermediate&> F>
   Policy(F f)
-      : Policy(detail::PolicyState{[f = std::move(f)](const Intermediate& x) { return static_cast<Verdict>(f(x)); }}) {}
+      : Policy(detail::PolicyState{[f](const Intermediate& x) { return static_cast<Verdict>(f(x)); }, identity_of(f)}) {
+  }
   explicit Policy(detail::PolicyState state) : state_(std::make_shared<const detail::PolicyState>(std::move(state))) {}
 
   /// Null for the default. It is not public.
   const std::shared_ptr<const detail::PolicyState>& state() const { return state_; }
 
+  friend bool operator==(const Policy& a, const Policy& b) {
+    return a.state_ && b.state_ ? a.state_->identity == b.state_->identity : a.state_ == b.state_;
+  }
+
  private:
+  template <class F>
+  static std::string identity_of(const F& f) {
+    if constexpr (std::convertible_to<F, Verdict (*)(const Intermediate&)>)
+      return detail::policy_identity(f);
+    else
+      return detail::policy_identity(nullptr);
+  }
+
   std::shared_ptr<const detail::PolicyState> state_;
 };
 
@@ -85,28 +102,16 @@ Tree checkpoint(Function f, Tree arguments, const Policy& policy, SourceLocation
 Array checkpoint_name(const Array& x, std::string_view name, SourceLocation where);
 std::vector<StoredValue> saved_residuals(Function f, const Tree& arguments, SourceLocation where);
 
-template <class F>
-struct Checkpointed {
-  using Parameters = typename Signature<F>::Parameters;
-  mutable F f;
-  Policy policy;
-  SourceLocation where;
-
-  template <class... Args>
-  auto operator()(const Args&... args) const {
-    using Typed = Call<F, Args...>;
-    return unflatten<typename Typed::Result>(
-        detail::checkpoint(Typed::erase(f), Typed::flatten(args...), policy, where));
-  }
-};
-
 }  // namespace detail
 
 /// `f`, with the same values. Reverse mode keeps only its arguments and what the policy allows, and computes the rest
 /// again when it is needed.
 template <class F>
 auto checkpoint(F f, Policy policy = {}, SourceLocation where = {}) {
-  return detail::Checkpointed<F>{std::move(f), std::move(policy), where};
+  return detail::transformed(std::move(f),
+                             [policy = std::move(policy), where](detail::Function g, detail::Tree arguments) {
+                               return detail::checkpoint(g, std::move(arguments), policy, where);
+                             });
 }
 
 template <class F>

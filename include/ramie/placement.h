@@ -18,36 +18,23 @@ namespace detail {
 
 enum class MemoryKind : unsigned char;
 
-template <class F>
-struct Placed;
-
 /// What `compute_on` returns.
 class Placer {
  public:
+  Placer() : Placer("host", {}, {nullptr, 0}) {}
   Placer(std::string_view place, const ComputeOnOptions& options, SourceLocation where);
 
   template <class F>
-  Placed<F> operator()(F f) const {
-    return {std::move(f), *this};
+  auto operator()(F f) const {
+    return transformed(std::move(f), std::bind_front(&Placer::call, *this));
   }
   Tree call(Function f, Tree arguments) const;
+
+  friend bool operator==(const Placer& a, const Placer& b) { return a.place_ == b.place_ && a.results_ == b.results_; }
 
  private:
   MemoryKind place_, results_;
   SourceLocation where_;
-};
-
-template <class F>
-struct Placed {
-  using Parameters = typename Signature<F>::Parameters;
-  mutable F f;
-  Placer placer;
-
-  template <class... Args>
-  auto operator()(const Args&... args) const {
-    using Typed = Call<F, Args...>;
-    return unflatten<typename Typed::Result>(placer.call(Typed::erase(f), Typed::flatten(args...)));
-  }
 };
 
 Array put_in_memory(const Array& x, std::string_view memory_kind, SourceLocation where);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -20,6 +21,13 @@
   }                                                                                                   \
   static_assert(true)
 
+namespace ramie {
+
+/// Arrays by name, or by their paths in a tree.
+using NamedArrays = std::map<std::string, Array>;
+
+}  // namespace ramie
+
 /// Trees are arrays nested in structs with `RAMIE_FIELDS`, vectors, arrays, pairs, tuples, optionals and maps.
 namespace ramie::tree {
 
@@ -37,30 +45,40 @@ std::vector<std::string> paths(const T& tree) {
   return detail::structure_of(tree).paths();
 }
 
-/// A copy of `tree` in which each leaf is `f(leaf, the same leaf of each of the rest...)`.
-template <class F, class T, class... Rest>
-T map(F&& f, const T& tree, const Rest&... rest) {
-  if constexpr (sizeof...(Rest) > 0) {
-    const detail::Structure structure = detail::structure_of(tree);
-    (detail::require_mappable(structure, detail::structure_of(rest)), ...);
-  }
-  T result = tree;
+}  // namespace ramie::tree
+
+namespace ramie::detail {
+
+/// `f` takes the leaf's position before the leaves.
+template <class T, class... Rest>
+T map_leaves(const auto& f, const T& tree, const Rest&... rest) {
+  T result(tree);
   [&](const auto&... others) {
     std::size_t i = 0;
-    detail::for_each_leaf(result, [&](auto& leaf) {
-      leaf = f(std::as_const(leaf), others[i]...);
+    for_each_leaf(result, [&](auto& leaf) {
+      if (((others.second[i] >= 0) && ...)) leaf = f(i, std::as_const(leaf), others.first[others.second[i]]...);
       ++i;
     });
-  }(leaves(rest)...);
+  }(std::pair{tree::leaves(rest), match_leaves(structure_of(tree), structure_of(rest))}...);
   return result;
+}
+
+}  // namespace ramie::detail
+
+namespace ramie::tree {
+
+/// A copy of `tree` in which each leaf is `f(leaf, the same leaf of each of the rest...)`. Where one of the rest has an
+/// empty variable, as a module's gradient does, the leaf stays as it is.
+template <class F, class T, class... Rest>
+T map(F&& f, const T& tree, const Rest&... rest) {
+  return detail::map_leaves([&](std::size_t /*i*/, const auto&... leaf) { return f(leaf...); }, tree, rest...);
 }
 
 /// As `map`, with the leaf's path as the first argument of `f`.
 template <class F, class T, class... Rest>
 T map_with_path(F&& f, const T& tree, const Rest&... rest) {
   const std::vector<std::string> names = paths(tree);
-  std::size_t i = 0;
-  return map([&](const auto&... leaf) { return f(names[i++], leaf...); }, tree, rest...);
+  return detail::map_leaves([&](std::size_t i, const auto&... leaf) { return f(names[i], leaf...); }, tree, rest...);
 }
 
 }  // namespace ramie::tree

@@ -18,6 +18,8 @@ struct MappedAxes {
 
   std::optional<int> axis;
   std::optional<std::vector<MappedAxes>> children;
+
+  friend bool operator==(const MappedAxes&, const MappedAxes&) = default;
 };
 
 struct VmapOptions {
@@ -31,26 +33,15 @@ namespace detail {
 
 Tree vmap(Function f, const Tree& arguments, const VmapOptions& options, SourceLocation where);
 
-template <class F>
-struct Vmap {
-  using Parameters = typename Signature<F>::Parameters;
-  mutable F f;
-  VmapOptions options;
-  SourceLocation where;
-
-  template <class... Args>
-  auto operator()(const Args&... args) const {
-    using Typed = Call<F, Args...>;
-    return unflatten<typename Typed::Result>(vmap(Typed::erase(f), Typed::flatten(args...), options, where));
-  }
-};
-
 }  // namespace detail
 
 /// `f` applied to each slice of its arguments along an axis, as one vectorised computation.
 template <class F>
 auto vmap(F f, VmapOptions options = {}, SourceLocation where = {}) {
-  return detail::Vmap<F>{std::move(f), std::move(options), where};
+  return detail::transformed(std::move(f),
+                             [options = std::move(options), where](detail::Function g, const detail::Tree& arguments) {
+                               return detail::vmap(g, arguments, options, where);
+                             });
 }
 
 }  // namespace ramie

@@ -5,8 +5,8 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <ramie/core.h>
 #include <ramie/detail/interop.h>
-#include <ramie/ramie.h>
 
 // From Python's values to Ramie's, and the calling of C++ without the GIL.
 
@@ -96,7 +96,7 @@ void define(nb::module_& module, const char* name, Result (*function)(Parameters
       throw nb::type_error(nb::str("{}() takes {} arguments, not {}").format(name, kCount, args.size()).c_str());
     const SourceLocation where = user_line();
     std::size_t next = 0;
-    const auto argument = [&]<class T>(std::type_identity<T>) {
+    [[maybe_unused]] const auto argument = [&]<class T>(std::type_identity<T>) {
       if constexpr (std::same_as<T, SourceLocation>)
         return where;
       else
@@ -111,6 +111,10 @@ void define(nb::module_& module, const char* name, Result (*function)(Parameters
 
 void bind_array(nb::module_& module);
 void bind_backward(nb::module_& module);
+void bind_io(nb::module_& module);
+void bind_layers(nb::module_& module);
+void bind_modules(nb::module_& module);
+void bind_optim(nb::module_& module);
 void bind_ops(nb::module_& module);
 void bind_queues(nb::module_& module);
 void bind_remat(nb::module_& module);

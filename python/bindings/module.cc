@@ -102,6 +102,10 @@ NB_MODULE(_core, module) {
   bind_remat(module);
   bind_transforms(module);
   bind_profile(module);
+  bind_io(module);
+  bind_modules(module);
+  bind_layers(module);
+  bind_optim(module);
   module.def("print_with", print_with);
   module.def("update_setting", [](const std::string& name, const ramie::config::Value& value) {
     ramie::config::update(name, value, user_line());

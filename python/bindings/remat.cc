@@ -22,7 +22,11 @@ void bind_policies(nb::module_& module) {
       .value("recompute", Verdict::recompute)
       .value("save", Verdict::save)
       .value("offload", Verdict::offload);
-  const nb::class_<Policy> policy(module, "Policy", "Says what a checkpoint may keep.");
+  nb::class_<Policy>(module, "Policy", "Says what a checkpoint may keep.")
+      .def(
+          "__eq__", [](const Policy& a, const Policy& b) { return a == b; }, nb::is_operator())
+      .def("__hash__",
+           [](const Policy& self) { return self.state() ? std::hash<std::string>()(self.state()->identity) : 0; });
   module.attr("nothing_saveable") = Policy();
   module.attr("everything_saveable") = Policy(everything_saveable);
   module.attr("dots_saveable") = Policy(dots_saveable);

@@ -1,73 +1,13 @@
-#include "trees.h"
+#include "transforms.h"
 
 // The type-erased transforms, on Python's functions and trees.
 
 namespace ramie::python {
 namespace {
 
-/// A Python callable as a `Function`. The caller keeps it alive.
-struct Callback {
-  nb::handle f;
-
-  Tree operator()(const Tree& arguments) const {
-    const nb::gil_scoped_acquire gil;
-    return flatten(f(*unflatten_children(arguments)));
-  }
-};
-
 void warn_in_python(std::string_view message) {
   const nb::gil_scoped_acquire gil;
   if (PyErr_WarnEx(PyExc_UserWarning, std::string(message).c_str(), 2) != 0) throw nb::python_error();
-}
-
-nb::object to_python(const Tree& tree) { return unflatten(tree); }
-nb::object to_python(const std::vector<StoredValue>& values) { return nb::cast(values, nb::rv_policy::copy); }
-nb::object to_python(const detail::ValueAndDerivative& both) {
-  return nb::make_tuple(unflatten(both.value), unflatten(both.derivative));
-}
-
-/// The value, a function of the residuals and a tree, and the residuals.
-nb::object to_python(const std::pair<Tree, detail::LinearMap>& both) {
-  const auto apply = [map = both.second.apply](const nb::args& two) {
-    return unflatten(released([&, residuals = flatten(two[0]).leaves, given = flatten(two[1]), where = user_line()] {
-      return map(residuals, given, where);
-    }));
-  };
-  const detail::Arrays& residuals = both.second.residuals;
-  return nb::make_tuple(unflatten(both.first), nb::cpp_function(apply),
-                        std::vector(residuals.begin(), residuals.end()));
-}
-
-template <class T>
-T argument(nb::handle object) {
-  if constexpr (std::same_as<T, Tree>)
-    return flatten(object);
-  else if constexpr (std::same_as<T, Callback>)
-    return {object};
-  else if constexpr (std::same_as<T, MappedAxes>) {
-    if (object.is_none()) return std::nullopt;
-    if (!PyList_Check(object.ptr())) return static_cast<int>(from_python<std::int64_t>(object, {}));
-    MappedAxes each;
-    for (each.children.emplace(); const nb::handle child : object)
-      each.children->push_back(argument<MappedAxes>(child));
-    return each;
-  } else if constexpr (std::same_as<T, std::vector<Callback>>) {
-    T all;
-    for (const nb::handle f : object) all.push_back({f});
-    return all;
-  } else
-    return from_python<T>(object, user_line());
-}
-
-/// Only this package calls these, always with the right number of arguments.
-template <class Result, class... Parameters>
-void define_transform(nb::module_& module, const char* name, Result (*function)(SourceLocation, Parameters...)) {
-  module.def(name, [function](const nb::args& args) {
-    auto next = [&, i = std::size_t{0}]() mutable { return args[i++]; };
-    const std::tuple<SourceLocation, std::decay_t<Parameters>...> converted{
-        user_line(), argument<std::decay_t<Parameters>>(next())...};
-    return to_python(released([&] { return std::apply(function, converted); }));
-  });
 }
 
 /// The part of `jit` that every call goes through. The function itself is the attribute `__wrapped__`, where the
@@ -144,6 +84,21 @@ void bind_jit(nb::module_& module) {
 }
 
 }  // namespace
+
+nb::object to_python(const detail::ValueAndDerivative& both) {
+  return nb::make_tuple(unflatten(both.value), unflatten(both.derivative));
+}
+
+nb::object to_python(const std::pair<Tree, detail::LinearMap>& both) {
+  const auto apply = [map = both.second.apply](const nb::args& two) {
+    return unflatten(released([&, residuals = flatten(two[0]).leaves, given = flatten(two[1]), where = user_line()] {
+      return map(residuals, given, where);
+    }));
+  };
+  const detail::Arrays& residuals = both.second.residuals;
+  return nb::make_tuple(unflatten(both.first), nb::cpp_function(apply),
+                        std::vector(residuals.begin(), residuals.end()));
+}
 
 void bind_transforms(nb::module_& m) {
   using At = SourceLocation;

@@ -21,6 +21,13 @@ enum class Buffers : bool { read, kept };
 void append(Tree& tree, nb::handle object, Buffers buffers);
 Tree flatten(nb::handle object);
 
+/// A variable's label, as Python holds it.
+struct HeldLabel {
+  detail::LabelPtr label;
+};
+/// The variables of a tree, in order.
+nb::list variables_in(nb::handle object);
+
 nb::object unflatten(const Tree& tree);
 /// The children of the root, whatever its kind.
 nb::tuple unflatten_children(const Tree& tree);

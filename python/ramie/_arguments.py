@@ -37,3 +37,8 @@ def normalize_axis(axis: int, rank: int) -> int:
     if not -rank <= axis < rank:
         raise Error(f"axis {axis} is out of range for rank {rank}")
     return axis % rank
+
+
+def is_module(argument: object) -> bool:
+    """A transform that hands other arguments on untouched still takes a module apart, since the call may change it."""
+    return hasattr(type(argument), "_is_module")

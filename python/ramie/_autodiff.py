@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from ramie import _core, tree
-from ramie._arguments import refuse
+from ramie._arguments import is_module, refuse
 from ramie.tree_util import Partial, register_static
 
 Function: TypeAlias = Callable[..., Any]
@@ -41,7 +41,7 @@ def _partial(
 ) -> tuple[Function, Any, Argnums]:
     """The function and the arguments to hand to a transform, which sees None for those that are not differentiated."""
     wanted = tuple(argnums) if isinstance(argnums, Sequence) else (operator.index(argnums),)
-    chosen = [i in wanted or i - len(args) in wanted for i in range(len(args))]
+    chosen = [i in wanted or i - len(args) in wanted or is_module(arg) for i, arg in enumerate(args)]
 
     def merged(*traced: Any) -> Any:
         return fun(

@@ -213,7 +213,9 @@ class PyTreeDef:
     _description: tuple[type, Any, Any] | None
     def children(self) -> list[PyTreeDef]: ...
     def unflatten(self, leaves: Iterable[Any]) -> Any: ...
-    def flatten_up_to(self, tree: Any) -> list[Any]: ...
+    _is_variable: bool
+    def _paths(self) -> list[str]: ...
+    def flatten_up_to(self, tree: Any, absent: Any = None) -> list[Any]: ...
 
 class Jit:
     def __init__(self, statics: frozenset[int | str], donated: frozenset[int | str]) -> None: ...
@@ -469,3 +471,135 @@ scan: Callable[..., Any]
 while_loop: Callable[..., Any]
 fori_loop: Callable[..., Any]
 select: Callable[..., Any]
+
+class FileError(Error, OSError): ...
+
+class Role(enum.Enum):
+    param = ...
+    state = ...
+    rng = ...
+
+class Label:
+    role: Role
+    collection: str
+    frozen: bool
+    def __init__(self, role: Role, collection: str) -> None: ...
+    def with_frozen(self, value: bool, path: str) -> Label: ...
+    def with_collecting(self, value: bool, path: str) -> Label: ...
+
+class Filter:
+    def __init__(self, role: Role = ...) -> None: ...
+    def matches(self, role: Role, collection: str, path: str) -> bool: ...
+    def _or(self, other: Filter) -> Filter: ...
+    def _and(self, other: Filter) -> Filter: ...
+    def __or__(self, other: Any) -> Filter: ...
+    def __and__(self, other: Any) -> Filter: ...
+    def __invert__(self) -> Filter: ...
+
+def collection(name: str) -> Filter: ...
+def path(pattern: str) -> Filter: ...
+
+class Traces:
+    def replay(self, method: Callable[..., Any], args: Any, key: Any) -> Any: ...
+
+class Schedule:
+    def __call__(self, count: ArrayLike) -> Array: ...
+
+class Optimizer:
+    def __init__(self, init: Callable[..., Any], update: Callable[..., Any]) -> None: ...
+
+class ParamMask:
+    def __init__(self, chooses: Callable[[str, Array], bool]) -> None: ...
+
+as_stored: Callable[..., Array]
+stream_key: Callable[..., Array]
+drawn_key: Callable[..., Array]
+initialize: Callable[..., Array]
+rotary: Callable[..., Array]
+dot_product_attention: Callable[..., Array]
+linear: Callable[..., Array]
+embed: Callable[..., Array]
+conv_layer: Callable[..., Array]
+conv_transpose_layer: Callable[..., Array]
+layer_norm: Callable[..., Array]
+rms_norm: Callable[..., Array]
+group_norm: Callable[..., Array]
+dropout: Callable[..., Array]
+global_norm: Callable[..., Array]
+load_npy: Callable[..., Array]
+huber_loss: Callable[..., Array]
+squared_error: Callable[..., Array]
+l2_loss: Callable[..., Array]
+hinge_loss: Callable[..., Array]
+cosine_distance: Callable[..., Array]
+sigmoid_binary_cross_entropy: Callable[..., Array]
+softmax_cross_entropy: Callable[..., Array]
+softmax_cross_entropy_with_integer_labels: Callable[..., Array]
+kl_divergence: Callable[..., Array]
+
+note_write: Callable[..., Any]
+with_sown: Callable[..., Any]
+register_modules: Callable[..., Any]
+variable_paths: Callable[..., Any]
+choose_variables: Callable[..., Any]
+chosen_arrays: Callable[..., Any]
+chosen_part: Callable[..., Any]
+merge: Callable[..., Any]
+stack_modules: Callable[..., Any]
+reseeded: Callable[..., Any]
+summary: Callable[..., Any]
+lifted_vmap: Callable[..., Any]
+lifted_scan: Callable[..., Any]
+lifted_precision: Callable[..., Any]
+lifted_value_and_grad: Callable[..., Any]
+lifted_cond: Callable[..., Any]
+constant_initializer: Callable[..., Any]
+uniform_initializer: Callable[..., Any]
+normal_initializer: Callable[..., Any]
+truncated_initializer: Callable[..., Any]
+orthogonal_initializer: Callable[..., Any]
+variance_scaling: Callable[..., Any]
+attention_sizes: Callable[..., Any]
+empty_cache: Callable[..., Any]
+multi_head: Callable[..., Any]
+conv_weight_shape: Callable[..., Any]
+batch_norm: Callable[..., Any]
+require_rate: Callable[..., Any]
+lstm: Callable[..., Any]
+gru: Callable[..., Any]
+init_optimizer: Callable[..., Any]
+update_optimizer: Callable[..., Any]
+apply_updates: Callable[..., Any]
+save: Callable[..., Any]
+load: Callable[..., Any]
+load_arrays: Callable[..., Any]
+load_metadata: Callable[..., Any]
+save_npy: Callable[..., Any]
+variables_in: Callable[..., Any]
+current_call: Callable[..., Any]
+
+schedule_from: Callable[..., Schedule]
+constant_schedule: Callable[..., Schedule]
+polynomial_schedule: Callable[..., Schedule]
+cosine_decay_schedule: Callable[..., Schedule]
+warmup_cosine_decay_schedule: Callable[..., Schedule]
+exponential_decay: Callable[..., Schedule]
+piecewise_constant_schedule: Callable[..., Schedule]
+join_schedules: Callable[..., Schedule]
+
+chain: Callable[..., Optimizer]
+masked: Callable[..., Optimizer]
+multi_steps: Callable[..., Optimizer]
+apply_if_finite: Callable[..., Optimizer]
+with_master_weights: Callable[..., Optimizer]
+set_to_zero: Callable[..., Optimizer]
+scale: Callable[..., Optimizer]
+scale_by_learning_rate: Callable[..., Optimizer]
+clip_updates: Callable[..., Optimizer]
+clip_by_global_norm: Callable[..., Optimizer]
+add_decayed_weights: Callable[..., Optimizer]
+momentum: Callable[..., Optimizer]
+scale_by_trust_ratio: Callable[..., Optimizer]
+scale_by_adam: Callable[..., Optimizer]
+scale_by_rss: Callable[..., Optimizer]
+scale_by_rms: Callable[..., Optimizer]

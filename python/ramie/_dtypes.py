@@ -8,6 +8,7 @@ import numpy as np
 
 from ramie import _core
 from ramie._core import Array
+from ramie._holder import Holder
 from ramie.typing import DTypeLike
 
 DType: TypeAlias = np.dtype[Any]
@@ -64,6 +65,8 @@ def from_numpy(data: np.ndarray[Any, Any], dtype: DTypeLike = None) -> Array:
 
 def adopt(value: object) -> Array | None:
     """What the bindings make of an object that is neither an array nor a plain number."""
+    if isinstance(value, Holder):
+        return value._array()
     if isinstance(value, np.ndarray | np.generic):
         return from_numpy(np.asanyarray(value))
     if isinstance(value, float):

@@ -40,7 +40,7 @@ def with_placeholders(arguments: Any) -> Any:
     return tree.map(lambda x: _core.placeholder(x.shape, x.dtype) if isinstance(x, ShapeDtypeStruct) else x, arguments)
 
 
-def _chosen_parameters(f: Callable[..., Any], option: str, argnums: Positions, argnames: Names) -> frozenset[int | str]:
+def chosen_parameters(f: Callable[..., Any], option: str, argnums: Positions, argnames: Names) -> frozenset[int | str]:
     """The positions and names of some parameters. If only one of the two was given, the other follows from it."""
     positions = set([argnums] if isinstance(argnums, int) else argnums or ())
     names = set([argnames] if isinstance(argnames, str) else argnames or ())
@@ -134,8 +134,8 @@ def jit(
     def wrap(f: Callable[..., Any]) -> Jitted:
         if not callable(f):
             raise _core.Error(f"jit needs a function, not {f!r:.80}")
-        statics = _chosen_parameters(f, "static", static_argnums, static_argnames)
-        return Jitted(f, statics, _chosen_parameters(f, "donate", donate_argnums, donate_argnames))
+        statics = chosen_parameters(f, "static", static_argnums, static_argnames)
+        return Jitted(f, statics, chosen_parameters(f, "donate", donate_argnums, donate_argnames))
 
     return wrap if fun is None else wrap(fun)
 

@@ -45,7 +45,7 @@ def leaf_paths(treedef: PyTreeDef, prefix: KeyPath = ()) -> Iterator[KeyPath]:
     kind, names, _ = treedef._description or (tuple, None, None)
     for i, child in enumerate(treedef.children()):
         key = SequenceKey(i) if names is None else DictKey(names[i]) if issubclass(kind, dict) else GetAttrKey(names[i])
-        yield from leaf_paths(child, (*prefix, key))
+        yield from leaf_paths(child, prefix if treedef._is_variable else (*prefix, key))
 
 
 def keystr(keys: KeyPath, *, simple: bool = False, separator: str = "") -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ramie import _core, tree
+from ramie._arguments import is_module
 
 
 def _is_none(x: object) -> bool:
@@ -45,14 +46,16 @@ def vmap(
         parts = _parts_under(prefix, (*args, kwargs), "in_axes")
 
         # What is not mapped need not be an array, and reaches the function as it is.
+        kept = [axis is None and not is_module(part) for axis, part in zip(axes, parts, strict=True)]
+
         def on_one(*slices: Any) -> Any:
-            pairs = zip(axes, parts, prefix.flatten_up_to(slices), strict=True)
-            *positional, named = prefix.unflatten(whole if axis is None else one for axis, whole, one in pairs)
+            pairs = zip(kept, parts, prefix.flatten_up_to(slices), strict=True)
+            *positional, named = prefix.unflatten(whole if is_kept else one for is_kept, whole, one in pairs)
             result = fun(*positional, **named)
             _parts_under(out_prefix, result, "out_axes")
             return result
 
-        arrays = prefix.unflatten(None if axis is None else part for axis, part in zip(axes, parts, strict=True))
+        arrays = prefix.unflatten(None if is_kept else part for is_kept, part in zip(kept, parts, strict=True))
         return _core.vmap(
             on_one, arrays, _as_lists(prefix, iter(axes)), _as_lists(out_prefix, iter(out_leaves)), axis_size
         )

@@ -40,9 +40,16 @@ def structure(tree: Any, is_leaf: IsLeaf = None) -> PyTreeDef:
 
 
 def map(f: Callable[..., Any], tree: Any, *rest: Any, is_leaf: IsLeaf = None) -> Any:
-    """The tree in which each leaf is `f(leaf, what stands in its place in each of the rest)`."""
-    found, treedef = flatten(tree, is_leaf)
-    return treedef.unflatten([f(*each) for each in zip(found, *builtins.map(treedef.flatten_up_to, rest), strict=True)])
+    """The tree in which each leaf is `f(leaf, what stands in its place in each of the rest)`.
+
+    Where one of the rest has an empty variable, as a module's gradient does, the leaf stays as it is.
+    """
+    return _map(lambda _, *each: f(*each), *flatten(tree, is_leaf), rest)
+
+
+def _map(f: Callable[..., Any], found: list[Any], treedef: PyTreeDef, rest: tuple[Any, ...]) -> Any:
+    rows = zip(found, *(treedef.flatten_up_to(other, _NOTHING) for other in rest), strict=True)
+    return treedef.unflatten([row[0] if any(x is _NOTHING for x in row) else f(i, *row) for i, row in enumerate(rows)])
 
 
 def flatten_with_path(tree: Any, is_leaf: IsLeaf = None) -> tuple[list[tuple[KeyPath, Any]], PyTreeDef]:
@@ -58,8 +65,9 @@ def leaves_with_path(tree: Any, is_leaf: IsLeaf = None) -> list[tuple[KeyPath, A
 
 def map_with_path(f: Callable[..., Any], tree: Any, *rest: Any, is_leaf: IsLeaf = None) -> Any:
     """As `map`, with the leaf's path as the first argument of `f`."""
-    paths = leaf_paths(structure(tree, is_leaf))
-    return map(lambda *each: f(next(paths), *each), tree, *rest, is_leaf=is_leaf)
+    found, treedef = flatten(tree, is_leaf)
+    paths = list(leaf_paths(treedef))
+    return _map(lambda i, *each: f(paths[i], *each), found, treedef, rest)
 
 
 def reduce(function: Callable[[Any, Any], Any], tree: Any, initializer: Any = _NOTHING, is_leaf: IsLeaf = None) -> Any:

@@ -50,10 +50,10 @@ Staged::Staged(Function f, const Tree& given, const Arrays& buffers, bool has_ta
       enable_x64_(settings().enable_x64),
       has_targets_(has_targets),
       buffer_types_(types_of(buffers)),
-      traced_(trace(f, buffers)),
+      traced_(trace(f, given.leaves, buffers)),
       callable_(traced_.closure.program, has_targets ? program().outputs().size() : count(written_)) {}
 
-Traced Staged::trace(Function f, const Arrays& buffers) {
+Traced Staged::trace(Function f, const Arrays& values, const Arrays& buffers) {
   const auto with_buffers_as_values = [&](Tree tracers) {
     const BufferLog log(buffers);
     size_t next = 0;
@@ -71,7 +71,7 @@ Traced Staged::trace(Function f, const Arrays& buffers) {
     aliases_ = aliases_among(concat(buffers, captured_buffers_));
     return returned;
   };
-  return trace_function(with_buffers_as_values, arguments_, types_);
+  return trace_function(with_buffers_as_values, arguments_, types_, Trace::Purpose::staging, values);
 }
 
 bool Staged::serves(const Arrays& leaves, const Arrays& buffers) const {

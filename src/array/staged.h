@@ -33,7 +33,7 @@ class Staged {
   const Callable& callable() const { return callable_; }
 
  private:
-  Traced trace(Function f, const Arrays& buffers);
+  Traced trace(Function f, const Arrays& values, const Arrays& buffers);
 
   Structure arguments_;
   Types types_;

@@ -1,7 +1,10 @@
 #include "array/trace.h"
 
+#include <unordered_set>
+
 #include "array/dispatch.h"
 #include "array/places.h"
+#include "array/writes.h"
 #include "ir/prune.h"
 
 namespace ramie::detail {
@@ -153,6 +156,21 @@ bool Trace::has_value(const Array& x) {
   return owner_of(x) && owner_of(x)->has_values_;
 }
 
+bool Trace::is_computed_from(const Arrays& results, const Array& source) {
+  std::unordered_set<Var> reached;
+  std::vector<Var> pending;
+  for (const Array& y : results) {
+    if (is_own(y)) pending.push_back(data_of(y).var);
+  }
+  while (!pending.empty()) {
+    const Var var = pending.back();
+    pending.pop_back();
+    const Node* node = innermost->builder_.producer(var);
+    if (reached.insert(var).second && node) pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
+  }
+  return is_own(source) && reached.contains(data_of(source).var);
+}
+
 SourceLocation Trace::origin_of(const Array& x) {
   const Trace* owner = is_tracer(x) ? owner_of(x) : nullptr;
   const Node* node = owner ? owner->builder_.producer(data_of(x).var) : nullptr;
@@ -187,15 +205,15 @@ ProgramPtr trace_program(const Types& inputs, FunctionRef<Arrays(const Arrays&)>
   return std::move(closure.program);
 }
 
-Tree call_user(Function f, Tree arguments) {
+Tree call_user(Function f, Tree arguments, const Arrays& values) {
   const Scope scope(Scope::current_name(), Scope::current_location(), Scope::Kind::user_code);
-  return f(std::move(arguments));
+  return call_keeping_writes(f, std::move(arguments), values);
 }
 
 Traced trace_function(Function f, const Structure& arguments, const Types& types, Trace::Purpose purpose,
                       const Arrays& values) {
   Trace trace(purpose);
-  Tree result = call_user(f, {arguments, trace.inputs(types, values)});
+  Tree result = call_user(f, {arguments, trace.inputs(types, values)}, values);
   return {trace.finish(result.leaves), std::move(result.structure)};
 }
 

@@ -57,6 +57,10 @@ class Trace {
   /// `x` as an array with elements. Outside all staging a tracer has a value, which is computed when first asked for.
   static Array value_of(const Array& x);
   static bool has_value(const Array& x);
+  /// Whether `x` is a tracer of the current trace.
+  static bool is_own(const Array& x) { return current() && owner_of(x) == current(); }
+  /// Whether the current trace used its tracer `source` for any of the results.
+  static bool is_computed_from(const Arrays& results, const Array& source);
   /// The line that made a tracer of a live trace.
   static SourceLocation origin_of(const Array& x);
   [[noreturn]] static void fail_outside_trace(const Array& tracer);
@@ -84,8 +88,8 @@ class Trace {
 /// The program of one of Ramie's own functions, which captures nothing.
 ProgramPtr trace_program(const Types& inputs, FunctionRef<Arrays(const Arrays&)> f);
 
-/// Calls the user's function, so that errors in it name the user's lines.
-Tree call_user(Function f, Tree arguments);
+/// Calls the user's function, so that errors in it name the user's lines, and no write to a variable is lost.
+Tree call_user(Function f, Tree arguments, const Arrays& values = {});
 
 struct Traced {
   Closure closure;

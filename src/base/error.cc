@@ -30,7 +30,8 @@ std::string Scope::decorate(std::string_view message) {
   const char* separator = "\n  ";
   for (const Scope* scope = innermost; scope; scope = scope->outer_) {
     if (scope->kind_ != Kind::user_code) continue;
-    text += fmt::format("{}under {} ({})", separator, scope->name_, to_string(scope->where_));
+    text += fmt::format("{}under {}", separator, scope->name_);
+    if (scope->where_.file) text += fmt::format(" ({})", to_string(scope->where_));
     separator = ", ";
   }
   return text;

@@ -2,6 +2,7 @@
 
 #include "array/places.h"
 #include "array/trees.h"
+#include "array/writes.h"
 #include "ir/prune.h"
 #include "ramie/checkpoint.h"
 #include "transforms/residuals.h"
@@ -12,8 +13,11 @@ namespace {
 
 /// A derivative has its argument's static values, so that of a wholly static argument would be the argument itself.
 void require_arrays(const Structure& point) {
-  if (point.leaf_count() > 0 || std::ranges::count(point.nodes, Structure::Kind::fixed, &Structure::Node::kind) == 0)
-    return;
+  using enum Structure::Kind;
+  const auto has = [&](Structure::Kind kind) {
+    return std::ranges::count(point.nodes, kind, &Structure::Node::kind) > 0;
+  };
+  if (has(leaf) || has(variable) || !has(fixed)) return;
   fail("can only differentiate by arrays, but {} is static; declare it as an Array", point.to_string());
 }
 
@@ -103,31 +107,38 @@ std::pair<Tree, LinearMap> value_and_map(const char* name, Mode mode, Function f
   return {at.value, {at.residuals, apply}};
 }
 
-/// A function of some of its arguments, with the others held at their values.
+/// A function of some of its arguments, with the others held at their values, as are a module's variables but for its
+/// parameters.
 class Partial {
  public:
   Partial(Function f, const Tree& arguments, const Shape& argnums) : f_(f), arguments_(arguments.children()) {
-    const Mask chosen = leaves_of_arguments(arguments.structure, argnums);
-    for (size_t i = 0; i < chosen.size(); ++i) {
-      if (!chosen[i] || is_floating(arguments.leaves[i].dtype())) continue;
-      fail("can only differentiate by floats, but argument {} is {}", arguments.structure.paths()[i],
-           type_name(arguments.leaves[i]));
-    }
+    leaves_of_arguments(arguments.structure, argnums);
     positions_ = normalize_axes(argnums, std::ssize(arguments_));
-    for (const int64_t position : positions_) require_arrays(arguments_[position].structure);
   }
 
   Tree point() const {
     std::vector<Tree> chosen;
-    for (const int64_t position : positions_) chosen.push_back(arguments_[position]);
+    for (const int64_t position : positions_) {
+      const Tree& part = chosen.emplace_back(trainable_part(arguments_[position]));
+      require_arrays(part.structure);
+      for (size_t i = 0; i < part.leaves.size(); ++i) {
+        if (is_floating(part.leaves[i].dtype())) continue;
+        const std::string path = part.structure.paths()[i];
+        fail("can only differentiate by floats, but argument {}{}{} is {}", position, path.empty() ? "" : ".", path,
+             type_name(part.leaves[i]));
+      }
+    }
     return Tree::sequence(chosen);
   }
 
   Tree operator()(const Tree& chosen) const {
     std::vector<Tree> all = arguments_;
     const int64_t* position = positions_.begin();
-    for (Tree& argument : chosen.children()) all[*position++] = std::move(argument);
-    return f_(Tree::sequence(all));
+    for (const Tree& argument : chosen.children()) {
+      Tree& whole = all[*position++];
+      whole = merged(argument, whole);
+    }
+    return call_keeping_writes(f_, Tree::sequence(all), Tree::sequence(arguments_).leaves);
   }
 
  private:
@@ -204,7 +215,8 @@ ValueAndDerivative value_and_grad(Function f, const Tree& arguments, const DiffO
 std::vector<StoredValue> saved_residuals(Function f, const Tree& arguments, SourceLocation where) {
   const Scope scope("saved_residuals", where);
   Trace trace;  // So that nothing runs, and the arguments may be placeholders.
-  const Differential d(f, {arguments.structure, trace.inputs(types_of(arguments.leaves))}, false);
+  const Differential d(std::bind_front(call_dropping_writes, f),
+                       {arguments.structure, trace.inputs(types_of(arguments.leaves))}, false);
   std::vector<std::string> inputs(d.known.size() - arguments.leaves.size(), "a captured array");
   for (const std::string& path : arguments.structure.paths()) inputs.push_back("argument " + path);
   return describe_residuals(d.halves(), inputs);

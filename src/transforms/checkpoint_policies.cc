@@ -1,6 +1,15 @@
+#include <fmt/ranges.h>
+
+#include <atomic>
+
 #include "base/error.h"
 #include "base/mask.h"
 #include "ramie/checkpoint.h"
+
+std::string ramie::detail::policy_identity(Verdict (*function)(const Intermediate&)) {
+  static std::atomic<std::uint64_t> others = 0;
+  return function ? fmt::format("{}", reinterpret_cast<const void*>(function)) : std::to_string(++others);
+}
 
 namespace ramie::checkpoint_policies {
 
@@ -16,7 +25,7 @@ Policy by_name(Names names, bool listed, bool other, bool unnamed) {
   const auto decide = [=](const Intermediate& x) {
     return save_if(x.name.empty() ? unnamed : has(names, x.name) ? listed : other);
   };
-  return Policy(PolicyState{decide, std::move(names)});
+  return Policy(PolicyState{decide, fmt::format("names {} {} {} {}", names, listed, other, unnamed), names});
 }
 
 }  // namespace
@@ -44,10 +53,11 @@ Policy save_and_offload_only_these_names(Names saved, Names offloaded, SourceLoc
     if (has(offloaded, name)) fail(R"("{}" is among both the names to save and those to offload)", name);
   }
   Names all = concat(saved, offloaded);
+  std::string identity = fmt::format("offload {} {}", saved, offloaded);
   auto decide = [saved = std::move(saved), offloaded = std::move(offloaded)](const Intermediate& x) {
     return has(offloaded, x.name) ? Verdict::offload : save_if(has(saved, x.name));
   };
-  return Policy(PolicyState{std::move(decide), std::move(all)});
+  return Policy(PolicyState{std::move(decide), std::move(identity), std::move(all)});
 }
 
 Policy save_from_both_policies(const Policy& first, const Policy& second, SourceLocation where) {
@@ -59,9 +69,12 @@ Policy save_from_both_policies(const Policy& first, const Policy& second, Source
     const Verdict verdict = first.state()->decide(x);
     return verdict == Verdict::recompute ? second.state()->decide(x) : verdict;
   };
-  return Policy(PolicyState{decide, concat(first.state()->names, second.state()->names)});
+  return Policy(PolicyState{decide, fmt::format("both ({}) ({})", first.state()->identity, second.state()->identity),
+                            concat(first.state()->names, second.state()->names)});
 }
 
-Policy budget(size_t bytes) { return Policy(PolicyState{everything_saveable, {}, bytes}); }
+Policy budget(size_t bytes) {
+  return Policy(PolicyState{everything_saveable, fmt::format("budget {}", bytes), {}, bytes});
+}
 
 }  // namespace ramie::checkpoint_policies

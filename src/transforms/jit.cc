@@ -6,6 +6,7 @@
 #include "array/dispatch.h"
 #include "array/staged.h"
 #include "array/trees.h"
+#include "array/writes.h"
 #include "base/recent.h"
 #include "base/settings.h"
 #include "runtime/recorder.h"
@@ -104,7 +105,7 @@ MemoryReport JitCache::memory(Function f, Tree arguments, SourceLocation where) 
 
 Tree eval_shape(Function f, Tree arguments, SourceLocation where) {
   const Scope scope("eval_shape", where);
-  const Staged staged(f, arguments, take_buffers(arguments.structure));
+  const Staged staged(std::bind_front(call_dropping_writes, f), arguments, take_buffers(arguments.structure));
   Tree result{staged.result(), {}};
   for (const Type& type : head(staged.program().output_types(), result.structure.leaf_count()))
     result.leaves.push_back(make_placeholder(type));

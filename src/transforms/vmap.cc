@@ -1,13 +1,12 @@
-#include "ramie/vmap.h"
+#include "transforms/vmap.h"
 
 #include "array/trees.h"
+#include "array/writes.h"
 #include "ir/type_rules.h"
 #include "transforms/rules.h"
 
 namespace ramie::detail {
 namespace {
-
-using LeafAxes = std::vector<std::optional<int>>;
 
 /// Appends the axis of each leaf of `tree`, of which `axes` is a prefix.
 void expand(const MappedAxes& axes, const Structure& tree, const char* option, LeafAxes& leaves) {
@@ -23,17 +22,17 @@ void expand(const MappedAxes& axes, const Structure& tree, const char* option, L
   for (size_t i = 0; i < parts.size(); ++i) expand((*axes.children)[i], parts[i], option, leaves);
 }
 
-LeafAxes expand(const MappedAxes& axes, const Structure& tree, const char* option) {
+}  // namespace
+
+LeafAxes leaf_axes(const MappedAxes& axes, const Structure& tree, const char* option) {
   LeafAxes leaves;
   expand(axes, tree, option, leaves);
   return leaves;
 }
 
-/// The mapped leaves with their axis first, and the size that they agree on.
-std::pair<Arrays, int64_t> mapped_leaves(const Tree& arguments, const LeafAxes& axes, std::optional<int64_t> size) {
-  if (size && *size < 0) fail("axis_size must not be negative, but is {}", *size);
-  std::string witness = "axis_size";
-  Arrays mapped;
+int64_t mapped_size(const Tree& arguments, const LeafAxes& axes, std::optional<int64_t> size, const char* size_name) {
+  if (size && *size < 0) fail("{} must not be negative, but is {}", size_name, *size);
+  std::string witness = size_name;
   for (size_t i = 0; i < axes.size(); ++i) {
     const std::optional<int> axis = axes[i];
     if (!axis) continue;
@@ -46,40 +45,55 @@ std::pair<Arrays, int64_t> mapped_leaves(const Tree& arguments, const LeafAxes& 
       fail("mapped sizes differ: {} for {}, but {} for {}", *size, witness, x.shape(*axis), describe());
     if (!size) witness = describe();
     size = x.shape(*axis);
-    mapped.push_back(moveaxis(x, *axis, 0));
   }
-  if (!size) fail("no argument is mapped; map one with in_axes, or give axis_size");
-  return {std::move(mapped), *size};
+  if (!size) fail("no argument is mapped; map one with in_axes, or give {}", size_name);
+  return *size;
 }
 
-}  // namespace
+void fail_unmapped_result(const Structure& result, size_t leaf) {
+  fail("the result{} depends on the mapped axis, but out_axes gives it none", at_path(result, leaf));
+}
 
-Tree vmap(Function f, const Tree& arguments, const VmapOptions& options, SourceLocation where) {
-  const Scope scope("vmap", where);
-  const LeafAxes in_axes = expand(options.in_axes, arguments.structure, "in_axes");
-  const auto [mapped, size] = mapped_leaves(arguments, in_axes, options.axis_size);
+Tree vmap_leaves(Function f, const Tree& arguments, const LeafAxes& in_axes, int64_t size,
+                 FunctionRef<LeafAxes(const Structure&)> out_axes_of,
+                 FunctionRef<void(const Structure&, size_t)> on_varying) {
+  const auto has_axis = [](std::optional<int> axis) { return axis.has_value(); };
+  Arrays mapped;
   Types types;
-  for (const Array& x : mapped) types.push_back(unstacked(type_of(x)));
+  for (size_t i = 0; i < in_axes.size(); ++i) {
+    if (in_axes[i])
+      types.push_back(unstacked(type_of(mapped.emplace_back(moveaxis(arguments.leaves[i], *in_axes[i], 0)))));
+  }
 
   // What is not mapped reaches the function as it is.
-  const Mask is_mapped = mask_of(in_axes, [](std::optional<int> axis) { return axis.has_value(); });
+  const Mask is_mapped = mask_of(in_axes, has_axis);
   const auto on_one = [&](const Tree& slices) {
-    return f({arguments.structure, spread(slices.leaves, is_mapped, filter(arguments.leaves, ~is_mapped))});
+    return call_keeping_writes(
+        f, {arguments.structure, spread(slices.leaves, is_mapped, filter(arguments.leaves, ~is_mapped))});
   };
   const auto [closure, result] = trace_function(on_one, {}, types);
 
-  const LeafAxes out_axes = expand(options.out_axes, result, "out_axes");
-  const Mask wanted = mask_of(out_axes, [](std::optional<int> axis) { return axis.has_value(); });
+  const LeafAxes out_axes = out_axes_of(result);
   const Derived batched =
-      batch_program(*closure.program, concat(Mask(closure.captured.size()), Mask(mapped.size(), true)), size, wanted);
+      batch_program(*closure.program, concat(Mask(closure.captured.size()), Mask(mapped.size(), true)), size,
+                    mask_of(out_axes, has_axis));
+  for (size_t i = 0; i < out_axes.size(); ++i) {
+    if (!out_axes[i] && batched.outputs[i]) on_varying(result, i);
+  }
   Arrays outputs = evaluate(*batched.program, concat(closure.captured, mapped));
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (const std::optional<int> axis = out_axes[i])
-      outputs[i] = moveaxis(outputs[i], 0, *axis);
-    else if (batched.outputs[i])
-      fail("the result{} depends on the mapped axis, but out_axes gives it none", at_path(result, i));
+    if (out_axes[i]) outputs[i] = moveaxis(outputs[i], 0, *out_axes[i]);
   }
   return {result, std::move(outputs)};
+}
+
+Tree vmap(Function f, const Tree& arguments, const VmapOptions& options, SourceLocation where) {
+  const Scope scope("vmap", where);
+  const LeafAxes in_axes = leaf_axes(options.in_axes, arguments.structure, "in_axes");
+  return vmap_leaves(
+      f, arguments, in_axes, mapped_size(arguments, in_axes, options.axis_size, "axis_size"),
+      [&](const Structure& result) { return leaf_axes(options.out_axes, result, "out_axes"); },
+      [](const Structure& result, size_t leaf) { fail_unmapped_result(result, leaf); });
 }
 
 }  // namespace ramie::detail

@@ -21,16 +21,28 @@ Structure subtree(const Structure& structure, std::size_t index) {
   return part;
 }
 
-std::string describe_at(const Structure& a, const Structure& b, std::size_t index) {
+std::string describe_at(const Structure& a, std::size_t index, const Structure& b, std::size_t other) {
   const std::string path = a.node_paths()[index];
   return fmt::format("{}{} against {}", path.empty() ? "" : "at " + path + ", ", subtree(a, index).to_string(),
-                     subtree(b, index).to_string());
+                     subtree(b, other).to_string());
 }
 
 }  // namespace
 
 std::string number_to_string(double value) { return fmt::format("{}", value); }
 std::string number_to_string(float value) { return fmt::format("{}", value); }
+
+bool Label::equals(const StaticValue& other) const {
+  const auto* same = dynamic_cast<const Label*>(&other);
+  return same && role == same->role && collection == same->collection && frozen == same->frozen &&
+         collecting == same->collecting;
+}
+
+std::string Label::to_string() const {
+  const std::string name =
+      role == nn::Role::param ? "Param" : fmt::format("{}[{}]", role == nn::Role::state ? "State" : "Rng", collection);
+  return (frozen ? "frozen " : collecting ? "collecting " : "") + name;
+}
 
 Structure Structure::sequence(const std::vector<Structure>& children) {
   Structure parent{{{Kind::sequence, static_cast<unsigned>(children.size())}}};
@@ -50,7 +62,7 @@ std::vector<Structure> Structure::children() const {
 
 std::string Structure::key(std::size_t index, std::size_t child) const {
   const Node& node = nodes[index];
-  if (node.kind == Kind::optional) return "";
+  if (node.kind == Kind::optional || node.kind == Kind::variable) return "";
   if (node.kind == Kind::mapping) return node.value->key(child);
   if (node.kind != Kind::record) return std::to_string(child);
   std::string_view names = node.fields;
@@ -95,6 +107,8 @@ std::string Structure::to_string() const {
   if (root.kind == Kind::fixed) return root.value->to_string();
   const std::vector<Structure> parts = children();
   if (root.kind == Kind::optional) return parts.empty() ? "nothing" : parts.front().to_string();
+  if (root.kind == Kind::variable)
+    return fmt::format("{}({})", root.value->to_string(), parts.empty() ? "" : parts.front().to_string());
   const bool named = root.kind != Kind::sequence;
   std::string text;
   for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -104,17 +118,27 @@ std::string Structure::to_string() const {
 }
 
 std::string describe_difference(const Structure& a, const Structure& b) {
-  return describe_at(a, b, std::ranges::mismatch(a.nodes, b.nodes).in1 - a.nodes.begin());
+  const std::size_t index = std::ranges::mismatch(a.nodes, b.nodes).in1 - a.nodes.begin();
+  return describe_at(a, index, b, index);
 }
 
-void require_mappable(const Structure& a, const Structure& b) {
-  const auto correspond = [](const Structure::Node& x, const Structure::Node& y) {
-    return x.kind == Kind::fixed ? y.kind == Kind::fixed : x == y;
-  };
-  const auto* difference = std::ranges::mismatch(a.nodes, b.nodes, correspond).in1;
-  if (difference == a.nodes.end()) return;
-  const Scope scope("tree::map", kNowhere);
-  fail("the trees differ in structure: {}", describe_at(a, b, difference - a.nodes.begin()));
+std::vector<std::ptrdiff_t> match_leaves(const Structure& a, const Structure& b) {
+  std::vector<std::ptrdiff_t> positions;
+  std::ptrdiff_t next = 0;
+  for (std::size_t i = 0, j = 0; i < a.nodes.size(); ++i, ++j) {
+    const Structure::Node& x = a.nodes[i];
+    const Structure::Node& y = b.nodes[j];
+    if (x.label()               ? !y.label() || x.label()->role != y.label()->role
+        : x.kind == Kind::fixed ? y.kind != x.kind
+                                : x != y) {
+      const Scope scope("tree::map", kNowhere);
+      fail("the trees differ in structure: {}", describe_at(a, i, b, j));
+    }
+    if (x.kind == Kind::leaf) positions.push_back(next++);
+    if (x.children > y.children) positions.push_back(-1), ++i;
+    if (x.children < y.children) ++next, ++j;
+  }
+  return positions;
 }
 
 }  // namespace ramie::detail

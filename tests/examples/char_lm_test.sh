@@ -36,3 +36,12 @@ refuses "the text is too short: it has 10 characters, and needs 81" --text short
 refuses "the text is too short: it has 0 characters" --text empty.txt
 
 train | grep -q "^validation loss"
+
+# Within the warm-up the rate does not depend on the number of steps, so a run that is resumed ends as a whole one does.
+train() { "$program" --layers 1 --width 16 --context 8 --sample 40 --text clean.txt "$@"; }
+train --steps 60 --checkpoint whole.safetensors >/dev/null
+train --steps 25 --checkpoint parts.safetensors >/dev/null
+train --steps 60 --checkpoint parts.safetensors | grep -c "resumed after step 25"
+cmp whole.safetensors parts.safetensors
+refuses "was trained on other characters, or with other --heads" --heads 2 --checkpoint parts.safetensors
+refuses "cannot load clean.txt: it is not a safetensors file" --checkpoint clean.txt

@@ -140,6 +140,10 @@ def test_reductions_on_edge_values(name):
     assert_same((ours(rows), RAMIE.top.jit(ours)(rows)), (expected, expected))
 
 
+# These are tested with the modules.
+MODULE_NAMES = set(RAMIE.nn.__all__) - set(dir(JAX.nn)) | {"dot_product_attention"}
+
+
 @pytest.mark.parametrize("module", ["np", "lax", "nn", "special", "random"])
 def test_every_exported_function_has_a_case_and_a_docstring(module):
     tested = {
@@ -151,7 +155,7 @@ def test_every_exported_function_has_a_case_and_a_docstring(module):
     for name in names:
         value = lookup(RAMIE, module, name)
         if callable(value) and not inspect.isclass(value):
-            assert name in tested
+            assert name in tested or (module == "nn" and name in MODULE_NAMES)
             assert value.__doc__
 
 

@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
-#include <ramie/ramie.h>
+#include <ramie/core.h>
 
 #include <functional>
 

@@ -34,7 +34,7 @@ template <class T>
 struct Fields<T> {
   static constexpr const char* names = T::ramie_field_names();
   static auto of(auto& value) {
-    if constexpr (std::is_aggregate_v<T>) T::ramie_fields_must_list_every_field()(value);
+    T::ramie_fields_must_list_every_field()(value);
     return value.ramie_fields();
   }
 };
@@ -53,6 +53,8 @@ template <template <class...> class Template, class... Args>
 inline constexpr bool is_instance<Template<Args...>, Template> = true;
 
 template <class T>
+concept ModuleVariable = std::is_base_of_v<Variable, T>;
+template <class T>
 concept Record = requires { tree::Fields<T>::names; };
 template <class T>
 concept TupleLike = requires { std::tuple_size<T>::value; };
@@ -69,7 +71,7 @@ constexpr bool holds_arrays() {
   else if constexpr (requires { typename T::value_type; })
     return holds_arrays<typename T::value_type>();
   else
-    return std::same_as<T, Array> || std::same_as<T, ArrayOrBuffer> || Record<T>;
+    return std::same_as<T, Array> || std::same_as<T, ArrayOrBuffer> || ModuleVariable<T> || Record<T>;
 }
 
 template <class T>
@@ -133,17 +135,21 @@ struct Keys final : StaticValue {
 template <class T>
 using FixedFor = Fixed<std::conditional_t<Text<T>, std::string, T>>;
 
-/// Visits a tree depth first. `on_node` gets a function that makes the node, so that walks for leaves alone skip that.
+/// Visits a tree depth first. `on_part` gets each part with a function that makes its node, which most walks skip.
 template <class Tree>
-void walk(Tree& tree, const auto& on_leaf, const auto& on_node) {
+void walk(Tree& tree, const auto& on_leaf, const auto& on_part) {
   using T = std::remove_const_t<Tree>;
   using Node = Structure::Node;
   using enum Structure::Kind;
-  const auto visit = [&](auto&&... child) { (walk(child, on_leaf, on_node), ...); };
+  const auto on_node = [&](const auto& make_node) { on_part(tree, make_node); };
+  const auto visit = [&](auto&&... child) { (walk(child, on_leaf, on_part), ...); };
 
   if constexpr (std::same_as<T, Array>) {
     on_node([] { return Node{}; });
     on_leaf(tree);
+  } else if constexpr (ModuleVariable<T>) {
+    on_node([&] { return Node{variable, !tree.empty(), nullptr, tree.label()}; });
+    if (!tree.empty()) visit(static_cast<std::conditional_t<std::is_const_v<Tree>, const Array, Array>&>(tree));
   } else if constexpr (Record<T>) {
     auto fields = tree::Fields<T>::of(tree);
     on_node([] { return Node{record, std::tuple_size_v<decltype(fields)>, tree::Fields<T>::names}; });
@@ -171,13 +177,15 @@ void walk(Tree& tree, const auto& on_leaf, const auto& on_node) {
 
 template <class Tree>
 void for_each_leaf(Tree& tree, const auto& on_leaf) {
-  walk(tree, on_leaf, [](const auto& /*make_node*/) {});
+  walk(tree, on_leaf, [](const auto& /*part*/, const auto& /*make_node*/) {});
 }
 
 template <class T>
 Structure structure_of(const T& tree) {
   Structure structure;
-  walk(tree, [](const auto& /*leaf*/) {}, [&](const auto& make_node) { structure.nodes.push_back(make_node()); });
+  walk(
+      tree, [](const auto& /*leaf*/) {},
+      [&](const auto& /*part*/, const auto& make_node) { structure.nodes.push_back(make_node()); });
   return structure;
 }
 
@@ -192,6 +200,11 @@ T rebuild(const Structure::Node*& nodes, LeafCursor& leaves) {
 
   if constexpr (std::same_as<T, Array>) {
     return std::move(*leaves++);
+  } else if constexpr (ModuleVariable<T>) {
+    T result;
+    result.restore(std::static_pointer_cast<const Label>(node.value),
+                   node.children ? rebuild<Leaf<T>>(nodes, leaves) : Leaf<T>());
+    return result;
   } else if constexpr (Record<T>) {
     static_assert(std::default_initializable<T>, "a struct in a tree needs a default constructor");
     T result{};

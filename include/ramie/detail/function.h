@@ -37,7 +37,7 @@ void append(Tree& tree, T&& value) {
         else
           tree.leaves.push_back(std::move(leaf));
       },
-      [&](const auto& make_node) { tree.structure.nodes.push_back(make_node()); });
+      [&](const auto& /*part*/, const auto& make_node) { tree.structure.nodes.push_back(make_node()); });
 }
 
 template <class T>
@@ -82,6 +82,13 @@ struct Signature<F> {
   using Erased = decltype(std::function{std::declval<F>()});
   using Parameters = std::remove_pointer_t<decltype(parameters_of(std::declval<Erased*>()))>;
 };
+
+template <class Result, class Class, class... P>
+struct Signature<Result (Class::*)(P...)> {
+  using Parameters = std::tuple<Class, std::decay_t<P>...>;
+};
+template <class Result, class Class, class... P>
+struct Signature<Result (Class::*)(P...) const> : Signature<Result (Class::*)(P...)> {};
 
 template <class F, std::size_t I, class Arg>
 auto parameter_type() {
@@ -140,5 +147,24 @@ TypedCall<F, Parameter<F, I, Args>...> typed_call(std::index_sequence<I...>);
 /// The call of F with arguments of these types.
 template <class F, class... Args>
 using Call = decltype(typed_call<std::remove_reference_t<F>, Args...>(std::index_sequence_for<Args...>()));
+
+/// `f` under a transform that keeps its types. `transform(function, arguments)` is that, on the type-erased layer.
+template <class F, class Transform>
+struct Transformed {
+  using Parameters = typename Signature<F>::Parameters;
+  mutable F f;
+  Transform transform;
+
+  template <class... Args>
+  auto operator()(const Args&... args) const {
+    using Typed = Call<F, Args...>;
+    return unflatten<typename Typed::Result>(transform(Typed::erase(f), Typed::flatten(args...)));
+  }
+};
+
+template <class F, class Transform>
+Transformed<F, Transform> transformed(F f, Transform transform) {
+  return {std::move(f), std::move(transform)};
+}
 
 }  // namespace ramie::detail

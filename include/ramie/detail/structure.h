@@ -8,7 +8,16 @@
 
 #include "ramie/detail/small_vector.h"
 
+namespace ramie::nn {
+
+/// What a variable of a module is for.
+enum class Role : unsigned char { param, state, rng };
+
+}  // namespace ramie::nn
+
 namespace ramie::detail {
+
+class Variable;
 
 /// Something in a tree that is not an array: a static field, or the keys of a map.
 class StaticValue {
@@ -21,6 +30,22 @@ class StaticValue {
   virtual std::string key(std::size_t child) const { return std::to_string(child); }
 };
 
+/// The static part of a module's variable.
+struct Label final : StaticValue {
+  Label(nn::Role kind, std::string name) : role(kind), collection(std::move(name)) {}
+
+  nn::Role role;
+  std::string collection;
+  bool frozen = false;
+  bool collecting = false;  ///< Whether `sow` writes to it.
+  std::string path;         ///< For messages alone: where it was when one of the two was set.
+
+  bool trainable() const { return role == nn::Role::param && !frozen; }
+  bool equals(const StaticValue& other) const override;
+  std::string to_string() const override;
+};
+using LabelPtr = std::shared_ptr<const Label>;
+
 /// A tree without its arrays: its nodes, each before its children.
 class Structure {
  public:
@@ -31,6 +56,7 @@ class Structure {
     record,    ///< Children named by `fields`.
     mapping,   ///< Children named by the keys in `value`.
     optional,  ///< No child, or one that adds nothing to the path.
+    variable,  ///< The same, with a `Label` as its `value`.
   };
 
   struct Node {
@@ -38,6 +64,8 @@ class Structure {
     unsigned children = 0;
     const char* fields = nullptr;  ///< Separated by commas.
     std::shared_ptr<const StaticValue> value = {};
+
+    const Label* label() const { return kind == Kind::variable ? static_cast<const Label*>(value.get()) : nullptr; }
 
     friend bool operator==(const Node& a, const Node& b) {
       return a.kind == b.kind && a.children == b.children &&
@@ -66,7 +94,8 @@ class Structure {
 /// Where two unequal structures first part, in words.
 std::string describe_difference(const Structure& a, const Structure& b);
 
-/// Throws unless the leaves of two trees correspond. Static values may differ.
-void require_mappable(const Structure& a, const Structure& b);
+/// For each leaf of `a`, its position among those of `b`, or -1 where `b` has an empty variable. Throws unless the
+/// trees correspond. Their static values may differ.
+std::vector<std::ptrdiff_t> match_leaves(const Structure& a, const Structure& b);
 
 }  // namespace ramie::detail

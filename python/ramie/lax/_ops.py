@@ -7,12 +7,15 @@ from ramie import _core, _dtypes, tree
 from ramie import numpy as rnp
 from ramie._arguments import normalize_axis
 from ramie._core import Array, to_array
+from ramie._holder import Holder
 from ramie.numpy._products import product_in
 from ramie.typing import ArrayLike, DTypeLike
 
 
 def stop_gradient(x: Any) -> Any:
     """The tree, as a constant to every derivative."""
+    if isinstance(x, Holder):
+        return _core.stop_gradient(x)
     return tree.map(lambda leaf: _core.stop_gradient(leaf) if isinstance(leaf, Array | _core.Buffer) else leaf, x)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from ramie import _core, _dtypes, tree
 from ramie._arguments import choose
 from ramie._core import Array, Buffer, Device
+from ramie._holder import Holder
 from ramie.typing import ArrayLike, DTypeLike, Shape
 
 
@@ -16,7 +17,7 @@ def _placed(x: Array, device: Device | None) -> Array:
 
 
 def _of_any_object(value: Any, dtype: DTypeLike) -> Array:
-    if isinstance(value, Array | Buffer) or type(value) in (bool, int, float):
+    if isinstance(value, Array | Buffer | Holder) or type(value) in (bool, int, float):
         if dtype is None:
             return _core.to_array(value)
         return _core.with_dtype(value, dtype, False) if type(value) is int else _core.astype(value, dtype)
@@ -46,7 +47,7 @@ def asarray(a: Any, dtype: DTypeLike = None, *, copy: bool | None = None, device
     if copy is False and not (isinstance(a, Array) and (dtype is None or a.dtype == _dtypes.resolve(dtype))):
         raise _core.Error("copy=False is not possible: the data must be copied to become this array")
     x = _of_any_object(a, dtype)
-    if copy and isinstance(a, Array) and not x._is_traced:
+    if copy and isinstance(a, Array | Holder) and not x._is_traced:
         x = _core.where(True, x, x)  # New memory, which outlives a donation of the old.
     return _placed(x, device)
 

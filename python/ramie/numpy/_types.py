@@ -9,6 +9,7 @@ import numpy as np
 from ramie import _core, _dtypes
 from ramie._core import Array
 from ramie._dtypes import DType
+from ramie._holder import Holder
 from ramie.numpy._creation import asarray
 from ramie.typing import DTypeLike
 
@@ -41,7 +42,7 @@ def _dtype_of(x: Any) -> DType:
 
 
 def _is_value(x: Any) -> builtins.bool:
-    return isinstance(x, Array | _core.Buffer | np.ndarray | np.generic | int | float)
+    return isinstance(x, Array | _core.Buffer | Holder | np.ndarray | np.generic | int | float)
 
 
 def result_type(*args: Any) -> DType:

@@ -66,8 +66,19 @@ class Choices {
 
  private:
   struct Inner {
-    ProgramPtr forward, replay;
+    bool saves_all;
+    ProgramPtr forward, replay;  ///< Null unless some of its values are saved, and some not.
   };
+
+  /// It is cached, so that the calls of one program share their derivative.
+  static Inner choose_inside(const Program& program, const PolicyState& policy) {
+    return program.derived("choices " + policy.identity, [&]() -> Inner {
+      const Choices inside(program, &policy);
+      const ProgramPtr first = inside.forward();
+      if (inside.saves_all_ || first->outputs().size() == program.outputs().size()) return {inside.saves_all_};
+      return {false, first, inside.replay(*first)};
+    });
+  }
 
   Verdict ask(const PolicyState& policy, const Node* node, Var value) const {
     Intermediate asked{node ? name_of(node->op.primitive) : "input", "", {}, make_placeholder(program_.type(value))};
@@ -88,11 +99,9 @@ class Choices {
     const bool has_inside = is_call(primitive) || primitive == P::scan;
     bool saves_inside = true;
     if (has_inside) {
-      const Choices inside(node.op.program(), &policy);
-      saves_inside = inside.saves_all_;
-      const ProgramPtr first = inside.forward();
-      if (!saves_inside && first->outputs().size() > node.outputs.size())
-        inner_[&node] = {first, inside.replay(*first)};
+      const Inner inner = choose_inside(node.op.program(), policy);
+      saves_inside = inner.saves_all;
+      if (inner.replay) inner_[&node] = inner;
     }
     for (const Var output : node.outputs) {
       const bool is_free = node.inputs.empty() || primitive == P::broadcast || primitive == P::tag;

@@ -1,0 +1,142 @@
+"""The base class of modules, and random streams."""
+
+import contextlib
+import copy
+import dataclasses
+import enum
+import functools
+import inspect
+import types
+from collections.abc import Iterable, Iterator
+from typing import Any, Self, dataclass_transform
+
+import numpy as np
+
+from ramie import _core, tree
+from ramie._core import Array
+from ramie._jit import ShapeDtypeStruct
+from ramie.nn._variables import Param, State, StreamPart, Variable
+from ramie.typing import ArrayLike
+
+
+class Mode(enum.StrEnum):
+    """A static field for what differs between training and evaluation. See `nn.train` and `nn.eval`."""
+
+    train = "train"
+    eval = "eval"
+
+
+@dataclass_transform(eq_default=False)
+class Module:
+    """A tree of variables and other modules, with fields as in a dataclass, or an `__init__` of its own.
+
+    An attribute that is not an array or a container is static: a new value of it means a new trace.
+    """
+
+    _is_module = True
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        declared = inspect.get_annotations(cls)
+        for name in declared:
+            if isinstance(default := vars(cls).get(name), Variable | Module):
+                setattr(cls, name, dataclasses.field(default_factory=functools.partial(_new_copy, default)))
+        dataclasses.dataclass(cls, init=bool(declared) and "__init__" not in vars(cls), eq=False, repr=False)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        old = vars(self).get(name)
+        if isinstance(old, Variable) and value is not old:
+            if not isinstance(value, Variable | None):
+                raise _core.Error(f"{name} is a {type(old).__name__}, which this would replace; assign to {name}.value")
+            if value is not None and value.value is not None and _core.current_call():
+                # Under a transform this can be lost, as any write can.
+                _core.note_write(old._label, old._born, old._made, old.value, value._array(), old._find_path)
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
+
+
+def _new_copy(default: Any) -> Any:
+    made = copy.deepcopy(default)
+    for variable in _core.variables_in(made):
+        variable._made = variable._born
+    return made
+
+
+class Rng(Module):
+    """A stream of random keys, from a seed or a key. Its name is its collection. Without a seed it is empty."""
+
+    key: Variable
+    count: Variable
+
+    def __init__(self, seed: ArrayLike | None = None, name: str = "default") -> None:
+        self.key = StreamPart(None if seed is None else _core.stream_key(seed), name)
+        self.count = StreamPart(None if seed is None else _core.astype(0, np.uint32), name)
+
+    def next(self) -> Array:
+        """A key that it has not given before."""
+        key = _core.drawn_key(self.key.value, self.count.value)
+        self.count.value = self.count + 1
+        return key
+
+    def fork(self, name: str = "default") -> Self:
+        """A new stream, which shares no key with this one."""
+        return type(self)(self.next(), name)
+
+
+def require_stream(rng: Rng) -> Rng:
+    if not isinstance(rng, Rng):
+        raise _core.Error(f"a layer draws its keys from a stream, such as nn.Rng(0), not from {rng!r:.80}")
+    return rng
+
+
+def named_variables(module: Any) -> Iterator[tuple[str, Variable]]:
+    return zip(_core.variable_paths(tree.structure(module)), _core.variables_in(module), strict=True)
+
+
+def _find_path(variable: Variable) -> str:
+    """For a message: the variable's path in the outermost module that a running function holds."""
+    paths = [""]
+    for caller in inspect.stack(0):
+        for module in [x for x in caller.frame.f_locals.values() if isinstance(x, Module)]:
+            paths += [path for path, own in named_variables(module) if own is variable]
+    return max(paths, key=len)
+
+
+def closed_over(f: Any) -> Iterator[Any]:
+    """What a callable holds, one level deep."""
+    if isinstance(f, functools.partial):
+        yield from (f.func, *f.args, *f.keywords.values())
+    elif isinstance(f, types.MethodType):
+        yield f.__self__
+    elif isinstance(f, types.FunctionType):
+        yield from _contents(f.__closure__ or ())
+
+
+def _contents(cells: Iterable[types.CellType]) -> Iterator[Any]:
+    for cell in cells:
+        with contextlib.suppress(ValueError):  # It is not yet bound.
+            yield cell.cell_contents
+
+
+def _classify(field: Any) -> dict[str, Any] | bool:
+    """The attributes of a dataclass, True for an array, or False for a static value, which must not change unseen."""
+    if isinstance(field, type | enum.Enum | np.generic | np.dtype):
+        return False
+    if dataclasses.is_dataclass(field) and not isinstance(field, ShapeDtypeStruct):
+        return {each.name: getattr(field, each.name) for each in dataclasses.fields(field)}
+    if hasattr(field, "shape") and hasattr(field, "dtype"):
+        return True
+    if callable(field):
+        if any(isinstance(x, Module | Variable) for x in closed_over(field)):
+            raise _core.Error(f"the field {field!r:.80} holds a module that transforms cannot see; make that a field")
+    elif field.__hash__ is None or (type(field).__eq__ is object.__eq__ and getattr(field, "__dict__", None)):
+        raise _core.Error(
+            f"a module's field cannot be {field!r:.80}, which may change unseen; use a dataclass or a tuple"
+        )
+    return False
+
+
+Variable._find_path = _find_path
+_core.register_modules(Module, Variable, (Param, State, StreamPart), _classify)

@@ -1,0 +1,75 @@
+#include <fmt/ranges.h>
+
+#include "array/devices.h"
+#include "array/places.h"
+#include "array/slots.h"
+#include "array/trace.h"
+#include "io/safetensors.h"
+#include "ramie/device.h"
+
+namespace ramie::detail {
+namespace {
+
+/// The first few names of `a` that `b` lacks, or nothing.
+std::string names_missing(const auto& a, const auto& b) {
+  constexpr size_t kShown = 5;
+  std::vector<std::string_view> names;
+  for (const auto& entry : a) {
+    if (!b.contains(entry.first))
+      names.push_back(entry.first.empty() ? "an array with no path" : std::string_view(entry.first));
+  }
+  if (names.size() <= kShown) return fmt::to_string(fmt::join(names, ", "));
+  return fmt::format("{} and {} more", fmt::join(head(names, kShown), ", "), names.size() - kShown);
+}
+
+Array placed_like(Array x, const Array& like) {
+  if (!data_of(like).shards.empty() && storage_of(like)->committed) x = device_put(x, like.device(), kNowhere);
+  return moved(x, type_of(like).placement.memory);
+}
+
+}  // namespace
+
+void save(const std::filesystem::path& file, const Tree& tree, const io::Metadata& metadata, SourceLocation where) {
+  const Scope scope("io::save", where);
+  save_safetensors(file, by_path(tree), metadata);
+}
+
+Tree load(const std::filesystem::path& file, Tree like, SourceLocation where) {
+  const Scope scope("io::load", where);
+  const SafetensorsFile stored(file);
+  const NamedArrays wanted = by_path(like);
+  const std::string missing = names_missing(wanted, stored.entries());
+  const std::string extra = names_missing(stored.entries(), wanted);
+  if (!missing.empty())
+    stored.file().refuse("it lacks {}{}", missing, extra.empty() ? "" : ", and has instead " + extra);
+  if (!extra.empty()) stored.file().refuse("it also has {}, for which the tree has no place", extra);
+  for (const auto& [path, x] : wanted) {
+    const Type& type = stored.entries().at(path).type;
+    if (type.dtype != x.dtype() || type.shape != x.shape())
+      stored.file().refuse("{} is {} there, but {} in the tree", path, to_string(type), type_name(x));
+  }
+  for (Array* leaf = like.leaves.begin(); const std::string& path : like.structure.paths()) {
+    *leaf = placed_like(stored.read(path), *leaf);
+    ++leaf;
+  }
+  return like;
+}
+
+}  // namespace ramie::detail
+
+namespace ramie::io {
+
+NamedArrays load_arrays(const std::filesystem::path& file, SourceLocation where) {
+  const detail::Scope scope("io::load_arrays", where);
+  const detail::SafetensorsFile stored(file);
+  NamedArrays arrays;
+  for (const auto& [name, entry] : stored.entries()) arrays.emplace(name, stored.read(name));
+  return arrays;
+}
+
+Metadata load_metadata(const std::filesystem::path& file, SourceLocation where) {
+  const detail::Scope scope("io::load_metadata", where);
+  return detail::SafetensorsFile(file).metadata();
+}
+
+}  // namespace ramie::io

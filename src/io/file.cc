@@ -1,0 +1,122 @@
+#include "io/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "array/devices.h"
+
+namespace ramie::detail {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+/// Repeats a system call that a signal interrupted, and throws if it fails.
+template <class Call>
+auto checked(const Call& call) {
+  const auto result = TEMP_FAILURE_RETRY(call());
+  if (result < 0) throw std::system_error(errno, std::generic_category());
+  return result;
+}
+
+/// Opens the file that a save is written to, once no other save holds it. It has one name, so that a save that was
+/// killed leaves no more than the next one replaces.
+Descriptor claim(const fs::path& partial) {
+  while (true) {
+    Descriptor file(checked([&] { return open(partial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666); }));
+    checked([&] { return flock(file.get(), LOCK_EX); });
+    struct stat held{};
+    struct stat named{};
+    checked([&] { return fstat(file.get(), &held); });
+    if (stat(partial.c_str(), &named) == 0 && named.st_ino == held.st_ino)
+      return file;  // Else the other has renamed it.
+  }
+}
+
+void write_all(int fd, std::span<const std::string_view> pieces) {
+  checked([&] { return ftruncate(fd, 0); });
+  for (std::string_view rest : pieces) {
+    while (!rest.empty()) rest.remove_prefix(checked([&] { return write(fd, rest.data(), rest.size()); }));
+  }
+  checked([&] { return fsync(fd); });
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+InputFile::InputFile(fs::path path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status{};
+  if (descriptor_.get() < 0 || fstat(descriptor_.get(), &status) != 0) refuse("{}", last_error());
+  if (!S_ISREG(status.st_mode)) refuse("it is {}", S_ISDIR(status.st_mode) ? "a folder" : "not a regular file");
+  size_ = status.st_size;
+}
+
+void InputFile::read(size_t offset, void* target, size_t bytes) const {
+  for (size_t done = 0; done < bytes;) {
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(pread(descriptor_.get(), static_cast<char*>(target) + done, bytes - done, offset + done));
+    if (count <= 0) refuse("{}", count < 0 ? last_error() : "it was cut short while it was read");
+    done += count;
+  }
+}
+
+std::string InputFile::text(size_t offset, size_t bytes) const {
+  if (offset > size_ || bytes > size_ - offset)
+    refuse("it is cut short: it ends within its header, after {} bytes", size_);
+  std::string characters(bytes, '\0');
+  read(offset, characters.data(), bytes);
+  return characters;
+}
+
+Array InputFile::array(size_t offset, Type type, bool big_endian) const {
+  StoragePtr storage = Storage::allocate(default_device(), type.bytes());
+  const std::span<std::byte> bytes(storage->memory()->data(), type.bytes());
+  read(offset, bytes.data(), bytes.size());
+  for (size_t at = 0; big_endian && at < bytes.size(); at += itemsize(type.dtype))
+    std::ranges::reverse(bytes.subspan(at, itemsize(type.dtype)));
+  if (type.dtype == bool_ && std::ranges::any_of(bytes, [](std::byte flag) { return flag > std::byte{1}; }))
+    refuse("it is damaged: a bool is neither 0 nor 1");
+  return make_stored(std::move(type), std::move(storage));
+}
+
+std::optional<size_t> checked_bytes(const Type& type) {
+  auto bytes = static_cast<int64_t>(itemsize(type.dtype));
+  for (const int64_t size : type.shape) {
+    if (size < 0 || __builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes)) return {};
+  }
+  return type.bytes();
+}
+
+std::string_view bytes_of(const Elements& elements) {
+  return {static_cast<const char*>(elements.tensor.data), elements.tensor.type->bytes()};
+}
+
+void replace_file(const fs::path& path, std::span<const std::string_view> pieces) try {
+  const fs::path target = fs::weakly_canonical(fs::absolute(path));
+  const fs::file_status old = fs::status(target);
+  if (fs::exists(old) && !fs::is_regular_file(old))
+    fail<io::FileError>("cannot save {}: it is there, and is not a file", path.string());
+  const fs::path partial = target.string() + ".partial";
+  const Descriptor file = claim(partial);
+  try {
+    if (fs::exists(old)) fs::permissions(partial, old.permissions() | fs::perms::owner_write);
+    write_all(file.get(), pieces);
+    fs::rename(partial, target);
+  } catch (const std::system_error&) {
+    unlink(partial.c_str());
+    throw;
+  }
+  const Descriptor folder(checked([&] { return open(target.parent_path().c_str(), O_RDONLY | O_CLOEXEC); }));
+  checked([&] { return fsync(folder.get()); });
+} catch (const std::system_error& error) {
+  fail<io::FileError>("cannot save {}: {}", path.string(), error.code().message());
+}
+
+}  // namespace ramie::detail

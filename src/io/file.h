@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "array/array_data.h"
+#include "ramie/io.h"
+
+namespace ramie::detail {
+
+static_assert(std::endian::native == std::endian::little, "the formats are read and written as they are in memory");
+
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept { return std::swap(fd_, other.fd_), *this; }
+  ~Descriptor();
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+class InputFile {
+ public:
+  explicit InputFile(std::filesystem::path path);
+
+  size_t size() const { return size_; }
+  std::string text(size_t offset, size_t bytes) const;
+  /// The caller has seen that the file is long enough.
+  Array array(size_t offset, Type type, bool big_endian = false) const;
+
+  template <class... Args>
+  [[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args) const {
+    fail<io::FileError>("cannot load {}: {}", path_.string(), fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+ private:
+  void read(size_t offset, void* target, size_t bytes) const;
+
+  std::filesystem::path path_;
+  Descriptor descriptor_;
+  size_t size_ = 0;
+};
+
+/// The bytes of such an array, or nothing if they overflow.
+std::optional<size_t> checked_bytes(const Type& type);
+std::string_view bytes_of(const Elements& elements);
+
+/// Replaces a file by these pieces, atomically and durably.
+void replace_file(const std::filesystem::path& path, std::span<const std::string_view> pieces);
+
+}  // namespace ramie::detail

@@ -1,0 +1,217 @@
+#include "io/safetensors.h"
+
+#include <xxhash.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+namespace ramie::detail {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr size_t kLengthBytes = 8;
+constexpr size_t kHeaderLimit = 16 << 20;
+constexpr size_t kRankLimit = 64;
+constexpr std::string_view kVersion = "1";
+constexpr const char* kMetadataKey = "__metadata__";
+constexpr const char* kVersionKey = "ramie.version";
+constexpr const char* kChecksumsKey = "ramie.checksums";
+constexpr size_t kChecksumDigits = 16;
+
+/// In the order of `DType`.
+constexpr std::array<std::string_view, 13> kDTypeNames = {"BOOL", "I8",  "I16", "I32",  "I64", "U8", "U16",
+                                                          "U32",  "U64", "F16", "BF16", "F32", "F64"};
+
+std::string hashed(std::string_view description, std::string_view bytes) {
+  return fmt::format(
+      "{:016x}", XXH3_64bits_withSeed(bytes.data(), bytes.size(), XXH3_64bits(description.data(), description.size())));
+}
+
+std::string checksum(const std::string& name, const Elements& x) {
+  return hashed(Json::array({name, kDTypeNames[static_cast<int>(x.value.dtype())],
+                             std::vector(x.value.shape().begin(), x.value.shape().end())})
+                    .dump(),
+                bytes_of(x));
+}
+
+std::string checksum(const io::Metadata& metadata) { return hashed(Json(metadata).dump(), {}); }
+
+/// Takes the header event by event, and stops at the first that cannot belong to one. So no document is built, however
+/// deep or wide the text.
+class HeaderReader final : public Json::json_sax_t {
+ public:
+  HeaderReader(const InputFile& file, std::map<std::string, SafetensorsFile::Entry>& entries, io::Metadata& metadata)
+      : file_(file), entries_(entries), metadata_(metadata) {}
+
+  bool start_object(size_t /*size*/) override {
+    fields_.clear();
+    return ++depth_ <= 2 || unexpected();
+  }
+  bool end_object() override {
+    if (depth_-- == 2 && !in_metadata() && fields_.size() != 3) refuse("lacks its dtype, shape or data_offsets");
+    return true;
+  }
+  bool key(std::string& text) override {
+    (depth_ == 1 ? name_ : field_) = text;
+    if (depth_ == 1 && (in_metadata() ? std::exchange(saw_metadata_, true) : !entries_.try_emplace(name_).second))
+      refuse("is there twice");
+    if (depth_ == 2 && (in_metadata() ? metadata_.contains(field_) : !fields_.insert(field_).second))
+      refuse("has a key twice");
+    return true;
+  }
+  bool string(std::string& text) override {
+    if (depth_ != 2 || (!in_metadata() && field_ != "dtype")) return unexpected();
+    if (in_metadata()) return metadata_.emplace(field_, std::move(text)).second;
+    const auto* found = std::ranges::find(kDTypeNames, text);
+    if (found == kDTypeNames.end()) refuse(fmt::format("has the dtype {:.40}, which Ramie lacks", text));
+    entries_[name_].type.dtype = static_cast<DType>(found - kDTypeNames.begin());
+    return true;
+  }
+
+  bool start_array(size_t /*size*/) override {
+    numbers_ = {};
+    return (depth_++ == 2 && !in_metadata() && (field_ == "shape" || field_ == "data_offsets")) || unexpected();
+  }
+  bool number_unsigned(std::uint64_t value) override {
+    if (depth_ != 3) return unexpected();
+    if (numbers_.size() == kRankLimit) refuse(fmt::format("has more than {} axes", kRankLimit));
+    if (value > INT64_MAX) refuse("has a size or an offset that overflows");
+    numbers_.push_back(static_cast<int64_t>(value));
+    return true;
+  }
+  bool end_array() override {
+    --depth_;
+    SafetensorsFile::Entry& entry = entries_[name_];
+    if (field_ == "shape") return entry.type.shape = numbers_, true;
+    if (numbers_.size() != 2) refuse("needs two offsets");
+    std::tie(entry.begin, entry.end) = std::pair{numbers_[0], numbers_[1]};
+    return true;
+  }
+
+  bool null() override { return (depth_ == 1 && in_metadata()) || unexpected(); }
+  bool boolean(bool /*value*/) override { return unexpected(); }
+  bool number_integer(int64_t /*value*/) override { refuse("has a negative size or offset"); }
+  bool number_float(double /*value*/, const std::string& /*text*/) override {
+    refuse("has a number that is not whole, or overflows");
+  }
+  bool binary(Json::binary_t& /*value*/) override { return unexpected(); }
+  bool parse_error(size_t position, const std::string& /*token*/, const Json::exception& /*error*/) override {
+    file_.refuse("it is damaged: its header stops being JSON at byte {}", kLengthBytes + position);
+  }
+
+ private:
+  bool in_metadata() const { return name_ == kMetadataKey; }
+  [[noreturn]] void refuse(std::string_view cause) const { file_.refuse("the entry {:.200} {}", name_, cause); }
+  [[noreturn]] bool unexpected() const { refuse("has something that the format does not allow"); }
+
+  const InputFile& file_;
+  std::map<std::string, SafetensorsFile::Entry>& entries_;
+  io::Metadata& metadata_;
+  int depth_ = 0;
+  bool saw_metadata_ = false;
+  std::string name_, field_;
+  std::set<std::string> fields_;
+  Shape numbers_;
+};
+
+}  // namespace
+
+SafetensorsFile::SafetensorsFile(const std::filesystem::path& path) : file_(path) {
+  const std::string start = file_.text(0, kLengthBytes + 1);
+  if (start.back() != '{') file_.refuse("it is not a safetensors file");
+  std::uint64_t length = 0;
+  std::memcpy(&length, start.data(), kLengthBytes);
+  if (length > kHeaderLimit) file_.refuse("its header has {} bytes, and the limit is {}", length, kHeaderLimit);
+  const std::string header = file_.text(kLengthBytes, length);
+  // The parser would take a null character for the end of the text.
+  if (header.find('\0') != std::string::npos) file_.refuse("it is damaged: its header is not text");
+  HeaderReader reader(file_, entries_, metadata_);
+  Json::sax_parse(header, &reader);
+  data_start_ = kLengthBytes + length;
+  take_own_metadata();
+  check_offsets();
+}
+
+void SafetensorsFile::take_own_metadata() {
+  const auto version = metadata_.extract(kVersionKey);
+  const auto checksums = metadata_.extract(kChecksumsKey);
+  if (!version && !checksums) return;  // Another program wrote it.
+  if (version && version.mapped() != kVersion)
+    file_.refuse("it has format version {:.20}, and this Ramie reads version {}; use a newer one", version.mapped(),
+                 kVersion);
+  if (!version || !checksums || checksums.mapped().size() != kChecksumDigits * (entries_.size() + 1) ||
+      !checksums.mapped().starts_with(checksum(metadata_))) {
+    file_.refuse("it is damaged: its metadata does not match its checksums");
+  }
+  for (size_t at = 0; auto& [name, entry] : entries_)
+    entry.checksum = checksums.mapped().substr(at += kChecksumDigits, kChecksumDigits);
+}
+
+void SafetensorsFile::check_offsets() const {
+  std::vector<std::tuple<size_t, size_t, std::string_view>> spans;
+  for (const auto& [name, entry] : entries_) {
+    if (entry.end < entry.begin || checked_bytes(entry.type) != entry.end - entry.begin)
+      file_.refuse("{} is {}, which does not fill its bytes from {} to {}", name, to_string(entry.type), entry.begin,
+                   entry.end);
+    spans.emplace_back(entry.begin, entry.end, name);
+  }
+  std::ranges::sort(spans);
+  size_t covered = 0;
+  for (const auto& [begin, end, name] : spans) {
+    if (begin != covered)
+      file_.refuse("{} {}", name, begin < covered ? "overlaps the array before it" : "has a gap before it");
+    covered = end;
+  }
+  if (const size_t present = file_.size() - data_start_; covered != present)
+    file_.refuse("it is {}: its arrays take {} bytes, and it has {}", covered > present ? "cut short" : "too long",
+                 covered, present);
+}
+
+Array SafetensorsFile::read(const std::string& name) const {
+  const Entry& entry = entries_.at(name);
+  Array x = file_.array(data_start_ + entry.begin, entry.type);
+  if (entry.checksum && *entry.checksum != checksum(name, detail::read(x)))
+    file_.refuse("it is damaged: {} does not match its checksum", name);
+  return x;
+}
+
+void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays, io::Metadata metadata) try {
+  for (const auto& [key, text] : metadata) {
+    if (key.starts_with("ramie."))
+      fail(R"(the metadata cannot have "{}": keys that begin with "ramie." are the format's)", key);
+  }
+  std::string checksums = checksum(metadata);
+  std::vector<std::pair<std::string, Elements>> all;
+  for (const auto& [name, x] : arrays) {
+    if (name == kMetadataKey || x.ndim() > static_cast<int64_t>(kRankLimit))
+      fail("the format cannot hold {} as {}", type_name(x), name);
+    checksums += checksum(name, all.emplace_back(name, read(x)).second);
+  }
+  metadata.emplace(kVersionKey, kVersion);
+  metadata.emplace(kChecksumsKey, checksums);
+
+  // With the widest first, each array is aligned.
+  std::ranges::sort(all, {}, [](const auto& x) {
+    return std::pair(-static_cast<int>(itemsize(x.second.value.dtype())), std::string_view(x.first));
+  });
+  Json header = {{kMetadataKey, metadata}};
+  std::vector<std::string_view> pieces(2);
+  for (size_t offset = 0; const auto& [name, x] : all) {
+    const size_t begin = std::exchange(offset, offset + pieces.emplace_back(bytes_of(x)).size());
+    header[name] = {{"dtype", kDTypeNames[static_cast<int>(x.value.dtype())]},
+                    {"shape", std::vector(x.value.shape().begin(), x.value.shape().end())},
+                    {"data_offsets", {begin, offset}}};
+  }
+  std::string text = header.dump();
+  text.resize(ceil_div(std::ssize(text), kLengthBytes) * kLengthBytes, ' ');
+  const std::uint64_t length = text.size();
+  if (length > kHeaderLimit) fail("the header would have {} bytes, and the limit is {}", length, kHeaderLimit);
+  pieces[0] = {reinterpret_cast<const char*>(&length), kLengthBytes};
+  pieces[1] = text;
+  replace_file(path, pieces);
+} catch (const Json::type_error&) {
+  fail("paths and metadata must be UTF-8 text");
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "io/file.h"
+
+namespace ramie::detail {
+
+/// A safetensors file whose header has been checked in full.
+class SafetensorsFile {
+ public:
+  struct Entry {
+    Type type;
+    size_t begin = 0, end = 0;  ///< In the bytes after the header.
+    std::optional<std::string> checksum = {};
+  };
+
+  explicit SafetensorsFile(const std::filesystem::path& path);
+
+  const InputFile& file() const { return file_; }
+  const std::map<std::string, Entry>& entries() const { return entries_; }
+  /// Without Ramie's own.
+  const io::Metadata& metadata() const { return metadata_; }
+  /// Throws if it is damaged.
+  Array read(const std::string& name) const;
+
+ private:
+  void check_offsets() const;
+  void take_own_metadata();
+
+  InputFile file_;
+  size_t data_start_ = 0;
+  std::map<std::string, Entry> entries_;
+  io::Metadata metadata_;
+};
+
+void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays, io::Metadata metadata);
+
+}  // namespace ramie::detail

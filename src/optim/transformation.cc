@@ -1,0 +1,60 @@
+#include "ramie/optim/transformation.h"
+
+#include "array/slots.h"
+#include "optim/state.h"
+
+namespace ramie::detail {
+
+optim::State init_optimizer(const optim::GradientTransformation& optimizer, const Tree& params, SourceLocation where) {
+  const Scope scope("optim::init", where);
+  const NamedArrays named = by_path(trainable_part(params));
+  for (const auto& [path, x] : named) {
+    if (!is_floating(x.dtype())) fail("parameters must be floats, but {} is {}", path, type_name(x));
+  }
+  return optimizer.init_named(named);
+}
+
+Tree update_optimizer(const optim::GradientTransformation& optimizer, Tree grads, optim::State& state,
+                      const Tree& params, SourceLocation where) {
+  const Scope scope("optim::update", where);
+  grads = trainable_part(grads);
+  NamedArrays updates = by_path(grads);
+  const NamedArrays all = by_path(params);
+  NamedArrays matching;
+  for (auto& [path, g] : updates) {
+    g = widened(as_floating(g));
+    if (all.empty()) continue;
+    if (!all.contains(path) || all.at(path).shape() != g.shape())
+      fail("the gradient at {} is {}, but there is no such parameter", path, type_name(g));
+    matching.emplace(path, all.at(path));
+  }
+  optimizer.update_named(updates, state, matching);
+  for (size_t i = 0; const std::string& path : grads.structure.paths()) {
+    if (!updates.contains(path)) fail("the transformation gave no update for {}", path);
+    grads.leaves[i++] = updates.at(path);
+  }
+  return grads;
+}
+
+Tree apply_updates(Tree params, const Tree& updates, SourceLocation where) {
+  const Scope scope("apply_updates", where);
+  match_leaves(params.structure, updates.structure);
+  Slots slots = slots_of(params);
+  for (auto slot = slots.begin(); const Slot& update : slots_of(updates)) {
+    Slot& param = *slot++;
+    if (!param.trainable() || !update.value.defined()) continue;
+    if (!param.value.defined() || param.value.shape() != update.value.shape())
+      fail("the update at {} is {}, but there is no such parameter", path_of(param, params.structure),
+           type_name(update.value));
+    param.value = promote_to(param.value + update.value, weak_dtype(param.value));
+  }
+  return refilled(params.structure, slots);
+}
+
+Array global_norm(const Arrays& arrays) {
+  Array squares = 0.0;
+  for (const Array& x : arrays) squares += sum(square(widened(as_floating(x))));
+  return sqrt(squares);
+}
+
+}  // namespace ramie::detail
