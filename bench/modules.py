@@ -95,7 +95,8 @@ def main() -> None:
         both = [ramie_training(lift), ramie_training(unlifted)]
         ratio = statistics.median(seconds(*both[0]) / seconds(*both[1]) for _ in range(41))
         print(
-            f"| nn.{lift} | {our_traces} | {their_traces} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f} | {ratio:.3f} |",
+            f"| nn.{lift} | {our_traces} | {their_traces} | {ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}",
+            f"| {ratio:.3f} |",
             flush=True,
         )
 

@@ -86,15 +86,15 @@ Node described(nb::handle object, Kind kind, nb::handle names, nb::handle rest) 
   return {kind, 0, nullptr, static_value(nb::make_tuple(object.type(), names, rest))};
 }
 
-/// Nothing for a leaf.
-std::optional<Parts> container_parts(nb::handle object) {
+/// Nothing for a leaf. In a module a dict keeps its order, since a call may go through it in turn.
+std::optional<Parts> container_parts(nb::handle object, bool in_module) {
   PyObject* raw = object.ptr();
   if (object.is_none()) return container({Kind::optional}, nb::tuple());
   if (PyTuple_CheckExact(raw)) return container({Kind::sequence}, nb::borrow(object));
   if (PyList_CheckExact(raw)) return container(list_node(), nb::borrow(object));
   if (PyDict_CheckExact(raw)) {
     nb::list keys = nb::borrow<nb::dict>(object).keys();
-    keys.sort();
+    if (!in_module) keys.sort();
     nb::list values;
     for (const nb::handle key : keys) values.append(object[key]);
     return container(described(object, Kind::mapping, nb::tuple(keys), nb::none()), values);
@@ -165,7 +165,7 @@ void Dissector::take_apart(nb::handle object, detail::FunctionRef<void(std::opti
   if (nb::isinstance<Array>(object)) return visit({});
   const bool is_variable = is_a(object, support().variable);
   if (!is_variable && !is_a(object, support().module)) {
-    std::optional<Parts> parts = container_parts(object);
+    std::optional<Parts> parts = container_parts(object, in_module_);
     return visit(parts || !in_module_ ? std::move(parts) : field_parts(object));
   }
   std::optional<Parts> parts = is_variable ? variable_parts(object) : attribute_parts(object, object.attr("__dict__"));

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ramie._core import Array
 
-_ARITHMETIC = ["add", "sub", "mul", "truediv", "floordiv", "mod", "pow", "matmul", "and", "or", "xor", "lshift", "rshift"]  # fmt: skip
+_ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _OTHER_OPERATORS = "eq ne lt le gt ge neg pos abs invert divmod rdivmod round getitem iter"
 READERS = ["__bool__", "__float__", "__int__", "__index__", "item", "tolist", "tobytes"]
 
@@ -42,10 +42,11 @@ def array_members(array_of: Callable[[Any], Array], write: Callable[[Any, Array]
             raise AttributeError(f"a {type(holder).__name__} has no attribute {name!r}")
         return getattr(array_of(holder), name)
 
-    operators = [*_ARITHMETIC, *(f"r{name}" for name in _ARITHMETIC), *_OTHER_OPERATORS.split()]
+    arithmetic = _ARITHMETIC.split()
+    operators = [*arithmetic, *(f"r{name}" for name in arithmetic), *_OTHER_OPERATORS.split()]
     return {
         **{f"__{name}__": forwarded(f"__{name}__", array_of) for name in operators},
-        **{f"__i{name}__": in_place(f"__{name}__") for name in _ARITHMETIC},
+        **{f"__i{name}__": in_place(f"__{name}__") for name in arithmetic},
         "__array_priority__": 100,
         "__getattr__": attribute,
         "__hash__": None,

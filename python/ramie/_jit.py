@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import MethodType
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
 
 from ramie import _core, _dtypes, tree
 from ramie._core import Array
@@ -118,6 +118,23 @@ class Jitted(_core.Jit):
         return Stage(self, (args, kwargs), self._traced(*args, **kwargs))
 
 
+@overload
+def jit(
+    fun: Callable[..., Any],
+    *,
+    static_argnums: Positions = None,
+    static_argnames: Names = None,
+    donate_argnums: Positions = None,
+    donate_argnames: Names = None,
+) -> Jitted: ...
+@overload
+def jit(
+    *,
+    static_argnums: Positions = None,
+    static_argnames: Names = None,
+    donate_argnums: Positions = None,
+    donate_argnames: Names = None,
+) -> Callable[[Callable[..., Any]], Jitted]: ...
 def jit(
     fun: Callable[..., Any] | None = None,
     *,

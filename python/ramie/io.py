@@ -30,7 +30,7 @@ def save(file: Path, arrays: Any, metadata: Mapping[str, str] | None = None) -> 
 
 
 def load(file: Path, like: T) -> T:
-    """A copy of `like`, which may come from `eval_shape`, with the file's arrays. Paths, shapes and dtypes must match."""
+    """A copy of `like`, which may come from `eval_shape`, with the file's arrays. Their paths and types must match."""
     return cast(T, _core.load(os.fspath(file), with_placeholders(tree.map(_exact, like))))
 
 

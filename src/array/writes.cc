@@ -97,7 +97,7 @@ void WriteLog::require_returned(const Tree& result) const {
     if (!source && change.first.defined() && Trace::is_own(change.first)) continue;
     fail(
         "the function changes {} but does not return it, so the change would be lost; return the module too, or use "
-        "the lifted transform from nn",
+        "the lifted transform from nn, and call the module itself rather than a copy",
         describe(change.label, source ? "argument " + path_of(*source, arguments_.structure) : ""));
   }
 }

@@ -69,7 +69,8 @@ void write_back(const nn::Changes& changes, const std::vector<Variable*>& variab
   for (size_t i = 0; i < changes.size(); ++i) {
     if (!changes[i]) continue;
     if (!variables[i])
-      fail("the call changes {}, which is const; pass a module that can change, or set it to eval mode", path(i));
+      fail("the call changes {}, which is const or a temporary; use a module that you keep, or set it to eval mode",
+           path(i));
     if (std::ranges::count(variables, variables[i]) > 1)
       fail("the call changes {}, which it is passed twice; pass it once", path(i));
   }

@@ -49,6 +49,8 @@ Array selu(const Operand& x) {
   return 1.0507009873554805 * elu(x, 1.6732632423543772);
 }
 
+Array gelu(const Operand& x) { return gelu(x, {}); }
+
 Array gelu(const Operand& x, const GeluOptions& options) {
   const Scope scope("gelu", x.where);
   const Array real = as_floating(x);

@@ -28,7 +28,7 @@ Schedule cosine_between(const Array& first, const Array& last, const Array& step
 Schedule polynomial_schedule(const Array& init_value, const Array& end_value, double power,
                              const Array& transition_steps, const Array& transition_begin) {
   return [=](const Array& count) {
-    const Array left = 1 - clip((count - transition_begin) / maximum(transition_steps, 1), 0, 1);
+    const Array left = 1 - clip((count - maximum(transition_begin, 0)) / maximum(transition_steps, 1), 0, 1);
     return where(transition_steps > 0, end_value + (init_value - end_value) * pow(left, power), init_value);
   };
 }
@@ -54,7 +54,7 @@ Schedule exponential_decay(const Array& init_value, const Operand& transition_st
   require_positive(transition_steps, "transition_steps");
   require_positive(decay_rate, "decay_rate");
   return [=, steps = Array(transition_steps)](const Array& count) {
-    const Array periods = maximum(count - options.transition_begin, 0) / steps;
+    const Array periods = maximum(count - maximum(options.transition_begin, 0), 0) / steps;
     const Array value = init_value * pow(decay_rate, options.staircase ? floor(periods) : periods);
     return !options.end_value ? value
            : decay_rate < 1   ? maximum(value, *options.end_value)

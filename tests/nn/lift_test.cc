@@ -125,6 +125,7 @@ TEST(Lift, RefusesWhatAHitCouldNotRepeat) {
   Counter counter;
   EXPECT_FAILS(nn::jit([](Counter& a, Counter& b) { return a(b(0)); })(counter, counter), "passed twice");
   EXPECT_FAILS(nn::jit(&Counter::operator())(std::as_const(counter), 0), "argument 0.count, which is const");
+  EXPECT_FAILS(nn::remat(counter)(0), "argument 0.count, which is const or a temporary");
   EXPECT_FAILS(nn::jit([](Counter& own) { return own(zeros({2})) + zeros({3}); })(counter), "f32[3]");
   EXPECT_TRUE(holds(counter.count, {0}));
 }

@@ -111,7 +111,7 @@ def test_what_a_hit_could_not_repeat_is_refused():
     counter = Counter()
     with pytest.raises(Error, match="static fields"):
         nn.jit(lambda own: setattr(own, "factor", 2))(foo_class()(1))
-    with pytest.raises(Error, match="bare array at argument 0.factor"):
+    with pytest.raises(Error, match=r"bare array at argument 0\.factor"):
         nn.jit(lambda own: setattr(own, "factor", own.factor + 1))(foo_class()(rnp.ones(2)))
     with pytest.raises(Error, match="passed twice"):
         nn.jit(lambda a, b: a(b(0)))(counter, counter)
@@ -127,6 +127,42 @@ def test_a_function_sees_the_array_that_a_name_is_bound_to_now():
     gradient = nn.grad(lambda own: own(x).sum())
     for x in (X, X[:2]):
         assert_alike(gradient(layer).weight[:, 0], x.sum(0))
+
+
+def test_a_function_sees_what_its_helpers_and_containers_hold_now():
+    layer, teacher, batch = nn.Linear(4, 1, nn.Rng(0)), nn.Linear(4, 1, nn.Rng(1)), {}
+
+    def target():
+        return scale * teacher(batch["x"])
+
+    def error(own):
+        return sum((own(x) * target()).sum() for x in batch.values())
+
+    def assert_fresh():
+        assert_alike(nn.grad(error)(layer), ramie.grad(error)(layer))
+
+    scale, batch["x"] = 1.0, X
+    assert_fresh()
+    scale = 2.0
+    assert_fresh()
+    batch["x"] = X + 1
+    assert_fresh()
+    teacher.weight += 1
+    assert_fresh()
+
+
+def test_a_dict_of_layers_keeps_its_order():
+    class Tower(nn.Module):
+        layers: dict
+
+        def __call__(self, x):
+            for layer in self.layers.values():
+                x = layer(x)
+            return x
+
+    rng = nn.Rng(0)
+    tower = Tower({"up": nn.Linear(4, 4, rng), "down": nn.Linear(4, 4, rng)})
+    assert_alike(nn.jit(tower)(X), tower(X))
 
 
 def test_threads_share_the_traces():

@@ -187,3 +187,20 @@ def test_a_field_that_could_change_unseen_is_compared_in_full_or_refused():
     for config, cause in ((Plain(), "may change unseen"), ({1}, "may change unseen"), (foo.__call__, "cannot see")):
         with pytest.raises(Error, match=cause):
             Foo(config)(1)
+
+
+def test_weights_cannot_hide_from_transforms():
+    layer = nn.Linear(4, 4, nn.Rng(0))
+
+    class Caller:
+        def __init__(self):
+            self.layer = layer
+
+        def __call__(self, x):
+            return self.layer(x)
+
+    for hidden in (ramie.jit(layer), Caller(), lambda x, own=layer: own(x)):
+        with pytest.raises(Error, match="holds a module that transforms cannot see"):
+            ramie.tree.leaves(nn.Sequential(hidden))
+    with pytest.raises(Error, match="would belong to the class"):
+        type("Shared", (nn.Module,), {"weight": nn.Param(1.0)})

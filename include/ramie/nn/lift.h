@@ -131,13 +131,18 @@ class Lifted : public M {
 
   Lifted() = default;
   Lifted(M module, Transform given = {}) : M(std::move(module)), transform_(std::move(given)) {}
+  /// As M is constructed.
+  template <class A, class B, class... Rest>
+    requires std::constructible_from<M, A, B, Rest...>
+  Lifted(A&& a, B&& b, Rest&&... rest) : M(std::forward<A>(a), std::forward<B>(b), std::forward<Rest>(rest)...) {}
 
   template <class... Args>
-  auto operator()(Args&&... args) {
+  auto operator()(Args&&... args) & {
     return detail::call_lifted(transform_, detail::CallModule<M>(), {nullptr, 0}, static_cast<M&>(*this), args...);
   }
+  /// For a temporary too, whose changes would be lost.
   template <class... Args>
-  auto operator()(Args&&... args) const {
+  auto operator()(Args&&... args) const& {
     return detail::call_lifted(transform_, detail::CallModule<M>(), {nullptr, 0}, static_cast<const M&>(*this),
                                args...);
   }

@@ -17,7 +17,8 @@ Array selu(const Operand& x);
 struct GeluOptions {
   bool approximate = true;  ///< By tanh rather than erf.
 };
-Array gelu(const Operand& x, const GeluOptions& options = {});
+Array gelu(const Operand& x);
+Array gelu(const Operand& x, const GeluOptions& options);
 
 Array sigmoid(const Operand& x);
 Array log_sigmoid(const Operand& x);

@@ -4,14 +4,15 @@ import enum
 import functools
 import types
 import weakref
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterator
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
 from ramie import _core
 from ramie._jit import Names, Positions, chosen_parameters
-from ramie.nn._module import Module, closed_over, named_variables
+from ramie.nn._captures import named_by
+from ramie.nn._module import Module, named_variables
 from ramie.nn._variables import Variable
 from ramie.tree_util import Partial
 
@@ -21,6 +22,8 @@ Statics: TypeAlias = frozenset[int | str]
 
 # A function's traces last as long as it does.
 _traces: weakref.WeakKeyDictionary[Function, _core.Traces] = weakref.WeakKeyDictionary()
+# A longer container is taken for a data set, which is not searched at every call.
+_MOST_PARTS = 256
 
 
 class _Static(Module):
@@ -39,10 +42,24 @@ class _Same:
         return isinstance(other, _Same) and self.held is other.held
 
 
-def _captured_arrays(f: Function) -> tuple[_Same, ...]:
-    """Those that `f` names. They are part of its key, so that binding a name to the next batch is not missed."""
-    named = [f.__globals__.get(name) for name in f.__code__.co_names] if isinstance(f, types.FunctionType) else []
-    return tuple(_Same(x) for x in (*closed_over(f), *named) if isinstance(x, (_core.Array, np.ndarray, Module)))
+def _arrays_in(x: Any, depth: int = 4) -> Iterator[Any]:
+    if isinstance(x, _core.Array | np.ndarray):
+        yield x
+    elif isinstance(x, Variable):
+        yield x.value
+    elif depth and isinstance(x, list | tuple | dict | Module):
+        parts = vars(x) if isinstance(x, Module) else x
+        if len(parts) <= _MOST_PARTS:
+            for part in parts.values() if isinstance(parts, dict) else parts:
+                yield from _arrays_in(part, depth - (not isinstance(part, Module)))
+
+
+def _captured(f: Function) -> tuple[Any, ...]:
+    """The arrays and floats that `f` names. They are in its key, so that the next batch or rate is not missed."""
+    named = list(named_by(f))
+    # Tracers are left out: a trace that captures one is not kept, and those that `f` notes in a list are dead.
+    arrays = (_Same(array) for x in named for array in _arrays_in(x) if not getattr(array, "_is_traced", False))
+    return (*arrays, *(x for x in named if type(x) is float))
 
 
 def with_statics(args: tuple[Any, ...], kwargs: dict[str, Any], statics: Statics) -> tuple[Any, dict[str, Any]]:
@@ -67,7 +84,7 @@ def replay_of(f: Function, unlift: Function = lambda module: module) -> Function
 
     @functools.wraps(f, updated=())
     def replay(*args: Any, **kwargs: Any) -> Any:
-        return traces.replay(run, (*map(unlift, args[:1]), *args[1:], kwargs), _captured_arrays(f))
+        return traces.replay(run, (*map(unlift, args[:1]), *args[1:], kwargs), _captured(f))
 
     return replay
 
@@ -152,7 +169,7 @@ def lift(transform: Transform) -> Function:
             return _lift_function(transform, replay_of(target), statics)
         if 0 in statics:
             raise _core.Error("static_argnums counts the module as 0, so the first argument of the call is 1")
-        lifted = _lift_class(transform, cls, statics)
+        lifted = _lift_class(transform, cast(Any, cls), statics)
         return lifted if target is cls else _seen_as(lifted, target)
 
     return apply

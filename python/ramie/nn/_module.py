@@ -1,20 +1,20 @@
 """The base class of modules, and random streams."""
 
-import contextlib
 import copy
 import dataclasses
 import enum
 import functools
 import inspect
-import types
-from collections.abc import Iterable, Iterator
-from typing import Any, Self, dataclass_transform
+import reprlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ramie import _core, tree
 from ramie._core import Array
 from ramie._jit import ShapeDtypeStruct
+from ramie.nn._captures import closed_over
 from ramie.nn._variables import Param, State, StreamPart, Variable
 from ramie.typing import ArrayLike
 
@@ -26,7 +26,6 @@ class Mode(enum.StrEnum):
     eval = "eval"
 
 
-@dataclass_transform(eq_default=False)
 class Module:
     """A tree of variables and other modules, with fields as in a dataclass, or an `__init__` of its own.
 
@@ -35,13 +34,21 @@ class Module:
 
     _is_module = True
 
+    if TYPE_CHECKING:
+
+        def __init__(self, *args: Any, **kwargs: Any) -> None: ...
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         declared = inspect.get_annotations(cls)
-        for name in declared:
-            if isinstance(default := vars(cls).get(name), Variable | Module):
-                setattr(cls, name, dataclasses.field(default_factory=functools.partial(_new_copy, default)))
-        dataclasses.dataclass(cls, init=bool(declared) and "__init__" not in vars(cls), eq=False, repr=False)
+        needs_init = bool(declared) and "__init__" not in vars(cls)
+        for name, default in list(vars(cls).items()):
+            if not isinstance(default, Variable | Module):
+                continue
+            if name not in declared or not needs_init:
+                raise _core.Error(f"{cls.__name__}.{name} would belong to the class; make it a field, or in __init__")
+            setattr(cls, name, dataclasses.field(default_factory=functools.partial(_new_copy, default)))
+        dataclasses.dataclass(cls, init=needs_init, eq=False, repr=False)
 
     def __setattr__(self, name: str, value: Any) -> None:
         old = vars(self).get(name)
@@ -53,6 +60,7 @@ class Module:
                 _core.note_write(old._label, old._born, old._made, old.value, value._array(), old._find_path)
         super().__setattr__(name, value)
 
+    @reprlib.recursive_repr()
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{name}={value!r}' for name, value in vars(self).items())})"
 
@@ -104,20 +112,8 @@ def _find_path(variable: Variable) -> str:
     return max(paths, key=len)
 
 
-def closed_over(f: Any) -> Iterator[Any]:
-    """What a callable holds, one level deep."""
-    if isinstance(f, functools.partial):
-        yield from (f.func, *f.args, *f.keywords.values())
-    elif isinstance(f, types.MethodType):
-        yield f.__self__
-    elif isinstance(f, types.FunctionType):
-        yield from _contents(f.__closure__ or ())
-
-
-def _contents(cells: Iterable[types.CellType]) -> Iterator[Any]:
-    for cell in cells:
-        with contextlib.suppress(ValueError):  # It is not yet bound.
-            yield cell.cell_contents
+def _compares_by_identity(cls: type) -> bool:
+    return not any("__eq__" in vars(base) for base in cls.__mro__[:-1])
 
 
 def _classify(field: Any) -> dict[str, Any] | bool:
@@ -131,7 +127,7 @@ def _classify(field: Any) -> dict[str, Any] | bool:
     if callable(field):
         if any(isinstance(x, Module | Variable) for x in closed_over(field)):
             raise _core.Error(f"the field {field!r:.80} holds a module that transforms cannot see; make that a field")
-    elif field.__hash__ is None or (type(field).__eq__ is object.__eq__ and getattr(field, "__dict__", None)):
+    elif field.__hash__ is None or (getattr(field, "__dict__", None) and _compares_by_identity(type(field))):
         raise _core.Error(
             f"a module's field cannot be {field!r:.80}, which may change unseen; use a dataclass or a tuple"
         )

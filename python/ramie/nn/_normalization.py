@@ -1,6 +1,6 @@
 """Normalisations. The features are the last axis, and statistics are taken in float32 at least."""
 
-from typing import Any
+from typing import Any, cast
 
 from ramie import _core
 from ramie import numpy as rnp
@@ -95,10 +95,9 @@ class BatchNorm(_Affine):
 
     def __call__(self, x: ArrayLike) -> Array:
         momentum = None if self.mode == Mode.eval else self.momentum
-        y: Array
         y, *running = _core.batch_norm(
             x, self.scale.value, self.bias.value, self.epsilon, self.mean, self.variance, momentum
         )
         if momentum is not None:
             self.mean.value, self.variance.value = running
-        return y
+        return cast(Array, y)

@@ -1,6 +1,5 @@
 """What can be done to any module, or to any tree of modules."""
 
-import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar, cast
@@ -34,9 +33,8 @@ def modules(module: Any) -> Iterator[Module]:
 
 def _set_mode(module: M, mode: Mode) -> M:
     for each in modules(module):
-        for name in {*vars(each), *(field.name for field in dataclasses.fields(cast(Any, each)))}:
-            if isinstance(getattr(each, name, None), Mode):
-                setattr(each, name, mode)
+        for name in {name for at in (each, *type(each).__mro__) for name, x in vars(at).items() if type(x) is Mode}:
+            setattr(each, name, mode)
     return module
 
 

@@ -1,4 +1,4 @@
-"""The lifted transforms. Each applies to an instance, a class, a method, or a function whose first argument is a module.
+"""The lifted transforms. Each applies to an instance, a class, a method, or a function of a module.
 
 Without a target each is a decorator. `static` stands for the `static_argnums` and `static_argnames` of `lift`.
 """
@@ -104,9 +104,11 @@ def _nested(axes: Any) -> Any:
 
 class _Vmap(_Stacking):
     def __call__(self, replay: Function) -> Function:
-        return lambda *args, **kwargs: _core.lifted_vmap(
-            _on_tuple(replay), (*args, kwargs), self.shared, self.split, self.axes_for(len(args) - 1, 0), self.out_axes, self.count,
-        )  # fmt: skip
+        def mapped(*args: Any, **kwargs: Any) -> Any:
+            layout = self.shared, self.split, self.axes_for(len(args) - 1, 0), self.out_axes, self.count
+            return _core.lifted_vmap(_on_tuple(replay), (*args, kwargs), *layout)
+
+        return mapped
 
 
 def vmap(

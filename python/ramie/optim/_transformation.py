@@ -1,16 +1,23 @@
 """Gradient transformations, and those that are made of others."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+
+import numpy as np
 
 from ramie import _core, tree
 from ramie._arguments import is_module
 from ramie._core import Array, Filter, Optimizer, Role
 from ramie._jit import eval_shape
+from ramie.nn._filters import as_filter
 
 T = TypeVar("T")
 Named: TypeAlias = dict[str, Array]
+
+# The core sees only arrays by path, but a mask that is a function takes the tree that the running call was given.
+_whole_tree: ContextVar[Any] = ContextVar("whole_tree")
 
 
 class GradientTransformation(NamedTuple):
@@ -24,17 +31,26 @@ class GradientTransformation(NamedTuple):
     update: Callable[..., Any]
 
 
+def _on_tree(whole: Any, call: Callable[..., Any], *args: Any) -> Any:
+    token = _whole_tree.set((whole, {}))
+    try:
+        return call(*args)
+    finally:
+        _whole_tree.reset(token)
+
+
 @dataclass(frozen=True)
 class _BuiltIn:
     core: Optimizer
 
     def init(self, params: Any) -> Any:
-        return _core.init_optimizer(self.core, params)
+        return _on_tree(params, _core.init_optimizer, self.core, params)
 
     def update(self, updates: Any, state: Named, params: Any = None) -> Any:
         if not isinstance(state, dict):
             raise _core.Error(f"update takes the gradients and then the state that init gave, not {state!r:.80}")
-        return _core.update_optimizer(self.core, updates, state, params)
+        whole = updates if params is None else params
+        return _on_tree(whole, _core.update_optimizer, self.core, updates, state, params)
 
 
 def from_core(core: Optimizer) -> GradientTransformation:
@@ -63,16 +79,26 @@ def _to_core(given: GradientTransformation) -> Optimizer:
     return Optimizer(lambda params: _by_path(given.init(params)), update)
 
 
+def _flags(mask: Any) -> dict[str, Any]:
+    """By path. They are worked out once a call."""
+    whole, known = _whole_tree.get()
+    if id(mask) not in known:
+        flags, structure = tree.flatten(mask(whole) if callable(mask) and not is_module(mask) else mask)
+        known[id(mask)] = dict(zip(structure._paths(), flags, strict=True))
+    return cast(dict[str, Any], known[id(mask)])
+
+
 def as_mask(mask: Any) -> _core.ParamMask:
     """From a filter, a prefix of the tree with bools for leaves, or a function of the tree that gives one."""
+    if any(isinstance(x, Filter | type) for x in (mask if isinstance(mask, list) else [mask])):
+        chosen = as_filter(mask)
+        return _core.ParamMask(lambda path, x: chosen.matches(Role.param, "params", path))
 
     def chooses(path: str, x: Array) -> bool:
-        if isinstance(mask, Filter):
-            return mask.matches(Role.param, "params", path)
-        flags, structure = tree.flatten(mask({path: x}) if callable(mask) and not is_module(mask) else mask)
-        for prefix, flag in zip(structure._paths(), flags, strict=True):
-            if isinstance(flag, bool) and (not prefix or f"{path}.".startswith(f"{prefix}.")):
-                return flag
+        flags, keys = _flags(mask), path.split(".")
+        for prefix in (".".join(keys[:length]) for length in range(len(keys) + 1)):
+            if isinstance(flags.get(prefix), bool | np.bool_):
+                return bool(flags[prefix])
         raise _core.Error(f"the mask has no bool for {path}; to choose by pattern, give nn.path(...)")
 
     return _core.ParamMask(chooses)
@@ -108,7 +134,7 @@ def with_master_weights(inner: GradientTransformation) -> GradientTransformation
 
 
 def apply_updates(params: T, updates: Any) -> T:
-    """The parameters plus their updates, each in its own dtype. A variable that is frozen, or has no update, is kept."""
+    """The parameters plus their updates, each in its own dtype. What is frozen, or has no update, is kept."""
     return cast(T, _core.apply_updates(params, updates))
 
 
