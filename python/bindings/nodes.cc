@@ -171,7 +171,8 @@ void Dissector::take_apart(nb::handle object, detail::FunctionRef<void(std::opti
   std::optional<Parts> parts = is_variable ? variable_parts(object) : attribute_parts(object, object.attr("__dict__"));
   const bool was_in_module = std::exchange(in_module_, !is_variable);
   visit(std::move(parts));
-  if (!(in_module_ = was_in_module)) numbers_.clear();
+  in_module_ = was_in_module;
+  if (!in_module_) numbers_.clear();
 }
 
 Parts Dissector::variable_parts(nb::handle variable) {

@@ -191,7 +191,9 @@ TEST_F(Files, AWholeCheckpointLoadsWheneverItsWritersAreKilled) {
     std::array<pid_t, 2> writers{};
     for (pid_t& writer : writers) {
       writer = fork();
-      for (int i = trial; writer == 0; ++i) io::save(file, versions[i % 3]);
+      if (writer == 0) {
+        for (int i = trial;; ++i) io::save(file, versions[i % 3]);
+      }
     }
     std::this_thread::sleep_for(std::chrono::microseconds(random() % (500 * (trial + 1))));
     for (const pid_t writer : writers) kill(writer, SIGKILL);

@@ -70,7 +70,8 @@ TEST(Vmap, SplitsOrSharesAStream) {
   const Array masks = split(ones({2, 64}));
   EXPECT_FALSE(same(masks[0], masks[1]));
   EXPECT_FALSE(same(split(ones({2, 64})), masks));
-  const Array shared = nn::vmap(block().dropout, {.shared = nn::Role::rng})(ones({2, 64}));
+  auto sharing = nn::vmap(block().dropout, {.shared = nn::Role::rng});
+  const Array shared = sharing(ones({2, 64}));
   EXPECT_TRUE(same(shared[0], shared[1]));
 }
 

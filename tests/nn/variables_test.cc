@@ -107,7 +107,8 @@ TEST(Streams, CopiesThatWouldDrawAlikeAreAnError) {
   EXPECT_FAILS(nn::jit(twins)(batch()), "0.layers.0.dropout.rng.key and 0.layers.1.dropout.rng.key are one key");
   EXPECT_FAILS(nn::stack(std::vector(2, block())), "one key at dropout.rng.key");
   nn::reseed(twins, 1);
-  EXPECT_EQ(nn::jit(twins)(batch()).shape(), batch().shape());
+  auto lifted = nn::jit(twins);
+  EXPECT_EQ(lifted(batch()).shape(), batch().shape());
 }
 
 TEST(Modules, AWeightUsedTwiceHasOneSummedGradient) {
