@@ -47,6 +47,7 @@ bench: build
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/compile_time.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/remat.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/modules.py
+	$(WITH_RAMIE) $(PEERS)/bin/python bench/meshes.py $(BUILD)/bench/all_reduce
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 
 lint: build

@@ -2,3 +2,9 @@ find_package(benchmark REQUIRED)
 
 add_executable(microbenchmarks kernels.cc overheads.cc)
 target_link_libraries(microbenchmarks PRIVATE ramie::ramie benchmark::benchmark_main)
+
+if(MPI_C_FOUND)
+  add_executable(all_reduce all_reduce.cc)
+  target_link_libraries(all_reduce PRIVATE ramie::ramie fmt::fmt MPI::MPI_C)
+  target_compile_definitions(all_reduce PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endif()

@@ -3,6 +3,7 @@ find_package(LLVM 19.1 CONFIG REQUIRED HINTS /usr/lib/llvm-19)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
+find_package(MPI COMPONENTS C)  # Without it, a program has one process.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 

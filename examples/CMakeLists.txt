@@ -16,3 +16,6 @@ target_link_libraries(long_sequence PRIVATE ramie::ramie fmt::fmt)
 
 add_executable(fashion_mnist fashion_mnist/main.cc fashion_mnist/dataset.cc)
 target_link_libraries(fashion_mnist PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt ZLIB::ZLIB)
+
+add_executable(tensor_parallel tensor_parallel/main.cc)
+target_link_libraries(tensor_parallel PRIVATE ramie::ramie fmt::fmt)

@@ -18,6 +18,24 @@ target_compile_definitions(io_test PRIVATE RAMIE_FIXTURES="${CMAKE_CURRENT_SOURC
 target_link_libraries(backends_test PRIVATE ramie_llvm)
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
 
+# The same tests run on 4 devices of one process, and on 2 processes of 2.
+file(GLOB sources CONFIGURE_DEPENDS spmd/*_test.cc)
+add_executable(spmd_test spmd/main.cc ${sources})
+target_link_libraries(spmd_test PRIVATE test_support)
+add_test(NAME spmd COMMAND spmd_test --gtest_brief=1)
+add_executable(faulty_job spmd/faulty_job.cc)
+target_link_libraries(faulty_job PRIVATE ramie::ramie)
+if(TARGET ramie_mpi)
+  set(run_locally ${PROJECT_SOURCE_DIR}/tools/run_locally.sh)
+  foreach(transport shared tcp)
+    add_test(NAME processes_over_${transport} COMMAND ${run_locally} ${transport} -n 2 $<TARGET_FILE:spmd_test> --gtest_brief=1)
+    set_tests_properties(processes_over_${transport} PROPERTIES PROCESSORS 2)
+  endforeach()
+  add_test(NAME faulty_jobs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/spmd/faulty_jobs_test.sh ${run_locally} $<TARGET_FILE:faulty_job>)
+  add_test(NAME examples_on_meshes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/on_meshes_test.sh
+    ${run_locally} $<TARGET_FILE:char_lm> $<TARGET_FILE:tensor_parallel>)
+endif()
+
 # This one links without the compiler or any back end, which shows that the runtime needs neither.
 add_executable(runtime_test runtime/runtime_test.cc)
 target_link_libraries(runtime_test PRIVATE ramie_base ramie_tree ramie_ir ramie_runtime GTest::gmock GTest::gtest_main)

@@ -9,8 +9,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Each includes only itself and those before it.
 LAYERS = [
-    "base", "tree", "ir", "runtime", "compiler", "backends/cpu", "array", "ops", "transforms", "backward", "io", "nn",
-    "optim",
+    "base", "tree", "ir", "runtime", "mpi", "compiler", "backends/cpu", "array", "ops", "transforms", "spmd",
+    "backward", "io", "nn", "optim",
 ]  # fmt: skip
 
 # Beyond that order: only `array` picks a back end, and only a back end uses the compiler.
@@ -29,6 +29,8 @@ def layer_of(path: str) -> str | None:
 def may_include(layer: str | None, header: str) -> bool:
     if header.startswith(PRIVATE_LIBRARIES):
         return layer == "backends/cpu"
+    if header == "mpi.h":
+        return layer in ("mpi", None)
     target = layer_of(header)
     if target is None or target == layer:
         return True

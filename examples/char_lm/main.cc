@@ -16,6 +16,7 @@ namespace {
 
 namespace optim = ramie::optim;
 namespace random = ramie::random;
+using ramie::P;
 
 constexpr int kWarmUp = 100;
 constexpr double kTemperature = 0.8;
@@ -25,6 +26,7 @@ struct Options {
   std::optional<std::string> text, checkpoint;
   std::optional<int> steps;
   Sizes sizes;
+  int devices = 1;
   int batch = 12;
   int sample = 400;
   int seed = 0;
@@ -55,22 +57,27 @@ Array losses(Transformer& model, const Array& tokens, const Array& starts) {
   return nn::softmax_cross_entropy_with_integer_labels(model(tokens[positions]), tokens[positions + 1]);
 }
 
+/// Each device has its share of the windows.
 Array mean_loss(Transformer& model, const Array& tokens, const Array& starts) {
-  return mean(losses(model, tokens, starts));
+  return ramie::pmean(mean(losses(model, tokens, starts)), "batch");
 }
 
 void train(Training& training, const Corpus& corpus, const Options& options, const std::function<void()>& save) {
   const Array tokens = ramie::array(corpus.training());
+  const ramie::Mesh mesh = ramie::make_mesh({std::ssize(ramie::devices())}, "batch");
+  if (options.batch % mesh.size() != 0)
+    throw std::runtime_error(fmt::format("--batch must be a multiple of {}, the number of devices", mesh.size()));
+  const auto shared_loss = nn::shard_map(mean_loss, {.mesh = mesh, .in_specs = {P(), P("batch")}});
   const auto step = ramie::jit([&](Training now, const Array& total_steps) {
     const Array starts = random::randint(now.batches.next(), {options.batch}, 0, tokens.size() - options.sizes.context);
-    const auto [loss, grads] = nn::value_and_grad(mean_loss)(now.model, tokens, starts);
+    const auto [loss, grads] = nn::value_and_grad(shared_loss)(now.model, tokens, starts);
     const auto [updates, state] = make_optimizer(total_steps).update(grads, now.optimizer, now.model);
     return std::pair{Training{optim::apply_updates(now.model, updates), state, std::move(now.batches), now.steps + 1},
                      loss};
   });
 
   int done = training.steps.item<int>();
-  const bool by_the_clock = !options.steps && !options.text;
+  const bool by_the_clock = !options.steps && !options.text && ramie::process_count() == 1;
   int total = options.steps.value_or(by_the_clock ? done + 2000 : 2000);
   Progress progress(options.batch * options.sizes.context);
   for (Stopwatch unsaved; done < total;) {
@@ -80,7 +87,7 @@ void train(Training& training, const Corpus& corpus, const Options& options, con
     if (by_the_clock && progress.steps() == Progress::kSettled) total = done + static_cast<int>(30 / progress.pace());
     if (done == total || unsaved.seconds() > kSecondsBetweenSaves) save(), unsaved = {};
   }
-  progress.finish(product_flops(options.sizes, corpus.vocabulary()));
+  progress.finish(product_flops(options.sizes, corpus.vocabulary()) / ramie::process_count());
 }
 
 /// The mean loss over the held-out text, in which every character but the first is predicted once.
@@ -144,9 +151,13 @@ void run(const Options& options) {
     training = ramie::io::load(*options.checkpoint, training);
     fmt::print("resumed after step {}\n", training.steps.item<int>());
   }
+  // Every device has all the weights, so the first process can do the rest alone, by its own clock.
+  const auto own = [](const auto& tree) { return ramie::device_put(tree, ramie::local_devices()[0]); };
   train(training, corpus, options, [&] {
-    if (options.checkpoint) ramie::io::save(*options.checkpoint, training, about);
+    if (options.checkpoint && ramie::process_index() == 0) ramie::io::save(*options.checkpoint, own(training), about);
   });
+  if (ramie::process_index() != 0) return;
+  training = own(training);
   fmt::print("validation loss {:.4f}\n", validation_loss(training.model, corpus, options));
   fmt::print("\n{}\n", sample(training.model, corpus, rng, options));
 }
@@ -160,11 +171,13 @@ int main(int argc, char** argv) try {
   CLI::App app("Trains a character-level transformer, reports its validation loss, and samples from it.");
   const CLI::Range positive(1, 1 << 20);
   app.add_option("--text", options.text, "A UTF-8 file. By default, Ramie's own documents and sources");
-  app.add_option("--steps", options.steps, "By default 2000 with --text, and else half a minute's worth")
+  app.add_option("--steps", options.steps, "By default 2000 with --text or mpirun, and else half a minute's worth")
       ->check(CLI::Range(0, 1 << 30));
   app.add_option("--checkpoint", options.checkpoint,
                  "A file to save training to, and to resume it from if it is there");
   app.option_defaults()->always_capture_default();
+  app.add_option("--devices", options.devices, "How many devices of each process share a batch")
+      ->check(CLI::Range(1, 1024));
   app.add_option("--layers", options.sizes.layers)->check(positive);
   app.add_option("--heads", options.sizes.heads)->check(positive);
   app.add_option("--width", options.sizes.width)->check(positive);
@@ -173,6 +186,9 @@ int main(int argc, char** argv) try {
   app.add_option("--sample", options.sample, "How many characters to write")->check(CLI::Range(0, 1 << 20));
   app.add_option("--seed", options.seed);
   CLI11_PARSE(app, argc, argv);
+  ramie::config::update("cpu_devices", options.devices);
+  ramie::distributed::initialize();
+  if (ramie::process_index() != 0) stdout = std::freopen("/dev/null", "w", stdout);
   char_lm::run(options);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "char_lm: %s\n", error.what());

@@ -11,27 +11,37 @@ namespace ramie {
 
 namespace detail {
 class DeviceState;
-}
+struct Seat;
+}  // namespace detail
 
 /// A place where arrays live and work runs.
 class Device {
  public:
-  explicit Device(detail::DeviceState& state) : state_(&state) {}
+  explicit Device(detail::DeviceState& state);
+  /// Of any process. `twin` is this process's device of the same number.
+  Device(detail::DeviceState& twin, int process) : state_(&twin), process_(process) {}
 
   std::string_view kind() const;
+  /// Among the devices of all processes.
   int id() const;
+  int process_index() const { return process_; }
   /// "cpu:0".
   std::string name() const;
-  detail::DeviceState& state() const { return *state_; }
+  /// Throws if the device is another process's.
+  detail::DeviceState& state() const;
+  detail::Seat seat() const;
 
   friend bool operator==(Device, Device) = default;
 
  private:
   detail::DeviceState* state_;
+  int process_;
 };
 
-/// The devices of a kind. The first is where new arrays go.
+/// The devices of a kind, of all processes.
 std::vector<Device> devices(std::string_view kind = "cpu", SourceLocation where = {});
+/// Those of this process. The first is where new arrays go.
+std::vector<Device> local_devices(std::string_view kind = "cpu", SourceLocation where = {});
 
 namespace detail {
 Array device_put(const Array& x, Device device, SourceLocation where);

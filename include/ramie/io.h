@@ -8,7 +8,7 @@
 #include "ramie/tree.h"
 
 // Checkpoints are safetensors files with an array for each path. A save is atomic and durable: whatever stops it, the
-// file is the old one or the new. docs/checkpoints.md has the format and its limits.
+// file is the old one or the new. docs/training.md has the format and its limits.
 
 namespace ramie::io {
 
@@ -31,6 +31,7 @@ Tree load(const std::filesystem::path& file, Tree like, SourceLocation where);
 
 namespace ramie::io {
 
+/// If an array is on a mesh of several processes, all call it, and the first writes.
 template <class T>
 void save(const std::filesystem::path& file, const T& tree, const Metadata& metadata = {}, SourceLocation where = {}) {
   detail::save(file, detail::flatten(tree), metadata, where);

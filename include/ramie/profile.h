@@ -25,7 +25,7 @@ struct Launch {
 
 /// One copy between two places.
 struct Transfer {
-  std::string source, target;  ///< "device" and "host", or the names of two devices.
+  std::string source, target;  ///< "device" and "host", two devices, or a device and "network".
   std::size_t bytes = 0;
   int queue_id = 0;  ///< 2 is the device's private one.
   double start = 0;

@@ -4,3 +4,4 @@
 #include "ramie/io.h"
 #include "ramie/nn.h"
 #include "ramie/optim.h"
+#include "ramie/spmd.h"

@@ -2,6 +2,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -27,6 +28,8 @@ struct VmapOptions {
   MappedAxes out_axes = 0;
   /// Needed only if no argument is mapped.
   std::optional<std::int64_t> axis_size = {};
+  /// For collectives, such as `psum`, over the elements.
+  std::string axis_name = {};
 };
 
 namespace detail {

@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 #include <ramie/core.h>
 #include <ramie/detail/interop.h>
+#include <ramie/shard_map.h>
 
 // From Python's values to Ramie's, and the calling of C++ without the GIL.
 
@@ -69,6 +70,12 @@ T from_python(nb::handle object, SourceLocation where) {
     return to_shape(object);
   else if constexpr (std::same_as<T, Axes>)
     return object.is_none() ? Axes() : Axes(to_shape(object));
+  else if constexpr (std::same_as<T, AxisNames>)
+    return from_python<std::vector<std::string>>(object, where);
+  else if constexpr (std::same_as<T, PartitionSpec>)
+    return {from_python<std::vector<AxisNames>>(object.attr("_splits"), where)};
+  else if constexpr (std::same_as<T, NamedSharding>)
+    return {nb::cast<Mesh>(object.attr("mesh").attr("_core")), from_python<PartitionSpec>(object.attr("spec"), where)};
   else if constexpr (std::same_as<T, bool>)
     return static_cast<bool>(nb::bool_(object));
   else if constexpr (std::same_as<T, double>)
@@ -118,6 +125,7 @@ void bind_optim(nb::module_& module);
 void bind_ops(nb::module_& module);
 void bind_queues(nb::module_& module);
 void bind_remat(nb::module_& module);
+void bind_spmd(nb::module_& module);
 void bind_trees(nb::module_& module);
 void bind_transforms(nb::module_& module);
 

@@ -114,9 +114,10 @@ void bind_layers(nb::module_& m) {
       });
   define(
       m, "batch_norm",
-      +[](X x, Maybe scale, Maybe bias, double epsilon, A mean, A variance, std::optional<double> momentum) {
+      +[](X x, Maybe scale, Maybe bias, double epsilon, A mean, A variance, std::optional<double> momentum,
+          const AxisNames& axes) {
         detail::Moments running{mean, variance};
-        const Array y = detail::batch_norm(x, {scale, bias}, epsilon, running, momentum);
+        const Array y = detail::batch_norm(x, {scale, bias}, epsilon, running, momentum, axes);
         return std::tuple{y, running.mean, running.variance};
       });
   define(m, "require_rate", detail::require_rate);

@@ -60,6 +60,7 @@ void bind_profile(nb::module_& module) {
 void bind_devices(nb::module_& module) {
   nb::class_<Device>(module, "Device", "A place where arrays live and work runs.")
       .def_prop_ro("id", &Device::id)
+      .def_prop_ro("process_index", &Device::process_index)
       .def_prop_ro("platform", &Device::kind)
       .def(
           "__eq__", [](Device a, Device b) { return a == b; }, nb::is_operator())
@@ -101,6 +102,7 @@ NB_MODULE(_core, module) {
   bind_trees(module);
   bind_remat(module);
   bind_transforms(module);
+  bind_spmd(module);
   bind_profile(module);
   bind_io(module);
   bind_modules(module);

@@ -109,8 +109,16 @@ void bind_lifting(nb::module_& m) {
       });
   define_transform(
       m, "lifted_vmap",
-      +[](At at, F f, T args, Filter shared, Filter split, const MappedAxes& in, const MappedAxes& out, Count size) {
-        return detail::lifted_vmap({shared, split, in, out, size}, f, args, at);
+      +[](At at, F f, T args, Filter shared, Filter split, const MappedAxes& in, const MappedAxes& out, Count size,
+          const std::string& name) { return detail::lifted_vmap({shared, split, in, out, size, name}, f, args, at); });
+  define_transform(
+      m, "lifted_shard_map",
+      +[](At at, F f, T args, Mesh mesh, const std::vector<nn::Filter>& filters,
+          const std::vector<PartitionSpec>& specs, const Specs& in, const Specs& out,
+          const std::optional<AxisNames>& stream_axes, bool check_vma) {
+        nn::ShardMapOptions options{mesh, {}, in, out, stream_axes, check_vma};
+        for (std::size_t i = 0; i < filters.size(); ++i) options.variables.emplace_back(filters[i], specs[i]);
+        return detail::lifted_shard_map(options, f, args, at);
       });
   define_transform(
       m, "lifted_scan",

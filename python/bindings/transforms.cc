@@ -139,8 +139,9 @@ void bind_transforms(nb::module_& m) {
   define_transform(
       m, "compute_on", +[](At /*at*/, F f, T args, const detail::Placer& placer) { return placer.call(f, args); });
   define_transform(
-      m, "vmap", +[](At at, F f, T args, const MappedAxes& in, const MappedAxes& out, Count size) {
-        return detail::vmap(f, args, {in, out, size}, at);
+      m, "vmap",
+      +[](At at, F f, T args, const MappedAxes& in, const MappedAxes& out, Count size, const std::string& name) {
+        return detail::vmap(f, args, {in, out, size, name}, at);
       });
   define_transform(
       m, "cond", +[](At /*at*/, X predicate, F on_true, F on_false, T args) {

@@ -28,13 +28,15 @@ T argument(nb::handle object) {
     return flatten(object);
   else if constexpr (std::same_as<T, Callback>)
     return {object};
-  else if constexpr (std::same_as<T, MappedAxes>) {
-    if (object.is_none()) return std::nullopt;
-    if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr()))
-      return static_cast<int>(from_python<std::int64_t>(object, {}));
-    MappedAxes each;
-    for (each.children.emplace(); const nb::handle child : object)
-      each.children->push_back(argument<MappedAxes>(child));
+  else if constexpr (std::same_as<T, MappedAxes> || std::same_as<T, Specs>) {
+    if (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())) {
+      if constexpr (std::same_as<T, Specs>)
+        return object.is_none() ? P() : from_python<PartitionSpec>(object, {});
+      else
+        return object.is_none() ? T(std::nullopt) : T(static_cast<int>(from_python<std::int64_t>(object, {})));
+    }
+    T each;
+    for (each.children.emplace(); const nb::handle child : object) each.children->push_back(argument<T>(child));
     return each;
   } else if constexpr (std::same_as<T, std::vector<Callback>> || std::same_as<T, std::vector<Tree>>) {
     T all;

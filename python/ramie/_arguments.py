@@ -1,7 +1,7 @@
 """Checks of arguments that several modules share."""
 
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Hashable, Mapping
+from typing import Any, TypeVar
 
 from ramie._core import Error, OutOfRange
 
@@ -42,3 +42,13 @@ def normalize_axis(axis: int, rank: int) -> int:
 def is_module(argument: object) -> bool:
     """A transform that hands other arguments on untouched still takes a module apart, since the call may change it."""
     return hasattr(type(argument), "_is_module")
+
+
+def one_axis_name(name: Hashable) -> str:
+    """As the core knows it, where no name is an empty one."""
+    return name if isinstance(name, str) else "" if name is None else repr(name)
+
+
+def axis_names(names: Any) -> tuple[str, ...]:
+    """From None, a name, or a sequence of them."""
+    return tuple(map(one_axis_name, names if isinstance(names, tuple | list) else () if names is None else (names,)))

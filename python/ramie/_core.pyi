@@ -3,7 +3,7 @@
 import enum
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,7 @@ class TracerError(Error): ...
 class OutOfMemoryError(MemoryError): ...
 
 class Device:
+    process_index: int
     id: int
     platform: str
 
@@ -28,6 +29,10 @@ class Array:
     weak_type: bool
     memory_kind: str
     device: Device
+    sharding: Any
+    addressable_shards: list[Any]
+    is_fully_replicated: bool
+    is_fully_addressable: bool
     at: At
     T: Array
     mT: Array
@@ -603,3 +608,42 @@ scale_by_trust_ratio: Callable[..., Optimizer]
 scale_by_adam: Callable[..., Optimizer]
 scale_by_rss: Callable[..., Optimizer]
 scale_by_rms: Callable[..., Optimizer]
+
+class Mesh:
+    shape: tuple[int, ...]
+    axis_names: list[str]
+    devices: list[Device]
+
+class Combine(enum.Enum):
+    sum = 0
+    mean = 1
+    max = 2
+    min = 3
+
+_Names: TypeAlias = Iterable[str]
+_Groups: TypeAlias = Iterable[Iterable[int]]
+
+def mesh_of(shape: Iterable[int], names: _Names, devices: Iterable[Device], /) -> Mesh: ...
+def make_mesh(shape: Iterable[int], names: _Names, /) -> Mesh: ...
+def process_index() -> int: ...
+def process_count() -> int: ...
+def join_processes() -> None: ...
+def barrier() -> None: ...
+def put_on_mesh(x: ArrayLike, sharding: Any, path: str, /) -> Array: ...
+def make_array_from_process_local_data(sharding: Any, local: ArrayLike, /) -> Array: ...
+def make_array_from_callback(shape: Iterable[int], sharding: Any, block_at: Callable[..., Any], /) -> Array: ...
+def sharding_of(x: Array, /) -> tuple[Mesh, list[tuple[str, ...]]] | None: ...
+def addressable_shards(x: Array, /) -> list[tuple[Device, Any, Array]]: ...
+def reduce_over(how: Combine, x: ArrayLike, axes: _Names, groups: _Groups, /) -> Array: ...
+def axis_index(axes: _Names, /) -> Array: ...
+def axis_size(axes: _Names, /) -> int: ...
+def pvary(x: ArrayLike, axes: _Names, /) -> Array: ...
+def ppermute(x: ArrayLike, axes: _Names, pairs: list[tuple[int, int]], /) -> Array: ...
+def all_gather(x: ArrayLike, axes: _Names, axis: int, tiled: bool, groups: _Groups, /) -> Array: ...
+def psum_scatter(x: ArrayLike, axes: _Names, axis: int, tiled: bool, groups: _Groups, /) -> Array: ...
+def all_to_all(x: ArrayLike, axes: _Names, split: int, concat: int, tiled: bool, groups: _Groups, /) -> Array: ...
+
+ragged_all_to_all: Callable[..., Array]
+shard_map: Callable[..., Any]
+map_over_devices: Callable[..., Any]
+lifted_shard_map: Callable[..., Any]

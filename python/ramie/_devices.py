@@ -6,10 +6,11 @@ import numpy as np
 
 from ramie import _core, tree
 from ramie._core import Array, Buffer, Device
+from ramie.sharding import NamedSharding, SingleDeviceSharding
 
 
 def devices(backend: str | None = None) -> list[Device]:
-    """The devices of a kind. The first is where new arrays go."""
+    """The devices of a kind, of all processes."""
     return _core.devices(backend or default_backend())
 
 
@@ -18,8 +19,15 @@ def device_count(backend: str | None = None) -> int:
     return len(devices(backend))
 
 
-local_devices = devices
-local_device_count = device_count
+def local_devices(process_index: int | None = None, backend: str | None = None) -> list[Device]:
+    """Those of one process, by default this one. Its first is where new arrays go."""
+    process = _core.process_index() if process_index is None else process_index
+    return [device for device in devices(backend) if device.process_index == process]
+
+
+def local_device_count(backend: str | None = None) -> int:
+    """How many of them are this process's."""
+    return len(local_devices(backend=backend))
 
 
 def default_backend() -> str:
@@ -27,20 +35,29 @@ def default_backend() -> str:
     return "cpu"
 
 
-def device_put(x: Any, device: Device | str | None = None, *, memory_kind: str | None = None) -> Any:
+def device_put(x: Any, device: Any = None, *, memory_kind: str | None = None) -> Any:
     """The tree with its leaves as arrays, on `device` and in "device" or "host" memory, if those are given.
 
-    A kind of memory may stand in place of the device, and that also works on traced arrays.
+    A sharding or a kind of memory may stand in place of the device, and those also work on traced arrays. So may a
+    prefix of the tree that has one for each part.
     """
 
-    def put(leaf: Any) -> Array:
-        array = _core.device_put(leaf, device) if isinstance(device, Device) else _core.to_array(leaf)
-        kind = device if isinstance(device, str) else memory_kind
+    def put(leaf: Any, place: Any, path: str) -> Array:
+        if isinstance(place, SingleDeviceSharding):
+            place = place.device
+        if not isinstance(place, Device | NamedSharding | str | None) or (isinstance(place, str) and memory_kind):
+            raise _core.Error(f"device_put takes a device or a sharding, a kind of memory, or both; not {place!r:.80}")
+        if isinstance(place, NamedSharding):
+            array = _core.put_on_mesh(leaf, place, path)
+        else:
+            array = _core.device_put(leaf, place) if isinstance(place, Device) else _core.to_array(leaf)
+        kind = place if isinstance(place, str) else memory_kind
         return array if kind is None else _core.put_in_memory(array, kind)
 
-    if not isinstance(device, Device | str | None) or (isinstance(device, str) and memory_kind is not None):
-        raise _core.Error(f"device_put takes a device, a kind of memory, or one of each; not {device!r:.80}")
-    return tree.map(put, x)
+    given, prefix = tree.flatten(device, lambda place: place is None)
+    places = (place for place, part in zip(given, prefix.flatten_up_to(x), strict=True) for _ in tree.leaves(part))
+    leaves, structure = tree.flatten(x)
+    return structure.unflatten(map(put, leaves, places, structure._paths()))
 
 
 def device_get(x: Any) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ramie import _core, _dtypes, tree
+from ramie import _core, _dtypes, sharding, tree
 from ramie import numpy as rnp
 from ramie._arguments import out_of_range, refuse
 from ramie._core import Array
@@ -217,7 +217,11 @@ def install() -> None:
         "reshape": lambda x, *shape, order="C": rnp.reshape(x, _one_or_many(shape), order),
         "transpose": lambda x, *axes: rnp.transpose(x, _one_or_many(axes) if axes else None),
         "view": lambda x, dtype: _core.bitcast(x, dtype),
-        "devices": lambda x: {x.device},
+        "devices": lambda x: x.sharding.device_set,
+        "sharding": property(sharding.sharding_of),
+        "addressable_shards": property(lambda x: list(map(sharding.Shard._make, _core.addressable_shards(x)))),
+        "is_fully_replicated": property(lambda x: x.sharding.is_fully_replicated),
+        "is_fully_addressable": property(lambda x: x.sharding.is_fully_addressable),
         "to_device": lambda x, device: _core.device_put(x, device),
         "block_until_ready": _block_until_ready,
     }

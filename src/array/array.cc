@@ -4,6 +4,7 @@
 
 #include "array/array_data.h"
 #include "array/devices.h"
+#include "array/sharded.h"
 #include "array/trace.h"
 #include "ramie/detail/interop.h"
 #include "ramie/device.h"
@@ -54,7 +55,7 @@ Array make_placeholder(Type type) {
 }
 
 Elements read(const Array& x) {
-  Array value = Trace::value_of(x);
+  Array value = assembled(Trace::value_of(x));
   const ArrayData& data = data_of(value);
   const void* elements =
       data.literal ? static_cast<const void*>(&data.literal->element.bits) : storage_of(value)->read();
@@ -63,7 +64,7 @@ Elements read(const Array& x) {
 
 const void* export_elements(const Array& x, SourceLocation where) {
   const Scope scope("read", where);
-  const Elements elements = read(x);
+  const Elements elements = read(assembled_to_last(Trace::value_of(x)));
   for (const StoragePtr& shard : data_of(elements.value).shards) shard->mark_exported();
   return elements.tensor.data;
 }
@@ -107,6 +108,7 @@ int64_t Array::shape(int64_t axis, SourceLocation where) const {
 Device Array::device(SourceLocation where) const {
   const Scope scope("device", where);
   const Array value = Trace::value_of(*this);
+  if (is_sharded(value)) fail("{} is on a mesh, not on one device; ask for its sharding", type_name(value));
   return Device(data_of(value).literal ? default_device() : storage_of(value)->device().place(MemoryKind::device));
 }
 

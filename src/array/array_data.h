@@ -6,6 +6,7 @@
 #include "base/recycle.h"
 #include "ir/program.h"
 #include "ramie/array.h"
+#include "ramie/detail/function_ref.h"
 #include "runtime/storage.h"
 
 namespace ramie::detail {
@@ -19,6 +20,9 @@ struct ArrayData {
   Type type;
 
   SmallVector<StoragePtr, 1> shards = {};
+  /// For an array on a mesh, which has a shard for each position that is this process's.
+  const ShardingData* sharding = nullptr;
+  mutable std::shared_ptr<const ArrayData> exported_copy = {};  ///< Of such an array, in one piece.
 
   struct Literal {
     Scalar element;  ///< In the array's dtype.
@@ -49,6 +53,7 @@ inline const ArrayData& data_of(const Array& x) {
 }
 inline const Type& type_of(const Array& x) { return data_of(x).type; }
 inline bool is_tracer(const Array& x) { return data_of(x).trace != nullptr; }
+inline bool is_sharded(const Array& x) { return data_of(x).sharding != nullptr; }
 inline bool is_same(const Array& a, const Array& b) { return ArrayAccess::handle(a) == ArrayAccess::handle(b); }
 Types types_of(const Arrays& arrays);
 
@@ -59,7 +64,7 @@ Array make_stored(Type&& type, StoragePtr storage);
 Array make_literal(Scalar exact, DType dtype, bool weak);
 Array make_placeholder(Type type);
 
-/// The elements of `x`, once they are ready. `value` keeps them alive.
+/// The elements of `x`, once they are ready, and gathered if need be. `value` keeps them alive.
 struct Elements {
   Array value;
   Tensor tensor;

@@ -3,6 +3,7 @@
 #include "array/devices.h"
 #include "array/dispatch.h"
 #include "array/places.h"
+#include "array/sharded.h"
 #include "runtime/job.h"
 
 namespace ramie {
@@ -45,7 +46,8 @@ void write_buffer(const Array& cell, const Array& value) {
   } else if (Trace::current()) {
     fail("of the transforms only jit can write a buffer; return the value, and write it outside the others");
   } else {
-    copy(*Site({&value, 1}).in(type_of(value).placement.memory).fetch(value), *storage_of(cell));
+    const Array whole = assembled(value);
+    copy(*Site({&whole, 1}).in(type_of(whole).placement.memory).fetch(whole), *storage_of(cell));
   }
 }
 

@@ -3,6 +3,7 @@
 #include "array/dispatch.h"
 #include "array/trace.h"
 #include "array/trees.h"
+#include "array/varying.h"
 
 // A rule is traced when its function is called, to just the order that the enclosing transforms will need. Left for
 // later, a rule would run after the locals that it captured by reference are gone.
@@ -43,7 +44,7 @@ std::vector<Tree> call_for_pair(Function f, Tree arguments, const char* expected
 
 Arrays argument_cotangents(const Tree& returned, const Tree& primals) {
   const std::vector<Tree> arguments = primals.children();
-  const std::vector<Tree> given = returned.children();
+  std::vector<Tree> given = returned.children();
   if (returned.structure.nodes[0].kind != Structure::Kind::sequence || given.size() != arguments.size()) {
     fail("the backward function must return a cotangent for each of the {} arguments, not {}", arguments.size(),
          returned.structure.to_string());
@@ -51,6 +52,9 @@ Arrays argument_cotangents(const Tree& returned, const Tree& primals) {
   Arrays cotangents;
   for (size_t i = 0; i < given.size(); ++i) {
     const Types types = types_of(arguments[i].leaves);
+    // An argument that is the same on all devices gets the sum of their cotangents.
+    for (size_t leaf = 0; leaf < std::min(types.size(), given[i].leaves.size()); ++leaf)
+      given[i].leaves[leaf] = summed_down_to(given[i].leaves[leaf], types[leaf].varying());
     if (given[i].leaves.empty())
       std::ranges::transform(types, std::back_inserter(cotangents), zeros_of);
     else

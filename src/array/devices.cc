@@ -2,15 +2,16 @@
 
 #include <deque>
 
+#include "array/sharded.h"
 #include "array/trace.h"
 #include "backends/cpu/backend.h"
 #include "base/settings.h"
 #include "ramie/device.h"
 #include "runtime/job.h"
+#include "runtime/team/processes.h"
 
 namespace ramie {
 namespace detail {
-namespace {
 
 DeviceState& cpu_device(int id) {
   static auto* const mutex = new std::mutex;
@@ -21,7 +22,7 @@ DeviceState& cpu_device(int id) {
   return (*all)[id];
 }
 
-}  // namespace
+Device device_at(Seat seat) { return {cpu_device(seat.device), seat.process}; }
 
 DeviceState& default_device() {
   static DeviceState& first = cpu_device(0);
@@ -31,6 +32,7 @@ DeviceState& default_device() {
 const StoragePtr& storage_of(const Array& x) {
   if (is_tracer(x)) Trace::fail_outside_trace(x);
   if (data_of(x).shards.empty()) fail("{} is a placeholder, which has no elements", type_name(x));
+  if (is_sharded(x)) fail("{} is on a mesh, but this needs an array on one device; use device_put", type_name(x));
   return data_of(x).shards.front();
 }
 
@@ -72,6 +74,7 @@ StoragePtr Site::copy_of(const Array& x) const {
 Array device_put(const Array& x, Device device, SourceLocation where) {
   const Scope scope("device_put", where);
   if (is_tracer(x)) fail<TracerError>("a traced array cannot change devices; move the arguments before the call");
+  if (is_sharded(x)) return device_put(assembled(x), device, where);
   Site site({});
   site.device = &device.state();
   site.committed = true;
@@ -87,16 +90,34 @@ void block_until_ready(const Array& x, SourceLocation where) {
 
 }  // namespace detail
 
+using namespace detail;
+
+Device::Device(DeviceState& state) : Device(state, detail::process_index()) {}
+
 std::string_view Device::kind() const { return state_->backend().kind(); }
-int Device::id() const { return state_->id(); }
-std::string Device::name() const { return state_->name(); }
+int Device::id() const { return global_id(seat()); }
+std::string Device::name() const { return name_of(seat()); }
+Seat Device::seat() const { return {process_, state_->id()}; }
+
+DeviceState& Device::state() const {
+  if (process_ != detail::process_index())
+    fail("{} belongs to process {}; only a mesh can use it here", name(), process_);
+  return *state_;
+}
 
 std::vector<Device> devices(std::string_view kind, SourceLocation where) {
-  const detail::Scope scope("devices", where);
-  if (kind != "cpu") detail::fail(R"(there is no kind of device called "{}"; the one kind is "cpu")", kind);
+  const Scope scope("devices", where);
+  if (kind != "cpu") fail(R"(there is no kind of device called "{}"; the one kind is "cpu")", kind);
   std::vector<Device> found;
-  while (std::ssize(found) < detail::settings().cpu_devices)
-    found.emplace_back(detail::cpu_device(static_cast<int>(found.size())));
+  for (int process = 0; process < detail::process_count(); ++process) {
+    for (int device = 0; device < settings().cpu_devices; ++device) found.push_back(device_at({process, device}));
+  }
+  return found;
+}
+
+std::vector<Device> local_devices(std::string_view kind, SourceLocation where) {
+  std::vector<Device> found = devices(kind, where);
+  std::erase_if(found, [](Device device) { return device.process_index() != detail::process_index(); });
   return found;
 }
 

@@ -4,7 +4,9 @@
 
 namespace ramie::detail {
 
+DeviceState& cpu_device(int id);
 DeviceState& default_device();
+Device device_at(Seat seat);
 
 /// The one shard of a stored array. Throws for any other kind.
 const StoragePtr& storage_of(const Array& x);

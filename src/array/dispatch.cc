@@ -3,7 +3,9 @@
 #include "array/devices.h"
 #include "array/eager_control_flow.h"
 #include "array/places.h"
+#include "array/sharded.h"
 #include "array/trace.h"
+#include "array/varying.h"
 #include "ir/type_rules.h"
 #include "runtime/job.h"
 #include "runtime/recorder.h"
@@ -87,18 +89,24 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
   return output ? finished(std::move(output)) : Array();
 }
 
+bool is_on_mesh(const Operation& op, std::span<const Array> operands) {
+  return std::ranges::any_of(operands, is_sharded) || (op.primitive >= Primitive::vary && op.mesh());
+}
+
 }  // namespace
 
 Arrays bind_all(const Operation& op, std::span<const Array> operands) {
   if (Trace* trace = Trace::current()) return trace->record(op, operands);
+  if (is_on_mesh(op, operands)) return run_on_mesh(op, operands);
   if (is_higher_order(op.primitive)) return run_higher_order(op, Arrays(operands.begin(), operands.end()));
   Array result = run_first_order(op, operands);
   return result.defined() ? Arrays{std::move(result)} : Arrays();
 }
 
 Array bind(const Operation& op, std::initializer_list<Array> operands) {
-  return Trace::current() || is_higher_order(op.primitive) ? std::move(bind_all(op, operands)[0])
-                                                           : run_first_order(op, operands);
+  return Trace::current() || is_higher_order(op.primitive) || is_on_mesh(op, operands)
+             ? std::move(bind_all(op, operands)[0])
+             : run_first_order(op, operands);
 }
 
 Arrays evaluate(const Program& program, const Arrays& inputs) {
@@ -121,7 +129,7 @@ Arrays evaluate(const Program& program, const Arrays& inputs) {
 }
 
 Array filled(const Type& type, Scalar value) {
-  Array element = moved(make_literal(value, type.dtype, type.weak), type.placement.memory);
+  Array element = moved(varied(make_literal(value, type.dtype, type.weak), type.varying()), type.placement.memory);
   if (type.shape.empty()) return element;
   check_size(type);
   return bind({Primitive::broadcast, attr::NewShape{type.shape}}, {element});

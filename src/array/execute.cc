@@ -1,6 +1,8 @@
 #include "array/execute.h"
 
 #include "array/devices.h"
+#include "array/donation.h"
+#include "base/settings.h"
 #include "runtime/job.h"
 #include "runtime/recorder.h"
 #include "runtime/transfer.h"
@@ -11,52 +13,18 @@ namespace {
 struct CompileKey {
   ProgramPtr program;
   size_t separate;
+  int64_t threads;
   Backend* backend;
 
   friend bool operator==(const CompileKey& a, const CompileKey& b) {
-    return a.backend == b.backend && a.separate == b.separate && SameProgram()(a.program, b.program);
+    return a.backend == b.backend && a.separate == b.separate && a.threads == b.threads &&
+           SameProgram()(a.program, b.program);
   }
 };
 
 struct HashCompileKey {
   size_t operator()(const CompileKey& key) const { return key.program->hash(); }
 };
-
-void donate(const Arrays& captured, Arrays& arguments, const Mask& donated) {
-  struct Gift {
-    Storage* giver;
-    StoragePtr heir = {};
-  };
-  SmallVector<Gift, 32> gifts;
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    if (i < donated.size() && donated[i] && !data_of(arguments[i]).literal)
-      gifts.push_back({storage_of(arguments[i]).get()});
-  }
-  std::ranges::sort(gifts, {}, &Gift::giver);
-  const auto gift_of = [&](const Array& x) -> Gift* {
-    const Storage* storage = data_of(x).literal ? nullptr : storage_of(x).get();
-    if (storage) storage->memory();  // Throws if it was donated before.
-    Gift* found = std::ranges::lower_bound(gifts, storage, {}, &Gift::giver);
-    return found != gifts.end() && found->giver == storage ? found : nullptr;
-  };
-  // Whatever can fail does so before any array dies.
-  for (const Array& x : captured) {
-    if (gift_of(x)) fail("{} cannot be donated, since the function also captures it", type_name(x));
-  }
-  SmallVector<Gift*, 32> given;  // Also for arguments that are the same array as a donated one.
-  for (const Array& x : arguments) given.push_back(gift_of(x));
-  for (size_t i = 0; i < arguments.size(); ++i) {
-    if (!given[i]) continue;
-    if (!given[i]->heir) given[i]->heir = given[i]->giver->donate(Scope::current_location());
-    arguments[i] = make_stored(Type(type_of(arguments[i])), given[i]->heir);
-  }
-}
-
-bool is_only_handle(const Array& x) {
-  const auto& shards = data_of(x).shards;
-  return ArrayAccess::handle(x).use_count() == 1 && !shards.empty() && shards[0].use_count() == 1 &&
-         shards[0]->reusable();
-}
 
 /// An executable with the copies that buffers need around it. All are one job, so that no other work comes between.
 struct Run {
@@ -87,25 +55,45 @@ bool can_write_into(const Storage& buffer, const Job& job, const Plan& plan) {
 
 }  // namespace
 
-const std::shared_ptr<const Executable>& Callable::compiled(Backend& backend) const {
+std::shared_ptr<const Executable> compile_once(const ProgramPtr& program, size_t separate, int64_t threads,
+                                               Backend& backend) {
   static auto* const cache = new Cache<CompileKey, std::shared_ptr<const Executable>, HashCompileKey>(256);
+  return program->derived(fmt::format("{} {} {}", backend.kind(), separate, threads), [&] {
+    return cache->get({program, separate, threads, &backend}, [&] {
+      record_count(&Recording::compiles);
+      return backend.compile(*program, separate, threads);
+    });
+  });
+}
+
+const std::shared_ptr<const Executable>& Callable::compiled(Backend& backend) const {
   if (!is_compiled_.load(std::memory_order_acquire)) {
     const std::lock_guard lock(compiling_);
-    if (!executable_) {
-      executable_ = program_->derived(backend.kind() + std::to_string(separate_), [&] {
-        return cache->get({program_, separate_, &backend}, [&] {
-          record_count(&Recording::compiles);
-          return backend.compile(*program_, separate_);
-        });
-      });
-    }
+    if (!executable_) executable_ = compile_once(program_, separate_, settings().threads, backend);
     is_compiled_.store(true, std::memory_order_release);
   }
   return executable_;
 }
 
+bool Callable::is_on_mesh(const Arrays& captured, const Arrays& arguments) const {
+  return program_->mesh() || std::ranges::any_of(captured, is_sharded) || std::ranges::any_of(arguments, is_sharded);
+}
+
+std::shared_ptr<const Executable> Callable::executable_for(const Arrays& captured, const Arrays& arguments) const {
+  return is_on_mesh(captured, arguments) ? on_meshes_.executable_for(program_, captured, arguments)
+                                         : compiled(default_device().backend());
+}
+
 Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mask& donated,
                             const Arrays& targets) const {
+  if (!is_on_mesh(captured, arguments)) return call_on_device(captured, arguments, donated, targets);
+  if (std::ranges::any_of(targets, &Array::defined))
+    fail("a buffer is on one device, so work on a mesh cannot write it; return the value instead");
+  return on_meshes_.call(program_, captured, arguments, donated);
+}
+
+Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const Mask& donated,
+                                const Arrays& targets) const {
   Site site(captured);
   site.include(arguments);
   for (const Array& target : targets) site.include({&target, target.defined()});
@@ -115,8 +103,7 @@ Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mas
 
   const Program& program = *program_;
   const Plan& plan = executable->plan;
-  // A check can fail half way through, when what was being overwritten would already be spoilt.
-  const bool may_overwrite = !program.uses(Primitive::check);
+  const bool may_overwrite = !may_fail(program);
   Job job;
   job.inputs = plan.inputs;
   job.cost = plan.cost;

@@ -1,9 +1,12 @@
 #pragma once
 
-#include "array/array_data.h"
-#include "runtime/executable.h"
+#include "array/mesh_call.h"
 
 namespace ramie::detail {
+
+/// Programs that compute the same share one executable.
+std::shared_ptr<const Executable> compile_once(const ProgramPtr& program, size_t separate, int64_t threads,
+                                               Backend& backend);
 
 /// A program to be run as native code, which is compiled at the first call.
 class Callable {
@@ -11,8 +14,8 @@ class Callable {
   /// The last `separate` results can be written into buffers.
   explicit Callable(ProgramPtr program, size_t separate = 0) : program_(std::move(program)), separate_(separate) {}
 
-  /// Programs that compute the same share one executable.
-  const std::shared_ptr<const Executable>& compiled(Backend& backend) const;
+  /// What a device runs for these arguments, which may be placeholders.
+  std::shared_ptr<const Executable> executable_for(const Arrays& captured, const Arrays& arguments) const;
 
   /// The results may take the memory of an argument that is the only handle to it, but not if the call throws. The
   /// arguments marked in `donated` are first made so, by ending all other handles.
@@ -23,11 +26,16 @@ class Callable {
                     const Arrays& targets = {}) const;
 
  private:
+  const std::shared_ptr<const Executable>& compiled(Backend& backend) const;
+  bool is_on_mesh(const Arrays& captured, const Arrays& arguments) const;
+  Arrays call_on_device(const Arrays& captured, Arrays& arguments, const Mask& donated, const Arrays& targets) const;
+
   ProgramPtr program_;
   size_t separate_;
   mutable std::mutex compiling_;
   mutable std::atomic<bool> is_compiled_ = false;
   mutable std::shared_ptr<const Executable> executable_;
+  mutable MeshCalls on_meshes_;
 };
 
 }  // namespace ramie::detail

@@ -11,7 +11,7 @@ std::vector<Queue*> queues_of(int id, std::optional<Device> device) {
   const QueueScope checked(id);
   if (Trace::current()) fail("a traced function cannot use events, since its work is queued later; call this outside");
   std::vector<Queue*> queues;
-  for (const Device each : device ? std::vector{*device} : devices()) {
+  for (const Device each : device ? std::vector{*device} : local_devices()) {
     for (const MemoryKind place : {MemoryKind::device, MemoryKind::host})
       queues.push_back(&each.state().place(place).queue());
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "array/execute.h"
+#include "array/named_axes.h"
 #include "array/trace.h"
 
 namespace ramie::detail {
@@ -30,7 +31,9 @@ class Staged {
   const Types& types() const { return types_; }
   const Structure& result() const { return traced_.result; }
   const Program& program() const { return *traced_.closure.program; }
-  const Callable& callable() const { return callable_; }
+  std::shared_ptr<const Executable> executable_for(const Arrays& leaves) const {
+    return callable_.executable_for(traced_.closure.captured, leaves);
+  }
 
  private:
   Traced trace(Function f, const Arrays& values, const Arrays& buffers);
@@ -40,6 +43,7 @@ class Staged {
   bool enable_x64_;
   int derivative_order_ = Trace::derivative_order();
   bool in_region_ = Trace::in_region();
+  std::string named_axes_{NamedAxes::key()};
   bool has_targets_;
 
   Types buffer_types_;

@@ -4,6 +4,7 @@
 
 #include "array/dispatch.h"
 #include "array/places.h"
+#include "array/varying.h"
 #include "array/writes.h"
 #include "ir/prune.h"
 
@@ -91,11 +92,40 @@ Arrays Trace::record(const Operation& op, std::span<const Array> operands) {
     const Untraced untraced;  // What depends on no input stays an ordinary array, which may outlive the trace.
     return bind_all(op, operands);
   }
-  if (!is_higher_order(op.primitive) && op.primitive != Primitive::move && std::ranges::any_of(operands, is_on_host))
-    return record_with_host_operands(op, operands);
-  const SourceLocation where = Scope::current_location();
+  const bool takes_any_memory =
+      is_higher_order(op.primitive) || op.primitive == Primitive::move || is_mesh_cast(op.primitive);
+  if (!takes_any_memory && std::ranges::any_of(operands, is_on_host)) return record_with_host_operands(op, operands);
   Vars vars;
   for (const Array& operand : operands) vars.push_back(var_of(operand));
+  if (op.primitive == Primitive::vary) {
+    const Array result = tracer(cast(vars[0], op.as<attr::Vary>().along.varying()));
+    inherit_following(result, operands);
+    return {result};
+  }
+  if (!op.mesh() && std::ranges::none_of(operands, [](const Array& x) { return !!type_of(x).varying(); }))
+    return add(op, std::move(vars), operands);
+  const Suited suited = suit_to_operands(op, operands);
+  for (size_t i = 0; i < vars.size(); ++i) vars[i] = cast(vars[i], suited.operands[i]);
+  return add(suited.op, std::move(vars), operands);
+}
+
+// A value is cast once, and before it is repeated or rearranged, so that the psum in its transpose is one, and small.
+Var Trace::cast(Var var, Varying axes) {
+  const Varying missing = axes - builder_.type(var).varying();
+  if (!missing) return var;
+  if (const auto known = casts_.find({var, missing.axes}); known != casts_.end()) return known->second;
+  Operation op{Primitive::vary, attr::Vary{peers_along(missing)}};
+  Var operand = var;
+  const Node* node = builder_.producer(var);
+  if (node && is_view(node->op.primitive) && node->op.primitive != Primitive::slice) {
+    op = node->op;
+    operand = cast(node->inputs[0], missing);
+  }
+  return casts_[{var, missing.axes}] = builder_.add(std::move(op), {operand}, Scope::current_location())[0];
+}
+
+Arrays Trace::add(const Operation& op, Vars vars, std::span<const Array> operands) {
+  const SourceLocation where = Scope::current_location();
   if (is_elementwise(op.primitive)) {
     const Shape& shape = std::ranges::max_element(operands, {}, &Array::ndim)->shape();
     for (Var& var : vars) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <unordered_map>
 
 #include "array/array_data.h"
@@ -70,6 +71,8 @@ class Trace {
   static Trace* owner_of(const Array& x);
   Array tracer(Var var) const;
   Var var_of(const Array& x);
+  Var cast(Var var, Varying axes);
+  Arrays add(const Operation& op, Vars vars, std::span<const Array> operands);
   Array evaluate(Var var);
 
   Trace* outer_;
@@ -83,6 +86,7 @@ class Trace {
   Arrays captured_;
   std::unordered_map<const ArrayData*, Var> captured_index_;
   std::unordered_map<Var, Array> values_;
+  std::map<std::pair<Var, MeshAxes>, Var> casts_;
 };
 
 /// The program of one of Ramie's own functions, which captures nothing.

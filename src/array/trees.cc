@@ -3,6 +3,7 @@
 #include "array/dispatch.h"
 #include "array/places.h"
 #include "array/trace.h"
+#include "array/varying.h"
 
 namespace ramie::detail {
 
@@ -45,6 +46,7 @@ Arrays conform(const Tree& given, const char* given_name, const Structure& struc
       leaves[i] = convert(leaves[i], {dtype, types[i].weak});
     }
     if (Trace::in_region() || leaves[i].ndim() == 0) leaves[i] = moved(leaves[i], types[i].placement.memory);
+    leaves[i] = varied(leaves[i], types[i].varying());
     if (!compatible(type_of(leaves[i]), types[i])) {
       fail("{} and {} differ in type{}: {} against {}", given_name, name, at_path(structure, i),
            type_name(given.leaves[i]), to_string(types[i]));

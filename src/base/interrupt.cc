@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 
 #include <atomic>
+#include <utility>
 
 #include "base/error.h"
 #include "ramie/detail/interop.h"
@@ -16,6 +17,9 @@ thread_local bool is_own_thread = false;
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 void ignore_interrupts() { is_own_thread = true; }
+
+Uninterrupted::Uninterrupted() : was_ignoring_(std::exchange(is_own_thread, true)) {}
+Uninterrupted::~Uninterrupted() { is_own_thread = was_ignoring_; }
 
 void check_for_interrupt() {
   try {

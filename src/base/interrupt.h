@@ -13,6 +13,18 @@ void check_for_interrupt();
 /// Marks the calling thread as one of Ramie's own.
 void ignore_interrupts();
 
+/// The same while it lives, for a wait that must not end early.
+class Uninterrupted {
+ public:
+  Uninterrupted();
+  ~Uninterrupted();
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+
+ private:
+  bool was_ignoring_;
+};
+
 /// For a loop that may never end: throws once there has been an interrupt since it was made.
 class InterruptWatch {
  public:

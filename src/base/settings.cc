@@ -17,18 +17,13 @@ namespace ramie::detail {
 namespace {
 
 constexpr int64_t kLargestCount = 1024;
+constexpr int64_t kLongestTimeout = 1'000'000;
 
-/// The cores that the affinity mask and the cgroup's quota (version 2, or else 1) leave to this process.
+/// The cores that the affinity mask and the quota leave to this process.
 int64_t usable_cores() {
   cpu_set_t mask;
   const int64_t cores = sched_getaffinity(0, sizeof mask, &mask) == 0 ? CPU_COUNT(&mask) : 1;
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? std::min(cores, ceil_div(quota, period)) : cores;
+  return std::min(cores, cpu_quota().value_or(cores));
 }
 
 std::string default_cache_dir() {
@@ -60,6 +55,7 @@ class Registry {
   }
 
   Settings values;
+  std::atomic<bool> threads_were_chosen = false;
 
  private:
   using Flag = std::atomic<bool>*;
@@ -93,8 +89,10 @@ class Registry {
       **flag = std::get<bool>(value);
     } else if (const auto* count = std::get_if<Count>(&slot)) {
       const auto* given = std::get_if<int64_t>(&value);
-      if (!given || *given < 1 || *given > kLargestCount) fail("{} must be a number from 1 to {}", name, kLargestCount);
+      const int64_t most = *count == &values.collective_timeout ? kLongestTimeout : kLargestCount;
+      if (!given || *given < 1 || *given > most) fail("{} must be a number from 1 to {}", name, most);
       **count = *given;
+      if (*count == &values.threads) threads_were_chosen = true;
     } else {
       if (!std::holds_alternative<std::string>(value)) fail("{} must be text", name);
       *std::get<std::string*>(slot) = std::get<std::string>(value);
@@ -108,6 +106,7 @@ class Registry {
   const std::map<std::string, Slot, std::less<>> slots_ = {
       {"cache_dir", &cache_dir_},
       {"check_cache", &values.check_cache},
+      {"collective_timeout", &values.collective_timeout},
       {"cpu_devices", &values.cpu_devices},
       {"cpu_target", &cpu_target_},
       {"dump", &dump_},
@@ -128,6 +127,20 @@ Registry& registry() {
 const Settings& load_settings() { return registry().values; }
 
 std::string text_setting(const char* name) { return std::get<std::string>(registry().read(name)); }
+
+std::optional<int64_t> cpu_quota() {
+  int64_t quota = 0;
+  int64_t period = 0;
+  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {  // Version 2, or else 1.
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
+    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
+  }
+  return quota > 0 && period > 0 ? std::optional(ceil_div(quota, period)) : std::nullopt;
+}
+
+void set_default_threads(int64_t threads) {
+  if (!registry().threads_were_chosen) registry().values.threads = threads;
+}
 
 }  // namespace ramie::detail
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace ramie::detail {
@@ -14,6 +15,7 @@ struct Settings {
   std::atomic<bool> guard_pages = false;
   std::atomic<std::int64_t> threads = 1;
   std::atomic<std::int64_t> cpu_devices = 1;
+  std::atomic<std::int64_t> collective_timeout = 600;  ///< In seconds.
 };
 
 const Settings& load_settings();
@@ -25,5 +27,10 @@ inline const Settings& settings() {
 
 /// The value of a setting that is text.
 std::string text_setting(const char* name);
+
+/// The cores' worth of time that the cgroup's quota allows, if there is one.
+std::optional<std::int64_t> cpu_quota();
+/// Changes the setting `threads`, unless the user has.
+void set_default_threads(std::int64_t threads);
 
 }  // namespace ramie::detail

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <deque>
 #include <exception>
 #include <thread>
@@ -12,34 +11,23 @@
 #include "base/interrupt.h"
 #include "base/settings.h"
 #include "base/shape.h"
+#include "base/spin.h"
 
 namespace ramie::detail {
 namespace {
 
 constexpr double kLeastPieceCost = 1 << 16;  // Some ten microseconds: with less, handing it over costs more.
 constexpr int64_t kPiecesPerThread = 4;      // Spare pieces let the others cover for a thread that lost its core.
-constexpr auto kSpinTime = std::chrono::microseconds(300);  // Bridges the gaps between the kernels of one step.
 
 thread_local bool is_in_task = false;
 
-void relax() {
-#ifdef __x86_64__
-  __builtin_ia32_pause();
-#else
-  asm volatile("yield");
-#endif
-}
+struct OwnThreads {
+  ThreadPool* pool = nullptr;
+  int64_t count = 0;
+};
+thread_local OwnThreads own_threads;
 
-/// Spins until `done()`, for a short while. False if that was not long enough.
-template <class Predicate>
-bool spin_until(const Predicate& done) {
-  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-  for (int turn = 1; !done(); ++turn) {
-    relax();
-    if (turn % 64 == 0 && std::chrono::steady_clock::now() > deadline) return false;
-  }
-  return true;
-}
+}  // namespace
 
 /// Runs one job at a time. Each thread starts on its own share of the tasks, so that successive kernels find their
 /// rows in the same core's cache, and then helps with the shares of the others.
@@ -47,7 +35,7 @@ class ThreadPool {
  public:
   bool try_run(int64_t count, FunctionRef<void(int64_t)> task) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
-    threads_ = std::min<int64_t>(settings().threads, count);
+    threads_ = std::min<int64_t>(wanted_ = available_threads(), count);
     while (std::ssize(shares_) < threads_) add_thread();
     for (int64_t i = 0; i < threads_; ++i) {
       shares_[i].next = count * i / threads_;
@@ -89,7 +77,7 @@ class ThreadPool {
       seen = generation_;
       // The caller closes the job and then waits for the helpers, so one that finds it open may use it.
       ++helpers_;
-      needed = id < settings().threads;
+      needed = id < wanted_;
       if (open_ && id < threads_) work(id);
       --helpers_;
     }
@@ -111,13 +99,24 @@ class ThreadPool {
   std::atomic<bool> failed_ = false;
   std::atomic<int> generation_ = 0;
   std::atomic<int> helpers_ = 0;
+  std::atomic<int64_t> wanted_ = 0;
   int64_t threads_ = 0;
   std::deque<Share> shares_;
   const FunctionRef<void(int64_t)>* task_ = nullptr;
   std::exception_ptr failure_;
 };
 
-}  // namespace
+int64_t available_threads() { return own_threads.pool ? own_threads.count : settings().threads.load(); }
+
+ThreadShare::ThreadShare() : pool_(new ThreadPool) {}
+
+void ThreadShare::run(int64_t threads, FunctionRef<void()> work) {
+  const struct Entered {
+    OwnThreads before;
+    ~Entered() { own_threads = before; }
+  } entered{std::exchange(own_threads, {pool_, threads})};
+  work();
+}
 
 void parallel_tasks(int64_t count, FunctionRef<void(int64_t)> task) {
   // Never destroyed: its threads run until the process ends. A forked child has none of them, and gets a new pool.
@@ -126,14 +125,15 @@ void parallel_tasks(int64_t count, FunctionRef<void(int64_t)> task) {
     bool was_in_task;
     ~Entered() { is_in_task = was_in_task; }
   } entered{std::exchange(is_in_task, is_in_task || count > 1)};
-  if (count > 1 && settings().threads > 1 && pool->try_run(count, task)) return;
+  if (count > 1 && available_threads() > 1 && (own_threads.pool ? own_threads.pool : pool)->try_run(count, task))
+    return;
   for (int64_t i = 0; i < count; ++i) task(i);
 }
 
 int64_t piece_count(int64_t count, int64_t cost) {
   const double affordable = static_cast<double>(count) * static_cast<double>(cost) / kLeastPieceCost;
   if (affordable < 2) return 1;
-  const int64_t threads = settings().threads;
+  const int64_t threads = available_threads();
   if (threads == 1 || is_in_task) return 1;
   return static_cast<int64_t>(std::min(affordable, static_cast<double>(std::min(count, threads * kPiecesPerThread))));
 }

@@ -6,6 +6,22 @@
 
 namespace ramie::detail {
 
+/// How many threads the calling thread's work may use: the setting, or its device's share of that.
+std::int64_t available_threads();
+
+class ThreadPool;
+
+/// A share of the threads, for one of several devices that work at once. It must never be destroyed.
+class ThreadShare {
+ public:
+  ThreadShare();
+  /// Calls `work`, whose parallel tasks then use so many threads: the caller, and the rest from this share.
+  void run(std::int64_t threads, FunctionRef<void()> work);
+
+ private:
+  ThreadPool* pool_;
+};
+
 /// Calls `task(i)` once for each i below `count`, on the calling thread and the pool's. If the pool is busy, the caller
 /// does it all: so a task must not depend on which thread runs it. The first exception is rethrown.
 void parallel_tasks(std::int64_t count, FunctionRef<void(std::int64_t)> task);

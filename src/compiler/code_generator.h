@@ -25,7 +25,7 @@ struct Code {
 /// What a back end gives the compiler.
 class CodeGenerator {
  public:
-  virtual Machine machine() const = 0;
+  virtual Machine machine(int64_t threads) const = 0;
   virtual std::vector<Executable::Function> generate(const std::vector<Code>& codes) const = 0;
 
  protected:

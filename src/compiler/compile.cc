@@ -31,6 +31,7 @@ ProgramPtr clean_up(const Program& program) { return prune(*simplify(program)); 
 constexpr Pass kPasses[] = {
     {"inline_calls", on_any<inline_calls>},
     {"simplify", on_any<clean_up>},
+    {"bucket_reductions", on_any<bucket_reductions>},
     {"fetch_late", on_any<fetch_late>},
     {"gather_products", on_any<gather_products>},
     {"expand_small_products", on_any<expand_small_products>},
@@ -75,10 +76,11 @@ class Dump {
 
 }  // namespace
 
-std::shared_ptr<const Executable> compile(const Program& program, size_t separate, const CodeGenerator& generator) {
+std::shared_ptr<const Executable> compile(const Program& program, size_t separate, int64_t threads,
+                                          const CodeGenerator& generator) {
   Dump dump;
   if (dump.wanted()) dump.write("traced", to_string(program));
-  const Machine machine = generator.machine();
+  const Machine machine = generator.machine(threads);
   const auto plan = [&](const Program& candidate) {
     ProgramPtr current;
     for (const Pass& pass : kPasses) {

@@ -4,6 +4,7 @@
 
 namespace ramie::detail {
 
-std::shared_ptr<const Executable> compile(const Program& program, size_t separate, const CodeGenerator& generator);
+std::shared_ptr<const Executable> compile(const Program& program, size_t separate, int64_t threads,
+                                          const CodeGenerator& generator);
 
 }  // namespace ramie::detail

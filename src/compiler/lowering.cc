@@ -7,6 +7,7 @@
 #include "compiler/dataflow.h"
 #include "compiler/fusion.h"
 #include "compiler/memory_planner.h"
+#include "compiler/overlap_reductions.h"
 #include "compiler/report_memory.h"
 #include "compiler/split_at_borders.h"
 #include "compiler/stream_slices.h"
@@ -22,6 +23,7 @@ int64_t capped(double cost) { return static_cast<int64_t>(std::min(cost, 1e18));
 std::string describe(const Step& step) {
   if (const auto* kernel = std::get_if<Step::Generated>(&step.action)) return fmt::format("kernel{}", kernel->function);
   if (const auto* loop = std::get_if<Step::Routine>(&step.action)) return fmt::format("kernel{}", loop->function);
+  if (std::holds_alternative<Step::Wait>(step.action)) return "wait";
   return step.ops.empty() ? "copy" : name_of(step.ops[0]);
 }
 
@@ -67,6 +69,7 @@ class Lowering {
 
   Planned plan_for(const Program& program, const Interface& interface) {
     Schedule schedule = fuse(program);
+    overlap_reductions(schedule);
     std::vector<Footprint> sizes(program.var_count());
     for (Var var = 0; var < program.var_count(); ++var)
       sizes[var] = {program.type(var).bytes(), program.type(var).placement.memory};
@@ -94,14 +97,17 @@ class Lowering {
         }
         continue;
       }
-      if (!task.node || task.node->op.primitive == Primitive::move) {
+      if (task.timing == Task::Timing::wait) {
+        step.action = Step::Wait{};
+      } else if (!task.node || task.node->op.primitive == Primitive::move) {
         const Footprint target = memory.size_of(task.writes[0]);
         step.action = Step::Copy{target.bytes, memory.size_of(task.reads[0]).memory, target.memory};
       } else if (!nested.contains(task.node)) {
         Tensors tensors;
         for (const Step::Library::View& view : task.views) tensors.push_back({nullptr, &view.type});
         cost += static_cast<double>(estimate_cost(task.node->op, tensors));
-        step.action = Step::Library{task.node->op, std::move(task.views), task.node->where};
+        step.action = Step::Library{task.node->op, std::move(task.views), task.node->where,
+                                    task.timing == Task::Timing::background};
       } else if (auto* control = std::get_if<Step::Control>(&nested.at(task.node))) {
         cost += repeats_of(task.node->op) *
                 static_cast<double>(std::ranges::max_element(control->plans, {}, &Plan::cost)->cost);

@@ -19,6 +19,10 @@ struct Task {
   /// Pairs of a value read and a value written that may have the same memory.
   std::vector<std::pair<Var, Var>> in_place = {};
   std::vector<Primitive> ops = {};
+
+  /// A reduction over devices may go on in the background, until a task that only waits.
+  enum class Timing : unsigned char { in_turn, background, wait };
+  Timing timing = Timing::in_turn;
 };
 
 /// Adds what a node and its sub-programs do to the names that a profile shows, in the user's terms.

@@ -2,10 +2,12 @@
 
 #include "array/devices.h"
 #include "array/places.h"
+#include "array/sharded.h"
 #include "array/slots.h"
 #include "array/trace.h"
 #include "io/safetensors.h"
 #include "ramie/device.h"
+#include "runtime/team/processes.h"
 
 namespace ramie::detail {
 namespace {
@@ -22,8 +24,34 @@ std::string names_missing(const auto& a, const auto& b) {
   return fmt::format("{} and {} more", fmt::join(head(names, kShown), ", "), names.size() - kShown);
 }
 
+bool spans_processes(const Array& x) { return is_sharded(x) && data_of(x).sharding->mesh->spans_processes(); }
+
+/// The first process writes, and the others help to gather each array in turn. They go on doing so after a failure, so
+/// that none waits for another, and then all throw it.
+void save_together(const std::filesystem::path& file, const NamedArrays& arrays, const io::Metadata& metadata) {
+  std::string contents = "save";
+  for (const auto& [path, x] : arrays) contents += fmt::format(" {} {}", path, type_name(x));
+  JointCall(digest_of(contents)).end(nullptr);
+  std::exception_ptr failure;
+  const auto attempt = [&](const auto& step) {
+    try {
+      step();
+    } catch (...) {
+      if (!failure) failure = std::current_exception();
+    }
+  };
+  auto next = arrays.begin();
+  const auto fetch = [&](const Array& x) { return ++next, read(x); };
+  if (process_index() == 0) attempt([&] { save_safetensors(file, arrays, metadata, fetch); });
+  while (next != arrays.end()) attempt([&] { fetch(next->second); });
+  JointCall(digest_of(contents)).end<io::FileError>(failure);
+}
+
 Array placed_like(Array x, const Array& like) {
-  if (!data_of(like).shards.empty() && storage_of(like)->committed) x = device_put(x, like.device(), kNowhere);
+  if (is_sharded(like))
+    x = cut_up(x, *data_of(like).sharding);
+  else if (!data_of(like).shards.empty() && storage_of(like)->committed)
+    x = device_put(x, like.device(), kNowhere);
   return moved(x, type_of(like).placement.memory);
 }
 
@@ -31,7 +59,8 @@ Array placed_like(Array x, const Array& like) {
 
 void save(const std::filesystem::path& file, const Tree& tree, const io::Metadata& metadata, SourceLocation where) {
   const Scope scope("io::save", where);
-  save_safetensors(file, by_path(tree), metadata);
+  if (std::ranges::any_of(tree.leaves, spans_processes)) return save_together(file, by_path(tree), metadata);
+  save_safetensors(file, by_path(tree), metadata, [](const Array& x) { return read(x); });
 }
 
 Tree load(const std::filesystem::path& file, Tree like, SourceLocation where) {

@@ -36,12 +36,9 @@ Descriptor claim(const fs::path& partial) {
   }
 }
 
-void write_all(int fd, std::span<const std::string_view> pieces) {
-  checked([&] { return ftruncate(fd, 0); });
-  for (std::string_view rest : pieces) {
-    while (!rest.empty()) rest.remove_prefix(checked([&] { return write(fd, rest.data(), rest.size()); }));
-  }
-  checked([&] { return fsync(fd); });
+void write_at(int fd, size_t offset, std::string_view bytes) {
+  for (size_t done = 0; done < bytes.size();)
+    done += checked([&] { return pwrite(fd, bytes.data() + done, bytes.size() - done, offset + done); });
 }
 
 }  // namespace
@@ -98,7 +95,7 @@ std::string_view bytes_of(const Elements& elements) {
   return {static_cast<const char*>(elements.tensor.data), elements.tensor.type->bytes()};
 }
 
-void replace_file(const fs::path& path, std::span<const std::string_view> pieces) try {
+void replace_file(const fs::path& path, FunctionRef<void(WriteAt)> fill) try {
   const fs::path target = fs::weakly_canonical(fs::absolute(path));
   const fs::file_status old = fs::status(target);
   if (fs::exists(old) && !fs::is_regular_file(old))
@@ -107,9 +104,11 @@ void replace_file(const fs::path& path, std::span<const std::string_view> pieces
   const Descriptor file = claim(partial);
   try {
     if (fs::exists(old)) fs::permissions(partial, old.permissions() | fs::perms::owner_write);
-    write_all(file.get(), pieces);
+    checked([&] { return ftruncate(file.get(), 0); });
+    fill(std::bind_front(write_at, file.get()));
+    checked([&] { return fsync(file.get()); });
     fs::rename(partial, target);
-  } catch (const std::system_error&) {
+  } catch (...) {
     unlink(partial.c_str());
     throw;
   }

@@ -49,7 +49,8 @@ class InputFile {
 std::optional<size_t> checked_bytes(const Type& type);
 std::string_view bytes_of(const Elements& elements);
 
-/// Replaces a file by these pieces, atomically and durably.
-void replace_file(const std::filesystem::path& path, std::span<const std::string_view> pieces);
+using WriteAt = FunctionRef<void(size_t offset, std::string_view bytes)>;
+/// Replaces a file by what `fill` writes, atomically and durably.
+void replace_file(const std::filesystem::path& path, FunctionRef<void(WriteAt)> fill);
 
 }  // namespace ramie::detail

@@ -69,8 +69,10 @@ void save_npy(const std::filesystem::path& file, const Operand& x) {
   const std::array<char, 4> version_and_length = {1, 0, static_cast<char>(header.size()),
                                                   static_cast<char>(header.size() >> 8)};
   const Elements elements = read(x);
-  replace_file(file,
-               std::array<std::string_view, 4>{kMagic, {version_and_length.data(), 4}, header, bytes_of(elements)});
+  replace_file(file, [&](WriteAt write) {
+    write(0, std::string(kMagic).append(version_and_length.data(), 4) + header);
+    write(prefix + header.size(), bytes_of(elements));
+  });
 }
 
 Array load_npy(const std::filesystem::path& file, SourceLocation where) {

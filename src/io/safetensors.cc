@@ -37,6 +37,24 @@ std::string checksum(const std::string& name, const Elements& x) {
 
 std::string checksum(const io::Metadata& metadata) { return hashed(Json(metadata).dump(), {}); }
 
+/// The header's entries. With the widest first, each array is aligned.
+Json describe(const NamedArrays& arrays) {
+  Json header = Json::object();
+  size_t offset = 0;
+  for (const size_t width : {8, 4, 2, 1}) {
+    for (const auto& [name, x] : arrays) {
+      if (name == kMetadataKey || x.ndim() > static_cast<int64_t>(kRankLimit))
+        fail("the format cannot hold {} as {}", type_name(x), name);
+      if (itemsize(x.dtype()) != width) continue;
+      const size_t begin = std::exchange(offset, offset + type_of(x).bytes());
+      header[name] = {{"dtype", kDTypeNames[static_cast<int>(x.dtype())]},
+                      {"shape", std::vector(x.shape().begin(), x.shape().end())},
+                      {"data_offsets", {begin, offset}}};
+    }
+  }
+  return header;
+}
+
 /// Takes the header event by event, and stops at the first that cannot belong to one. So no document is built, however
 /// deep or wide the text.
 class HeaderReader final : public Json::json_sax_t {
@@ -176,40 +194,32 @@ Array SafetensorsFile::read(const std::string& name) const {
   return x;
 }
 
-void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays, io::Metadata metadata) try {
+void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays, io::Metadata metadata,
+                      FunctionRef<Elements(const Array&)> fetch) try {
   for (const auto& [key, text] : metadata) {
     if (key.starts_with("ramie."))
       fail(R"(the metadata cannot have "{}": keys that begin with "ramie." are the format's)", key);
   }
   std::string checksums = checksum(metadata);
-  std::vector<std::pair<std::string, Elements>> all;
-  for (const auto& [name, x] : arrays) {
-    if (name == kMetadataKey || x.ndim() > static_cast<int64_t>(kRankLimit))
-      fail("the format cannot hold {} as {}", type_name(x), name);
-    checksums += checksum(name, all.emplace_back(name, read(x)).second);
-  }
   metadata.emplace(kVersionKey, kVersion);
-  metadata.emplace(kChecksumsKey, checksums);
-
-  // With the widest first, each array is aligned.
-  std::ranges::sort(all, {}, [](const auto& x) {
-    return std::pair(-static_cast<int>(itemsize(x.second.value.dtype())), std::string_view(x.first));
-  });
-  Json header = {{kMetadataKey, metadata}};
-  std::vector<std::string_view> pieces(2);
-  for (size_t offset = 0; const auto& [name, x] : all) {
-    const size_t begin = std::exchange(offset, offset + pieces.emplace_back(bytes_of(x)).size());
-    header[name] = {{"dtype", kDTypeNames[static_cast<int>(x.value.dtype())]},
-                    {"shape", std::vector(x.value.shape().begin(), x.value.shape().end())},
-                    {"data_offsets", {begin, offset}}};
-  }
-  std::string text = header.dump();
-  text.resize(ceil_div(std::ssize(text), kLengthBytes) * kLengthBytes, ' ');
-  const std::uint64_t length = text.size();
+  Json header = describe(arrays);
+  const auto header_text = [&] {
+    metadata[kChecksumsKey] = fmt::format("{:0<{}}", checksums, kChecksumDigits * (arrays.size() + 1));
+    header[kMetadataKey] = metadata;
+    std::string text = header.dump();
+    text.resize(ceil_div(std::ssize(text), kLengthBytes) * kLengthBytes, ' ');
+    return text;
+  };
+  const std::uint64_t length = header_text().size();
   if (length > kHeaderLimit) fail("the header would have {} bytes, and the limit is {}", length, kHeaderLimit);
-  pieces[0] = {reinterpret_cast<const char*>(&length), kLengthBytes};
-  pieces[1] = text;
-  replace_file(path, pieces);
+  replace_file(path, [&](WriteAt write) {
+    for (const auto& [name, x] : arrays) {
+      const Elements elements = fetch(x);
+      checksums += checksum(name, elements);
+      write(kLengthBytes + length + header[name]["data_offsets"][0].get<size_t>(), bytes_of(elements));
+    }
+    write(0, std::string(reinterpret_cast<const char*>(&length), kLengthBytes) + header_text());
+  });
 } catch (const Json::type_error&) {
   fail("paths and metadata must be UTF-8 text");
 }

@@ -32,6 +32,8 @@ class SafetensorsFile {
   io::Metadata metadata_;
 };
 
-void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays, io::Metadata metadata);
+/// `fetch` is called for each array in the order of the names, and its result is held only while that is written.
+void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays, io::Metadata metadata,
+                      FunctionRef<Elements(const Array&)> fetch);
 
 }  // namespace ramie::detail

@@ -15,6 +15,10 @@ size_t hash_field(const T& field) {
     return hash_combine(field.bits, static_cast<size_t>(field.dtype));
   } else if constexpr (is_instance<T, std::shared_ptr>) {
     return std::hash<T>()(field);
+  } else if constexpr (std::same_as<T, Peers>) {
+    return field.hash();
+  } else if constexpr (std::is_pointer_v<T>) {
+    return field->hash();
   } else if constexpr (std::ranges::range<T>) {
     size_t seed = field.size();
     for (const auto& item : field) seed = hash_combine(seed, hash_field(item));
@@ -30,6 +34,10 @@ std::string field_to_string(const T& field) {
     return std::isnan(field.template as<double>()) ? fmt::format("nan(0x{:x})", field.bits) : field.to_string();
   else if constexpr (is_instance<T, std::shared_ptr>)
     return field ? "custom" : "none";
+  else if constexpr (std::same_as<T, Peers>)
+    return field.to_string();
+  else if constexpr (std::is_pointer_v<T>)
+    return field->to_string();
   else if constexpr (std::same_as<T, DType>)
     return std::string(short_name(field));
   else if constexpr (std::same_as<T, Primitive> || std::same_as<T, MemoryKind>)
@@ -65,6 +73,19 @@ bool Operation::has_effects() const {
   return is_effect(primitive) || std::ranges::any_of(executed_programs(), &Program::has_effects);
 }
 
+bool Operation::communicates() const {
+  return is_collective(primitive) || std::ranges::any_of(executed_programs(), &Program::communicates);
+}
+
+const MeshData* Operation::mesh() const {
+  if (const auto* cast = std::get_if<attr::Vary>(&attributes)) return cast->along.mesh;
+  if (const auto* blocks = std::get_if<attr::Blocks>(&attributes)) return blocks->sharding->mesh;
+  if (const auto* collective = std::get_if<attr::Collective>(&attributes)) return collective->peers.mesh;
+  const MeshData* found = nullptr;
+  for (const ProgramPtr& inner : programs) found = larger(found, inner->mesh());
+  return found;
+}
+
 size_t Operation::hash() const {
   auto seed = static_cast<size_t>(primitive);
   visit_fields(attributes, [&](const char* /*names*/, const auto&... field) {
@@ -80,7 +101,9 @@ std::string Operation::attributes_to_string() const {
     const Structure record{{{Structure::Kind::record, sizeof...(field), names}}};
     (parts.push_back(record.key(0, parts.size()) + "=" + field_to_string(field)), ...);
   });
-  std::erase_if(parts, [](const std::string& part) { return part.ends_with("=false"); });
+  std::erase_if(parts, [](const std::string& part) {
+    return part.ends_with("=false") || part == "sources=[]" || part == "rows=0";
+  });
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 

@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
+#include "ir/mesh.h"
 #include "ir/primitive.h"
-#include "ir/type.h"
 #include "ramie/detail/interop.h"
 #include "ramie/tree.h"
 
@@ -163,13 +163,50 @@ struct Convolution {
   RAMIE_ATTRIBUTES(Convolution, result, shape, strides, low, high, dilation, groups);
 };
 
+/// vary(x) is x, as a value that may differ along more axes.
+struct Vary {
+  Peers along;
+  RAMIE_ATTRIBUTES(Vary, along);
+};
+
+/// to_local(x) is each device's block of x, and to_global(block) is the array that those make up.
+struct Blocks {
+  const ShardingData* sharding;
+  RAMIE_ATTRIBUTES(Blocks, sharding);
+};
+
+/// across_batch(x, index) stacks, or sums, x over the elements of the named vmap whose axis_index is `index`. It lasts
+/// only until that vmap batches it.
+struct AcrossBatch {
+  int64_t size;
+  bool sums;
+  RAMIE_ATTRIBUTES(AcrossBatch, size, sums);
+};
+
+/// With n peers, and the first axis for them:
+///   axis_index() is the device's int32 place among its peers. Its type does not say that it varies: a cast follows.
+///   all_reduce(x) combines their x by add, maximum or minimum.
+///   all_gather(x) stacks their x, and reduce_scatter(x[n, ...]) gives each its slice of the sum.
+///   all_to_all(x[n, ...]) stacks the slice that each has for this one.
+///   permute(x) is the x of peer `sources[i]` on peer i, or zeros if that is negative.
+///   ragged_all_to_all(x, offsets, sizes, result's offsets, result's sizes) sends runs of rows, equally many to each
+///   peer, into zeros of `rows` rows. Runs that overlap there are added or, if the combiner is select, an error.
+struct Collective {
+  Peers peers;
+  Primitive combiner = Primitive::add;
+  Shape sources = {};
+  int64_t rows = 0;
+  RAMIE_ATTRIBUTES(Collective, peers, combiner, sources, rows);
+};
+
 /// print(values...) and check(condition, values...). The values go between the pieces.
 struct Message {
   using Printer = std::function<void(const std::vector<HostView>&)>;
   std::vector<std::string> pieces = {};
   bool index_error = false;
   std::shared_ptr<const Printer> printer = {};  ///< If there is one, it does the printing.
-  RAMIE_ATTRIBUTES(Message, pieces, index_error, printer);
+  bool once = false;                            ///< It is the same on all devices, so a process's first prints it.
+  RAMIE_ATTRIBUTES(Message, pieces, index_error, printer, once);
 };
 
 // call(operands...) runs its one program. cond(index, operands...) runs the program at the clamped int32 index.
@@ -215,7 +252,8 @@ using Attributes =
     std::variant<std::monostate, attr::Constant, attr::Iota, attr::Cast, attr::NewShape, attr::Axes, attr::Slice,
                  attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce, attr::Cumulative,
                  attr::Argsort, attr::Pairs, attr::Convolution, attr::Message, attr::Scan, attr::While, attr::CustomJvp,
-                 attr::CustomLinear, attr::Tag, attr::Budget, attr::Place, attr::Checkpoint>;
+                 attr::CustomLinear, attr::Tag, attr::Budget, attr::Place, attr::Checkpoint, attr::Vary, attr::Blocks,
+                 attr::AcrossBatch, attr::Collective>;
 
 /// A primitive with everything about it that is fixed before it runs.
 struct Operation {
@@ -231,6 +269,11 @@ struct Operation {
   /// The programs that running it may run, which leaves out custom derivatives.
   std::span<const ProgramPtr> executed_programs() const;
   bool has_effects() const;
+  bool communicates() const;
+  /// Whether it must keep its place among the others that do, on every machine.
+  bool is_ordered() const { return has_effects() || communicates(); }
+  /// The largest mesh that it names, or null.
+  const MeshData* mesh() const;
   size_t hash() const;
   /// `axis=1, reverse=true`. A flag that is not set is left out.
   std::string attributes_to_string() const;

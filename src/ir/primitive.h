@@ -33,6 +33,8 @@
   X(multiply_add) X(multiply_pairs) X(materialize)                                                          \
   X(constant) X(iota) X(broadcast) X(reshape) X(transpose) X(slice) X(reverse) X(pad) X(concatenate)        \
   X(gather) X(scatter) X(reduce) X(cumulative) X(argsort) X(matmul) X(convolution) X(move)                  \
+  X(vary) X(to_local) X(to_global) X(across_batch) X(axis_index)                                            \
+  X(all_reduce) X(all_gather) X(reduce_scatter) X(all_to_all) X(permute) X(ragged_all_to_all)               \
   X(print) X(check)                                                                                         \
   X(call) X(checkpoint) X(compute_on) X(cond) X(scan) X(while_loop) X(custom_jvp) X(custom_linear)
 // clang-format on
@@ -65,6 +67,12 @@ constexpr bool is_elementwise(Primitive p) { return p < Primitive::constant; }
 /// Only rearranges or repeats the elements of its one operand.
 constexpr bool is_view(Primitive p) { return p >= Primitive::broadcast && p <= Primitive::reverse; }
 constexpr bool is_effect(Primitive p) { return p == Primitive::print || p == Primitive::check; }
+/// Says how a value lies on a mesh, in either kind of memory. `partition` leaves none.
+constexpr bool is_mesh_cast(Primitive p) { return p >= Primitive::vary && p <= Primitive::to_global; }
+/// Several devices do it together.
+constexpr bool is_collective(Primitive p) { return p >= Primitive::all_reduce && p <= Primitive::ragged_all_to_all; }
+/// The runtime does it, since it depends on the device's place in its mesh.
+constexpr bool needs_team(Primitive p) { return p == Primitive::axis_index || is_collective(p); }
 /// Made by the compiler's passes, so no transform or precompiled kernel meets it.
 constexpr bool is_compiler_made(Primitive p) { return p >= Primitive::multiply_add && p <= Primitive::materialize; }
 /// Owns sub-programs.

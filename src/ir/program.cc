@@ -6,8 +6,13 @@ namespace ramie::detail {
 
 Program::Program(std::vector<Type> types, Vars inputs, std::vector<Node> nodes, Vars outputs)
     : types_(std::move(types)), inputs_(std::move(inputs)), nodes_(std::move(nodes)), outputs_(std::move(outputs)) {
-  for (const Var input : inputs_) hash_ = hash_combine(hash_, type(input).bytes());
+  for (const Var input : inputs_) {
+    hash_ = hash_combine(hash_, type(input).bytes());
+    mesh_ = larger(mesh_, type(input).varying().mesh);
+  }
   for (const Node& node : nodes_) {
+    communicates_ = communicates_ || node.op.communicates();
+    mesh_ = larger(mesh_, node.op.mesh());
     used_.set(static_cast<int>(node.op.primitive));
     for (const ProgramPtr& inner : node.op.executed_programs()) used_ |= inner->used_;
     hash_ = hash_combine(hash_, node.op.hash());

@@ -43,6 +43,9 @@ class Program {
   bool has_effects() const { return uses(Primitive::print) || uses(Primitive::check); }
   /// Whether anything in it is in host memory, or says where it runs.
   bool has_places() const { return has_places_; }
+  bool communicates() const { return communicates_; }
+  /// The largest mesh that its nodes or types name, or null.
+  const MeshData* mesh() const { return mesh_; }
   size_t hash() const { return hash_; }
 
   /// The result of `make()`, remembered under `key` while this program lives. It must not own this program.
@@ -63,6 +66,8 @@ class Program {
   Vars outputs_;
   std::bitset<kPrimitiveCount> used_;
   bool has_places_ = false;
+  bool communicates_ = false;
+  const MeshData* mesh_ = nullptr;
   size_t hash_ = 0;
   mutable Cache<std::string, std::shared_ptr<const void>> derived_{32};
 };

@@ -1,6 +1,7 @@
 #include "ir/type.h"
 
 #include "base/error.h"
+#include "ir/mesh.h"
 
 namespace ramie::detail {
 
@@ -10,7 +11,10 @@ Types all_in(MemoryKind memory, Types types) {
 }
 
 std::string to_string(const Type& type) {
-  return std::string(short_name(type.dtype)) + to_string(type.shape) + (type.on_host() ? "@host" : "");
+  std::string text = std::string(short_name(type.dtype)) + to_string(type.shape);
+  if (const MeshData* mesh = type.varying().mesh)
+    text += fmt::format("{{{}}}", mesh->names_of(mesh->axes_in(type.varying())));
+  return type.on_host() ? text + "@host" : text;
 }
 
 void check_size(const Type& type) {

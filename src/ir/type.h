@@ -12,14 +12,25 @@ namespace ramie::detail {
 enum class MemoryKind : unsigned char { device, host };
 constexpr const char* name_of(MemoryKind memory) { return memory == MemoryKind::host ? "host" : "device"; }
 
-/// A set of the axes of a mesh, one bit each.
+struct MeshData;
 using MeshAxes = std::uint32_t;
+
+/// The axes of a mesh along which a value inside `shard_map` may differ from device to device.
+struct Varying {
+  MeshAxes axes = 0;               ///< One bit each.
+  const MeshData* mesh = nullptr;  ///< Null if there are none.
+
+  explicit operator bool() const { return axes != 0; }
+  friend bool operator==(Varying a, Varying b) { return a.axes == b.axes; }
+  /// A mesh that has the highest of the axes has them all.
+  friend Varying operator|(Varying a, Varying b) { return {a.axes | b.axes, a.axes >= b.axes ? a.mesh : b.mesh}; }
+  friend Varying operator-(Varying a, Varying b) { return {a.axes & ~b.axes, a.axes & ~b.axes ? a.mesh : nullptr}; }
+};
 
 /// Where a value lives.
 struct Placement {
   MemoryKind memory = MemoryKind::device;
-  MeshAxes varying = 0;                 ///< The mesh axes along which the value may differ.
-  std::vector<MeshAxes> sharding = {};  ///< What each dimension is split over; empty if the value is whole.
+  Varying varying = {};
 
   friend bool operator==(const Placement&, const Placement&) = default;
 };
@@ -36,7 +47,10 @@ struct Type {
   Type with_shape(Shape other) const { return {dtype, std::move(other), weak, placement}; }
 
   bool on_host() const { return placement.memory == MemoryKind::host; }
-  Type in(MemoryKind memory) const { return {dtype, shape, weak, {memory, placement.varying, placement.sharding}}; }
+  Type in(MemoryKind memory) const { return {dtype, shape, weak, {memory, placement.varying}}; }
+
+  Varying varying() const { return placement.varying; }
+  Type with_varying(Varying axes) const { return {dtype, shape, weak, {placement.memory, axes}}; }
 
   friend bool operator==(const Type&, const Type&) = default;
 };
@@ -50,7 +64,7 @@ inline bool compatible(const Type& a, const Type& b) {
 
 Types all_in(MemoryKind memory, Types types);
 
-/// `f32[2,3]`, or `f32[2,3]@host`.
+/// `f32[2,3]`, `f32[2,3]@host`, or `f32[2,3]{x}` if it varies.
 std::string to_string(const Type& type);
 
 /// Throws if a size is negative or the count of bytes overflows.

@@ -142,13 +142,26 @@ Type convolution(const OperandTypes& operands, const attr::Convolution& how) {
   return {operands[0]->dtype, how.shape};
 }
 
+Type collective(Primitive primitive, const Type& x, const attr::Collective& how) {
+  const bool has_slices = primitive == Primitive::reduce_scatter || primitive == Primitive::all_to_all;
+  ensure(!has_slices || (x.rank() > 0 && x.shape[0] == how.peers.size()), "there must be a slice for each peer");
+  switch (primitive) {
+    case Primitive::all_gather: return stacked(x, how.peers.size());
+    case Primitive::reduce_scatter: return unstacked(x);
+    case Primitive::ragged_all_to_all: return x.with_shape(with_entry(x.shape, 0, how.rows));
+    default: return x;
+  }
+}
+
 Type first_order(const Operation& op, const OperandTypes& operands) {
   using enum Primitive;
   if (is_arithmetic(op.primitive)) return arithmetic(op.primitive, operands);
   if (op.primitive == constant) return {op.as<attr::Constant>().value.dtype, {}, op.as<attr::Constant>().weak};
   if (op.primitive == iota) return {op.as<attr::Iota>().dtype, {op.as<attr::Iota>().size}};
+  if (op.primitive == axis_index) return {int32};
 
   const Type& x = *operands[0];
+  if (is_collective(op.primitive)) return collective(op.primitive, x, op.as<attr::Collective>());
   switch (op.primitive) {
     case select: ensure(x.dtype == bool_, "a condition must be bool"); return elementwise(operands, 1);
     case convert: return {op.as<attr::Cast>().dtype, x.shape, op.as<attr::Cast>().weak};
@@ -156,6 +169,10 @@ Type first_order(const Operation& op, const OperandTypes& operands) {
     case multiply_add:
     case multiply_pairs: return elementwise(operands, 0);
     case move: return x.in(op.as<attr::Place>().place);
+    case to_local: return x.with_shape(op.as<attr::Blocks>().sharding->block_shape(x.shape));
+    case to_global: return x.with_shape(op.as<attr::Blocks>().sharding->whole_shape(x.shape));
+    case across_batch: return op.as<attr::AcrossBatch>().sums ? x : stacked(x, op.as<attr::AcrossBatch>().size);
+    case vary:
     case stop_gradient:
     case tag:
     case budget:
@@ -216,7 +233,7 @@ Types higher_order(const Operation& op, const OperandTypes& operand_types) {
     case Primitive::scan: return scan(first, op.as<attr::Scan>(), std::move(operands));
     case Primitive::while_loop:
       require_compatible(operands, first.input_types());
-      require_compatible(first.output_types(), {Type{bool_}});
+      require_compatible(first.output_types(), {Type{bool_}.with_varying(first.output_types()[0].varying())});
       require_compatible(operands, op.program(1).input_types());
       require_compatible(op.program(1).output_types(), tail(operands, op.as<attr::While>().constants));
       return op.program(1).output_types();
@@ -235,24 +252,35 @@ Types higher_order(const Operation& op, const OperandTypes& operand_types) {
   }
 }
 
-/// What holds for the results of every operation.
-void complete(Type& result, const OperandTypes& operands) {
-  for (const Type* operand : operands) result.placement.varying |= operand->placement.varying;
-  check_size(result);
+/// A result may differ wherever an operand does. Only a few operations change that.
+Varying varying_of(const Operation& op, const OperandTypes& operands) {
+  Varying all;
+  for (const Type* operand : operands) all = all | operand->varying();
+  switch (op.primitive) {
+    case Primitive::vary: return all | op.as<attr::Vary>().along.varying();
+    case Primitive::to_local: return all | op.as<attr::Blocks>().sharding->varying();
+    case Primitive::to_global: return all - op.as<attr::Blocks>().sharding->varying();
+    case Primitive::all_reduce: {
+      const Peers& peers = op.as<attr::Collective>().peers;
+      return peers.groups.empty() ? all - peers.varying() : all;
+    }
+    default: return all;
+  }
 }
 
 }  // namespace
 
 Type infer_type(const Operation& op, const OperandTypes& operands) {
   Type result = first_order(op, operands);
-  complete(result, operands);
+  result.placement.varying = varying_of(op, operands);
+  check_size(result);
   return result;
 }
 
 Types infer_types(const Operation& op, const OperandTypes& operands) {
   if (!is_higher_order(op.primitive)) return is_effect(op.primitive) ? Types() : Types{infer_type(op, operands)};
   Types results = higher_order(op, operands);
-  for (Type& result : results) complete(result, operands);
+  std::ranges::for_each(results, check_size);
   return results;
 }
 

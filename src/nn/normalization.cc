@@ -1,6 +1,7 @@
 #include "ramie/nn/normalization.h"
 
 #include "ops/promotion.h"
+#include "ramie/collectives.h"
 #include "ramie/detail/layers.h"
 
 namespace ramie::detail {
@@ -58,15 +59,18 @@ Array group_norm(const Operand& x, const Affine& affine, double epsilon, int64_t
 }
 
 Array batch_norm(const Operand& x, const Affine& affine, double epsilon, Moments& running,
-                 std::optional<double> momentum) {
+                 std::optional<double> momentum, const AxisNames& axis_name) {
   const Scope scope("BatchNorm", x.where);
   require_features(x, running.mean);
   if (momentum && (x.ndim() < 2 || x.size() == 0)) fail("needs a batch to take statistics from, not {}", type_name(x));
   return normalized(x, affine, [&](const Array& wide) {
     if (!momentum) return (wide - running.mean) * rsqrt(running.variance + epsilon);
-    const ReduceOptions over_batch{range(0, x.ndim() - 1)};
-    const Array centre = mean(wide, over_batch);
-    const Array variance = mean(square(wide - centre), over_batch);
+    const auto over_batch = [&](const Array& each) {
+      const Array own = mean(each, {range(0, x.ndim() - 1)});
+      return axis_name.list.empty() ? own : pmean(own, axis_name);
+    };
+    const Array centre = over_batch(wide);
+    const Array variance = over_batch(square(wide - centre));
     const auto blend = [&](const Array& old, const Array& now) {
       return astype(*momentum * old + (1 - *momentum) * stop_gradient(now), old.dtype());
     };
@@ -111,12 +115,13 @@ BatchNorm::BatchNorm(int64_t features, const BatchNormOptions& options, SourceLo
       mean(zeros({features}, promote_types(options.dtype, float32), where), "batch_stats"),
       variance(ones_like(mean), "batch_stats"),
       momentum(options.momentum),
-      epsilon(options.epsilon) {}
+      epsilon(options.epsilon),
+      axis_name(options.axis_name) {}
 
 Array BatchNorm::operator()(const Operand& x) {
   detail::Moments running{mean, variance};
   Array y = detail::batch_norm(x, {if_filled(scale), if_filled(bias)}, epsilon, running,
-                               mode == Mode::train ? std::optional(momentum) : std::nullopt);
+                               mode == Mode::train ? std::optional(momentum) : std::nullopt, axis_name);
   if (mode == Mode::eval) return y;
   mean = Operand(running.mean, x.where);
   variance = Operand(running.variance, x.where);

@@ -150,8 +150,8 @@ Tree lifted_vmap(const nn::VmapOptions& options, Function f, const Tree& argumen
     if (leaf < result.leaf_count()) fail_unmapped_result(result, leaf);
     layout.fail_shared(slot_of_output[leaf - result.leaf_count()], "element", "stack");
   };
-  Outcome outcome = Outcome::of(
-      vmap_leaves(f, refilled(layout.structure, layout.slots), layout.in_axes(), size, out_axes, on_varying));
+  Outcome outcome = Outcome::of(vmap_leaves(f, refilled(layout.structure, layout.slots), layout.in_axes(), size,
+                                            options.axis_name, out_axes, on_varying));
 
   Arrays changes = layout.by_slot(outcome.changes);
   for (size_t i = 0; i < changes.size(); ++i) {

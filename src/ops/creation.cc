@@ -1,4 +1,7 @@
 #include "array/places.h"
+#include "array/sharded.h"
+#include "array/trace.h"
+#include "array/varying.h"
 #include "ops/promotion.h"
 
 namespace ramie {
@@ -47,7 +50,12 @@ Array ones_like(const Operand& x) { return full_like(x, 1); }
 Array full_like(const Operand& x, const Operand& value) {
   const Scope scope("full_like", x.where);
   const Array element = convert(promote_to(value, weak_dtype(x)), weak_dtype(x));
-  return broadcast_to(moved(element, type_of(x).placement.memory), x.shape());
+  const Type& type = type_of(x);
+  const ShardingData* sharding = data_of(x).sharding;
+  if (!sharding || Trace::current() || element.ndim() > 0)
+    return broadcast_to(moved(varied(element, type.varying()), type.placement.memory), x.shape());
+  const Array block = broadcast_to(element, sharding->block_shape(x.shape()));
+  return make_sharded(type, *sharding, [&](size_t /*own*/) { return block; });
 }
 
 Array arange(const Operand& stop, std::optional<DType> dtype) { return arange({0, stop.where}, stop, 1, dtype); }

@@ -34,8 +34,9 @@ class Backend : public Allocator {
   /// Runs a first-order primitive by its precompiled kernel. `tensors` are the operands and then the result.
   virtual void run(const Operation& op, const Tensors& tensors) = 0;
 
-  /// The last `separate` results share their memory with no input and no other result.
-  virtual std::shared_ptr<const Executable> compile(const Program& program, size_t separate) = 0;
+  /// The last `separate` results share their memory with no input and no other result. It is tuned for so many
+  /// threads.
+  virtual std::shared_ptr<const Executable> compile(const Program& program, size_t separate, int64_t threads) = 0;
 };
 
 /// Roughly how many simple operations on an element running `op` takes. `tensors` are the operands and then the result.

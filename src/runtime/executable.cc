@@ -10,6 +10,7 @@
 #include "base/thread_pool.h"
 #include "runtime/recorder.h"
 #include "runtime/slice_streams.h"
+#include "runtime/team/team.h"
 #include "runtime/transfer.h"
 
 namespace ramie::detail {
@@ -28,8 +29,8 @@ struct Arenas {
 
 class Runner {
  public:
-  Runner(const Executable& executable, DeviceState& device, int queue_id)
-      : executable_(executable), device_(device), queue_id_(queue_id) {}
+  Runner(const Executable& executable, DeviceState& device, int queue_id, Teammate* mate)
+      : executable_(executable), device_(device), queue_id_(queue_id), mate_(mate) {}
 
   void run(const Plan& plan, void* const* arguments, Arenas arenas) const {
     if (settings().guard_pages) return run_guarded(plan, arguments);
@@ -55,7 +56,7 @@ class Runner {
     run_steps(plan, [&](size_t buffer) { return buffers[buffer]; });
   }
 
-  void run_steps(const Plan& plan, const auto& address_of) const {
+  void run_steps(const Plan& plan, const auto& address_of) const try {
     for (const Step& step : plan.steps) {
       Pointers buffers;
       for (const size_t buffer : step.buffers) buffers.push_back(address_of(buffer));
@@ -64,10 +65,17 @@ class Runner {
       } else if (const auto* copy = std::get_if<Step::Copy>(&step.action)) {
         if (buffers[0] != buffers[1])
           copy_now({place(copy->source), buffers[0]}, {place(copy->target), buffers[1]}, copy->bytes, queue_id_);
+      } else if (const auto* call = std::get_if<Step::Library>(&step.action)) {
+        run_library(*call, buffers);
+      } else if (std::holds_alternative<Step::Wait>(step.action)) {
+        mate_->wait();
       } else {
         launch(step.ops, device_.memory(), queue_id_, [&] { run_kernel(step, buffers); });
       }
     }
+  } catch (...) {
+    if (mate_) mate_->give_up(std::current_exception());  // Before the buffers go.
+    throw;
   }
 
   void run_kernel(const Step& step, const Pointers& buffers) const {
@@ -76,27 +84,32 @@ class Runner {
       if (function.tasks == 1) return function.entry(buffers.data(), 0, 1);
       parallel_for(function.tasks, function.task_cost,
                    [&](int64_t begin, int64_t end) { function.entry(buffers.data(), begin, end); });
-    } else if (const auto* routine = std::get_if<Step::Routine>(&step.action)) {
-      RoutineWatch watch{.watch = &watch_};
-      executable_.functions[routine->function].entry(concat(buffers, std::array{&watch}).data(), 0, 1);
-      if (watch.stopped) std::rethrow_exception(watch.reason);
     } else {
-      const auto& call = std::get<Step::Library>(step.action);
-      Tensors tensors;
-      for (const Step::Library::View& view : call.views) {
-        void* data = static_cast<std::byte*>(buffers[tensors.size()]) + view.offset * itemsize(view.type.dtype);
-        tensors.push_back({data, &view.type, view.strides.empty() ? nullptr : &view.strides});
-      }
-      const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
-      device_.backend().run(call.op, tensors);
+      RoutineWatch watch{.watch = &watch_};
+      const size_t function = std::get<Step::Routine>(step.action).function;
+      executable_.functions[function].entry(concat(buffers, std::array{&watch}).data(), 0, 1);
+      if (watch.stopped) std::rethrow_exception(watch.reason);
     }
+  }
+
+  void run_library(const Step::Library& call, const Pointers& buffers) const {
+    Tensors tensors;
+    for (const Step::Library::View& view : call.views) {
+      void* data = static_cast<std::byte*>(buffers[tensors.size()]) + view.offset * itemsize(view.type.dtype);
+      tensors.push_back({data, &view.type, view.strides.empty() ? nullptr : &view.strides});
+    }
+    if (needs_team(call.op.primitive)) return mate_->run(call, tensors, device_, queue_id_);
+    if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !mate_->is_first_of_process())
+      return;
+    const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
+    launch({&call.op.primitive, 1}, device_.memory(), queue_id_, [&] { device_.backend().run(call.op, tensors); });
   }
 
   void run_control(const Step::Control& control, Pointers& buffers) const {
     const Arenas arenas{static_cast<std::byte*>(buffers.end()[-2]), static_cast<std::byte*>(buffers.back())};
     buffers.resize(buffers.size() - 2);
     if (control.primitive == Primitive::compute_on)
-      return Runner(executable_, place(MemoryKind::host), queue_id_)
+      return Runner(executable_, place(MemoryKind::host), queue_id_, mate_)
           .run(control.plans[0], buffers.data(), {arenas.host, nullptr});
     if (control.primitive == Primitive::cond) {
       const int64_t index = *static_cast<const std::int32_t*>(buffers[0]);
@@ -119,7 +132,7 @@ class Runner {
     const Plan& body = scan.plans.back();
     std::atomic<int64_t> next = scan.workers;
     parallel_tasks(scan.workers, [&](int64_t worker) {
-      const Runner own(executable_, device_, queue_id_);
+      const Runner own(executable_, device_, queue_id_, nullptr);
       for (int64_t run = worker; run < scan.runs; run = next++) {
         Pointers with_own_carries = buffers;
         for (size_t i = 0; i < scan.carries; ++i) {
@@ -164,6 +177,7 @@ class Runner {
   const Executable& executable_;
   DeviceState& device_;
   int queue_id_;
+  Teammate* mate_;
   mutable InterruptWatch watch_;
 };
 
@@ -178,14 +192,14 @@ void poll(RoutineWatch* routine) noexcept {
   }
 }
 
-void Executable::run(DeviceState& device, void* const* arguments, int queue_id) const {
+void Executable::run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate) const {
   std::optional<Lease> on_device;
   std::optional<Lease> on_host;
   Arenas arenas{};
   if (plan.arena_bytes > 0) arenas.device = on_device.emplace(device.pool(), plan.arena_bytes).data();
   if (plan.host_arena_bytes > 0)
     arenas.host = on_host.emplace(device.place(MemoryKind::host).pool(), plan.host_arena_bytes).data();
-  Runner(*this, device, queue_id).run(plan, arguments, arenas);
+  Runner(*this, device, queue_id, mate).run(plan, arguments, arenas);
 }
 
 }  // namespace ramie::detail

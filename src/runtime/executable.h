@@ -24,6 +24,7 @@ struct RoutineWatch {
 void poll(RoutineWatch* routine) noexcept;
 
 struct Step;
+class Teammate;
 
 /// Steps over numbered buffers: first the arguments (inputs and then outputs), then temporaries in an arena for each
 /// kind of memory.
@@ -59,7 +60,7 @@ struct Step {
   struct Routine {
     size_t function;
   };
-  /// A precompiled kernel of the back end.
+  /// A precompiled kernel of the back end, or a collective.
   struct Library {
     struct View {
       Type type;
@@ -69,7 +70,9 @@ struct Step {
     Operation op;
     std::vector<View> views;
     SourceLocation where;
+    bool in_background = false;  ///< For a collective: it need not end before the next `Wait`.
   };
+  struct Wait {};
   struct Copy {
     size_t bytes;
     MemoryKind source = MemoryKind::device;
@@ -96,7 +99,7 @@ struct Step {
     int64_t position(int64_t step) const { return reverse ? length - 1 - step : step; }
   };
 
-  std::variant<Generated, Routine, Library, Copy, Control> action;
+  std::variant<Generated, Routine, Library, Wait, Copy, Control> action;
   std::vector<size_t> buffers = {};
   std::vector<Primitive> ops = {};  ///< For the profile.
 };
@@ -117,8 +120,8 @@ struct Executable {
   std::string listing;  ///< The steps and kernels, as text.
   MemoryReport memory;
 
-  /// Runs on the calling thread and the pool. `arguments` are the plan's.
-  void run(DeviceState& device, void* const* arguments, int queue_id) const;
+  /// Runs on the calling thread and the pool. `arguments` are the plan's. A program for a mesh needs a teammate.
+  void run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate = nullptr) const;
 };
 
 }  // namespace ramie::detail

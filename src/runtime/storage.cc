@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/recycle.h"
+#include "runtime/team/processes.h"
 
 namespace ramie::detail {
 
@@ -41,6 +42,12 @@ std::unique_lock<std::recursive_mutex> Storage::settle() const {
   }
   read();
   return lock;
+}
+
+std::uint64_t Storage::digest() const {
+  const auto settled = is_buffer() ? settle() : std::unique_lock<std::recursive_mutex>();
+  if (digest_ == 0 || is_buffer()) digest_ = digest_of({reinterpret_cast<const char*>(read()), memory()->bytes()});
+  return digest_;
 }
 
 void Storage::end_loan() {

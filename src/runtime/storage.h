@@ -29,6 +29,9 @@ class Storage {
   std::unique_lock<std::recursive_mutex> settle() const;
   bool ready() const { return !writer_ || writer_->succeeded(); }
 
+  /// A hash of the elements, by which processes find out whether they hold the same.
+  std::uint64_t digest() const;
+
   /// Notes that the user holds a pointer to the elements, which must therefore never be overwritten.
   void mark_exported() { exported_ = true; }
   bool reusable() const { return memory_->writable() && !exported_ && !is_buffer(); }
@@ -58,6 +61,7 @@ class Storage {
   SmallVector<Reader, 1> readers_;  ///< The last on each queue.
   /// A buffer's, held while work on it is queued or runs on the caller's thread.
   std::unique_ptr<std::recursive_mutex> order_;
+  mutable std::atomic<std::uint64_t> digest_ = 0;
   std::atomic<bool> exported_ = false;
   std::optional<SourceLocation> donated_at_;
 };

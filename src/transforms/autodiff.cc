@@ -1,7 +1,9 @@
 #include "ramie/autodiff.h"
 
+#include "array/named_axes.h"
 #include "array/places.h"
 #include "array/trees.h"
+#include "array/varying.h"
 #include "array/writes.h"
 #include "ir/prune.h"
 #include "ramie/checkpoint.h"
@@ -21,6 +23,12 @@ void require_arrays(const Structure& point) {
   fail("can only differentiate by arrays, but {} is static; declare it as an Array", point.to_string());
 }
 
+/// Where every value counts as varying, a derivative is each device's own.
+Tree as_each_devices_own(Tree tree) {
+  for (Array& x : tree.leaves) x = varied(x, NamedAxes::unchecked());
+  return tree;
+}
+
 /// A function's jvp at a point, as a program from (known values, tangents) to (results, tangents of those not aux).
 struct Differential {
   ProgramPtr program;
@@ -33,8 +41,10 @@ struct Differential {
   Differential(Function f, Tree point, bool has_aux) {
     require_arrays(point.structure);
     widen_numbers(point.leaves);
+    point = as_each_devices_own(std::move(point));
     input_types = types_of(point.leaves);
-    Traced traced = trace_function(f, point.structure, input_types, Trace::Purpose::derivative, point.leaves);
+    const auto own = [&](Tree at) { return as_each_devices_own(f(std::move(at))); };
+    Traced traced = trace_function(own, point.structure, input_types, Trace::Purpose::derivative, point.leaves);
     result = std::move(traced.result);
     differentiated = has_aux ? split_pair(result, "a result and auxiliary data").first : result;
     output_types = head(traced.closure.program->output_types(), differentiated.leaf_count());

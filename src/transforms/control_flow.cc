@@ -3,22 +3,26 @@
 #include "array/places.h"
 #include "array/trace.h"
 #include "array/trees.h"
+#include "array/varying.h"
 #include "ir/type_rules.h"
 #include "ops/promotion.h"
 
 namespace ramie::detail {
 namespace {
 
-/// If `type` is weak and `other` would promote it to another dtype, does that. Returns whether it did.
+/// Makes `type` vary wherever `other` does and, if it is weak, take the dtype that `other` would promote it to. Returns
+/// whether that changed it.
 bool yield_to(Type& type, const Type& other) {
+  const Type before = type;
   const WeakDType joint = promote({type.dtype, type.weak}, {other.dtype, other.weak});
-  if (!type.weak || joint.dtype == type.dtype) return false;
-  std::tie(type.dtype, type.weak) = std::pair{joint.dtype, joint.weak};
-  return true;
+  if (type.weak && joint.dtype != type.dtype) std::tie(type.dtype, type.weak) = std::pair{joint.dtype, joint.weak};
+  type.placement.varying = type.varying() | other.varying();
+  return type != before;
 }
 
 Tree bind_branches(const Array& index, std::span<const Function> branches, Tree operands) {
   widen_numbers(operands.leaves);
+  for (Array& x : operands.leaves) x = varied(x, type_of(index).varying());
   std::vector<Closure> closures(branches.size());
   Structure result;
   Types types;
@@ -70,7 +74,7 @@ Closure trace_body(Step step, Tree& carry, const Types& other_inputs) {
             conform(next, "the carry that the body returns", carry.structure, types, "the one it takes"), others));
     }
     for (size_t i = 0; i < types.size(); ++i)
-      carry.leaves[i] = convert(carry.leaves[i], {types[i].dtype, types[i].weak});
+      carry.leaves[i] = varied(convert(carry.leaves[i], {types[i].dtype, types[i].weak}), types[i].varying());
   }
 }
 

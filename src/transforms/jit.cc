@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "array/devices.h"
 #include "array/dispatch.h"
 #include "array/staged.h"
 #include "array/trees.h"
@@ -51,7 +50,7 @@ class JitCache::Traces {
   }
 
   std::shared_ptr<const Executable> executable_for(Function f, Tree& arguments) {
-    return entry_for(f, arguments, take_buffers(arguments.structure))->callable().compiled(default_device().backend());
+    return entry_for(f, arguments, take_buffers(arguments.structure))->executable_for(arguments.leaves);
   }
 
  private:

@@ -9,7 +9,10 @@ Rules rules_for(Primitive primitive) {
   if (is_elementwise(primitive)) return elementwise_rules();
   if (is_view(primitive) || primitive == P::pad || primitive == P::concatenate) return layout_rules();
   if (is_effect(primitive)) return effect_rules();
+  if (is_mesh_cast(primitive)) return mesh_cast_rules();
+  if (is_collective(primitive)) return collective_rules();
   switch (primitive) {
+    case P::across_batch: return across_batch_rules();
     case P::gather: return gather_rules();
     case P::scatter: return scatter_rules();
     case P::reduce: return reduce_rules();
@@ -26,7 +29,7 @@ Rules rules_for(Primitive primitive) {
     case P::while_loop: return while_rules();
     case P::custom_jvp: return custom_jvp_rules();
     case P::custom_linear: return custom_linear_rules();
-    default: return {};  // constant and iota have no operands.
+    default: return {};  // constant, iota and axis_index have no operands.
   }
 }
 
@@ -42,6 +45,8 @@ Array bilinear_tangent(const Operation& op, const Arrays& x, const Array& /*y*/,
 }
 
 Marked batch_by_loop(const Operation& op, const Marked& operands, int64_t size) {
+  if (std::ranges::any_of(op.programs, [](const ProgramPtr& inner) { return inner->uses(Primitive::across_batch); }))
+    fail("a collective over a vmap's axis is in a branch or a loop that the elements take one at a time; move it out");
   const Arrays shared = filter(operands.values, ~operands.marked);
   const Arrays mapped = filter(operands.values, operands.marked);
   Types types = types_of(shared);

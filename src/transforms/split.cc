@@ -14,7 +14,7 @@ bool is_free(const Program& program, const Node& node) {
   const Primitive primitive = node.op.primitive;
   if (primitive == move) return program.type(node.inputs[0]).on_host() && input_position(program, node.inputs[0]) >= 0;
   return primitive == constant || primitive == iota || primitive == broadcast || primitive == reshape ||
-         primitive == transpose;
+         primitive == transpose || primitive == vary || primitive == to_local || primitive == axis_index;
 }
 
 /// Whether it is so if its operands are kept anyway, as y is beside 1 - y. A comparison is not, since it would tell

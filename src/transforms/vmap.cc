@@ -1,38 +1,22 @@
 #include "transforms/vmap.h"
 
+#include "array/named_axes.h"
 #include "array/trees.h"
 #include "array/writes.h"
 #include "ir/type_rules.h"
 #include "transforms/rules.h"
 
 namespace ramie::detail {
-namespace {
-
-/// Appends the axis of each leaf of `tree`, of which `axes` is a prefix.
-void expand(const MappedAxes& axes, const Structure& tree, const char* option, LeafAxes& leaves) {
-  if (!axes.children) {
-    leaves.insert(leaves.end(), tree.leaf_count(), axes.axis);
-    return;
-  }
-  const std::vector<Structure> parts = tree == Structure::leaf() ? std::vector{tree} : tree.children();
-  if (parts.size() != axes.children->size()) {
-    fail("{} has a list of {} entries where the tree has {}: {}", option, axes.children->size(), parts.size(),
-         tree.to_string());
-  }
-  for (size_t i = 0; i < parts.size(); ++i) expand((*axes.children)[i], parts[i], option, leaves);
-}
-
-}  // namespace
 
 LeafAxes leaf_axes(const MappedAxes& axes, const Structure& tree, const char* option) {
   LeafAxes leaves;
-  expand(axes, tree, option, leaves);
+  expand_prefix(axes, &MappedAxes::axis, tree, option, leaves);
   return leaves;
 }
 
 int64_t mapped_size(const Tree& arguments, const LeafAxes& axes, std::optional<int64_t> size, const char* size_name) {
   if (size && *size < 0) fail("{} must not be negative, but is {}", size_name, *size);
-  std::string witness = size_name;
+  std::string witness = size ? size_name : "";
   for (size_t i = 0; i < axes.size(); ++i) {
     const std::optional<int> axis = axes[i];
     if (!axis) continue;
@@ -46,7 +30,7 @@ int64_t mapped_size(const Tree& arguments, const LeafAxes& axes, std::optional<i
     if (!size) witness = describe();
     size = x.shape(*axis);
   }
-  if (!size) fail("no argument is mapped; map one with in_axes, or give {}", size_name);
+  if (!size) fail("no argument is mapped; map one with in_axes{}{}", *size_name ? ", or give " : "", size_name);
   return *size;
 }
 
@@ -54,7 +38,7 @@ void fail_unmapped_result(const Structure& result, size_t leaf) {
   fail("the result{} depends on the mapped axis, but out_axes gives it none", at_path(result, leaf));
 }
 
-Tree vmap_leaves(Function f, const Tree& arguments, const LeafAxes& in_axes, int64_t size,
+Tree vmap_leaves(Function f, const Tree& arguments, const LeafAxes& in_axes, int64_t size, const std::string& axis_name,
                  FunctionRef<LeafAxes(const Structure&)> out_axes_of,
                  FunctionRef<void(const Structure&, size_t)> on_varying) {
   const auto has_axis = [](std::optional<int> axis) { return axis.has_value(); };
@@ -65,9 +49,13 @@ Tree vmap_leaves(Function f, const Tree& arguments, const LeafAxes& in_axes, int
       types.push_back(unstacked(type_of(mapped.emplace_back(moveaxis(arguments.leaves[i], *in_axes[i], 0)))));
   }
 
+  if (!axis_name.empty()) types.push_back(unstacked(type_of(mapped.emplace_back(iota(int32, size)))));
+
   // What is not mapped reaches the function as it is.
   const Mask is_mapped = mask_of(in_axes, has_axis);
   const auto on_one = [&](const Tree& slices) {
+    std::optional<NamedAxes> named;
+    if (!axis_name.empty()) named.emplace(axis_name, size, slices.leaves.back());
     return call_keeping_writes(
         f, {arguments.structure, spread(slices.leaves, is_mapped, filter(arguments.leaves, ~is_mapped))});
   };
@@ -91,7 +79,7 @@ Tree vmap(Function f, const Tree& arguments, const VmapOptions& options, SourceL
   const Scope scope("vmap", where);
   const LeafAxes in_axes = leaf_axes(options.in_axes, arguments.structure, "in_axes");
   return vmap_leaves(
-      f, arguments, in_axes, mapped_size(arguments, in_axes, options.axis_size, "axis_size"),
+      f, arguments, in_axes, mapped_size(arguments, in_axes, options.axis_size, "axis_size"), options.axis_name,
       [&](const Structure& result) { return leaf_axes(options.out_axes, result, "out_axes"); },
       [](const Structure& result, size_t leaf) { fail_unmapped_result(result, leaf); });
 }

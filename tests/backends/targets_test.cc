@@ -14,7 +14,7 @@ using namespace detail;
 struct Generator final : CodeGenerator {
   Generator(cpu::Target wanted, bool can_run) : target(std::move(wanted)), runs(can_run) {}
 
-  Machine machine() const override { return cpu::machine_of(target); }
+  Machine machine(int64_t threads) const override { return cpu::machine_of(target, threads); }
 
   std::vector<Executable::Function> generate(const std::vector<Code>& codes) const override {
     static int names = 0;
@@ -39,13 +39,13 @@ Inputs inputs_for(const OpCase& op, const Shape& shape = {3, 5, 37}) {
 
 std::shared_ptr<const Executable> compile_case(const OpCase& op, Generator& generator) {
   const auto f = [&](const Arrays& x) { return Arrays{op.function(x[0], x[1], x[2])}; };
-  return compile(*trace_program(types_of(concat(Arrays(), inputs_for(op))), f), 0, generator);
+  return compile(*trace_program(types_of(concat(Arrays(), inputs_for(op))), f), 0, 2, generator);
 }
 
 void compile_in_a_loop(const OpCase& op, Generator& generator) {
   const auto f = [&](const Arrays& stacks) { return Arrays{op.in_a_loop(Inputs(stacks.begin(), stacks.end()))}; };
   const Inputs stacks = tree::map([](const Array& x) { return stack({x, x}); }, inputs_for(op, {2, 3, 5}));
-  compile(*trace_program(types_of(concat(Arrays(), stacks)), f), 0, generator);
+  compile(*trace_program(types_of(concat(Arrays(), stacks)), f), 0, 2, generator);
 }
 
 TEST(Targets, TheTableCompilesForAvx512AndNeon) {

@@ -18,7 +18,8 @@ class BareBackend final : public Backend {
   void* allocate(size_t bytes) override { return full ? nullptr : std::malloc(bytes); }
   void free(void* memory, size_t /*bytes*/) override { std::free(memory); }
   void run(const Operation& /*op*/, const Tensors& /*tensors*/) override { FAIL(); }
-  std::shared_ptr<const Executable> compile(const Program& /*program*/, size_t /*separate*/) override {
+  std::shared_ptr<const Executable> compile(const Program& /*program*/, size_t /*separate*/,
+                                            int64_t /*threads*/) override {
     return nullptr;
   }
 

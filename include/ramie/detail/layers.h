@@ -4,6 +4,7 @@
 
 #include "ramie/detail/variable.h"
 #include "ramie/ops/convolution.h"
+#include "ramie/sharding.h"
 
 // The mathematics of the layers, on plain arrays, for their classes in both languages.
 
@@ -34,7 +35,7 @@ struct Moments {
 };
 /// With a momentum it normalises by the batch, and updates `running`. Without one it normalises by `running`.
 Array batch_norm(const Operand& x, const Affine& affine, double epsilon, Moments& running,
-                 std::optional<double> momentum);
+                 std::optional<double> momentum, const AxisNames& axis_name);
 
 void require_rate(double rate, SourceLocation where);
 Array dropout(const Operand& x, const Array& key, double rate);

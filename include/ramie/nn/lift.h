@@ -30,10 +30,14 @@ struct BuiltIn {
   friend bool operator==(const BuiltIn&, const BuiltIn&) = default;
 };
 
+/// What can be part of a cache key.
+template <class F>
+concept Keyable = std::is_empty_v<F> || std::equality_comparable<F>;
+
 /// F as a function of these parameter types, with the traces that all its calls share.
 template <class F, class... P>
 struct Method {
-  static_assert(std::is_empty_v<F> || std::equality_comparable<F>,
+  static_assert(Keyable<F>,
                 "a lifted function is part of a cache key, so it cannot capture: pass it what it needs as arguments");
 
   using Arguments = std::tuple<P...>;
@@ -111,6 +115,30 @@ auto call_lifted(const Transform& transform, const F& f, SourceLocation where, A
   }
 }
 
+/// A function under a lifted transform. It compares as its parts do, so it can be lifted in turn.
+template <class F, class Transform>
+struct LiftedFunction {
+  using Parameters = typename Signature<F>::Parameters;
+
+  auto operator()(auto&&... args) const { return call_lifted(transform, f, where, args...); }
+
+  friend bool operator==(const LiftedFunction& a, const LiftedFunction& b)
+    requires Keyable<F> && Keyable<Transform>
+  {
+    const auto same = []<class T>(const T& x, const T& y) {
+      if constexpr (std::is_empty_v<T>)
+        return true;
+      else
+        return x == y;
+    };
+    return same(a.f, b.f) && same(a.transform, b.transform);
+  }
+
+  F f;
+  Transform transform;
+  SourceLocation where;
+};
+
 /// A module's `operator()` as a function.
 template <class M>
 struct CallModule {
@@ -171,8 +199,7 @@ auto lift(Transform transform, SourceLocation where = {}) {
     if constexpr (detail::Record<Target>)
       return Lifted<Target, Transform>(std::move(target), transform);
     else
-      return
-          [transform, target, where](auto&&... args) { return detail::call_lifted(transform, target, where, args...); };
+      return detail::LiftedFunction<Target, Transform>{std::move(target), transform, where};
   };
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ramie/nn/variables.h"
+#include "ramie/sharding.h"
 
 // The features are the last axis. Statistics are taken in float32 at least.
 
@@ -60,6 +61,7 @@ struct BatchNormOptions {
   bool use_scale = true;
   bool use_bias = true;
   DType dtype = float32;
+  AxisNames axis_name = {};  ///< The named axes that the batch is also spread over.
 };
 
 /// Normalises each feature over all other axes: in training by the batch's statistics, of which it keeps running
@@ -73,7 +75,8 @@ struct BatchNorm {
   State mean, variance;
   double momentum = 0, epsilon = 0;
   Mode mode = Mode::train;
-  RAMIE_FIELDS(scale, bias, mean, variance, momentum, epsilon, mode);
+  AxisNames axis_name;
+  RAMIE_FIELDS(scale, bias, mean, variance, momentum, epsilon, mode, axis_name);
 };
 
 }  // namespace ramie::nn

@@ -8,6 +8,7 @@
 #include "ramie/checkpoint.h"
 #include "ramie/nn/lift.h"
 #include "ramie/placement.h"
+#include "ramie/shard_map.h"
 #include "ramie/vmap.h"
 
 // The lifted transforms. Each takes a module, or a function or method whose first argument is one.
@@ -24,6 +25,7 @@ struct VmapOptions {
   MappedAxes in_axes = 0;
   MappedAxes out_axes = 0;
   std::optional<std::int64_t> axis_size = {};
+  std::string axis_name = {};
 
   friend bool operator==(const VmapOptions&, const VmapOptions&) = default;
 };
@@ -43,6 +45,20 @@ struct ScanOptions {
   friend bool operator==(const ScanOptions&, const ScanOptions&) = default;
 };
 
+struct ShardMapOptions {
+  std::optional<Mesh> mesh = {};  ///< It must be given.
+  /// A variable has the spec of the first filter that chooses it, or else is whole on every device.
+  std::vector<std::pair<Filter, PartitionSpec>> variables = {};
+  /// For the arguments after the module.
+  Specs in_specs = {};
+  Specs out_specs = {};
+  /// The axes along which each device draws other keys from a stream. By default, those that `in_specs` splits over.
+  std::optional<AxisNames> stream_axes = {};
+  bool check_vma = true;
+
+  friend bool operator==(const ShardMapOptions&, const ShardMapOptions&) = default;
+};
+
 }  // namespace ramie::nn
 
 namespace ramie::detail {
@@ -50,6 +66,7 @@ namespace ramie::detail {
 // Each takes a replay and its arguments, and gives the pair of a result and the changes.
 Tree lifted_vmap(const nn::VmapOptions& options, Function f, const Tree& arguments, SourceLocation where);
 Tree lifted_scan(const nn::ScanOptions& options, Function f, const Tree& arguments, SourceLocation where);
+Tree lifted_shard_map(const nn::ShardMapOptions& options, Function f, const Tree& arguments, SourceLocation where);
 Tree lifted_precision(const DType& dtype, Function f, const Tree& arguments, SourceLocation where);
 Tree lifted_cond(const Operand& predicate, Function on_true, Function on_false, const Tree& arguments);
 /// The result is the pair of the value and a sequence of gradients.
@@ -83,6 +100,7 @@ using RematTransform = With<Policy, lifted_remat>;
 using PlaceTransform = With<Placer, lifted_compute_on>;
 using VmapTransform = With<nn::VmapOptions, lifted_vmap>;
 using ScanTransform = With<nn::ScanOptions, lifted_scan>;
+using ShardMapTransform = With<nn::ShardMapOptions, lifted_shard_map>;
 
 struct PrecisionTransform : With<DType, lifted_precision> {
   PrecisionTransform(DType dtype = bfloat16) : With(dtype) {}
@@ -131,6 +149,10 @@ template <class M>
 using ComputeOn = Lifted<M, detail::PlaceTransform>;
 template <class M>
 using MixedPrecision = Lifted<M, detail::PrecisionTransform>;
+
+/// `ShardMap<Block>(block, ShardMapOptions{...})`.
+template <class M>
+using ShardMap = Lifted<M, detail::ShardMapTransform>;
 
 /// `count` modules side by side.
 template <class M>
@@ -189,6 +211,12 @@ auto vmap(Target target, VmapOptions options = {}, SourceLocation where = {}) {
 template <class Target>
 auto scan(Target target, ScanOptions options = {}, SourceLocation where = {}) {
   return lift(detail::ScanTransform(std::move(options)), where)(std::move(target));
+}
+
+/// Each device of a mesh makes the call on its blocks of the module and the arguments.
+template <class Target>
+auto shard_map(Target target, ShardMapOptions options, SourceLocation where = {}) {
+  return lift(detail::ShardMapTransform(std::move(options)), where)(std::move(target));
 }
 
 /// As `ramie::grad`, by the module's parameters.

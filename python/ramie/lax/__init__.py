@@ -10,6 +10,10 @@ from ramie._core import (
     ceil, cos, cosh, digamma, erf, erfc, exp, exp2, expm1, floor, lgamma, log, log1p, logistic, nextafter,
     polygamma, pow, reciprocal, rsqrt, sign, sin, sinh, sqrt, square, tan, tanh,
 )
+from ramie.lax._collectives import (
+    all_gather, all_to_all, axis_index, axis_size, pcast, pmax, pmean, pmin, ppermute, psum, psum_scatter, pvary,
+    ragged_all_to_all, with_sharding_constraint,
+)
 from ramie.lax._control_flow import (
     cond, fori_loop, map, scan, switch, while_loop,
 )
@@ -48,15 +52,16 @@ class Precision(enum.Enum):
 
 
 __all__ = [
-    "ConvDimensionNumbers", "Precision", "abs", "acos", "acosh", "add", "asin", "asinh", "atan", "atan2", "atanh",
-    "bitcast_convert_type", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "broadcast",
-    "broadcast_in_dim", "cbrt", "ceil", "clamp", "concatenate", "cond", "conv", "conv_dimension_numbers",
-    "conv_general_dilated", "convert_element_type", "cos", "cosh", "cummax", "cummin", "cumprod", "cumsum",
-    "digamma", "div", "dot_general", "dynamic_index_in_dim", "dynamic_slice", "dynamic_slice_in_dim",
-    "dynamic_update_index_in_dim", "dynamic_update_slice", "dynamic_update_slice_in_dim", "eq", "erf", "erf_inv",
-    "erfc", "exp", "exp2", "expm1", "floor", "fori_loop", "ge", "gt", "integer_pow", "iota", "is_finite", "le",
-    "lgamma", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul", "ne", "neg", "nextafter", "pad",
-    "polygamma", "pow", "reciprocal", "reduce_window", "rem", "reshape", "rev", "rsqrt", "scan", "select",
+    "ConvDimensionNumbers", "Precision", "abs", "acos", "acosh", "add", "all_gather", "all_to_all", "asin", "asinh",
+    "atan", "atan2", "atanh", "axis_index", "axis_size", "bitcast_convert_type", "bitwise_and", "bitwise_not",
+    "bitwise_or", "bitwise_xor", "broadcast", "broadcast_in_dim", "cbrt", "ceil", "clamp", "concatenate", "cond",
+    "conv", "conv_dimension_numbers", "conv_general_dilated", "convert_element_type", "cos", "cosh", "cummax",
+    "cummin", "cumprod", "cumsum", "digamma", "div", "dot_general", "dynamic_index_in_dim", "dynamic_slice",
+    "dynamic_slice_in_dim", "dynamic_update_index_in_dim", "dynamic_update_slice", "dynamic_update_slice_in_dim", "eq",
+    "erf", "erf_inv", "erfc", "exp", "exp2", "expm1", "floor", "fori_loop", "ge", "gt", "integer_pow", "iota",
+    "is_finite", "le", "lgamma", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul", "ne", "neg",
+    "nextafter", "pad", "pcast", "pmax", "pmean", "pmin", "polygamma", "pow", "ppermute", "psum", "psum_scatter",
+    "pvary", "ragged_all_to_all", "reciprocal", "reduce_window", "rem", "reshape", "rev", "rsqrt", "scan", "select",
     "shift_left", "shift_right_arithmetic", "shift_right_logical", "sign", "sin", "sinh", "slice", "sqrt", "square",
-    "stop_gradient", "sub", "switch", "tan", "tanh", "top_k", "transpose", "while_loop",
+    "stop_gradient", "sub", "switch", "tan", "tanh", "top_k", "transpose", "while_loop", "with_sharding_constraint",
 ]

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from ramie import _core
 from ramie import numpy as rnp
+from ramie._arguments import axis_names
 from ramie._core import Array
 from ramie.nn._module import Mode, Module
 from ramie.nn._variables import Param, State
@@ -69,13 +70,14 @@ class BatchNorm(_Affine):
     """Normalises each feature over all other axes. Its other options are those of `LayerNorm`.
 
     In training it uses the batch's statistics, and keeps running averages in "batch_stats", of which each call keeps
-    the share `momentum`. In eval mode it uses those.
+    the share `momentum`. In eval mode it uses those. The batch may also be spread over `axis_name`.
     """
 
     mean: State
     variance: State
     momentum: float
     mode: Mode
+    axis_name: tuple[str, ...]
 
     def __init__(
         self,
@@ -83,6 +85,7 @@ class BatchNorm(_Affine):
         *,
         momentum: float = 0.99,
         epsilon: float = 1e-5,
+        axis_name: Any = None,
         dtype: DTypeLike = "float32",
         **options: Any,
     ) -> None:
@@ -92,11 +95,12 @@ class BatchNorm(_Affine):
         self.variance = State(rnp.ones(features, wide), "batch_stats")
         self.momentum = momentum
         self.mode = Mode.train
+        self.axis_name = axis_names(axis_name)
 
     def __call__(self, x: ArrayLike) -> Array:
         momentum = None if self.mode == Mode.eval else self.momentum
         y, *running = _core.batch_norm(
-            x, self.scale.value, self.bias.value, self.epsilon, self.mean, self.variance, momentum
+            x, self.scale.value, self.bias.value, self.epsilon, self.mean, self.variance, momentum, self.axis_name
         )
         if momentum is not None:
             self.mean.value, self.variance.value = running

@@ -4,17 +4,19 @@ Without a target each is a decorator. `static` stands for the `static_argnums` a
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ramie import _core, _dtypes, _remat, tree
+from ramie._arguments import axis_names, one_axis_name
 from ramie._core import Filter
 from ramie.checkpoint_policies import PolicyLike
 from ramie.nn._filters import FilterLike, as_filter
 from ramie.nn._lift import Function, Transform, deliver, lift, replay_of, with_statics
 from ramie.nn._module import Rng
 from ramie.nn._parts import stack
+from ramie.sharding import Mesh, PartitionSpec, require_mesh, require_spec
 from ramie.typing import ArrayLike, DTypeLike
 
 # Equal options must give equal transforms, for lifted classes to be equal.
@@ -86,27 +88,30 @@ class _Stacking:
         each = (cls(*map(forked, args), **{name: forked(x) for name, x in kwargs.items()}) for _ in range(self.count))
         return stack(each, self.once())
 
-    def axes_for(self, count: int, keywords: int | None) -> tuple[Any, ...]:
-        each = self.in_axes if isinstance(self.in_axes, tuple) else (self.in_axes,) * count
-        if len(each) != count:
-            raise _core.Error(f"in_axes has {len(each)} entries, but there are {count} positional arguments to map")
-        return (*each, keywords)
+
+def _with_keywords(prefix: Any, count: int, keywords: Any, option: str = "in_axes") -> tuple[Any, ...]:
+    """An entry for each of so many arguments, and one for the keywords."""
+    each = prefix if isinstance(prefix, tuple) else (prefix,) * count
+    if len(each) != count:
+        raise _core.Error(f"{option} has {len(each)} entries, but there are {count} positional arguments to map")
+    return (*each, keywords)
 
 
-def _nested(axes: Any) -> Any:
-    """A prefix of axes as nested tuples."""
-    return (
-        axes
-        if axes is None or isinstance(axes, int)
-        else tuple(map(_nested, tree.leaves(axes, lambda x: x is not axes)))
-    )
+def _nested(prefix: Any) -> Any:
+    """A prefix of axes or specs as nested tuples."""
+    if prefix is None or isinstance(prefix, int | PartitionSpec):
+        return prefix
+    return tuple(map(_nested, tree.leaves(prefix, lambda x: x is not prefix)))
 
 
+@dataclass(frozen=True)
 class _Vmap(_Stacking):
+    axis_name: str
+
     def __call__(self, replay: Function) -> Function:
         def mapped(*args: Any, **kwargs: Any) -> Any:
-            layout = self.shared, self.split, self.axes_for(len(args) - 1, 0), self.out_axes, self.count
-            return _core.lifted_vmap(_on_tuple(replay), (*args, kwargs), *layout)
+            layout = self.shared, self.split, _with_keywords(self.in_axes, len(args) - 1, 0), self.out_axes, self.count
+            return _core.lifted_vmap(_on_tuple(replay), (*args, kwargs), *layout, self.axis_name)
 
         return mapped
 
@@ -119,6 +124,7 @@ def vmap(
     shared: FilterLike = None,
     split: FilterLike = None,
     axis_size: int | None = None,
+    axis_name: Hashable = None,
     **static: Any,
 ) -> Any:
     """Maps the call over an axis. `in_axes` is for the arguments after the module.
@@ -126,7 +132,8 @@ def vmap(
     A variable is stacked, with a slice for each element, unless it is `shared`, or is a stream that is `split` to give
     each element other keys. A lifted class constructs `axis_size` modules and stacks them.
     """
-    return lift(_Vmap(as_filter(shared), as_filter(split), _nested(in_axes), _nested(out_axes), axis_size))(
+    axes = _nested(in_axes), _nested(out_axes)
+    return lift(_Vmap(as_filter(shared), as_filter(split), *axes, axis_size, one_axis_name(axis_name)))(
         target, **static
     )
 
@@ -143,7 +150,7 @@ class _Scan(_Stacking):
         def scanned(module: Any, carry: Any, /, *args: Any, **kwargs: Any) -> Any:
             return _core.lifted_scan(
                 _on_tuple(replay), (module, carry, *args, kwargs), self.shared, self.split, self.carried,
-                self.axes_for(len(args), None), self.out_axes, self.count, self.reverse,
+                _with_keywords(self.in_axes, len(args), None), self.out_axes, self.count, self.reverse,
             )  # fmt: skip
 
         return scanned
@@ -168,6 +175,52 @@ def scan(
     """
     how = _Scan(as_filter(shared), as_filter(split), _nested(in_axes), out_axis, length, as_filter(carried), reverse)
     return lift(how)(target, **static)
+
+
+@dataclass(frozen=True)
+class _ShardMap:
+    mesh: Mesh
+    filters: tuple[Filter, ...]
+    specs: tuple[PartitionSpec, ...]
+    in_specs: Any
+    out_specs: Any
+    stream_axes: tuple[str, ...] | None
+    check_vma: bool
+
+    def __call__(self, replay: Function) -> Function:
+        def mapped(*args: Any, **kwargs: Any) -> Any:
+            return _core.lifted_shard_map(
+                _on_tuple(replay), (*args, kwargs), self.mesh._core, self.filters, self.specs,
+                _with_keywords(self.in_specs, len(args) - 1, None, "in_specs"), self.out_specs, self.stream_axes,
+                self.check_vma,
+            )  # fmt: skip
+
+        return mapped
+
+
+def shard_map(
+    target: Any = None,
+    *,
+    mesh: Mesh,
+    in_specs: Any,
+    out_specs: Any,
+    variables: Mapping[Any, PartitionSpec] | None = None,
+    stream_axes: Any = None,
+    check_vma: bool = True,
+    **static: Any,
+) -> Any:
+    """Each device of a mesh makes the call on its blocks. `in_specs` is for the arguments after the module.
+
+    A variable has the spec of the first filter in `variables` that chooses it, or else is whole on every device. Along
+    `stream_axes`, by default those that `in_specs` splits over, each device draws other keys.
+    """
+    rules = variables or {}
+    require_mesh(mesh)
+    for spec in tree.leaves((in_specs, out_specs, list(rules.values()))):
+        require_spec(spec)
+    streams = None if stream_axes is None else axis_names(stream_axes)
+    specs = tuple(rules.values()), _nested(in_specs), _nested(out_specs)
+    return lift(_ShardMap(mesh, tuple(map(as_filter, rules)), *specs, streams, check_vma))(target, **static)
 
 
 @functools.lru_cache

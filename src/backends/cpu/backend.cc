@@ -48,8 +48,8 @@ class CpuBackend final : public Backend {
     if (all.back().type->size() > 0) compute(op, all.first(all.size() - 1), all.back());
   }
 
-  std::shared_ptr<const Executable> compile(const Program& program, size_t separate) override {
-    return detail::compile(program, separate, code_generator());
+  std::shared_ptr<const Executable> compile(const Program& program, size_t separate, int64_t threads) override {
+    return detail::compile(program, separate, threads, code_generator());
   }
 
  private:

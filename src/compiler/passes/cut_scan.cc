@@ -145,7 +145,9 @@ class BodyCutter {
 std::optional<Cut> cut_of_scan(const Dataflow& flow, const Node& scan, int64_t threads) {
   const auto& loop = scan.op.as<attr::Scan>();
   const Program& body = scan.op.program();
-  if (loop.runs > 0 || body.has_effects() || body.uses(P::while_loop) || body.nodes().size() > kMostNodes) return {};
+  if (loop.runs > 0 || body.has_effects() || body.mesh() || body.uses(P::while_loop) ||
+      body.nodes().size() > kMostNodes)
+    return {};
   const Dataflow inner(body);
   const auto is_summed = [&](size_t i) {
     return is_total(inner, body.inputs()[loop.constants + i], body.outputs()[i]) &&

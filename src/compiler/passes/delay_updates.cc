@@ -7,11 +7,11 @@ namespace {
 std::vector<const Node*> in_stages(const Program& body) {
   std::vector<int64_t> ready(body.var_count());
   std::vector<std::pair<int64_t, const Node*>> staged;
-  int64_t last_effect = 0;
+  int64_t last_ordered = 0;
   for (const Node& node : body.nodes()) {
-    int64_t stage = node.op.has_effects() ? last_effect : 0;
+    int64_t stage = node.op.is_ordered() ? last_ordered : 0;
     for (const Var input : node.inputs) stage = std::max(stage, ready[input]);
-    if (node.op.has_effects()) last_effect = stage;
+    if (node.op.is_ordered()) last_ordered = stage;
     const bool updates = node.op.primitive == Primitive::scatter;
     for (const Var output : node.outputs) ready[output] = updates ? stage + 2 : stage;
     staged.emplace_back(updates ? stage + 1 : stage, &node);

@@ -27,7 +27,7 @@ Vars hoisted(Rewriter& r, const Operation& op, const Vars& operands) {
     }
     const Var value = node.outputs[0];
     outside[value] = r.keep(node.op, known)[0];
-    stays[value] = known.empty() || primitive == Primitive::broadcast ||
+    stays[value] = (known.empty() && primitive != Primitive::axis_index) || primitive == Primitive::broadcast ||
                    (is_view(primitive) && (stays[node.inputs[0]] || r.made_by(known[0], Primitive::materialize)));
     if (stays[value]) {
       inner.copy(node, inside);

@@ -28,6 +28,10 @@ ProgramPtr remove_barriers(const Program& program);
 /// Afterwards no node that can be fused reads an empty array.
 ProgramPtr simplify(const Program& program);
 
+/// Joins small reductions over devices, each of which costs a round of messages, and starts each as early as it can:
+///   a = all_reduce(x); b = all_reduce(y)   becomes   c = all_reduce(concatenate(x, y)); a, b = slices of c
+ProgramPtr bucket_reductions(const Program& program);
+
 /// Where one scan stacks on the device, for another, what it makes of slices from the host, has the second make that:
 ///   ys = scan { sin(move(x)) }; scan(ys) { f(y) }   becomes   scan { f(sin(move(x))) }
 ProgramPtr fetch_late(const Program& program);

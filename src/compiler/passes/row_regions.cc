@@ -79,14 +79,14 @@ class Finder {
   }
 
   void place(const Node& node) {
-    int64_t ready = std::max(node.op.has_effects() ? last_effect_ : 0, after_last_move_);
+    int64_t ready = std::max(node.op.is_ordered() ? last_ordered_ : 0, after_last_move_);
     for (const Var input : node.inputs) ready = std::max(ready, values_[input].ready);
     // A move keeps its place in the order, and no region spans it: early or late, it would hold memory on the device.
     if (node.op.primitive == Primitive::move) {
       ready = std::max(ready, latest_ + latest_ % 2);
       after_last_move_ = ready + 2;
     }
-    if (node.op.has_effects()) last_effect_ = ready;
+    if (node.op.is_ordered()) last_ordered_ = ready;
 
     const std::vector<Cut> cuts = cuts_of(flow_, node, threads_);
     Placed placed{&node, ready};
@@ -173,7 +173,7 @@ class Finder {
   std::vector<Placed> nodes_;
   std::vector<Set> sets_;
   int64_t latest_ = 0;  ///< The stage of the last node to be put in a region.
-  int64_t last_effect_ = 0;
+  int64_t last_ordered_ = 0;
   int64_t after_last_move_ = 0;
 };
 

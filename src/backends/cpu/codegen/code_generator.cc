@@ -38,7 +38,7 @@ std::string code_version() {
 
 class CpuCodeGenerator final : public CodeGenerator {
  public:
-  Machine machine() const override { return machine_of(Target::host()); }
+  Machine machine(int64_t threads) const override { return machine_of(Target::host(), threads); }
 
   std::vector<Executable::Function> generate(const std::vector<Code>& codes) const override {
     const Target target = Target::host();

@@ -83,8 +83,8 @@ Target Target::host() {
   fail(R"(the setting cpu_target is "{}", but must be empty or, on a processor that has it, "avx2")", chosen);
 }
 
-Machine machine_of(const Target& target) {
-  return {settings().threads, target.vector_bytes, tile_bytes(target.vector_bytes),
+Machine machine_of(const Target& target, int64_t threads) {
+  return {threads, target.vector_bytes, tile_bytes(target.vector_bytes),
           target.features.find("+avx512bf16") != std::string::npos};
 }
 

@@ -19,7 +19,7 @@ struct Target {
   static Target host();
 };
 
-Machine machine_of(const Target& target);
+Machine machine_of(const Target& target, int64_t threads);
 
 struct NamedCode {
   std::string name;

@@ -3,7 +3,6 @@
 
 #include "backends/cpu/kernels/convolution.h"
 #include "backends/cpu/kernels/one_thread.h"
-#include "base/settings.h"
 #include "base/thread_pool.h"
 
 namespace ramie::detail::cpu {
@@ -143,7 +142,7 @@ bool convolve_by_onednn(const Convolution& c) {
   const int64_t images = c.image.shape()[0];
   const int64_t kernel_size = c.kernel.type->size();
   const int64_t cost = c.output.type->size() / images * (kernel_size / c.kernel.shape().back()) / 16;
-  const int64_t pieces = std::min<int64_t>(settings().threads, piece_count(images, cost));
+  const int64_t pieces = std::min(available_threads(), piece_count(images, cost));
   const auto first_image = [&](int64_t piece) { return images * piece / pieces; };
   std::vector<std::shared_ptr<const Routine>> routines;
   for (int64_t piece = 0; piece < pieces; ++piece) {

@@ -5,7 +5,6 @@
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/kernels/one_thread.h"
 #include "backends/cpu/kernels/scalar.h"
-#include "base/settings.h"
 #include "base/thread_pool.h"
 
 namespace ramie::detail::cpu {
@@ -77,7 +76,7 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& c) {
   const bool cut_rows = whole.rows >= whole.columns;
   const int64_t length = cut_rows ? whole.rows : whole.columns;
   const int64_t units = ceil_div(length, 16);
-  const int64_t pieces = std::min(ceil_div(settings().threads, batches), piece_count(units, cost / units));
+  const int64_t pieces = std::min(ceil_div(available_threads(), batches), piece_count(units, cost / units));
   parallel_for(batches * pieces, cost / pieces + 64, [&](int64_t begin, int64_t end) {
     for (int64_t task = begin; task < end; ++task) {
       const int64_t first = units * (task % pieces) / pieces * 16;

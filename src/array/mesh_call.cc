@@ -1,0 +1,190 @@
+#include "array/mesh_call.h"
+
+#include "array/devices.h"
+#include "array/donation.h"
+#include "array/execute.h"
+#include "array/sharded.h"
+#include "base/crew.h"
+#include "ir/partition.h"
+#include "runtime/job.h"
+#include "runtime/team/team.h"
+
+namespace ramie::detail {
+
+struct MeshExecutable {
+  struct Key {
+    ProgramPtr program;
+    const MeshData* mesh;
+    Layouts inputs;
+
+    friend bool operator==(const Key& a, const Key& b) {
+      return a.mesh == b.mesh && a.inputs == b.inputs && SameProgram()(a.program, b.program);
+    }
+  };
+
+  explicit MeshExecutable(Key given) : key(std::move(given)) {
+    const MeshData& mesh = *key.mesh;
+    const auto [local, layouts] = partition(*key.program, key.inputs, mesh);
+    for (const Layout layout : layouts) outputs.push_back(layout ? layout : ShardingData::intern(mesh));
+    for (const int64_t position : mesh.own) devices.push_back(&cpu_device(mesh.seats[position].device));
+    executable = compile_once(local, layouts.size(), threads_for_each(std::ssize(devices)), devices[0]->backend());
+    groups = groups_in(*local, mesh);
+    // Elementwise work on sharded arrays involves no other process.
+    if (mesh.spans_processes() && (local->communicates() || key.program->uses(Primitive::to_local)))
+      digest = hash_combine(digest_of(to_string(*local)), digest_of_mesh(mesh));
+  }
+
+  Key key;
+  std::vector<const ShardingData*> outputs;
+  std::vector<DeviceState*> devices;  ///< This process's.
+  std::shared_ptr<const Executable> executable;
+  Groups groups;
+  std::optional<std::uint64_t> digest;  ///< Only for a joint call.
+};
+
+namespace {
+
+using Inputs = SmallVector<const Array*, 16>;
+
+constexpr int64_t kLeastSharedCost = 1 << 16;  // With less, waking the other devices' threads costs more.
+
+Inputs pointers_to(const Arrays& captured, const Arrays& arguments) {
+  Inputs inputs;
+  for (const Array& x : captured) inputs.push_back(&x);
+  for (const Array& x : arguments) inputs.push_back(&x);
+  return inputs;
+}
+
+const MeshData& choose_mesh(const Program& program, std::span<const Array* const> inputs) {
+  const MeshData* mesh = program.mesh();
+  for (const Array* x : inputs) {
+    if (is_sharded(*x) && (!program.mesh() || type_of(*x).varying())) mesh = larger(mesh, data_of(*x).sharding->mesh);
+  }
+  return *mesh;
+}
+
+bool lies_on(const Array& x, const MeshData& mesh) {
+  const ShardingData* sharding = data_of(x).sharding;
+  return sharding && (sharding->mesh == &mesh || sharding->mesh->seats == mesh.seats);
+}
+
+/// All devices of a process are one job: its storages are the inputs of each device, and then the outputs of each.
+struct MeshKernel {
+  void operator()(void* const* data, int queue_id) const {
+    const Executable& executable = *compiled->executable;
+    const size_t inputs = executable.plan.inputs;
+    const size_t outputs = executable.plan.donors.size();
+    std::optional<JointCall> joint;
+    if (compiled->digest) require_same_everywhere(joint.emplace(*compiled->digest), digests, types);
+    Team team(*compiled->key.mesh, compiled->groups, joint ? &*joint : nullptr);
+    team.run(executable.plan.cost < kLeastSharedCost, [&](size_t own, Teammate& mate) {
+      SmallVector<void*, 32> arguments(data + own * inputs, data + (own + 1) * inputs);
+      arguments.append(std::span(data + compiled->devices.size() * inputs + own * outputs, outputs));
+      executable.run(*compiled->devices[own], arguments.data(), queue_id, &mate);
+    });
+  }
+
+  std::shared_ptr<const MeshExecutable> compiled;
+  Digests digests = {};  ///< Of the inputs that are on no mesh, and zero for the rest.
+  Types types = {};
+};
+
+}  // namespace
+
+std::uint64_t digest_of_elements(const Array& x) {
+  return data_of(x).literal
+             ? digest_of({reinterpret_cast<const char*>(&data_of(x).literal->element.bits), type_of(x).bytes()})
+             : storage_of(x)->digest();
+}
+
+std::uint64_t digest_of_mesh(const MeshData& mesh) {
+  size_t digest = digest_of(to_string(mesh.sizes));
+  for (const Seat seat : mesh.seats) digest = hash_combine(hash_combine(digest, seat.process), seat.device);
+  return digest;
+}
+
+void require_same_everywhere(const JointCall& joint, const Digests& digests, const Types& types) {
+  if (const std::optional<size_t> odd = joint.first_difference(digests)) {
+    fail(
+        "an array of {} differs between the processes, but is on no mesh, so it counts as one value; for data that "
+        "each "
+        "has a part of, use make_array_from_process_local_data",
+        to_string(types[*odd]));
+  }
+}
+
+std::shared_ptr<const MeshExecutable> MeshCalls::find(const ProgramPtr& program, std::span<const Array* const> inputs) {
+  MeshExecutable::Key key{program, &choose_mesh(*program, inputs), Layouts(program->inputs().size())};
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (lies_on(*inputs[i], *key.mesh)) key.inputs[i] = layout_of(data_of(*inputs[i]).sharding);
+  }
+  const auto matches = [&](const MeshExecutable& other) { return other.key == key; };
+  if (auto found = known_.find(matches)) return found;
+  // Outside jit each call has a new program, which is often equal to an earlier one.
+  static auto* const all = new Recent<MeshExecutable>;
+  auto found = all->find(matches);
+  if (!found) all->insert(found = std::make_shared<MeshExecutable>(key));
+  auto own = std::make_shared<MeshExecutable>(*found);
+  own->key.program = program;  // So that it is found again by its address.
+  known_.insert(own);
+  return own;
+}
+
+std::shared_ptr<const Executable> MeshCalls::executable_for(const ProgramPtr& program, const Arrays& captured,
+                                                            const Arrays& arguments) {
+  return find(program, pointers_to(captured, arguments))->executable;
+}
+
+Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, Arrays& arguments, const Mask& donated) {
+  const Inputs inputs = pointers_to(captured, arguments);
+  MeshKernel kernel{find(program, inputs)};
+  const MeshExecutable& compiled = *kernel.compiled;
+  const Plan& plan = compiled.executable->plan;
+  if (!donated.empty()) donate(captured, arguments, donated);
+
+  SmallVector<StoragePtr, 16> shared(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const bool is_there = lies_on(*inputs[i], *compiled.key.mesh);
+    const Array whole = is_there ? Array() : assembled(*inputs[i]);
+    if (!is_there) shared[i] = data_of(whole).literal ? Site({}).fetch(whole) : storage_of(whole);
+    if (!compiled.digest) continue;
+    kernel.digests.push_back(is_there ? 0 : digest_of_elements(whole));
+    kernel.types.push_back(type_of(*inputs[i]));
+  }
+
+  Job job{.inputs = compiled.devices.size() * inputs.size(), .cost = plan.cost};
+  job.has_effects = program->has_effects() || compiled.digest;  // So joint calls come in the program's order.
+  for (size_t own = 0; own < compiled.devices.size(); ++own) {
+    for (size_t i = 0; i < inputs.size(); ++i)
+      job.storages.push_back((shared[i] ? shared[i] : data_of(*inputs[i]).shards[own]).get());
+  }
+
+  SmallVector<std::shared_ptr<ArrayData>, 8> made;
+  for (size_t k = 0; k < compiled.outputs.size(); ++k)
+    made.emplace_back(make_recycled<ArrayData>(Type(program->type(program->outputs()[k]))))->sharding =
+        compiled.outputs[k];
+  for (size_t own = 0; own < compiled.devices.size(); ++own) {
+    SmallVector<bool, 16> spare;
+    for (size_t i = 0; i < inputs.size(); ++i)
+      spare.push_back(i >= captured.size() && !shared[i] && !may_fail(*program) && is_only_handle(*inputs[i], own));
+    for (size_t k = 0; k < made.size(); ++k) {
+      const auto& donors = plan.donors[k];
+      const size_t* donor =
+          std::ranges::find_if(donors, [&](size_t input) { return std::exchange(spare[input], false); });
+      DeviceState& place = compiled.devices[own]->place(plan.argument_memory[plan.inputs + k]);
+      StoragePtr& shard = made[k]->shards.emplace_back(
+          donor == donors.end() ? Storage::allocate(place, plan.argument_bytes[plan.inputs + k])
+                                : make_recycled<Storage>(place, data_of(*inputs[*donor]).shards[own]->memory()));
+      shard->committed = true;
+      job.storages.push_back(shard.get());
+    }
+  }
+
+  Queue& queue = compiled.devices[0]->queue();
+  if (!job.try_at_once(queue, kernel)) job.enqueue(queue, kernel);
+  Arrays results;
+  for (std::shared_ptr<ArrayData>& data : made) results.push_back(ArrayAccess::wrap(std::move(data)));
+  return results;
+}
+
+}  // namespace ramie::detail

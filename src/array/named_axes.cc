@@ -1,0 +1,56 @@
+#include "array/named_axes.h"
+
+#include <fmt/ranges.h>
+
+namespace ramie::detail {
+namespace {
+
+thread_local const NamedAxes* innermost = nullptr;
+
+}  // namespace
+
+NamedAxes::NamedAxes(const MeshData& mesh, Varying unchecked, std::vector<Seat> pool)
+    : outer_(innermost), mesh_(&mesh), pool_(std::move(pool)) {
+  unchecked_ = unchecked_ | unchecked;
+  key_ += fmt::format("mesh {} {} {};", fmt::ptr(&mesh), unchecked.axes, pool_.size());
+  for (const Seat seat : pool_) key_ += fmt::format("{} {};", seat.process, seat.device);
+  innermost = this;
+}
+
+NamedAxes::NamedAxes(std::string name, int64_t size, Array index)
+    : outer_(innermost),
+      pool_(pool().begin(), pool().end()),
+      name_(std::move(name)),
+      size_(size),
+      index_(std::move(index)) {
+  key_ += fmt::format("vmap {} {} {};", size, name_.size(), name_);
+  innermost = this;
+}
+
+NamedAxes::~NamedAxes() { innermost = outer_; }
+
+NamedAxes::Axis NamedAxes::find(const std::string& name) {
+  std::vector<std::string> known;
+  for (const NamedAxes* each = innermost; each; each = each->outer_) {
+    if (each->index_.defined()) {
+      if (each->name_ == name) return {each->size_, 0, each->index_};
+      known.push_back(each->name_);
+      continue;
+    }
+    const MeshData* inherited = each->outer_ ? each->outer_->mesh_ : nullptr;
+    for (int64_t axis = std::ssize(each->mesh_->sizes); axis-- > (inherited ? std::ssize(inherited->sizes) : 0);) {
+      if (each->mesh_->names[axis].empty()) continue;
+      if (known.emplace_back(each->mesh_->names[axis]) == name) return {each->mesh_->sizes[axis], axis};
+    }
+  }
+  if (known.empty())
+    fail(R"(there is no axis "{}" here; name one in shard_map's mesh, or with the axis_name of pmap or vmap)", name);
+  fail(R"(there is no axis "{}" here; the axes are {})", name, fmt::join(known, ", "));
+}
+
+const MeshData* NamedAxes::mesh() { return innermost ? innermost->mesh_ : nullptr; }
+Varying NamedAxes::unchecked() { return innermost ? innermost->unchecked_ : Varying(); }
+std::span<const Seat> NamedAxes::pool() { return innermost ? std::span(innermost->pool_) : std::span<const Seat>(); }
+std::string_view NamedAxes::key() { return innermost ? std::string_view(innermost->key_) : ""; }
+
+}  // namespace ramie::detail

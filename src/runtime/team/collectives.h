@@ -1,0 +1,11 @@
+#pragma once
+
+#include "runtime/team/transport.h"
+
+namespace ramie::detail {
+
+/// Does one member's part of a collective primitive, as requests to `carry`. `tensors` are the operands and the result.
+void run_collective(const Operation& op, const Tensors& tensors, size_t member, DeviceState& device,
+                    FunctionRef<void(Request)> carry);
+
+}  // namespace ramie::detail

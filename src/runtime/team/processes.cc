@@ -1,0 +1,155 @@
+#include "runtime/team/processes.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <map>
+#include <numeric>
+
+#include "base/error.h"
+#include "base/settings.h"
+#include "runtime/team/patience.h"
+
+namespace ramie::detail {
+namespace {
+
+/// Never destroyed: MPI may be gone by then.
+struct Membership {
+  Network* network = nullptr;
+  std::unique_ptr<Link> all;
+  std::map<std::pair<std::vector<int>, size_t>, std::unique_ptr<Link>> links;
+  pid_t pid = getpid();
+};
+
+std::atomic<Membership*> membership = nullptr;
+std::mutex one_at_a_time;
+
+/// Open MPI, PMIx and PMI, of which Slurm's srun uses the last two.
+bool has_launcher() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"}, std::getenv);
+}
+
+Network* load_network() {
+  Dl_info library{};
+  dladdr(&membership, &library);
+  const auto path = std::filesystem::path(library.dli_fname).replace_filename("libramie_mpi.so");
+  void* plug_in = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);  // MPI's own components need its symbols.
+  if (!plug_in) fail("cannot load the plug-in for MPI, which is built where CMake finds MPI: {}", dlerror());
+  std::string_view reason;
+  Network* network = reinterpret_cast<JoinNetwork>(dlsym(plug_in, kJoinNetwork))(reason);
+  if (!network) fail("{}", reason);
+  return network;
+}
+
+/// Every call begins so, as does the end of a process.
+std::optional<size_t> compare_intents(bool is_ending, std::uint64_t what) {
+  return Comparison(*membership.load()->all, {is_ending, what}).first_difference();
+}
+
+/// After a failure it does not wait, and the launcher ends the job. Otherwise it answers the calls of the others, so
+/// that those fail rather than hang, until they have all ended too.
+void leave_at_exit(int status, void* /*unused*/) {
+  if (status != 0 || membership.load()->pid != getpid()) return;
+  while (compare_intents(true, 0)) continue;
+  membership.load()->network->leave();
+}
+
+std::string text_of(const std::exception_ptr& failure) try {
+  std::rethrow_exception(failure);
+} catch (const std::exception& error) {
+  return error.what();
+} catch (...) {
+  return "an exception was thrown";
+}
+
+}  // namespace
+
+bool join_processes() {
+  const std::lock_guard lock(one_at_a_time);
+  if (membership || !has_launcher()) return false;
+  auto state = std::make_unique<Membership>();
+  const Patience patience;
+  state->network = load_network();
+  std::vector<int> everyone(state->network->process_count());
+  std::iota(everyone.begin(), everyone.end(), 0);
+  state->all = state->network->link(everyone);
+  if (state->network->is_ours_to_leave()) on_exit(leave_at_exit, nullptr);
+  membership = state.release();
+  return true;
+}
+
+int process_index() { return membership ? membership.load()->network->process_index() : 0; }
+int process_count() { return membership ? membership.load()->network->process_count() : 1; }
+int global_id(Seat seat) { return static_cast<int>(seat.process * settings().cpu_devices + seat.device); }
+
+Comparison::Comparison(Link& link, const Digests& own) : link_(link) {
+  for (const std::uint64_t word : own) words_.insert(words_.end(), {word, ~word});
+  link.start_maximum(words_);
+}
+
+std::optional<size_t> Comparison::first_difference() {
+  await(link_);
+  for (size_t i = 0; i < words_.size(); i += 2) {
+    if (words_[i] != ~words_[i + 1]) return i / 2;
+  }
+  return {};
+}
+
+JointCall::JointCall(std::uint64_t what) : turn_(one_at_a_time) {
+  if (membership.load()->pid != getpid()) fail("a forked process cannot take part in its parent's job");
+  const Patience patience;
+  const std::optional<size_t> difference = compare_intents(false, what);
+  if (difference == 0) fail("another process has ended, but this call needs them all");
+  if (difference) {
+    fail(
+        "the processes are not running the same program: all must make the same calls on sharded arrays, reading and "
+        "saving them too, in the same order and with the same shapes");
+  }
+}
+
+std::optional<size_t> JointCall::first_difference(const Digests& own) const {
+  const Patience patience;
+  return own.empty() ? std::nullopt : Comparison(*membership.load()->all, own).first_difference();
+}
+
+std::vector<std::string> JointCall::gather(std::string_view own) const {
+  const Patience patience;
+  Link& all = *membership.load()->all;
+  std::vector<int> sizes(process_count());
+  sizes[process_index()] = static_cast<int>(own.size());
+  all.gather(sizes.data(), sizeof(int), std::vector(sizes.size(), 1));
+  std::vector<size_t> starts = {0};
+  for (const int size : sizes) starts.push_back(starts.back() + size);
+  std::string text(starts.back(), '\0');
+  own.copy(text.data() + starts[process_index()], own.size());
+  all.gather(text.data(), 1, sizes);
+  std::vector<std::string> each;
+  for (size_t i = 0; i < sizes.size(); ++i) each.push_back(text.substr(starts[i], sizes[i]));
+  return each;
+}
+
+Link& JointCall::link(const std::vector<int>& processes, size_t number) const {
+  const Patience patience;
+  std::unique_ptr<Link>& link = membership.load()->links[{processes, number}];
+  if (!link) link = membership.load()->network->link(processes);
+  return *link;
+}
+
+std::optional<std::string> JointCall::failure_of_another(const std::exception_ptr& failure, bool consequence) const {
+  const std::uint64_t gravity = !failure ? 0 : consequence ? 1 : 2;
+  const auto count = static_cast<std::uint64_t>(process_count());
+  std::uint64_t gravest = gravity * count + (count - 1 - process_index());
+  {
+    const Patience patience;
+    membership.load()->all->start_maximum({&gravest, 1});
+    await(*membership.load()->all);
+  }
+  if (gravest < count) return {};
+  const size_t first = count - 1 - gravest % count;
+  const std::vector<std::string> texts = gather(failure ? text_of(failure) : "");
+  return gravity == gravest / count ? std::nullopt
+                                    : std::optional(fmt::format("in process {}: {}", first, texts[first]));
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,120 @@
+#include "runtime/team/team.h"
+
+#include <map>
+
+#include "base/crew.h"
+#include "base/error.h"
+#include "runtime/recorder.h"
+#include "runtime/team/collectives.h"
+
+namespace ramie::detail {
+namespace {
+
+void find_peers(const Program& program, std::vector<Peers>& found) {
+  for (const Node& node : program.nodes()) {
+    for (const ProgramPtr& inner : node.op.programs) find_peers(*inner, found);
+    if (!is_collective(node.op.primitive)) continue;
+    const Peers& peers = node.op.as<attr::Collective>().peers;
+    if (std::ranges::count(found, peers) == 0) found.push_back(peers);
+  }
+}
+
+}  // namespace
+
+Groups groups_in(const Program& program, const MeshData& mesh) {
+  std::vector<Peers> all;
+  find_peers(program, all);
+  Groups groups;
+  for (const Peers& peers : all) {
+    for (int64_t position = 0; position < mesh.size(); ++position) {
+      if (Shape group = peers.of(position); group[0] == position && std::ranges::count(groups, group) == 0)
+        groups.push_back(std::move(group));
+    }
+  }
+  return groups;
+}
+
+Team::Team(const MeshData& mesh, const Groups& groups, const JointCall* joint)
+    : mesh_(mesh), joint_(joint), attendance_(mesh.own.size()) {
+  std::map<std::vector<int>, size_t> links;  // Groups with the same processes may work at once, so each has its own.
+  for (const Shape& positions : groups) {
+    if (std::ranges::find_first_of(positions, mesh.own) == positions.end()) continue;
+    std::vector<Seat> members;
+    for (const int64_t position : positions) members.push_back(mesh.seats[position]);
+    const std::vector<int> processes = processes_of(members);
+    groups_.push_back({positions,
+                       processes.size() == 1
+                           ? shared_memory_transport(std::move(members), attendance_)
+                           : network_transport(members, attendance_, joint->link(processes, links[processes]++)),
+                       processes.size() > 1});
+  }
+}
+
+void Team::run(bool in_turn, FunctionRef<void(size_t, Teammate&)> work) {
+  const auto as_device = [&, name = Scope::current_name(), where = Scope::current_location()](int64_t own) {
+    const Scope scope(name, where);
+    Teammate mate(*this, mesh_.own[own]);
+    try {
+      work(own, mate);
+    } catch (...) {
+      mate.give_up(std::current_exception());
+    }
+    attendance_.finish();
+    for (const Group& group : groups_) {
+      if (contains(group.positions, mesh_.own[own])) group.transport->close();
+    }
+  };
+  if (in_turn && groups_.empty())
+    for (int64_t own = 0; own < std::ssize(mesh_.own); ++own) as_device(own);
+  else
+    run_together(std::ssize(mesh_.own), as_device);
+  groups_.clear();
+  if (joint_) joint_->end(attendance_.failure(), attendance_.is_consequence());
+  if (attendance_.failure()) std::rethrow_exception(attendance_.failure());
+}
+
+void Teammate::run(const Step::Library& call, const Tensors& tensors, DeviceState& device, int queue_id) {
+  const Shape peers = call.op.as<attr::Collective>().peers.of(position_);
+  const size_t member = std::ranges::find(peers, position_) - peers.begin();
+  if (call.op.primitive == Primitive::axis_index) {
+    *tensors[0].as<std::int32_t>() = static_cast<std::int32_t>(member);
+    return;
+  }
+  const Team::Group& group =
+      *std::ranges::find(team_.groups_, peers, [](const Team::Group& each) -> const Shape& { return each.positions; });
+  const auto take_part = [&call, tensors, member, &device, &group](int id) {
+    const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
+    const std::uint64_t tag =
+        hash_combine(hash_combine(call.op.hash(), tensors[0].type->size()), static_cast<size_t>(tensors[0].dtype()));
+    launch({&call.op.primitive, 1}, device.memory(), id, [&] {
+      run_collective(call.op, tensors, member, device, [&](Request request) {
+        std::tie(request.tag, request.device, request.queue_id) = std::tuple{tag, &device, id};
+        group.transport->run(member, request);
+      });
+    });
+  };
+  // Within a process a reduction is work for the same cores, so there is nothing to overlap.
+  if (!call.in_background || !group.spans_processes) return wait(), take_part(queue_id);
+  Queue& queue = device.transfer_queue();
+  in_background_.push_back(queue.submit({.run = [take_part, &queue, &team = team_] {
+    try {
+      take_part(queue.id());
+    } catch (...) {
+      team.attendance_.fail(std::current_exception());
+      throw;
+    }
+  }}));
+}
+
+void Teammate::wait() {
+  for (const EventPtr& event : in_background_) event->synchronize();
+  in_background_.clear();
+}
+
+void Teammate::give_up(std::exception_ptr failure) {
+  team_.attendance_.fail(std::move(failure));
+  const Uninterrupted until_done;
+  for (const EventPtr& event : std::exchange(in_background_, {})) event->wait();
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "runtime/executable.h"
+#include "runtime/team/processes.h"
+#include "runtime/team/transport.h"
+
+namespace ramie::detail {
+
+/// The groups of positions among which a program's collectives run, in an order that all processes share.
+using Groups = std::vector<Shape>;
+Groups groups_in(const Program& program, const MeshData& mesh);
+
+class Teammate;
+
+/// The devices of a mesh, during one call of a program that `partition` made.
+class Team {
+ public:
+  /// If a group spans processes, there must be a joint call.
+  Team(const MeshData& mesh, const Groups& groups, const JointCall* joint);
+
+  /// Calls `work` for each of this process's devices: all at once or, if they never wait for each other, perhaps
+  /// `in_turn`. Then it throws the first failure of any device, here or in another process of the joint call.
+  void run(bool in_turn, FunctionRef<void(size_t own, Teammate&)> work);
+
+ private:
+  friend class Teammate;
+
+  struct Group {
+    const Shape& positions;
+    std::unique_ptr<Transport> transport;
+    bool spans_processes;
+  };
+
+  const MeshData& mesh_;
+  const JointCall* joint_;
+  Attendance attendance_;
+  std::vector<Group> groups_;  ///< Those with a member here.
+};
+
+/// One device's way to the others.
+class Teammate {
+ public:
+  Teammate(Team& team, int64_t position) : team_(team), position_(position) {}
+
+  bool is_first_of_process() const { return position_ == team_.mesh_.own[0]; }
+
+  /// Runs an operation that needs the team. Between processes, one that may go on in the background does.
+  void run(const Step::Library& call, const Tensors& tensors, DeviceState& device, int queue_id);
+  /// Waits for those in the background.
+  void wait();
+  /// Lets the others go, and returns when nothing uses this device's memory any more.
+  void give_up(std::exception_ptr failure);
+
+ private:
+  Team& team_;
+  int64_t position_;
+  std::vector<EventPtr> in_background_;
+};
+
+}  // namespace ramie::detail

@@ -1,0 +1,126 @@
+#include "spmd/mesh.h"
+
+#include <fmt/ranges.h>
+
+#include <set>
+
+#include "array/devices.h"
+#include "base/settings.h"
+#include "runtime/team/processes.h"
+#include "runtime/team/transport.h"
+
+namespace ramie {
+namespace detail {
+namespace {
+
+constexpr size_t kMostAxes = 8 * sizeof(MeshAxes);
+
+template <class List>
+List reversed(List list) {
+  std::ranges::reverse(list);
+  return list;
+}
+
+/// For a shape that may overflow.
+double count_devices(const Shape& shape) {
+  double count = 1;
+  for (const int64_t size : shape) count *= static_cast<double>(size);
+  if (std::ranges::any_of(shape, [](int64_t size) { return size < 1; }))
+    fail("each axis of a mesh needs a device, but the shape is {}", to_string(shape));
+  return count;
+}
+
+}  // namespace
+
+const MeshData& mesh_of(std::vector<std::string> names, Shape sizes, std::vector<Seat> seats) {
+  if (sizes.size() > kMostAxes) fail("a mesh may have {} axes, not {}", kMostAxes, sizes.size());
+  if (std::set(seats.begin(), seats.end()).size() < seats.size()) fail("a device is in the mesh twice");
+  const std::vector<int> processes = processes_of(seats);
+  if (processes != std::vector{process_index()} && std::ssize(processes) < process_count())
+    fail("a mesh needs devices of this process alone or of all {}, but has those of {}", process_count(), processes);
+  Shape own;
+  for (int64_t position = 0; position < std::ssize(seats); ++position) {
+    if (seats[position].process == process_index()) own.push_back(position);
+  }
+  return *MeshData::intern({std::move(names), std::move(sizes), std::move(seats), std::move(own)});
+}
+
+std::vector<Seat> spread_over_processes(int64_t count) {
+  const int64_t processes = count < process_count() ? 1 : process_count();
+  if (count > processes * settings().cpu_devices) {
+    fail("this needs {} devices, but there are {}; RAMIE_CPU_DEVICES sets how many each process has", count,
+         processes * settings().cpu_devices);
+  }
+  std::vector<Seat> seats;
+  for (int64_t i = 0; i < count; ++i) {
+    const int process = processes == 1 ? process_index() : static_cast<int>(i * processes / count);
+    seats.push_back({process, i > 0 && seats.back().process == process ? seats.back().device + 1 : 0});
+  }
+  return seats;
+}
+
+std::vector<Seat> seats_of(const std::vector<Device>& devices) {
+  std::vector<Seat> seats;
+  std::ranges::transform(devices, std::back_inserter(seats), &Device::seat);
+  return seats;
+}
+
+const ShardingData& resolve(const MeshData& mesh, const PartitionSpec& spec, const Type& type,
+                            FunctionRef<std::string()> what, bool is_block) {
+  if (spec.splits.size() > type.shape.size())
+    fail("{} is {}, of rank {}, but its spec has {} entries", what(), to_string(type), type.rank(), spec.splits.size());
+  std::vector<Shape> splits;
+  Shape used;
+  for (const AxisNames& names : spec.splits) {
+    Shape& axes = splits.emplace_back();
+    for (const std::string& name : names.list) {
+      const int64_t axis = std::ranges::find(mesh.names, name) - mesh.names.begin();
+      if (axis == std::ssize(mesh.names))
+        fail(R"(the spec of {} has the axis "{}", but the mesh has {})", what(), name,
+             fmt::join(reversed(mesh.names), ", "));
+      if (contains(used, axis)) fail(R"(the spec of {} has the axis "{}" twice)", what(), name);
+      used.push_back(axes.emplace_back(axis));
+    }
+    if (const int64_t size = type.shape[splits.size() - 1]; !is_block && size % mesh.size_along(axes) != 0) {
+      fail("{} is {}, whose axis {} of size {} does not divide among the {} devices along {}", what(), to_string(type),
+           splits.size() - 1, size, mesh.size_along(axes), mesh.names_of(axes));
+    }
+  }
+  return *ShardingData::intern(mesh, std::move(splits));
+}
+
+}  // namespace detail
+
+using namespace detail;
+
+Mesh::Mesh(const Shape& shape, const AxisNames& axis_names, const std::vector<Device>& devices, SourceLocation where) {
+  const Scope scope("Mesh", where);
+  const std::vector<std::string>& names = axis_names.list;
+  if (names.size() != shape.size())
+    fail("the shape {} needs {} names, not {}", detail::to_string(shape), shape.size(), names.size());
+  if (const std::set distinct(names.begin(), names.end()); distinct.size() < names.size() || distinct.contains(""))
+    fail("each axis needs a name of its own, but they are {}", names);
+  if (count_devices(shape) != static_cast<double>(devices.size()))
+    fail("the shape {} needs {} devices, not {}", detail::to_string(shape), count_devices(shape), devices.size());
+  data_ = &mesh_of(reversed(names), reversed(shape), seats_of(devices));
+}
+
+Shape Mesh::shape() const { return reversed(data_->sizes); }
+std::vector<std::string> Mesh::axis_names() const { return reversed(data_->names); }
+int64_t Mesh::size() const { return data_->size(); }
+
+std::vector<Device> Mesh::devices() const {
+  std::vector<Device> all;
+  std::ranges::transform(data_->seats, std::back_inserter(all), device_at);
+  return all;
+}
+
+Mesh make_mesh(const Shape& shape, const AxisNames& axis_names, SourceLocation where) {
+  const Scope scope("make_mesh", where);
+  std::vector<Device> chosen;
+  std::ranges::transform(spread_over_processes(static_cast<int64_t>(std::min(count_devices(shape), 1e18))),
+                         std::back_inserter(chosen), device_at);
+  return {shape, axis_names, chosen, where};
+}
+
+}  // namespace ramie

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# run_locally.sh shared|tcp ARGUMENTS... is mpirun on this host alone, over shared memory or over TCP on loopback.
+set -euo pipefail
+
+# Open MPI listens on every interface, so where it is permitted the job gets a network of its own.
+if [[ -z ${RAMIE_OWN_NETWORK:-} ]] && unshare --net ip link set lo up 2>/dev/null; then
+  RAMIE_OWN_NETWORK=$1 exec unshare --net bash -c 'ip link set lo up && exec "$@"' - "$0" "$@"
+fi
+
+transports=$([[ $1 == tcp ]] && echo tcp || echo vader)
+shift
+export OMPI_MCA_hwloc_base_binding_policy=${OMPI_MCA_hwloc_base_binding_policy:-none}
+exec mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl "$transports,self" \
+  --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo "$@"
