@@ -26,8 +26,7 @@ def seconds_a_call(step: Callable[[Any], Any], state: Any, wait: Callable[[Any],
     for _ in range(7):
         start = time.perf_counter()
         for _ in range(calls):
-            state = step(state)
-        wait(state)
+            state = wait(step(state))
         times.append((time.perf_counter() - start) / calls)
     return statistics.median(times[2:])
 
