@@ -133,6 +133,7 @@ std::vector<PadWidth> pad_widths(Pairs entries) {
 
 void bind_layout(nb::module_& m) {
   RAMIE_DEFINE(full);
+  RAMIE_DEFINE(full_like);
   RAMIE_DEFINE(tril);
   RAMIE_DEFINE(triu);
   define(m, "arange", +[](X start, X stop, X step, MaybeDType dtype) { return arange(start, stop, step, dtype); });

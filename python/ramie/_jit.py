@@ -10,6 +10,7 @@ from typing import Any, TypeAlias, overload
 
 from ramie import _core, _dtypes, tree
 from ramie._core import Array
+from ramie._devices import device_put
 from ramie.typing import DTypeLike
 
 Positions: TypeAlias = int | Iterable[int] | None
@@ -67,6 +68,17 @@ def chosen_parameters(f: Callable[..., Any], option: str, argnums: Positions, ar
     return frozenset(positions | names)
 
 
+def _with_shardings(f: Callable[..., Any], statics: frozenset[int | str], ins: Any, outs: Any) -> Callable[..., Any]:
+    @functools.wraps(f)
+    def placed(*args: Any, **kwargs: Any) -> Any:
+        traced = {i: arg for i, arg in enumerate(args) if not statics & {i, i - len(args)}}
+        put = device_put(tuple(traced.values()), tuple(ins) if isinstance(ins, list) else ins)
+        given = dict(enumerate(args)) | dict(zip(traced, put, strict=True))
+        return device_put(f(*given.values(), **kwargs), outs)
+
+    return placed
+
+
 @dataclass(frozen=True)
 class Stage:
     """A jitted function for some arguments, as `lower` and `compile` give it."""
@@ -122,6 +134,8 @@ class Jitted(_core.Jit):
 def jit(
     fun: Callable[..., Any],
     *,
+    in_shardings: Any = None,
+    out_shardings: Any = None,
     static_argnums: Positions = None,
     static_argnames: Names = None,
     donate_argnums: Positions = None,
@@ -130,6 +144,8 @@ def jit(
 @overload
 def jit(
     *,
+    in_shardings: Any = None,
+    out_shardings: Any = None,
     static_argnums: Positions = None,
     static_argnames: Names = None,
     donate_argnums: Positions = None,
@@ -138,6 +154,8 @@ def jit(
 def jit(
     fun: Callable[..., Any] | None = None,
     *,
+    in_shardings: Any = None,
+    out_shardings: Any = None,
     static_argnums: Positions = None,
     static_argnames: Names = None,
     donate_argnums: Positions = None,
@@ -145,13 +163,16 @@ def jit(
 ) -> Any:
     """`fun`, traced once for each combination of argument types and static values, and compiled to native code.
 
-    A donated argument's memory is reused, and its arrays cannot be used again. Without `fun`, this is a decorator.
+    A donated argument's memory is reused, and its arrays cannot be used again. The shardings are as for
+    `device_put`, of the positional arguments that are not static and of the result. Without `fun`, this is a decorator.
     """
 
     def wrap(f: Callable[..., Any]) -> Jitted:
         if not callable(f):
             raise _core.Error(f"jit needs a function, not {f!r:.80}")
         statics = chosen_parameters(f, "static", static_argnums, static_argnames)
+        if in_shardings is not None or out_shardings is not None:
+            f = _with_shardings(f, statics, in_shardings, out_shardings)
         return Jitted(f, statics, chosen_parameters(f, "donate", donate_argnums, donate_argnames))
 
     return wrap if fun is None else wrap(fun)

@@ -69,6 +69,13 @@ class Mesh:
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
+    def __enter__(self) -> Self:
+        """Does nothing, since every call is given its mesh."""
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        pass
+
     def __repr__(self) -> str:
         return f"Mesh({', '.join(f'{name!r}: {size}' for name, size in self.shape.items())})"
 
@@ -121,6 +128,8 @@ class NamedSharding:
     def __post_init__(self) -> None:
         require_mesh(self.mesh)
         require_spec(self.spec)
+        if unknown := {name for names in self.spec._splits for name in names} - set(self.mesh.axis_names):
+            raise _core.Error(f"{self.spec} names {sorted(unknown)}, which {self.mesh} does not have")
 
     @property
     def device_set(self) -> set[Device]:

@@ -1,6 +1,7 @@
 #include "ramie/custom_derivatives.h"
 
 #include "array/dispatch.h"
+#include "array/named_axes.h"
 #include "array/trace.h"
 #include "array/trees.h"
 #include "array/varying.h"
@@ -18,6 +19,8 @@ using Rule =
 Tree call_custom(Function f, Rule rule, Tree arguments) {
   if (!Trace::current()) return call_user(f, arguments);
   widen_numbers(arguments.leaves);
+  // Without shard_map's check, a rule's cotangent is the device's own, even for an argument that all share.
+  for (Array& leaf : arguments.leaves) leaf = varied(leaf, NamedAxes::unchecked());
   const Types types = types_of(arguments.leaves);
   Traced body = trace_function(f, arguments.structure, types, Trace::Purpose::custom_body, arguments.leaves);
 

@@ -50,6 +50,18 @@ Shape axis_map(const Program& program, const Node& node, size_t operand) {
       return operand == 0 ? joined({range(0, axis), Shape{kMixed}, range(after, rank)})
                           : joined({range(0, batch), range(axis, after)});
     }
+    case scatter: {
+      const auto& how = op.as<attr::Scatter>();
+      const Shape places(program.type(node.inputs[1]).rank() - how.batch, kMixed);
+      if (operand == 1) return joined({range(0, how.batch), places});
+      return joined({range(0, how.axis), operand == 0 ? Shape{kMixed} : places, range(how.axis + 1, rank)});
+    }
+    case convolution: {
+      using Role = attr::Convolution::Role;
+      const Role result = op.as<attr::Convolution>().result;
+      const bool is_kernel = result == (operand == 0 ? Role::image : Role::output);
+      return with_entry(Shape(from.size(), kMixed), 0, is_kernel ? kMixed : result == Role::kernel ? rank : 0);
+    }
     default: return Shape(from.size(), kMixed);
   }
 }

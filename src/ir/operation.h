@@ -185,7 +185,8 @@ struct AcrossBatch {
 
 /// With n peers, and the first axis for them:
 ///   axis_index() is the device's int32 place among its peers. Its type does not say that it varies: a cast follows.
-///   all_reduce(x) combines their x by add, maximum or minimum.
+///   all_reduce(x) combines their x by add, maximum or minimum. With select it takes the first's, trusting that
+///   all are equal, so that they share its cotangent.
 ///   all_gather(x) stacks their x, and reduce_scatter(x[n, ...]) gives each its slice of the sum.
 ///   all_to_all(x[n, ...]) stacks the slice that each has for this one.
 ///   permute(x) is the x of peer `sources[i]` on peer i, or zeros if that is negative.

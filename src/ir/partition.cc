@@ -116,6 +116,9 @@ class Partitioner {
       operands.push_back(block(input, split_by(mesh, std::move(own)), depth));
     }
     Operation op = node.op;
+    if (const auto* how = std::get_if<attr::Collective>(&op.attributes);
+        op.primitive == P::all_reduce && how->combiner == P::select)
+      op = {P::permute, attr::Collective{.peers = how->peers, .sources = Shape(how->peers.size(), 0)}};
     std::visit(
         [&](auto& attributes) {
           if constexpr (requires { attributes.shape; })

@@ -19,10 +19,11 @@ Array key_for_device(const Array& key, const Array& index) {
 std::vector<PartitionSpec> specs_of_variables(const nn::ShardMapOptions& options, const Tree& module) {
   const Slots slots = slots_of(module);
   std::vector<PartitionSpec> specs(slots.size());
-  for (auto rule = options.variables.rbegin(); rule != options.variables.rend(); ++rule) {
-    const Mask chosen = choose(slots, module.structure, rule->first);
-    if (!any(chosen)) fail("{} chooses no variable; nn::summary lists them", rule->first.to_string());
-    for (size_t i = 0; i < slots.size(); ++i) specs[i] = chosen[i] ? rule->second : specs[i];
+  for (size_t rule = options.variables.size(); rule-- > 0;) {
+    const auto& [filter, spec] = options.variables[rule];
+    const Mask chosen = choose(slots, module.structure, filter);
+    if (!any(chosen)) fail("{} chooses no variable; nn::summary lists them", filter.to_string());
+    for (size_t i = 0; i < slots.size(); ++i) specs[i] = chosen[i] ? spec : specs[i];
   }
   return specs;
 }

@@ -54,7 +54,7 @@ Array full_like(const Operand& x, const Operand& value) {
   const ShardingData* sharding = data_of(x).sharding;
   if (!sharding || Trace::current() || element.ndim() > 0)
     return broadcast_to(moved(varied(element, type.varying()), type.placement.memory), x.shape());
-  const Array block = broadcast_to(element, sharding->block_shape(x.shape()));
+  Array block = broadcast_to(element, sharding->block_shape(x.shape()));
   return make_sharded(type, *sharding, [&](size_t /*own*/) { return block; });
 }
 

@@ -94,9 +94,11 @@ Array ppermute(const Operand& x, const AxisNames& axes, const std::vector<std::p
   const Scope scope("ppermute", x.where);
   const Members group = Members::single(axes);
   Shape sources(group.size(), -1);
-  for (const auto& [source, target] : pairs) {
-    if (std::min(source, target) < 0 || std::max(source, target) >= group.size())
+  for (auto [source, target] : pairs) {
+    if (std::min(source, target) < -group.size() || std::max(source, target) >= group.size())
       fail<IndexError>("the pair ({}, {}) is out of range for {} devices", source, target, group.size());
+    source = (source + group.size()) % group.size();
+    target = (target + group.size()) % group.size();
     if (sources[target] >= 0 || contains(sources, source))
       fail("a device may send once and receive once, which the pair ({}, {}) breaks", source, target);
     sources[target] = source;

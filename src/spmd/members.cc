@@ -74,7 +74,7 @@ Array Members::reduce(const Array& x, Primitive combiner) const {
   // Along an axis where it is the same on all devices, they need not communicate.
   const Varying same = varying() - type_of(x).varying();
   const Varying different = varying() - same;
-  const Array y = different ? bind_reduction(Primitive::all_reduce, x, peers_along(different), combiner) : x;
+  Array y = different ? bind_reduction(Primitive::all_reduce, x, peers_along(different), combiner) : x;
   if (!same || combiner != Primitive::add) return y;
   const int64_t copies = peers_along(same).size();
   if (const auto& literal = data_of(y).literal)  // So that psum(1, axis) can be read as a size.

@@ -12,10 +12,7 @@ namespace {
 
 /// The value of the first device along the axes, on all.
 Array from_first_device(const Array& y, Varying axes) {
-  const Peers peers = peers_along(axes);
-  const Array is_first = varied(bind({Primitive::axis_index, attr::Collective{peers}}, {}), axes) == 0;
-  const Array nothing = make_literal(Scalar::of(-0.0), y.dtype(), y.weak());  // Adding it changes no float.
-  return bind_reduction(Primitive::all_reduce, where(is_first, y, nothing), peers);
+  return bind({Primitive::all_reduce, attr::Collective{peers_along(axes), Primitive::select}}, {y});
 }
 
 Specs specs_from(const Structure& tree, const Array*& leaf) {

@@ -155,7 +155,8 @@ def test_every_exported_function_has_a_case_and_a_docstring(module):
     for name in names:
         value = lookup(RAMIE, module, name)
         if callable(value) and not inspect.isclass(value):
-            assert name in tested or (module == "nn" and name in MODULE_NAMES)
+            is_collective = value.__module__ == "ramie.lax._collectives"  # These need a mesh: see test_meshes.py.
+            assert name in tested or is_collective or (module == "nn" and name in MODULE_NAMES)
             assert value.__doc__
 
 

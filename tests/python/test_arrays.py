@@ -185,7 +185,6 @@ def test_an_error_names_the_users_line_and_transforms():
         (lambda x: rnp.sin(x, out=x), TypeError, "'out'"),
         (lambda x: rnp.sum(x, out=x), ValueError, "out=.* is not supported"),
         (lambda x: rnp.pad(x, 1, "median"), ValueError, "mode='median' is not supported"),
-        (lambda x: ramie.vmap(rnp.sin, axis_name="i"), TypeError, "axis_name"),
         (
             lambda x: ramie.jit(lambda a: 1 if a[0] > 0 else 0)(x),
             ramie.errors.TracerBoolConversionError,

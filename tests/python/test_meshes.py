@@ -49,7 +49,7 @@ COLLECTIVES = [
     "lax.psum_scatter(x, 'i', scatter_dimension=1, tiled=True, axis_index_groups=PAIRS)",
     "lax.all_to_all(x, 'i', 0, 0)",
     "lax.all_to_all(x, 'i', 1, 0, tiled=True)",
-    "lax.ppermute(x, 'i', [(0, 1), (1, 3), (3, 0)])",
+    "lax.ppermute(x, 'i', [(0, 1), (1, -1), (3, 0)])",
     "x * lax.axis_index('i') + lax.axis_size('i')",
     "x - lax.pmax(lax.stop_gradient(x), 'i') * lax.pmin(lax.stop_gradient(x), 'i')",
 ]
@@ -211,6 +211,40 @@ def test_a_lifted_module_is_split_by_filter_and_keeps_its_state():
         lift(Block(None))(X)
 
 
+def test_without_the_check_a_custom_rule_and_an_unsplit_result_have_jaxs_gradients():
+    def program(fw):
+        scale = fw.top.custom_vjp(lambda w, x: w * x)
+        scale.defvjp(lambda w, x: (w * x, (w, x)), lambda r, g: (g * r[1], g * r[0]))
+        own = on_line(fw, lambda x: fw.top.grad(lambda w: scale(w, x).sum())(fw.np.ones(1)), check_vma=False)
+        inner = on_line(fw, lambda x: fw.lax.psum(x, "i"), out_specs="", check_vma=False)
+        return own(ONE_TO_FOUR), fw.top.grad(lambda x: inner(x).sum())(ONE_TO_FOUR)
+
+    agree(program)
+
+
+def test_scatters_convolutions_fills_and_jits_options_keep_a_sharding():
+    with mesh_of(RAMIE, i=4) as mesh:
+        rows, columns = ramie.NamedSharding(mesh, P("i")), ramie.NamedSharding(mesh, P(None, "i"))
+    conv = nn.Conv(2, 3, (2,), nn.Rng(0))
+    for f, sharding in [
+        (lambda x: x.at[np.array([3, 1, 3])].add(x[:3]), columns),
+        (lambda x: conv(x.reshape(16, 4, 2)), rows),
+    ]:
+        y = ramie.jit(f, in_shardings=sharding)(X)
+        assert_same(y, np.asarray(f(rnp.asarray(X))))
+        assert y.sharding == sharding
+    weight_gradient = ramie.jit(ramie.grad(lambda conv, x: (conv(x.reshape(16, 4, 2)) ** 2).sum()))
+    assert_same(
+        nn.arrays(weight_gradient(conv, ramie.device_put(X, rows))),
+        ramie.device_get(nn.arrays(weight_gradient(conv, X))),
+    )
+    assert rnp.zeros_like(rnp.ones((4, 8), device=columns)).sharding == columns
+    assert (
+        ramie.jit(lambda n, x: n * x, static_argnums=0, in_shardings=[rows], out_shardings=columns)(2, X).sharding
+        == columns
+    )
+
+
 def test_errors_name_their_cause_and_the_next_call_works():
     add = ramie.pmap(lambda a, b: a + b)
     for call, text in [
@@ -222,6 +256,7 @@ def test_errors_name_their_cause_and_the_next_call_works():
         (lambda: add(X[:4], X[:2]), "mapped sizes differ"),
         (lambda: add(X, X), "needs 16 devices, but there are 4"),
         (lambda: ramie.pmap(abs, in_axes=None)(X), "no argument is mapped"),
+        (lambda: ramie.NamedSharding(mesh_of(RAMIE, i=4), P("j")), "does not have"),
         (lambda: lax.psum(X, "i"), 'no axis "i"'),
     ]:
         with pytest.raises(Error, match=text):

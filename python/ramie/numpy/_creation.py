@@ -1,19 +1,20 @@
 """Making arrays."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from ramie import _core, _dtypes, tree
 from ramie._arguments import choose
 from ramie._core import Array, Buffer, Device
+from ramie._devices import device_put
 from ramie._holder import Holder
 from ramie.typing import ArrayLike, DTypeLike, Shape
 
 
 def _placed(x: Array, device: Device | None) -> Array:
-    return x if device is None else _core.device_put(x, device)
+    return x if device is None else cast(Array, device_put(x, device))
 
 
 def _of_any_object(value: Any, dtype: DTypeLike) -> Array:
@@ -107,6 +108,8 @@ def full_like(
     weak = dtype is None and getattr(like, "weak_type", False)
     target = like.dtype if dtype is None else dtype
     value = _core.with_dtype(operand(fill_value, target), target, weak)
+    if isinstance(like, Array) and shape is None:  # It lies and varies as `a` does.
+        return _placed(_core.full_like(_core.with_dtype(like, target, weak), value), device)
     if isinstance(like, Array) and like.memory_kind == "host":
         value = _core.put_in_memory(value, "host")
     return full(like.shape if shape is None else shape, value, device=device)

@@ -64,7 +64,8 @@ class Bucketer {
     });
     if (bucket == open_.end() || type_of(node).bytes() >= kBucketBytes) bucket = open_.emplace(open_.end());
     bucket->nodes.push_back(node);
-    if ((bucket->bytes += type_of(node).bytes()) < kBucketBytes) return;
+    bucket->bytes += type_of(node).bytes();
+    if (bucket->bytes < kBucketBytes) return;
     close(*bucket);
     open_.erase(bucket);
   }

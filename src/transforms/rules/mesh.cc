@@ -20,7 +20,8 @@ Arrays cast_transposed(const Operation& op, const Arrays& /*x*/, const Arrays& c
 
 Array collective_tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx) {
   const auto& how = op.as<attr::Collective>();
-  if (op.primitive != P::all_reduce || how.combiner == P::add) return linear_tangent(op, x, y, dx);
+  if (op.primitive != P::all_reduce || how.combiner == P::add || how.combiner == P::select)
+    return linear_tangent(op, x, y, dx);
   const Array attains = x[0] == y;
   return bind_reduction(P::all_reduce, where(attains, dx[0], 0), how.peers) /
          bind_reduction(P::all_reduce, astype(attains, y.dtype()), how.peers);
@@ -31,6 +32,7 @@ Arrays collective_transposed(const Operation& op, const Arrays& x, const Arrays&
   attr::Collective how = op.as<attr::Collective>();
   switch (op.primitive) {
     case P::all_reduce:
+      if (how.combiner == P::select) return {varied(ct, how.peers.varying()) / how.peers.size()};
       if (how.combiner != P::add) fail_not_linear();
       return {how.peers.groups.empty() ? varied(ct, how.peers.varying()) : bind(op, {ct})};
     case P::all_gather: return {bind_reduction(P::reduce_scatter, ct, how.peers)};
