@@ -5,6 +5,7 @@ FUZZ_SECONDS ?= 60
 BUILD := build/$(PRESET)
 VENV := build/venv
 PEERS := build/peers
+TORCHREC := build/torchrec
 WITH_RAMIE := PYTHONPATH=$(CURDIR)/$(BUILD)/python
 PYTHON := $(WITH_RAMIE) $(VENV)/bin/python
 CXX_FILES = $(shell find include src python tests examples bench -name '*.h' -o -name '*.cc')
@@ -38,7 +39,14 @@ fuzz: build
 	mkdir -p $(BUILD)/corpus
 	$(BUILD)/fuzz_readers -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(BUILD)/ $(BUILD)/corpus tests/fixtures
 
-bench: build
+# FBGEMM's library loads only into the PyTorch that it was built for, and TorchRec would pull in its CUDA build.
+$(TORCHREC)/ready:
+	python3 -m venv $(TORCHREC)
+	$(TORCHREC)/bin/pip install --quiet 'torch==2.14.*' 'fbgemm-gpu-cpu==1.9.*' tensordict torchmetrics==1.0.3 tqdm pyre-extensions
+	$(TORCHREC)/bin/pip install --quiet --no-deps 'torchrec==1.9.*'
+	touch $@
+
+bench: build $(TORCHREC)/ready
 	test -d $(PEERS) || python3 -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch
 	$(BUILD)/bench/microbenchmarks
@@ -48,6 +56,7 @@ bench: build
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/remat.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/modules.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/meshes.py $(BUILD)/bench/all_reduce
+	$(WITH_RAMIE) $(PEERS)/bin/python bench/embeddings.py $(TORCHREC)/bin/python
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 
 lint: build

@@ -19,3 +19,6 @@ target_link_libraries(fashion_mnist PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt Z
 
 add_executable(tensor_parallel tensor_parallel/main.cc)
 target_link_libraries(tensor_parallel PRIVATE ramie::ramie fmt::fmt)
+
+add_executable(recommender recommender/main.cc)
+target_link_libraries(recommender PRIVATE ramie::ramie fmt::fmt)

@@ -39,6 +39,7 @@ ramie_layer(ramie_backward backward)
 ramie_layer(ramie_io io nlohmann_json::nlohmann_json PkgConfig::xxhash)
 ramie_layer(ramie_nn nn)
 ramie_layer(ramie_optim optim)
+ramie_layer(ramie_embedding embedding nlohmann_json::nlohmann_json)
 
 if(MPI_C_FOUND)
   add_library(ramie_mpi MODULE mpi/network.cc)
@@ -48,5 +49,5 @@ if(MPI_C_FOUND)
 endif()
 
 # Eager kernels round after every operation, on every processor, and are worth vectorising.
-file(GLOB kernels backends/cpu/kernels/*.cc)
+file(GLOB kernels backends/cpu/kernels/*.cc backends/cpu/tables/*.cc runtime/tables/contents.cc)
 set_source_files_properties(${kernels} PROPERTIES COMPILE_OPTIONS "-O3;-ffp-contract=off;-fno-math-errno")

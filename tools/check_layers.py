@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parent.parent
 # Each includes only itself and those before it.
 LAYERS = [
     "base", "tree", "ir", "runtime", "mpi", "compiler", "backends/cpu", "array", "ops", "transforms", "spmd",
-    "backward", "io", "nn", "optim",
+    "backward", "io", "nn", "optim", "embedding",
 ]  # fmt: skip
 
 # Beyond that order: only `array` picks a back end, and only a back end uses the compiler.

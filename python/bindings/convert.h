@@ -118,6 +118,7 @@ void define(nb::module_& module, const char* name, Result (*function)(Parameters
 
 void bind_array(nb::module_& module);
 void bind_backward(nb::module_& module);
+void bind_embedding(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_layers(nb::module_& module);
 void bind_modules(nb::module_& module);

@@ -108,6 +108,7 @@ NB_MODULE(_core, module) {
   bind_modules(module);
   bind_layers(module);
   bind_optim(module);
+  bind_embedding(module);
   module.def("print_with", print_with);
   module.def("update_setting", [](const std::string& name, const ramie::config::Value& value) {
     ramie::config::update(name, value, user_line());

@@ -648,3 +648,33 @@ ragged_all_to_all: Callable[..., Array]
 shard_map: Callable[..., Any]
 map_over_devices: Callable[..., Any]
 lifted_shard_map: Callable[..., Any]
+
+def keyed_jagged(keys: Iterable[str], /, *arrays_and_capacity: Any) -> tuple[Array, Array, Array | None]: ...
+def shard_jagged(batch: Any, mesh: Mesh, is_local: bool, /) -> tuple[Array, Array, Array | None]: ...
+def plan_to_json(plan: Any, /) -> str: ...
+def table_mesh(tables: Any, /) -> Mesh | None: ...
+def table_state(tables: Any, table: str, /) -> dict[str, Array]: ...
+def tables_behind(x: Array, /) -> str | None: ...
+def dot_interaction_width(tables: Any, width: int, /) -> int: ...
+def pooled_width(tables: Any, /) -> int: ...
+def load_tables_metadata(folder: str, /) -> dict[str, str]: ...
+
+plan_from_json: Callable[..., Any]
+propose_plan: Callable[..., Any]
+table_plan: Callable[..., Any]
+describe_tables: Callable[..., Any]
+rebalance_tables: Callable[..., Any]
+measured_load: Callable[..., Any]
+reshard_tables: Callable[..., Any]
+table_configs: Callable[..., Any]
+save_with_tables: Callable[..., Any]
+load_with_tables: Callable[..., Any]
+make_tables: Callable[..., Array]
+look_up_tables: Callable[..., Array]
+apply_table_gradients: Callable[..., Array]
+with_table_weights: Callable[..., Array]
+quantize_tables: Callable[..., Array]
+dot_interaction: Callable[..., Array]
+table_weights: Callable[..., Array]
+table_to_dense: Callable[..., Array]
+count_out_of_range: Callable[..., Array]

@@ -125,6 +125,8 @@ def _dlpack(x: Array, *, max_version: tuple[int, int] | None = None, copy: bool 
 
 
 def _repr(x: Array) -> str:
+    if tables := _core.tables_behind(x):
+        return tables
     if x._is_traced:
         return f"Traced<{x.dtype}{list(x.shape)}>"
     elements = np.array2string(x._numpy(), separator=", ", prefix="Array(") if x.size else f"[], shape={x.shape}"
@@ -193,7 +195,7 @@ def install() -> None:
         "__setitem__": _setitem,
         "__hash__": None,
         "__repr__": _repr,
-        "__str__": lambda x: _repr(x) if x._is_traced else str(x._numpy()),
+        "__str__": lambda x: _repr(x) if x._is_traced or _core.tables_behind(x) else str(x._numpy()),
         "__format__": _format,
         "__array__": _as_numpy,
         "__array_priority__": 100,

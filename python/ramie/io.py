@@ -22,11 +22,15 @@ def _exact(x: Any) -> Any:
     return _dtypes.from_numpy(np.asanyarray(x), x.dtype) if isinstance(x, np.ndarray | np.generic) else x
 
 
-def save(file: Path, arrays: Any, metadata: Mapping[str, str] | None = None) -> None:
-    """Saves a tree, atomically and durably: whatever stops the save, the file is the old one or the new."""
+def _checked(metadata: Mapping[str, str] | None) -> dict[str, str]:
     if not all(isinstance(text, str) for pair in (metadata or {}).items() for text in pair):
         raise _core.Error("the keys and values of the metadata must be strings")
-    _core.save(os.fspath(file), tree.map(_exact, arrays), dict(metadata or {}))
+    return dict(metadata or {})
+
+
+def save(file: Path, arrays: Any, metadata: Mapping[str, str] | None = None) -> None:
+    """Saves a tree, atomically and durably: whatever stops the save, the file is the old one or the new."""
+    _core.save(os.fspath(file), tree.map(_exact, arrays), _checked(metadata))
 
 
 def load(file: Path, like: T) -> T:

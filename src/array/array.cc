@@ -6,6 +6,7 @@
 #include "array/devices.h"
 #include "array/sharded.h"
 #include "array/trace.h"
+#include "ir/type_rules.h"
 #include "ramie/detail/interop.h"
 #include "ramie/device.h"
 #include "runtime/format.h"
@@ -55,6 +56,7 @@ Array make_placeholder(Type type) {
 }
 
 Elements read(const Array& x) {
+  if (type_of(x).tables) fail_not_dense(type_of(x));
   Array value = assembled(Trace::value_of(x));
   const ArrayData& data = data_of(value);
   const void* elements =
@@ -142,6 +144,7 @@ Borrowed::~Borrowed() {
 std::string to_string(const Array& x) {
   if (!x.defined()) return "an array with no value";
   const std::string type = type_name(x);
+  if (type_of(x).tables) return type;
   if (!Trace::has_value(x)) return (is_tracer(x) ? "traced " : "placeholder ") + type;
   return type + " " + format_elements(read(x).tensor, type.size() + 1);
 }

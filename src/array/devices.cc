@@ -65,6 +65,10 @@ StoragePtr Site::fetch(const Array& x) const {
 }
 
 StoragePtr Site::copy_of(const Array& x) const {
+  if (type_of(x).tables) {  // The memory of a handle owns what it points to.
+    storage_of(x)->read();
+    return make_recycled<Storage>(*device, storage_of(x)->memory());
+  }
   const StoragePtr source = data_of(x).literal ? fetch(x) : storage_of(x);
   StoragePtr target = allocate(type_of(x).bytes());
   copy(*source, *target);
@@ -74,6 +78,7 @@ StoragePtr Site::copy_of(const Array& x) const {
 Array device_put(const Array& x, Device device, SourceLocation where) {
   const Scope scope("device_put", where);
   if (is_tracer(x)) fail<TracerError>("a traced array cannot change devices; move the arguments before the call");
+  if (type_of(x).tables) return x;  // Only their plan places them.
   if (is_sharded(x)) return device_put(assembled(x), device, where);
   Site site({});
   site.device = &device.state();

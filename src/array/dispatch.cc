@@ -2,8 +2,10 @@
 
 #include "array/devices.h"
 #include "array/eager_control_flow.h"
+#include "array/execute.h"
 #include "array/places.h"
 #include "array/sharded.h"
+#include "array/sparse.h"
 #include "array/trace.h"
 #include "array/varying.h"
 #include "ir/type_rules.h"
@@ -89,24 +91,29 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
   return output ? finished(std::move(output)) : Array();
 }
 
-bool is_on_mesh(const Operation& op, std::span<const Array> operands) {
-  return std::ranges::any_of(operands, is_sharded) || (op.primitive >= Primitive::vary && op.mesh());
+/// Whether it takes more than a precompiled kernel on one device.
+bool is_special(const Operation& op, std::span<const Array> operands) {
+  return (op.primitive >= Primitive::vary && !is_effect(op.primitive)) ||
+         std::ranges::any_of(operands, [](const Array& x) { return is_sharded(x) || is_handle(x); });
 }
 
 }  // namespace
 
 Arrays bind_all(const Operation& op, std::span<const Array> operands) {
+  const bool has_handles = std::ranges::any_of(operands, is_handle);
+  if (Array meant = has_handles ? on_gradients(op, operands) : Array(); meant.defined()) return {std::move(meant)};
+  if (has_handles && is_effect(op.primitive)) fail_not_dense(type_of(*std::ranges::find_if(operands, is_handle)));
   if (Trace* trace = Trace::current()) return trace->record(op, operands);
-  if (is_on_mesh(op, operands)) return run_on_mesh(op, operands);
+  if (has_handles || op.uses_tables()) return run_compiled(op, operands);
+  if (op.mesh() || std::ranges::any_of(operands, is_sharded)) return run_on_mesh(op, operands);
   if (is_higher_order(op.primitive)) return run_higher_order(op, Arrays(operands.begin(), operands.end()));
   Array result = run_first_order(op, operands);
   return result.defined() ? Arrays{std::move(result)} : Arrays();
 }
 
 Array bind(const Operation& op, std::initializer_list<Array> operands) {
-  return Trace::current() || is_higher_order(op.primitive) || is_on_mesh(op, operands)
-             ? std::move(bind_all(op, operands)[0])
-             : run_first_order(op, operands);
+  return Trace::current() || is_special(op, operands) ? std::move(bind_all(op, operands)[0])
+                                                      : run_first_order(op, operands);
 }
 
 Arrays evaluate(const Program& program, const Arrays& inputs) {
@@ -129,7 +136,9 @@ Arrays evaluate(const Program& program, const Arrays& inputs) {
 }
 
 Array filled(const Type& type, Scalar value) {
-  Array element = moved(varied(make_literal(value, type.dtype, type.weak), type.varying()), type.placement.memory);
+  if (type.tables && value.as<double>() != 0) fail_not_dense(type);
+  Array element = type.tables ? combine_gradients(*type.tables, 1) : make_literal(value, type.dtype, type.weak);
+  element = moved(varied(element, type.varying()), type.placement.memory);
   if (type.shape.empty()) return element;
   check_size(type);
   return bind({Primitive::broadcast, attr::NewShape{type.shape}}, {element});
@@ -143,10 +152,10 @@ Array convert(const Array& x, WeakDType to) {
 }
 
 void widen_numbers(Arrays& arrays, const Arrays& others) {
+  const auto is_wide = [](const Array& x) { return x.dtype() == float64 && !is_handle(x); };
   for (Array& x : arrays) {
     if (!data_of(x).literal || !x.weak() || x.dtype() != float32) continue;
-    if (std::ranges::count(arrays, float64, &Array::dtype) + std::ranges::count(others, float64, &Array::dtype) == 0)
-      return;
+    if (std::ranges::none_of(arrays, is_wide) && std::ranges::none_of(others, is_wide)) return;
     x = convert(x, {float64, true});
   }
 }

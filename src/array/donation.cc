@@ -1,6 +1,8 @@
 #include "array/donation.h"
 
 #include "array/devices.h"
+#include "ir/updated_tables.h"
+#include "runtime/tables/handles.h"
 
 namespace ramie::detail {
 namespace {
@@ -12,30 +14,26 @@ std::span<const StoragePtr> shards_of(const Array& x) {
 
 }  // namespace
 
-void donate(const Arrays& captured, Arrays& arguments, const Mask& donated) {
-  struct Gift {
-    Storage* giver;
-    StoragePtr heir = {};
-  };
-  SmallVector<Gift, 32> gifts;
+Donation::Donation(const Arrays& captured, Arrays& arguments, const Mask& donated) : arguments_(arguments) {
   for (size_t i = 0; i < arguments.size() && i < donated.size(); ++i) {
     if (!donated[i]) continue;
-    for (const StoragePtr& shard : shards_of(arguments[i])) gifts.push_back({shard.get()});
+    for (const StoragePtr& shard : shards_of(arguments[i])) gifts_.push_back({shard.get()});
   }
-  std::ranges::sort(gifts, {}, &Gift::giver);
+  std::ranges::sort(gifts_, {}, &Gift::giver);
   const auto gift_of = [&](const StoragePtr& shard) -> Gift* {
     shard->memory();  // Throws if it was donated before.
-    Gift* found = std::ranges::lower_bound(gifts, shard.get(), {}, &Gift::giver);
-    return found != gifts.end() && found->giver == shard.get() ? found : nullptr;
+    Gift* found = std::ranges::lower_bound(gifts_, shard.get(), {}, &Gift::giver);
+    return found != gifts_.end() && found->giver == shard.get() ? found : nullptr;
   };
-  // Whatever can fail does so before any array dies.
   for (const Array& x : captured) {
     if (std::ranges::any_of(shards_of(x), gift_of))
       fail("{} cannot be donated, since the function also captures it", type_name(x));
   }
-  SmallVector<Gift*, 32> given;  // Also for arguments that are the same array as a donated one.
-  for (const Array& x : arguments) std::ranges::transform(shards_of(x), std::back_inserter(given), gift_of);
-  for (Gift** next = given.begin(); Array & x : arguments) {
+  for (const Array& x : arguments) std::ranges::transform(shards_of(x), std::back_inserter(given_), gift_of);
+}
+
+void Donation::make() {
+  for (Gift** next = given_.begin(); Array & x : arguments_) {
     const ArrayData& old = data_of(x);
     const std::span own(std::exchange(next, next + old.shards.size()), old.shards.size());
     if (std::ranges::count(own, nullptr) == std::ssize(own)) continue;
@@ -47,6 +45,34 @@ void donate(const Arrays& captured, Arrays& arguments, const Mask& donated) {
     }
     x = ArrayAccess::wrap(std::move(data));
   }
+}
+
+void require_tables_given_up(const Program& program, const Arrays& captured, const Arrays& arguments,
+                             const Mask& donated) {
+  const Mask updated = updated_tables(program);
+  for (size_t i = 0; i < updated.size(); ++i) {
+    if (!updated[i]) continue;
+    const size_t own = i - captured.size();
+    if (i >= captured.size() &&
+        ((own < donated.size() && donated[own]) || ArrayAccess::handle(arguments[own]).use_count() == 1))
+      continue;
+    fail(
+        "this step updates {} in place, and would have to copy them, since the caller still has them; pass them as an "
+        "argument of the outermost jit and donate that, with donate_argnums or in C++ with std::move",
+        to_string(program.type(program.inputs()[i])));
+  }
+}
+
+StoragePtr storage_for_result(const Plan& plan, size_t output, DeviceState& device, std::span<bool> spare,
+                              Storage* const* inputs) {
+  const size_t argument = plan.inputs + output;
+  DeviceState& place = device.place(plan.argument_memory[argument]);
+  if (std::ranges::count(plan.handles, argument) > 0)
+    return make_recycled<Storage>(place, allocate_handles(plan.argument_bytes[argument] / sizeof(std::uintptr_t)));
+  for (const size_t donor : plan.donors[output]) {
+    if (std::exchange(spare[donor], false)) return make_recycled<Storage>(place, inputs[donor]->memory());
+  }
+  return Storage::allocate(place, plan.argument_bytes[argument]);
 }
 
 }  // namespace ramie::detail

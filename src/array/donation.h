@@ -1,11 +1,36 @@
 #pragma once
 
 #include "array/array_data.h"
+#include "runtime/executable.h"
 
 namespace ramie::detail {
 
-/// Makes each marked argument the only handle to its memory, by ending all others.
-void donate(const Arrays& captured, Arrays& arguments, const Mask& donated);
+/// The giving up of the marked arguments of a call.
+class Donation {
+ public:
+  /// Whatever can fail does so here, before any array dies.
+  Donation(const Arrays& captured, Arrays& arguments, const Mask& donated);
+  /// Makes each the only handle to its memory, by ending all others.
+  void make();
+
+ private:
+  struct Gift {
+    Storage* giver;
+    StoragePtr heir = {};
+  };
+
+  Arrays& arguments_;
+  SmallVector<Gift, 32> gifts_;
+  SmallVector<Gift*, 32> given_;  ///< For each shard of each argument, also if it is just the same as a donated one.
+};
+
+/// Throws unless the caller has given up all the embedding tables that the program updates.
+void require_tables_given_up(const Program& program, const Arrays& captured, const Arrays& arguments,
+                             const Mask& donated);
+
+/// Memory for one of a plan's outputs on a device: that of an input which is `spare`, and then no longer is, or new.
+StoragePtr storage_for_result(const Plan& plan, size_t output, DeviceState& device, std::span<bool> spare,
+                              Storage* const* inputs);
 
 /// Whether nothing else can see that shard of the array, so that a result may take its memory.
 inline bool is_only_handle(const Array& x, size_t shard = 0) {
@@ -16,7 +41,7 @@ inline bool is_only_handle(const Array& x, size_t shard = 0) {
 
 /// Such a program can fail half way through, when an argument that was being overwritten would already be spoilt.
 inline bool may_fail(const Program& program) {
-  return program.uses(Primitive::check) || program.uses(Primitive::ragged_all_to_all);
+  return program.uses(Primitive::check) || program.uses(Primitive::ragged_all_to_all) || program.uses_tables();
 }
 
 }  // namespace ramie::detail

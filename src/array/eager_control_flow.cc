@@ -2,7 +2,6 @@
 
 #include "array/dispatch.h"
 #include "array/execute.h"
-#include "array/trace.h"
 #include "base/interrupt.h"
 #include "ir/type_rules.h"
 
@@ -60,9 +59,7 @@ Arrays run_higher_order(const Operation& op, Arrays operands) {
     case Primitive::scan: return run_scan(op.program(), op.as<attr::Scan>(), operands);
     case Primitive::while_loop: return run_while(op, std::move(operands));
     case Primitive::compute_on:
-      if (op.as<attr::Place>().place == MemoryKind::host)
-        return Callable(trace_program(types_of(operands), [&](const Arrays& inputs) { return bind_all(op, inputs); }))(
-            {}, operands);
+      if (op.as<attr::Place>().place == MemoryKind::host) return run_compiled(op, operands);
       [[fallthrough]];
     case Primitive::checkpoint:
     case Primitive::custom_jvp: return evaluate(op.program(), operands);

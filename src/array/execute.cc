@@ -1,7 +1,9 @@
 #include "array/execute.h"
 
 #include "array/devices.h"
+#include "array/dispatch.h"
 #include "array/donation.h"
+#include "array/trace.h"
 #include "base/settings.h"
 #include "runtime/job.h"
 #include "runtime/recorder.h"
@@ -86,20 +88,28 @@ std::shared_ptr<const Executable> Callable::executable_for(const Arrays& capture
 
 Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mask& donated,
                             const Arrays& targets) const {
-  if (!is_on_mesh(captured, arguments)) return call_on_device(captured, arguments, donated, targets);
-  if (std::ranges::any_of(targets, &Array::defined))
+  const bool on_mesh = is_on_mesh(captured, arguments);
+  if (on_mesh && std::ranges::any_of(targets, &Array::defined))
     fail("a buffer is on one device, so work on a mesh cannot write it; return the value instead");
-  return on_meshes_.call(program_, captured, arguments, donated);
+  if (program_->uses(Primitive::table_update)) require_tables_given_up(*program_, captured, arguments, donated);
+  const auto call = [&] {
+    return on_mesh ? on_meshes_.call(program_, captured, arguments) : call_on_device(captured, arguments, targets);
+  };
+  if (donated.empty()) return call();
+  if (!is_compiled_.load(std::memory_order_acquire)) executable_for(captured, arguments);  // It can fail.
+  Donation donation(captured, arguments, donated);
+  if (!may_fail(*program_)) return donation.make(), call();
+  Arrays results = call();
+  donation.make();
+  return results;
 }
 
-Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const Mask& donated,
-                                const Arrays& targets) const {
+Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const Arrays& targets) const {
   Site site(captured);
   site.include(arguments);
   for (const Array& target : targets) site.include({&target, target.defined()});
   DeviceState& device = *site.device;
   const std::shared_ptr<const Executable>& executable = compiled(device.backend());
-  if (!donated.empty()) donate(captured, arguments, donated);
 
   const Program& program = *program_;
   const Plan& plan = executable->plan;
@@ -107,7 +117,7 @@ Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const
   Job job;
   job.inputs = plan.inputs;
   job.cost = plan.cost;
-  job.has_effects = program.has_effects();
+  job.has_effects = program.has_effects() || program.uses_tables();
   job.writes_last = !may_overwrite;
 
   SmallVector<StoragePtr, 1> copies;
@@ -121,7 +131,7 @@ Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const
 
   SmallVector<StoragePtr, 8> outputs;
   const size_t first_target = plan.donors.size() - targets.size();
-  for (const auto& donors : plan.donors) {
+  while (outputs.size() < plan.donors.size()) {
     const bool has_target = outputs.size() >= first_target && targets[outputs.size() - first_target].defined();
     Storage* target = has_target ? storage_of(targets[outputs.size() - first_target]).get() : nullptr;
     StoragePtr& output = outputs.emplace_back();
@@ -129,10 +139,7 @@ Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const
       job.storages.push_back(target);
       continue;
     }
-    const size_t* donor =
-        std::ranges::find_if(donors, [&](size_t input) { return std::exchange(spare[input], false); });
-    output = donor == donors.end() ? next_site().allocate(plan.argument_bytes[job.storages.size()])
-                                   : make_recycled<Storage>(*next_site().device, job.storages[*donor]->memory());
+    output = storage_for_result(plan, outputs.size() - 1, device, spare, job.storages.data());
     output->committed = site.committed;
     job.storages.push_back(output.get());
   }
@@ -166,6 +173,13 @@ Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const
       results[k] = make_stored(Type(program.type(program.outputs()[k])), job.storages[executable->results[k]]->twin());
   }
   return results;
+}
+
+Arrays run_compiled(const Operation& op, std::span<const Array> operands, const Mask& donated) {
+  Arrays all(operands.begin(), operands.end());
+  const auto alone = [&](const Arrays& inputs) { return bind_all(op, inputs); };
+  return Callable(op.primitive == Primitive::call ? op.programs[0] : trace_program(types_of(all), alone))({}, all,
+                                                                                                          donated);
 }
 
 }  // namespace ramie::detail

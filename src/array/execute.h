@@ -18,7 +18,8 @@ class Callable {
   std::shared_ptr<const Executable> executable_for(const Arrays& captured, const Arrays& arguments) const;
 
   /// The results may take the memory of an argument that is the only handle to it, but not if the call throws. The
-  /// arguments marked in `donated` are first made so, by ending all other handles.
+  /// arguments marked in `donated` are first made so, by ending all other handles. If a check can fail, nothing is
+  /// overwritten, and they end only once it has passed.
   ///
   /// An argument may be the cell of a buffer. `targets` are those, if defined, that the last results go into. Such a
   /// result is returned undefined.
@@ -28,7 +29,7 @@ class Callable {
  private:
   const std::shared_ptr<const Executable>& compiled(Backend& backend) const;
   bool is_on_mesh(const Arrays& captured, const Arrays& arguments) const;
-  Arrays call_on_device(const Arrays& captured, Arrays& arguments, const Mask& donated, const Arrays& targets) const;
+  Arrays call_on_device(const Arrays& captured, Arrays& arguments, const Arrays& targets) const;
 
   ProgramPtr program_;
   size_t separate_;
@@ -37,5 +38,8 @@ class Callable {
   mutable std::shared_ptr<const Executable> executable_;
   mutable MeshCalls on_meshes_;
 };
+
+/// Runs one operation as a compiled program.
+Arrays run_compiled(const Operation& op, std::span<const Array> operands, const Mask& donated = {});
 
 }  // namespace ramie::detail

@@ -135,16 +135,17 @@ std::shared_ptr<const Executable> MeshCalls::executable_for(const ProgramPtr& pr
   return find(program, pointers_to(captured, arguments))->executable;
 }
 
-Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, Arrays& arguments, const Mask& donated) {
+Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const Arrays& arguments) {
   const Inputs inputs = pointers_to(captured, arguments);
   MeshKernel kernel{find(program, inputs)};
   const MeshExecutable& compiled = *kernel.compiled;
   const Plan& plan = compiled.executable->plan;
-  if (!donated.empty()) donate(captured, arguments, donated);
 
   SmallVector<StoragePtr, 16> shared(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     const bool is_there = lies_on(*inputs[i], *compiled.key.mesh);
+    if (!is_there && type_of(*inputs[i]).tables)
+      fail("{} are not on the mesh that this call runs on; make them with it", type_name(*inputs[i]));
     const Array whole = is_there ? Array() : assembled(*inputs[i]);
     if (!is_there) shared[i] = data_of(whole).literal ? Site({}).fetch(whole) : storage_of(whole);
     if (!compiled.digest) continue;
@@ -153,7 +154,8 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, Arrays
   }
 
   Job job{.inputs = compiled.devices.size() * inputs.size(), .cost = plan.cost};
-  job.has_effects = program->has_effects() || compiled.digest;  // So joint calls come in the program's order.
+  job.has_effects = program->has_effects() || program->uses_tables() ||
+                    compiled.digest;  // So joint calls come in the program's order.
   for (size_t own = 0; own < compiled.devices.size(); ++own) {
     for (size_t i = 0; i < inputs.size(); ++i)
       job.storages.push_back((shared[i] ? shared[i] : data_of(*inputs[i]).shards[own]).get());
@@ -168,13 +170,9 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, Arrays
     for (size_t i = 0; i < inputs.size(); ++i)
       spare.push_back(i >= captured.size() && !shared[i] && !may_fail(*program) && is_only_handle(*inputs[i], own));
     for (size_t k = 0; k < made.size(); ++k) {
-      const auto& donors = plan.donors[k];
-      const size_t* donor =
-          std::ranges::find_if(donors, [&](size_t input) { return std::exchange(spare[input], false); });
-      DeviceState& place = compiled.devices[own]->place(plan.argument_memory[plan.inputs + k]);
-      StoragePtr& shard = made[k]->shards.emplace_back(
-          donor == donors.end() ? Storage::allocate(place, plan.argument_bytes[plan.inputs + k])
-                                : make_recycled<Storage>(place, data_of(*inputs[*donor]).shards[own]->memory()));
+      Storage* const* own_inputs = job.storages.data() + own * inputs.size();
+      StoragePtr& shard =
+          made[k]->shards.emplace_back(storage_for_result(plan, k, *compiled.devices[own], spare, own_inputs));
       shard->committed = true;
       job.storages.push_back(shard.get());
     }

@@ -17,8 +17,8 @@ class MeshCalls {
  public:
   std::shared_ptr<const Executable> executable_for(const ProgramPtr& program, const Arrays& captured,
                                                    const Arrays& arguments);
-  /// As `Callable` is called.
-  Arrays call(const ProgramPtr& program, const Arrays& captured, Arrays& arguments, const Mask& donated);
+  /// The results may take the memory of an argument that is the only handle to it.
+  Arrays call(const ProgramPtr& program, const Arrays& captured, const Arrays& arguments);
 
  private:
   std::shared_ptr<const MeshExecutable> find(const ProgramPtr& program, std::span<const Array* const> inputs);

@@ -143,8 +143,7 @@ Arrays run_on_mesh(const Operation& op, std::span<const Array> operands) {
     const Type whole = type_of(blocks[0]).with_shape(sharding->whole_shape(blocks[0].shape()));
     return {make_sharded(whole, *sharding, [&](size_t i) { return blocks[i]; })};
   }
-  const auto alone = [&](const Arrays& inputs) { return bind_all(op, inputs); };
-  return Callable(op.primitive == Primitive::call ? op.programs[0] : trace_program(types_of(all), alone))({}, all);
+  return run_compiled(op, operands);
 }
 
 }  // namespace ramie::detail

@@ -26,7 +26,7 @@ Shape aliases_among(const Arrays& cells) {
 
 bool same_elements(const Array& a, const Array& b) {
   if (is_same(a, b)) return true;
-  return !is_tracer(a) && !is_tracer(b) &&
+  return !is_tracer(a) && !is_tracer(b) && !type_of(a).tables &&
          std::memcmp(read(a).tensor.data, read(b).tensor.data, type_of(a).bytes()) == 0;
 }
 

@@ -125,6 +125,9 @@ class Lowering {
       plan.steps.push_back(std::move(step));
     }
     plan.cost = capped(cost);
+    for (size_t i = 0; i < memory.results.size(); ++i) {
+      if (program.type(program.outputs()[i]).tables) plan.handles.push_back(memory.results[i]);
+    }
     return {std::move(plan), std::move(memory.results), std::move(memory.slices_in_place)};
   }
 

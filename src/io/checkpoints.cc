@@ -4,6 +4,7 @@
 #include "array/places.h"
 #include "array/sharded.h"
 #include "array/slots.h"
+#include "array/sparse.h"
 #include "array/trace.h"
 #include "io/safetensors.h"
 #include "ramie/device.h"
@@ -59,6 +60,7 @@ Array placed_like(Array x, const Array& like) {
 
 void save(const std::filesystem::path& file, const Tree& tree, const io::Metadata& metadata, SourceLocation where) {
   const Scope scope("io::save", where);
+  if (std::ranges::any_of(tree.leaves, is_handle)) fail("the tree has embedding tables; use embedding::save");
   if (std::ranges::any_of(tree.leaves, spans_processes)) return save_together(file, by_path(tree), metadata);
   save_safetensors(file, by_path(tree), metadata, [](const Array& x) { return read(x); });
 }

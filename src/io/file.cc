@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -81,6 +82,12 @@ Array InputFile::array(size_t offset, Type type, bool big_endian) const {
   if (type.dtype == bool_ && std::ranges::any_of(bytes, [](std::byte flag) { return flag > std::byte{1}; }))
     refuse("it is damaged: a bool is neither 0 nor 1");
   return make_stored(std::move(type), std::move(storage));
+}
+
+std::shared_ptr<std::byte> InputFile::map() const {
+  void* data = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_.get(), 0);
+  if (data == MAP_FAILED) refuse("{}", last_error());
+  return {static_cast<std::byte*>(data), [size = size_](std::byte* first) { munmap(first, size); }};
 }
 
 std::optional<size_t> checked_bytes(const Type& type) {

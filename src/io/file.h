@@ -32,6 +32,9 @@ class InputFile {
   /// The caller has seen that the file is long enough.
   Array array(size_t offset, Type type, bool big_endian = false) const;
 
+  /// All its bytes, read-only, which are read as they are used.
+  std::shared_ptr<std::byte> map() const;
+
   template <class... Args>
   [[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args) const {
     fail<io::FileError>("cannot load {}: {}", path_.string(), fmt::format(cause, std::forward<Args>(args)...));

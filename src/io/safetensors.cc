@@ -28,11 +28,10 @@ std::string hashed(std::string_view description, std::string_view bytes) {
       "{:016x}", XXH3_64bits_withSeed(bytes.data(), bytes.size(), XXH3_64bits(description.data(), description.size())));
 }
 
-std::string checksum(const std::string& name, const Elements& x) {
-  return hashed(Json::array({name, kDTypeNames[static_cast<int>(x.value.dtype())],
-                             std::vector(x.value.shape().begin(), x.value.shape().end())})
-                    .dump(),
-                bytes_of(x));
+std::string checksum(const std::string& name, const Tensor& x) {
+  const Json description =
+      Json::array({name, kDTypeNames[static_cast<int>(x.dtype())], std::vector(x.shape().begin(), x.shape().end())});
+  return hashed(description.dump(), {x.as<char>(), x.type->bytes()});
 }
 
 std::string checksum(const io::Metadata& metadata) { return hashed(Json(metadata).dump(), {}); }
@@ -189,9 +188,22 @@ void SafetensorsFile::check_offsets() const {
 Array SafetensorsFile::read(const std::string& name) const {
   const Entry& entry = entries_.at(name);
   Array x = file_.array(data_start_ + entry.begin, entry.type);
-  if (entry.checksum && *entry.checksum != checksum(name, detail::read(x)))
-    file_.refuse("it is damaged: {} does not match its checksum", name);
+  check_contents(name, detail::read(x).tensor);
   return x;
+}
+
+std::shared_ptr<std::byte> SafetensorsFile::map(const std::string& name, bool checked) {
+  const Entry& entry = entries_.at(name);
+  if (!mapping_) mapping_ = file_.map();
+  if ((data_start_ + entry.begin) % itemsize(entry.type.dtype) != 0) file_.refuse("{} is not aligned", name);
+  std::byte* data = mapping_.get() + data_start_ + entry.begin;
+  if (checked) check_contents(name, {data, &entry.type});
+  return {mapping_, data};
+}
+
+void SafetensorsFile::check_contents(const std::string& name, const Tensor& x) const {
+  const std::optional<std::string>& expected = entries_.at(name).checksum;
+  if (expected && *expected != checksum(name, x)) file_.refuse("it is damaged: {} does not match its checksum", name);
 }
 
 void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays, io::Metadata metadata,
@@ -215,7 +227,7 @@ void save_safetensors(const std::filesystem::path& path, const NamedArrays& arra
   replace_file(path, [&](WriteAt write) {
     for (const auto& [name, x] : arrays) {
       const Elements elements = fetch(x);
-      checksums += checksum(name, elements);
+      checksums += checksum(name, elements.tensor);
       write(kLengthBytes + length + header[name]["data_offsets"][0].get<size_t>(), bytes_of(elements));
     }
     write(0, std::string(reinterpret_cast<const char*>(&length), kLengthBytes) + header_text());

@@ -21,13 +21,17 @@ class SafetensorsFile {
   const io::Metadata& metadata() const { return metadata_; }
   /// Throws if it is damaged.
   Array read(const std::string& name) const;
+  /// Its bytes in a mapping of the file. If they are `checked`, it throws if they are damaged.
+  std::shared_ptr<std::byte> map(const std::string& name, bool checked);
 
  private:
   void check_offsets() const;
+  void check_contents(const std::string& name, const Tensor& x) const;
   void take_own_metadata();
 
   InputFile file_;
   size_t data_start_ = 0;
+  std::shared_ptr<std::byte> mapping_;
   std::map<std::string, Entry> entries_;
   io::Metadata metadata_;
 };

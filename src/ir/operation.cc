@@ -73,7 +73,13 @@ bool Operation::has_effects() const {
   return is_effect(primitive) || std::ranges::any_of(executed_programs(), &Program::has_effects);
 }
 
+bool Operation::uses_tables() const {
+  return is_on_tables(primitive) || std::ranges::any_of(executed_programs(), &Program::uses_tables);
+}
+
 bool Operation::communicates() const {
+  if (is_on_tables(primitive))
+    return primitive != Primitive::table_combine && as<attr::OnTables>().tables->devices() > 1;
   return is_collective(primitive) || std::ranges::any_of(executed_programs(), &Program::communicates);
 }
 
@@ -81,6 +87,7 @@ const MeshData* Operation::mesh() const {
   if (const auto* cast = std::get_if<attr::Vary>(&attributes)) return cast->along.mesh;
   if (const auto* blocks = std::get_if<attr::Blocks>(&attributes)) return blocks->sharding->mesh;
   if (const auto* collective = std::get_if<attr::Collective>(&attributes)) return collective->peers.mesh;
+  if (const auto* on = std::get_if<attr::OnTables>(&attributes)) return on->tables->mesh;
   const MeshData* found = nullptr;
   for (const ProgramPtr& inner : programs) found = larger(found, inner->mesh());
   return found;

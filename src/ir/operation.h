@@ -5,8 +5,8 @@
 #include <variant>
 #include <vector>
 
-#include "ir/mesh.h"
 #include "ir/primitive.h"
+#include "ir/tables.h"
 #include "ramie/detail/interop.h"
 #include "ramie/tree.h"
 
@@ -200,6 +200,23 @@ struct Collective {
   RAMIE_ATTRIBUTES(Collective, peers, combiner, sources, rows);
 };
 
+/// A batch is three operands: int64 ids, int64 offsets, and float32 weights, which are a scalar if there are none. Each
+/// device brings its own, and holds the part of the tables, and of a gradient, that is for its blocks.
+///   table_lookup(tables, batch) sums each bag's rows or, unpooled, gives the row of each id.
+///   table_gradient(cotangent, batch) is its transpose in the tables, summed over the devices, and
+///   table_dots(tables, batch, cotangent) that in the weights.
+///   table_combine(factor, gradients...) is the float32 factor times the sum.
+///   table_norm(gradient) is the sum of its squares, and table_dense(gradient) one table's as an array.
+///   table_update(tables, gradient, factor) applies the optimisers in place, with their rates times the factor.
+struct OnTables {
+  const TablesData* tables;
+  Shape keys = {};        ///< For each feature, its position among the batch's keys.
+  int64_t key_count = 0;  ///< Of the batch.
+  int64_t copies = 1;     ///< How many devices share out the ids of one batch.
+  int64_t table = 0;
+  RAMIE_ATTRIBUTES(OnTables, tables, keys, key_count, copies, table);
+};
+
 /// print(values...) and check(condition, values...). The values go between the pieces.
 struct Message {
   using Printer = std::function<void(const std::vector<HostView>&)>;
@@ -254,7 +271,7 @@ using Attributes =
                  attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce, attr::Cumulative,
                  attr::Argsort, attr::Pairs, attr::Convolution, attr::Message, attr::Scan, attr::While, attr::CustomJvp,
                  attr::CustomLinear, attr::Tag, attr::Budget, attr::Place, attr::Checkpoint, attr::Vary, attr::Blocks,
-                 attr::AcrossBatch, attr::Collective>;
+                 attr::AcrossBatch, attr::Collective, attr::OnTables>;
 
 /// A primitive with everything about it that is fixed before it runs.
 struct Operation {
@@ -271,8 +288,9 @@ struct Operation {
   std::span<const ProgramPtr> executed_programs() const;
   bool has_effects() const;
   bool communicates() const;
+  bool uses_tables() const;
   /// Whether it must keep its place among the others that do, on every machine.
-  bool is_ordered() const { return has_effects() || communicates(); }
+  bool is_ordered() const { return has_effects() || communicates() || uses_tables(); }
   /// The largest mesh that it names, or null.
   const MeshData* mesh() const;
   size_t hash() const;

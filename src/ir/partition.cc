@@ -167,6 +167,9 @@ class Partitioner {
       fail("one compiled function cannot use meshes of {} and of {} devices", mesh_.size(), own->size());
     if (is_higher_order(primitive)) return visit_higher_order(node);
     if (is_effect(primitive)) return visit_effect(node);
+    // A gradient of tables is summed over the devices when it is made.
+    if (primitive == P::all_reduce && program_->type(node.inputs[0]).tables)
+      return define(node.outputs[0], nullptr, block(node.inputs[0], nullptr));
     if (!is_mesh_cast(primitive)) return visit_first_order(node);
     const Layout layout = primitive == P::vary ? nullptr : layout_of(node.op.as<attr::Blocks>().sharding);
     define(node.outputs[0], primitive == P::to_global ? layout : nullptr,

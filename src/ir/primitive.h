@@ -35,6 +35,8 @@
   X(gather) X(scatter) X(reduce) X(cumulative) X(argsort) X(matmul) X(convolution) X(move)                  \
   X(vary) X(to_local) X(to_global) X(across_batch) X(axis_index)                                            \
   X(all_reduce) X(all_gather) X(reduce_scatter) X(all_to_all) X(permute) X(ragged_all_to_all)               \
+  X(table_combine) X(table_lookup) X(table_dots) X(table_gradient) X(table_norm) X(table_dense)             \
+  X(table_update)                                                                                           \
   X(print) X(check)                                                                                         \
   X(call) X(checkpoint) X(compute_on) X(cond) X(scan) X(while_loop) X(custom_jvp) X(custom_linear)
 // clang-format on
@@ -73,6 +75,8 @@ constexpr bool is_mesh_cast(Primitive p) { return p >= Primitive::vary && p <= P
 constexpr bool is_collective(Primitive p) { return p >= Primitive::all_reduce && p <= Primitive::ragged_all_to_all; }
 /// The runtime does it, since it depends on the device's place in its mesh.
 constexpr bool needs_team(Primitive p) { return p == Primitive::axis_index || is_collective(p); }
+/// Looks behind a handle to embedding tables, or makes one.
+constexpr bool is_on_tables(Primitive p) { return p >= Primitive::table_combine && p <= Primitive::table_update; }
 /// Made by the compiler's passes, so no transform or precompiled kernel meets it.
 constexpr bool is_compiler_made(Primitive p) { return p >= Primitive::multiply_add && p <= Primitive::materialize; }
 /// Owns sub-programs.

@@ -12,6 +12,7 @@ Program::Program(std::vector<Type> types, Vars inputs, std::vector<Node> nodes, 
   }
   for (const Node& node : nodes_) {
     communicates_ = communicates_ || node.op.communicates();
+    uses_tables_ = uses_tables_ || node.op.uses_tables();
     mesh_ = larger(mesh_, node.op.mesh());
     used_.set(static_cast<int>(node.op.primitive));
     for (const ProgramPtr& inner : node.op.executed_programs()) used_ |= inner->used_;

@@ -44,6 +44,7 @@ class Program {
   /// Whether anything in it is in host memory, or says where it runs.
   bool has_places() const { return has_places_; }
   bool communicates() const { return communicates_; }
+  bool uses_tables() const { return uses_tables_; }
   /// The largest mesh that its nodes or types name, or null.
   const MeshData* mesh() const { return mesh_; }
   size_t hash() const { return hash_; }
@@ -67,6 +68,7 @@ class Program {
   std::bitset<kPrimitiveCount> used_;
   bool has_places_ = false;
   bool communicates_ = false;
+  bool uses_tables_ = false;
   const MeshData* mesh_ = nullptr;
   size_t hash_ = 0;
   mutable Cache<std::string, std::shared_ptr<const void>> derived_{32};

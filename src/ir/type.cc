@@ -1,7 +1,7 @@
 #include "ir/type.h"
 
 #include "base/error.h"
-#include "ir/mesh.h"
+#include "ir/tables.h"
 
 namespace ramie::detail {
 
@@ -11,7 +11,8 @@ Types all_in(MemoryKind memory, Types types) {
 }
 
 std::string to_string(const Type& type) {
-  std::string text = std::string(short_name(type.dtype)) + to_string(type.shape);
+  std::string text = type.tables ? type.tables->to_string() : std::string(short_name(type.dtype));
+  if (!type.tables || type.rank() > 0) text += to_string(type.shape);
   if (const MeshData* mesh = type.varying().mesh)
     text += fmt::format("{{{}}}", mesh->names_of(mesh->axes_in(type.varying())));
   return type.on_host() ? text + "@host" : text;

@@ -13,6 +13,7 @@ enum class MemoryKind : unsigned char { device, host };
 constexpr const char* name_of(MemoryKind memory) { return memory == MemoryKind::host ? "host" : "device"; }
 
 struct MeshData;
+struct TablesData;
 using MeshAxes = std::uint32_t;
 
 /// The axes of a mesh along which a value inside `shard_map` may differ from device to device.
@@ -40,17 +41,18 @@ struct Type {
   Shape shape = {};
   bool weak = false;  ///< Made of plain numbers alone: in promotion it gives way.
   Placement placement = {};
+  const TablesData* tables = nullptr;  ///< If there are any, the elements are handles: see ir/tables.h.
 
   int64_t rank() const { return std::ssize(shape); }
   int64_t size() const { return product(shape); }
   size_t bytes() const { return size() * itemsize(dtype); }
-  Type with_shape(Shape other) const { return {dtype, std::move(other), weak, placement}; }
+  Type with_shape(Shape other) const { return {dtype, std::move(other), weak, placement, tables}; }
 
   bool on_host() const { return placement.memory == MemoryKind::host; }
-  Type in(MemoryKind memory) const { return {dtype, shape, weak, {memory, placement.varying}}; }
+  Type in(MemoryKind memory) const { return {dtype, shape, weak, {memory, placement.varying}, tables}; }
 
   Varying varying() const { return placement.varying; }
-  Type with_varying(Varying axes) const { return {dtype, shape, weak, {placement.memory, axes}}; }
+  Type with_varying(Varying axes) const { return {dtype, shape, weak, {placement.memory, axes}, tables}; }
 
   friend bool operator==(const Type&, const Type&) = default;
 };
@@ -59,7 +61,7 @@ using Types = SmallVector<Type, 1>;
 
 /// Whether one can stand for the other in a program. Weakness only steers promotion, which is over by then.
 inline bool compatible(const Type& a, const Type& b) {
-  return a.dtype == b.dtype && a.shape == b.shape && a.placement == b.placement;
+  return a.dtype == b.dtype && a.shape == b.shape && a.placement == b.placement && a.tables == b.tables;
 }
 
 Types all_in(MemoryKind memory, Types types);

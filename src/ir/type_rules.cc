@@ -153,8 +153,37 @@ Type collective(Primitive primitive, const Type& x, const attr::Collective& how)
   }
 }
 
+Type on_tables(Primitive primitive, const OperandTypes& operands, const attr::OnTables& how) {
+  const TablesData& tables = *how.tables;
+  for (const Type* operand : operands) {
+    if (operand->tables && operand->tables != &tables)
+      fail("{} does not go with {}: a gradient is for the tables, and the plan, that it was taken by",
+           to_string(*operand), tables.to_string());
+  }
+  switch (primitive) {
+    case Primitive::table_lookup:
+      return {float32, {tables.pooled ? (operands[2]->size() - 1) / how.key_count : operands[1]->size(), tables.width}};
+    case Primitive::table_dots: return {float32, operands[1]->shape};
+    case Primitive::table_norm: return {float32};
+    case Primitive::table_dense:
+      return {float32, {tables.tables[how.table].config.rows, tables.tables[how.table].config.width}};
+    default: return tables.handle();
+  }
+}
+
+/// Whether it gives a handle as it is.
+bool passes_on(Primitive primitive) {
+  using enum Primitive;
+  return is_mesh_cast(primitive) || primitive == all_reduce || primitive == move || primitive == stop_gradient ||
+         primitive == tag || primitive == materialize || primitive == budget;
+}
+
 Type first_order(const Operation& op, const OperandTypes& operands) {
   using enum Primitive;
+  if (is_on_tables(op.primitive)) return on_tables(op.primitive, operands, op.as<attr::OnTables>());
+  for (const Type* operand : operands) {
+    if (operand->tables && !passes_on(op.primitive)) fail_not_dense(*operand);
+  }
   if (is_arithmetic(op.primitive)) return arithmetic(op.primitive, operands);
   if (op.primitive == constant) return {op.as<attr::Constant>().value.dtype, {}, op.as<attr::Constant>().weak};
   if (op.primitive == iota) return {op.as<attr::Iota>().dtype, {op.as<attr::Iota>().size}};
@@ -282,6 +311,13 @@ Types infer_types(const Operation& op, const OperandTypes& operands) {
   Types results = higher_order(op, operands);
   std::ranges::for_each(results, check_size);
   return results;
+}
+
+void fail_not_dense(const Type& handle) {
+  fail(
+      "{} is a collection of embedding tables, or its sparse gradient. A gradient can be added, scaled, measured by a "
+      "norm, and given to apply_gradients. For arrays, use to_dense on a gradient and weights on the tables",
+      to_string(handle));
 }
 
 int64_t convolved_size(int64_t padded_size, int64_t kernel_size, int64_t stride, int64_t dilation) {

@@ -12,6 +12,8 @@ Types infer_types(const Operation& op, const OperandTypes& operands);
 /// The same for a first-order operation that is not an effect.
 Type infer_type(const Operation& op, const OperandTypes& operands);
 
+[[noreturn]] void fail_not_dense(const Type& handle);
+
 /// The size of a convolution's output along one axis.
 int64_t convolved_size(int64_t padded_size, int64_t kernel_size, int64_t stride, int64_t dilation);
 

@@ -1,5 +1,6 @@
 #include "ramie/nn/transforms.h"
 
+#include "array/sparse.h"
 #include "array/trace.h"
 #include "array/trees.h"
 #include "nn/outcome.h"
@@ -50,7 +51,8 @@ Tree lifted_precision(const DType& dtype, Function f, const Tree& arguments, Sou
   const auto cast = [](const Tree& tree, auto applies, DType target) {
     Slots slots = slots_of(tree);
     for (Slot& slot : slots) {
-      if (slot.role() == nn::Role::param && slot.value.defined() && !slot.value.weak() && applies(slot.value.dtype()))
+      if (slot.role() == nn::Role::param && slot.value.defined() && !slot.value.weak() && !is_handle(slot.value) &&
+          applies(slot.value.dtype()))
         slot.value = astype(slot.value, target);
     }
     return refilled(tree.structure, slots);

@@ -51,6 +51,7 @@ Array full_like(const Operand& x, const Operand& value) {
   const Scope scope("full_like", x.where);
   const Array element = convert(promote_to(value, weak_dtype(x)), weak_dtype(x));
   const Type& type = type_of(x);
+  if (type.tables) return filled(type, data_of(element).literal ? data_of(element).literal->element : Scalar::of(1));
   const ShardingData* sharding = data_of(x).sharding;
   if (!sharding || Trace::current() || element.ndim() > 0)
     return broadcast_to(moved(varied(element, type.varying()), type.placement.memory), x.shape());

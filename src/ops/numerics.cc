@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "array/sparse.h"
 #include "ops/promotion.h"
 
 namespace ramie {
@@ -81,6 +82,7 @@ Array diff(const Operand& x, int64_t axis) {
 
 Array vector_norm(const Operand& x, const NormOptions& options) {
   const Scope scope("vector_norm", x.where);
+  if (is_handle(x) && options.order == 2) return sqrt(squared_norm(x));
   const Array real = as_floating(x);
   const Array wide = widened(real);
   const ReduceOptions over{options.axis, options.keepdims};

@@ -1,6 +1,7 @@
 #include "ramie/optim/transformation.h"
 
 #include "array/slots.h"
+#include "array/sparse.h"
 #include "optim/state.h"
 
 namespace ramie::detail {
@@ -53,7 +54,7 @@ Tree apply_updates(Tree params, const Tree& updates, SourceLocation where) {
 
 Array global_norm(const Arrays& arrays) {
   Array squares = 0.0;
-  for (const Array& x : arrays) squares += sum(square(widened(as_floating(x))));
+  for (const Array& x : arrays) squares += is_handle(x) ? squared_norm(x) : sum(square(widened(as_floating(x))));
   return sqrt(squares);
 }
 

@@ -1,6 +1,12 @@
 #include "runtime/backend.h"
 
+#include "base/error.h"
+
 namespace ramie::detail {
+
+void Backend::run_on_tables(const Operation& /*op*/, const Tensors& /*tensors*/, const TableCall& /*call*/) {
+  fail(R"(a device of the kind {} holds no embedding tables; look them up under compute_on("host"))", kind());
+}
 
 int64_t estimate_cost(const Operation& op, const Tensors& tensors) {
   constexpr double kProductsPerOperation = 16;  // Matrix products run that much nearer the processor's peak.

@@ -9,6 +9,7 @@
 namespace ramie::detail {
 
 struct Executable;
+struct TableCall;
 
 /// An array as a kernel sees it.
 struct Tensor {
@@ -33,6 +34,9 @@ class Backend : public Allocator {
 
   /// Runs a first-order primitive by its precompiled kernel. `tensors` are the operands and then the result.
   virtual void run(const Operation& op, const Tensors& tensors) = 0;
+
+  /// The same for an operation on embedding tables, which not every kind of device holds.
+  virtual void run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call);
 
   /// The last `separate` results share their memory with no input and no other result. It is tuned for so many
   /// threads.

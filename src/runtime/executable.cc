@@ -10,6 +10,7 @@
 #include "base/thread_pool.h"
 #include "runtime/recorder.h"
 #include "runtime/slice_streams.h"
+#include "runtime/tables/call.h"
 #include "runtime/team/team.h"
 #include "runtime/transfer.h"
 
@@ -29,11 +30,23 @@ struct Arenas {
 
 class Runner {
  public:
-  Runner(const Executable& executable, DeviceState& device, int queue_id, Teammate* mate)
-      : executable_(executable), device_(device), queue_id_(queue_id), mate_(mate) {}
+  Runner(const Executable& executable, DeviceState& device, int queue_id, Teammate* mate, Referents& made)
+      : executable_(executable), device_(device), queue_id_(queue_id), mate_(mate), made_(made) {}
 
   void run(const Plan& plan, void* const* arguments, Arenas arenas) const {
-    if (settings().guard_pages) return run_guarded(plan, arguments);
+    const size_t made_before = made_.size();
+    settings().guard_pages ? run_guarded(plan, arguments) : run_in(arenas, plan, arguments);
+    if (made_.size() == made_before) return;
+    Referents returned;
+    for (const size_t i : plan.handles)
+      share_referents({static_cast<const Handle*>(arguments[i]), plan.argument_bytes[i] / sizeof(std::uintptr_t)},
+                      returned);
+    made_.resize(made_before);
+    made_.insert(made_.end(), returned.begin(), returned.end());
+  }
+
+ private:
+  void run_in(Arenas arenas, const Plan& plan, void* const* arguments) const {
     const size_t first_temporary = plan.argument_bytes.size();
     run_steps(plan, [&](size_t buffer) -> void* {
       if (buffer < first_temporary) return arguments[buffer];
@@ -42,7 +55,6 @@ class Runner {
     });
   }
 
- private:
   /// Within a host region, what its plan calls the device is the host.
   DeviceState& place(MemoryKind memory) const { return memory == MemoryKind::host ? device_.place(memory) : device_; }
 
@@ -102,14 +114,26 @@ class Runner {
     if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !mate_->is_first_of_process())
       return;
     const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
-    launch({&call.op.primitive, 1}, device_.memory(), queue_id_, [&] { device_.backend().run(call.op, tensors); });
+    launch({&call.op.primitive, 1}, device_.memory(), queue_id_, [&] {
+      is_on_tables(call.op.primitive) ? run_on_tables(call.op, tensors) : device_.backend().run(call.op, tensors);
+    });
+  }
+
+  void run_on_tables(const Operation& op, const Tensors& tensors) const {
+    const TablesData& tables = *op.as<attr::OnTables>().tables;
+    const auto carry = [&](Request request) {
+      std::tie(request.tag, request.device, request.queue_id) = std::tuple{op.hash(), &device_, queue_id_};
+      mate_->carry(tables.peers(), request);
+    };
+    device_.backend().run_on_tables(op, tensors,
+                                    {device_, tables.mesh ? mate_->position() % tables.devices() : 0, carry, made_});
   }
 
   void run_control(const Step::Control& control, Pointers& buffers) const {
     const Arenas arenas{static_cast<std::byte*>(buffers.end()[-2]), static_cast<std::byte*>(buffers.back())};
     buffers.resize(buffers.size() - 2);
     if (control.primitive == Primitive::compute_on)
-      return Runner(executable_, place(MemoryKind::host), queue_id_, mate_)
+      return Runner(executable_, place(MemoryKind::host), queue_id_, mate_, made_)
           .run(control.plans[0], buffers.data(), {arenas.host, nullptr});
     if (control.primitive == Primitive::cond) {
       const int64_t index = *static_cast<const std::int32_t*>(buffers[0]);
@@ -132,7 +156,7 @@ class Runner {
     const Plan& body = scan.plans.back();
     std::atomic<int64_t> next = scan.workers;
     parallel_tasks(scan.workers, [&](int64_t worker) {
-      const Runner own(executable_, device_, queue_id_, nullptr);
+      const Runner own(executable_, device_, queue_id_, nullptr, made_);
       for (int64_t run = worker; run < scan.runs; run = next++) {
         Pointers with_own_carries = buffers;
         for (size_t i = 0; i < scan.carries; ++i) {
@@ -178,6 +202,7 @@ class Runner {
   DeviceState& device_;
   int queue_id_;
   Teammate* mate_;
+  Referents& made_;
   mutable InterruptWatch watch_;
 };
 
@@ -199,7 +224,11 @@ void Executable::run(DeviceState& device, void* const* arguments, int queue_id, 
   if (plan.arena_bytes > 0) arenas.device = on_device.emplace(device.pool(), plan.arena_bytes).data();
   if (plan.host_arena_bytes > 0)
     arenas.host = on_host.emplace(device.place(MemoryKind::host).pool(), plan.host_arena_bytes).data();
-  Runner(*this, device, queue_id, mate).run(plan, arguments, arenas);
+  Referents made;
+  Runner(*this, device, queue_id, mate, made).run(plan, arguments, arenas);
+  for (const size_t i : plan.handles) {
+    if (i >= plan.inputs) own_referents(arguments[i]);
+  }
 }
 
 }  // namespace ramie::detail

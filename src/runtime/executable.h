@@ -45,6 +45,7 @@ struct Plan {
   int64_t cost = 0;
   size_t host_arena_bytes = 0;
   std::vector<MemoryKind> argument_memory = {};
+  std::vector<size_t> handles = {};  ///< The arguments that are results, and hold handles.
 
   size_t bytes_of(size_t buffer) const {
     return buffer < argument_bytes.size() ? argument_bytes[buffer] : temporaries[buffer - argument_bytes.size()].bytes;

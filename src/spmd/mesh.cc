@@ -67,6 +67,7 @@ std::vector<Seat> seats_of(const std::vector<Device>& devices) {
 
 const ShardingData& resolve(const MeshData& mesh, const PartitionSpec& spec, const Type& type,
                             FunctionRef<std::string()> what, bool is_block) {
+  if (type.tables) return *ShardingData::intern(mesh);  // They enter whole, whatever the spec.
   if (spec.splits.size() > type.shape.size())
     fail("{} is {}, of rank {}, but its spec has {} entries", what(), to_string(type), type.rank(), spec.splits.size());
   std::vector<Shape> splits;

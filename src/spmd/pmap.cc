@@ -19,6 +19,13 @@ MappedRegion region_for(const PmapOptions& options, int64_t size) {
   return {mesh, mesh.varying(Shape{std::ssize(outer.sizes)}), false, pool};
 }
 
+/// Embedding tables enter and leave whole.
+LeafAxes axes_for(const MappedAxes& given, const Structure& tree, const Types& types, const char* option) {
+  LeafAxes axes = leaf_axes(given, tree, option);
+  for (size_t i = 0; i < axes.size(); ++i) axes[i] = types[i].tables ? std::nullopt : axes[i];
+  return axes;
+}
+
 Shardings split_along(const MappedRegion& region, const LeafAxes& axes, const Types& types) {
   Shardings shardings;
   for (size_t i = 0; i < axes.size(); ++i) {
@@ -33,15 +40,18 @@ Shardings split_along(const MappedRegion& region, const LeafAxes& axes, const Ty
 
 Tree map_over_devices(Function f, const Tree& arguments, const PmapOptions& options, SourceLocation where) {
   const Scope scope("pmap", where);
-  const LeafAxes in_axes = leaf_axes(options.in_axes, arguments.structure, "in_axes");
+  const LeafAxes in_axes = axes_for(options.in_axes, arguments.structure, types_of(arguments.leaves), "in_axes");
   const MappedRegion region = region_for(options, mapped_size(arguments, in_axes, {}, ""));
-  const auto out_axes = [&](const Structure& result) { return leaf_axes(options.out_axes, result, "out_axes"); };
+  const auto out_axes = [&](const Structure& result, const Types& types) {
+    return axes_for(options.out_axes, result, types, "out_axes");
+  };
   const auto on_slices = [&](Tree blocks) {
     for (size_t i = 0; i < in_axes.size(); ++i) {
       if (in_axes[i]) blocks.leaves[i] = squeeze({blocks.leaves[i], where}, *in_axes[i]);
     }
     Tree result = f(std::move(blocks));
-    for (Array* y = result.leaves.begin(); const std::optional<int> axis : out_axes(result.structure)) {
+    for (Array* y = result.leaves.begin();
+         const std::optional<int> axis : out_axes(result.structure, types_of(result.leaves))) {
       if (axis) *y = expand_dims({*y, where}, *axis);
       ++y;
     }
@@ -49,7 +59,9 @@ Tree map_over_devices(Function f, const Tree& arguments, const PmapOptions& opti
   };
   return map_blocks(
       on_slices, arguments, region, split_along(region, in_axes, types_of(arguments.leaves)),
-      [&](const Structure& result, const Types& blocks) { return split_along(region, out_axes(result), blocks); },
+      [&](const Structure& result, const Types& blocks) {
+        return split_along(region, out_axes(result, blocks), blocks);
+      },
       [](const Structure& /*result*/, size_t /*leaf*/, const std::string& /*axes*/) {});
 }
 

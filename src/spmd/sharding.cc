@@ -37,7 +37,7 @@ Array detail::put_on_mesh(const Array& x, const NamedSharding& sharding, const s
   const MeshData& mesh = sharding.mesh.data();
   const ShardingData& wanted =
       resolve(mesh, sharding.spec, type_of(x), [&] { return path.empty() ? the_array() : path; });
-  if (data_of(x).sharding == &wanted) return x;
+  if (data_of(x).sharding == &wanted || type_of(x).tables) return x;
   if (Trace::current() || is_sharded(x)) {
     const auto there_and_back = [&](const Arrays& inputs) {
       const Array block = bind({Primitive::to_local, attr::Blocks{&wanted}}, {inputs[0]});

@@ -10,6 +10,7 @@ Rules rules_for(Primitive primitive) {
   if (is_view(primitive) || primitive == P::pad || primitive == P::concatenate) return layout_rules();
   if (is_effect(primitive)) return effect_rules();
   if (is_mesh_cast(primitive)) return mesh_cast_rules();
+  if (is_on_tables(primitive)) return table_rules();
   if (is_collective(primitive)) return collective_rules();
   switch (primitive) {
     case P::across_batch: return across_batch_rules();

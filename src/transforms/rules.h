@@ -32,6 +32,7 @@ Rules move_rules();
 Rules mesh_cast_rules();
 Rules collective_rules();
 Rules across_batch_rules();
+Rules table_rules();
 Rules call_rules();
 Rules checkpoint_rules();
 Rules cond_rules();

@@ -174,9 +174,10 @@ TEST(Primitives, EachHasItsRulesAndACaseInTheTable) {
     const auto primitive = Primitive(i);
     if (is_compiler_made(primitive) || primitive == Primitive::axis_index) continue;
     const detail::Rules rules = rules_for(primitive);
-    // Those that need named axes have their table in tests/spmd.
-    const bool needs_axes = is_mesh_cast(primitive) || is_collective(primitive) || primitive == Primitive::across_batch;
-    EXPECT_TRUE(needs_axes ? rules.transpose != nullptr : used.contains(primitive)) << name_of(primitive);
+    // Those that need named axes, or embedding tables, have tests of their own.
+    const bool is_apart = is_on_tables(primitive) || is_mesh_cast(primitive) || is_collective(primitive) ||
+                          primitive == Primitive::across_batch;
+    EXPECT_TRUE(is_apart ? rules.transpose != nullptr : used.contains(primitive)) << name_of(primitive);
     EXPECT_TRUE((rules.jvp && rules.batch) || primitive == Primitive::constant || primitive == Primitive::iota)
         << name_of(primitive);
     EXPECT_EQ(rules.split != nullptr, is_higher_order(primitive) && primitive != Primitive::custom_linear)

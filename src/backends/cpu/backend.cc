@@ -8,6 +8,7 @@
 
 #include "backends/cpu/codegen/code_generator.h"
 #include "backends/cpu/kernels/kernels.h"
+#include "backends/cpu/tables/operations.h"
 #include "base/error.h"
 #include "compiler/compile.h"
 
@@ -46,6 +47,19 @@ class CpuBackend final : public Backend {
     if (op.primitive == Primitive::print) return print(op.as<attr::Message>(), all);
     if (op.primitive == Primitive::check) return check(op.as<attr::Message>(), all[0], all.subspan(1));
     if (all.back().type->size() > 0) compute(op, all.first(all.size() - 1), all.back());
+  }
+
+  void run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call) override {
+    const auto& how = op.as<attr::OnTables>();
+    switch (op.primitive) {
+      case Primitive::table_combine: return table_combine(tensors, call);
+      case Primitive::table_lookup: return table_lookup(how, tensors, call);
+      case Primitive::table_dots: return table_dots(how, tensors, call);
+      case Primitive::table_gradient: return table_gradient(how, tensors, call);
+      case Primitive::table_norm: return table_norm(how, tensors, call);
+      case Primitive::table_dense: return table_dense(how, tensors, call);
+      default: return table_update(how, tensors, call);
+    }
   }
 
   std::shared_ptr<const Executable> compile(const Program& program, size_t separate, int64_t threads) override {

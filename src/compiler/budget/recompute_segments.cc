@@ -60,7 +60,8 @@ class Segmenter {
   /// Whether the node makes one value on the device that is not a view of another, nor a constant.
   bool could_drop(const Node& node) const {
     return !node.inputs.empty() && !is_view(node.op.primitive) && !is_higher_order(node.op.primitive) &&
-           !is_effect(node.op.primitive) && !program_.type(node.outputs[0]).on_host();
+           !is_effect(node.op.primitive) && !is_on_tables(node.op.primitive) &&
+           !program_.type(node.outputs[0]).on_host();
   }
   double bytes_of(Var var) const { return static_cast<double>(program_.type(var).bytes()); }
 

@@ -13,8 +13,9 @@ namespace {
 void find_peers(const Program& program, std::vector<Peers>& found) {
   for (const Node& node : program.nodes()) {
     for (const ProgramPtr& inner : node.op.programs) find_peers(*inner, found);
-    if (!is_collective(node.op.primitive)) continue;
-    const Peers& peers = node.op.as<attr::Collective>().peers;
+    if (is_higher_order(node.op.primitive) || !node.op.communicates()) continue;
+    const Peers peers = is_on_tables(node.op.primitive) ? node.op.as<attr::OnTables>().tables->peers()
+                                                        : node.op.as<attr::Collective>().peers;
     if (std::ranges::count(found, peers) == 0) found.push_back(peers);
   }
 }
@@ -73,16 +74,30 @@ void Team::run(bool in_turn, FunctionRef<void(size_t, Teammate&)> work) {
   if (attendance_.failure()) std::rethrow_exception(attendance_.failure());
 }
 
+std::pair<const Team::Group*, size_t> Teammate::membership(const Peers& peers) const {
+  const Shape positions = peers.of(position_);
+  const auto group =
+      std::ranges::find_if(team_.groups_, [&](const Team::Group& each) { return each.positions == positions; });
+  return {std::to_address(group), std::ranges::find(positions, position_) - positions.begin()};
+}
+
+void Teammate::carry(const Peers& peers, const Request& request) {
+  wait();
+  const auto [group, member] = membership(peers);
+  group->transport->run(member, request);
+}
+
 void Teammate::run(const Step::Library& call, const Tensors& tensors, DeviceState& device, int queue_id) {
-  const Shape peers = call.op.as<attr::Collective>().peers.of(position_);
-  const size_t member = std::ranges::find(peers, position_) - peers.begin();
+  const Peers& peers = call.op.as<attr::Collective>().peers;
   if (call.op.primitive == Primitive::axis_index) {
-    *tensors[0].as<std::int32_t>() = static_cast<std::int32_t>(member);
+    const Shape positions = peers.of(position_);
+    *tensors[0].as<std::int32_t>() =
+        static_cast<std::int32_t>(std::ranges::find(positions, position_) - positions.begin());
     return;
   }
-  const Team::Group& group =
-      *std::ranges::find(team_.groups_, peers, [](const Team::Group& each) -> const Shape& { return each.positions; });
-  const auto take_part = [&call, tensors, member, &device, &group](int id) {
+  const std::pair place = membership(peers);
+  const Team::Group& group = *place.first;
+  const auto take_part = [&call, tensors, member = place.second, &device, &group](int id) {
     const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
     const std::uint64_t tag =
         hash_combine(hash_combine(call.op.hash(), tensors[0].type->size()), static_cast<size_t>(tensors[0].dtype()));

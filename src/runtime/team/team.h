@@ -42,16 +42,22 @@ class Teammate {
  public:
   Teammate(Team& team, int64_t position) : team_(team), position_(position) {}
 
+  int64_t position() const { return position_; }
   bool is_first_of_process() const { return position_ == team_.mesh_.own[0]; }
 
   /// Runs an operation that needs the team. Between processes, one that may go on in the background does.
   void run(const Step::Library& call, const Tensors& tensors, DeviceState& device, int queue_id);
+  /// One request, after those in the background.
+  void carry(const Peers& peers, const Request& request);
   /// Waits for those in the background.
   void wait();
   /// Lets the others go, and returns when nothing uses this device's memory any more.
   void give_up(std::exception_ptr failure);
 
  private:
+  /// Its group, and its place there.
+  std::pair<const Team::Group*, size_t> membership(const Peers& peers) const;
+
   Team& team_;
   int64_t position_;
   std::vector<EventPtr> in_background_;

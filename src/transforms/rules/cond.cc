@@ -80,8 +80,9 @@ Marked cond_batched(const Operation& op, const Marked& operands, int64_t size) {
   }
   // A branch that is not taken must not print, fail, or loop for ever.
   const auto loops = [](const ProgramPtr& branch) { return branch->uses(Primitive::while_loop); };
-  return op.has_effects() || std::ranges::any_of(op.programs, loops) ? batch_by_loop(op, operands, size)
-                                                                     : select_branches(op, operands, size);
+  return op.has_effects() || op.uses_tables() || std::ranges::any_of(op.programs, loops)
+             ? batch_by_loop(op, operands, size)
+             : select_branches(op, operands, size);
 }
 
 /// The known cond gives the residuals of all the branches, with zeros for those not taken. The unknown one takes them

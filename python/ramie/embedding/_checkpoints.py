@@ -1,0 +1,29 @@
+"""A checkpoint of a tree that has embedding tables is a folder. docs/embeddings.md has the format."""
+
+import os
+from collections.abc import Mapping
+from typing import Any, TypeVar, cast
+
+from ramie import _core, tree
+from ramie._jit import with_placeholders
+from ramie.io import Path, _checked, _exact
+
+T = TypeVar("T")
+
+
+def save(folder: Path, arrays: Any, metadata: Mapping[str, str] | None = None) -> None:
+    """Each process writes its own blocks, into a folder that all see. The change is atomic."""
+    _core.save_with_tables(os.fspath(folder), tree.map(_exact, arrays), _checked(metadata))
+
+
+def load(folder: Path, like: T, *, mapped: bool = False) -> T:
+    """`like` with the folder's contents, under its own meshes and plans.
+
+    `mapped` tables are read from the files as they are used, so they may be larger than memory, and are read-only.
+    """
+    return cast(T, _core.load_with_tables(os.fspath(folder), with_placeholders(tree.map(_exact, like)), mapped))
+
+
+def load_metadata(folder: Path) -> dict[str, str]:
+    """The text that was saved with it."""
+    return _core.load_tables_metadata(os.fspath(folder))

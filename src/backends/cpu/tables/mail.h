@@ -1,0 +1,30 @@
+#pragma once
+
+#include "backends/cpu/tables/rows.h"
+#include "runtime/tables/call.h"
+
+namespace ramie::detail::cpu {
+
+/// Bytes for each device of the tables' mesh, or from each.
+class Mail {
+ public:
+  Mail(const TableCall& call, std::span<const size_t> bytes);
+
+  std::byte* of(int64_t device) const { return starts_[device]; }
+  size_t bytes_of(int64_t device) const { return extents_[device].bytes; }
+
+  /// What the devices have for this one, which knows the sizes. Its own mail does not travel.
+  Mail exchange(const TableCall& call, std::vector<size_t> bytes) const;
+  /// The same, after the sizes.
+  Mail exchange(const TableCall& call) const;
+
+ private:
+  std::vector<Scratch<std::byte>> memory_;
+  std::vector<Extent> extents_;
+  std::vector<std::byte*> starts_;
+};
+
+/// Replaces the floats by their sums over the devices.
+void sum_over_devices(const TableCall& call, const TablesData& tables, const Tensor& x);
+
+}  // namespace ramie::detail::cpu

@@ -1,0 +1,222 @@
+#include <map>
+
+#include "backends/cpu/tables/gradient.h"
+#include "backends/cpu/tables/operations.h"
+#include "base/error.h"
+#include "runtime/tables/store.h"
+
+// The fused backward pass: each distinct row's gradient is summed in registers, and applied at once.
+
+namespace ramie::detail::cpu {
+namespace {
+
+using Kind = embedding::Optimizer::Kind;
+
+float sum_of_squares(const float* x, int64_t count) {
+  constexpr int kLanes = 8;
+  float lanes[kLanes] = {};
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    for (int j = 0; j < kLanes; ++j) lanes[j] += x[i + j] * x[i + j];
+  }
+  for (; i < count; ++i) lanes[0] += x[i] * x[i];
+  return ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]));
+}
+
+/// One optimiser's step on the rows of a group.
+class Stepper {
+ public:
+  Stepper(const TableStore& store, const RowGroup& group, float rate_factor)
+      : group_(group),
+        table_(store.tables.tables[group.table]),
+        block_(table_.blocks[group.block]),
+        shard_(store.shards[group.table][group.block]),
+        kind_(table_.config.optimizer->kind),
+        key_(mix(table_key(~store.seed, table_.config.name), store.steps)) {
+    const auto& [kind, rate, options] = *table_.config.optimizer;
+    const auto count = static_cast<double>(store.steps + 1);
+    rate_ = static_cast<float>(rate) * rate_factor;
+    eps_ = static_cast<float>(options.eps);
+    (options.l2 ? l2_ : decay_) = static_cast<float>(options.weight_decay);
+    beta1_ = static_cast<float>(options.beta1), gain1_ = static_cast<float>(1 - options.beta1);
+    beta2_ = static_cast<float>(options.beta2), gain2_ = static_cast<float>(1 - options.beta2);
+    unbias1_ = static_cast<float>(1 / (1 - std::pow(options.beta1, count)));
+    unbias2_ = static_cast<float>(1 / (1 - std::pow(options.beta2, count)));
+  }
+
+  /// Each row's sum of squares, over this block's columns.
+  void measure(float* squares) const {
+    for_each_row([&](size_t i, const float* g, auto* /*weights*/) { squares[i] = sum_of_squares(g, block_.columns); });
+  }
+
+  /// `squares` are those of whole rows, unless the block has whole rows itself.
+  void apply(const float* squares) const {
+    for_each_row([&](size_t i, float* g, auto* __restrict weights) {
+      const size_t row = group_.row(i);
+      const auto mean_square = [&] {
+        return (squares ? squares[i] : sum_of_squares(g, block_.columns)) / static_cast<float>(table_.config.width);
+      };
+      to_direction(g, row, mean_square);
+      const std::uint64_t row_key = mix(key_, block_.row + row);
+      const float rate = rate_, decay = decay_;
+      for (std::uint32_t j = 0, first = block_.column, count = block_.columns; j < count; ++j) {
+        const float w = widen(weights[j]);
+        store_rounded(weights[j], w - rate * (decay == 0 ? g[j] : g[j] + decay * w), column_bits(row_key, first + j));
+      }
+    });
+  }
+
+ private:
+  void for_each_row(const auto& use) const {
+    const int64_t columns = block_.columns;
+    SmallVector<float, 256> sums(columns);
+    const auto fetch = [&](size_t i) {
+      for (size_t plane = 0; plane < table_.planes.size() && i < group_.rows(); ++plane) {
+        const size_t bytes = table_.planes[plane].row_bytes(block_);
+        prefetch(shard_.plane<std::byte>(plane) + group_.row(i) * bytes, bytes);
+      }
+    };
+    visit_weights(table_.config.dtype, [&]<class T>() {
+      for (size_t i = 0; i < kRowsAhead / 2; ++i) fetch(i);
+      for (size_t i = 0; i < group_.rows(); ++i) {
+        fetch(i + kRowsAhead / 2);
+        T* weights = shard_.plane<T>(0) + group_.row(i) * columns;
+        group_.merge(i, sums.data(), columns);
+        for (int64_t j = 0; j < (l2_ == 0 ? 0 : columns); ++j) sums[j] += l2_ * widen(weights[j]);
+        use(i, sums.data(), weights);
+      }
+    });
+  }
+
+  /// Updates the state, and replaces the gradient by what the rate multiplies.
+  void to_direction(float* __restrict g, size_t row, const auto& mean_square) const {
+    const int64_t columns = block_.columns;
+    const float eps = eps_, beta1 = beta1_, gain1 = gain1_, beta2 = beta2_, gain2 = gain2_, unbias1 = unbias1_,
+                unbias2 = unbias2_;
+    if (kind_ == Kind::adagrad) {
+      float* __restrict s = shard_.plane<float>(1) + row * columns;
+      for (int64_t j = 0; j < columns; ++j) g[j] /= std::sqrt(s[j] += g[j] * g[j]) + eps;
+    } else if (kind_ == Kind::row_wise_adagrad) {
+      const float factor = 1 / (std::sqrt(shard_.plane<float>(1)[row] += mean_square()) + eps);
+      for (int64_t j = 0; j < columns; ++j) g[j] *= factor;
+    } else if (kind_ == Kind::adam) {
+      float* __restrict m = shard_.plane<float>(1) + row * columns;
+      float* __restrict v = shard_.plane<float>(2) + row * columns;
+      for (int64_t j = 0; j < columns; ++j) {
+        m[j] = beta1 * m[j] + gain1 * g[j];
+        v[j] = beta2 * v[j] + gain2 * (g[j] * g[j]);
+        g[j] = m[j] * unbias1 / (std::sqrt(v[j] * unbias2) + eps);
+      }
+    } else if (kind_ == Kind::partial_row_wise_adam) {
+      float* __restrict m = shard_.plane<float>(1) + row * columns;
+      float& v = shard_.plane<float>(2)[row];
+      v = beta2 * v + gain2 * mean_square();
+      const float factor = unbias1 / (std::sqrt(v * unbias2) + eps);
+      for (int64_t j = 0; j < columns; ++j) g[j] = (m[j] = beta1 * m[j] + gain1 * g[j]) * factor;
+    }
+  }
+
+  const RowGroup& group_;
+  const TableData& table_;
+  const Block& block_;
+  const TableShard& shard_;
+  Kind kind_;
+  std::uint64_t key_;
+  float rate_, eps_, l2_ = 0, decay_ = 0;
+  float beta1_, gain1_, unbias1_, beta2_, gain2_, unbias2_;
+};
+
+RAMIE_FOR_EACH_PROCESSOR void apply(const Stepper& stepper, const float* squares) { stepper.apply(squares); }
+
+/// Sums of squares by table and block, for the rows of the block's groups in turn.
+using Squares = std::map<std::pair<size_t, size_t>, std::vector<float>>;
+
+/// The blocks that have the same rows as this one, if the optimiser needs a mean over them all.
+Shape blocks_beside(const TableData& table, size_t block) {
+  const int64_t columns = table.sharding.columns;
+  const int64_t first = static_cast<int64_t>(block) / columns * columns;
+  const Shape all = range(first, first + (columns > 1 && table.planes.back().one_a_row ? columns : 0));
+  return filter(all, mask_of(all, [&](int64_t other) { return !table.blocks[other].empty(); }));
+}
+
+/// From the sums over each block's columns, to those over whole rows. The blocks of a row have the same groups, and
+/// their owners add the same numbers in the same order. All devices meet here, so none writes unless all can.
+Squares over_whole_rows(const Squares& own, const TablesData& tables, const TableCall& call) {
+  // A letter goes from each block to each beside it. Both ends list the letters in one order.
+  using Letter = std::tuple<size_t, size_t, size_t>;  // The table, and the blocks that it is from and for.
+  std::map<Letter, size_t> outgoing, incoming;
+  for (const auto& [key, squares] : own) {
+    for (const size_t other : blocks_beside(tables.tables[key.first], key.second))
+      outgoing[{key.first, key.second, other}] = incoming[{key.first, other, key.second}] = squares.size();
+  }
+  const auto for_each_letter = [&](bool sends, const auto& visit) {
+    std::vector<size_t> bytes(tables.devices());
+    for (const auto& [letter, count] : sends ? outgoing : incoming) {
+      const auto [table, from, to] = letter;
+      const int64_t peer = tables.tables[table].blocks[sends ? to : from].owner;
+      visit(std::pair{table, sends ? from : to}, peer, std::exchange(bytes[peer], bytes[peer] + count * sizeof(float)),
+            count);
+    }
+    return bytes;
+  };
+  const auto nothing = [](const auto&... /*letter*/) {};
+  const Mail sent(call, for_each_letter(true, nothing));
+  for_each_letter(true, [&](const auto& key, int64_t peer, size_t offset, size_t count) {
+    std::memcpy(sent.of(peer) + offset, own.at(key).data(), count * sizeof(float));
+  });
+  const Mail received = sent.exchange(call, for_each_letter(false, nothing));
+  Squares whole;
+  for_each_letter(false, [&](const auto& key, int64_t peer, size_t offset, size_t count) {
+    std::vector<float>& sums = whole.try_emplace(key, count).first->second;
+    const auto* terms = reinterpret_cast<const float*>(received.of(peer) + offset);
+    std::transform(terms, terms + count, sums.begin(), sums.begin(), std::plus());
+  });
+  return whole;
+}
+
+void require_writable(const TableStore& store) {
+  for (size_t table = 0; table < store.shards.size(); ++table) {
+    const embedding::Table& config = store.tables.tables[table].config;
+    if (config.optimizer && std::ranges::any_of(store.shards[table], &TableShard::is_mapped))
+      fail(R"(the table "{}" is mapped from its checkpoint, and so is read-only; load it without that)", config.name);
+  }
+}
+
+}  // namespace
+
+void table_update(const attr::OnTables& how, const Tensors& tensors, const TableCall& call) {
+  const TablesData& tables = *how.tables;
+  const TablesValue& value = TablesValue::behind(*tensors[0].as<Handle>());
+  const auto writing = value.lock<std::unique_lock>();
+  TableStore& store = *value.store;
+  require_writable(store);
+  const MergedGradient merged(SparseGradient::behind(*tensors[1].as<Handle>()), tables, call.place,
+                              [&](size_t table) { return tables.tables[table].config.optimizer.has_value(); });
+  const std::vector<RowGroup>& groups = merged.groups();
+
+  Squares squares;
+  std::vector<size_t> first_row;
+  for (const RowGroup& group : groups) {
+    first_row.push_back(0);
+    if (blocks_beside(tables.tables[group.table], group.block).empty()) continue;
+    std::vector<float>& own = squares[{group.table, group.block}];
+    own.resize((first_row.back() = own.size()) + group.rows());
+  }
+  const auto squares_of = [&](size_t i) -> float* {
+    const auto found = squares.find({groups[i].table, groups[i].block});
+    return found == squares.end() ? nullptr : found->second.data() + first_row[i];
+  };
+  if (!squares.empty()) {
+    merged.for_each_group([&](size_t i) {
+      if (float* own = squares_of(i)) Stepper(store, groups[i], 1).measure(own);
+    });
+  }
+  squares = over_whole_rows(squares, tables, call);
+
+  ++store.version;
+  merged.for_each_group([&](size_t i) { apply(Stepper(store, groups[i], *tensors[2].as<float>()), squares_of(i)); });
+  ++store.steps;
+  *tensors.back().as<Handle>() = call.made.emplace_back(std::make_shared<TablesValue>(value.store)).get();
+}
+
+}  // namespace ramie::detail::cpu

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "ir/mesh.h"
+#include "ramie/embedding/table.h"
+
+// The static part of a collection of embedding tables, which is a type of the IR.
+//
+// A value of that type is a handle, held where a float64 scalar would be, to the tables or to a gradient of them. The
+// compiler moves handles as it does scalars, and only the operations on tables look behind one.
+
+namespace ramie::detail {
+
+inline constexpr int64_t kEveryDevice = -1;
+
+/// A rectangle of a table.
+struct Block {
+  int64_t row, rows, column, columns;
+  int64_t owner = kEveryDevice;
+
+  bool empty() const { return rows == 0 || columns == 0; }
+  bool is_on(int64_t device) const { return !empty() && (owner == device || owner == kEveryDevice); }
+  friend bool operator==(const Block&, const Block&) = default;
+};
+
+/// The weights, or a slot of state. Each block of a row has a copy of what there is one of for the row.
+struct Plane {
+  const char* name;
+  DType dtype;
+  bool one_a_row = false;
+
+  int64_t columns_in(const Block& block) const { return one_a_row ? 1 : block.columns; }
+  size_t row_bytes(const Block& block) const { return columns_in(block) * itemsize(dtype); }
+};
+
+struct TableData {
+  /// The sharding has its devices.
+  TableData(embedding::Table table, embedding::Sharding plan);
+
+  embedding::Table config;
+  embedding::Sharding sharding;
+  int64_t block_rows;
+  std::vector<Block> blocks;  ///< Row by row.
+  /// The weights, with the scale and the minimum if they are int8, and then the state.
+  std::vector<Plane> planes;
+
+  size_t first_slot() const { return config.dtype == int8 ? 3 : 1; }
+  size_t bytes_of(const Block& block) const;
+};
+
+struct TablesData {
+  struct Feature {
+    std::string name;
+    size_t table;
+    int64_t column;  ///< Where it is in the result.
+  };
+
+  std::vector<TableData> tables;
+  bool pooled;
+  bool skips;            ///< Ids that are out of range.
+  const MeshData* mesh;  ///< Null for one device.
+  std::string text;      ///< All of the above but the mesh, in full.
+  std::vector<Feature> features = {};
+  int64_t width = 0;  ///< Of the result.
+
+  /// Fills in the last two.
+  static const TablesData* intern(TablesData given);
+
+  int64_t devices() const { return mesh ? mesh->size() : 1; }
+  Peers peers() const { return {mesh, mesh->axes_in(mesh->varying(mesh->all_axes()))}; }
+  Type handle() const { return {.dtype = float64, .tables = this}; }
+
+  std::string to_string() const;
+  size_t hash() const { return std::hash<std::string>()(text); }
+};
+
+}  // namespace ramie::detail

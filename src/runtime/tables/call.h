@@ -1,0 +1,17 @@
+#pragma once
+
+#include "runtime/tables/handles.h"
+#include "runtime/team/transport.h"
+
+namespace ramie::detail {
+
+/// What an operation on tables needs besides its tensors.
+struct TableCall {
+  DeviceState& place;
+  int64_t device;  ///< Its position in the tables' mesh.
+  /// A collective among all the devices of that mesh, if there are several.
+  FunctionRef<void(Request)> carry;
+  Referents& made;
+};
+
+}  // namespace ramie::detail

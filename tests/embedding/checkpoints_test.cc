@@ -1,0 +1,103 @@
+#include <fstream>
+
+#include "embedding/reference.h"
+#include "support/scratch.h"
+
+namespace ramie::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+Tables two_tables() {
+  return {{"a", 10, 6, {}, {}, PartialRowWiseAdam(0.1), bfloat16}, {"b", 5, 3, {}, {}, Adagrad(0.1)}};
+}
+
+KeyedJagged some_batch() { return {{"a", "b"}, array({9, 0, 3, 4, 4}), {array({2, 1, 0, 2})}}; }
+
+Bags trained(const CollectionOptions& options = {}) { return stepped(Bags(two_tables(), 3, options), some_batch()); }
+
+TEST(TableCheckpoint, HoldsATreeAndGoesOnAsIfNeverSaved) {
+  const SharedFolder folder;
+  const CollectionOptions placed{mesh_of(4), all_as(two_tables(), Grid())};
+  Bags bags = trained(placed);
+  save(folder.path, std::pair{bags, device_put(arange(8), NamedSharding{mesh_of(4), P("d")})}, {{"step", "1"}});
+  auto [loaded, numbers] = load(folder.path, std::pair{Bags(two_tables(), 0, placed), zeros({8}, int32)});
+  EXPECT_TRUE(same(numbers, arange(8)));
+  EXPECT_EQ(load_metadata(folder.path).at("step"), "1");
+  EXPECT_TRUE(close(contents_of(stepped(std::move(loaded), some_batch())),
+                    contents_of(stepped(std::move(bags), some_batch())), 0));
+}
+
+TEST(TableCheckpoint, MappedTablesServeButDoNotTrain) {
+  const SharedFolder folder;
+  const Bags bags = trained({mesh_of(4), all_as(two_tables(), Grid())});
+  save(folder.path, std::pair{bags, bags.quantize()});
+  const Bags like(two_tables(), 0);
+  const auto [floats, bytes] = load(folder.path, std::pair{like, like.quantize()}, {.mapped = true});
+  EXPECT_TRUE(close(floats(some_batch()), bags(some_batch()), 1e-6));
+  EXPECT_TRUE(same(bytes.weights("a"), bags.quantize().weights("a")));
+  EXPECT_FAILS(stepped(floats.reshard({}).first, some_batch()), "read-only");
+}
+
+TEST(TableCheckpoint, AnotherShapeOrStateIsRefusedButWeightsAloneCanBeTaken) {
+  const Scratch scratch;
+  save(scratch / "c", trained());
+  const auto changed = [&](const auto& change) {
+    Tables tables = two_tables();
+    change(tables[1]);
+    return load(scratch / "c", Bags(tables, 0));
+  };
+  EXPECT_FAILS(changed([](Table& table) { table.rows = 6; }), R"(the rows of "b" is 5 there, but 6)");
+  EXPECT_FAILS(changed([](Table& table) { table.hashed = true; }), "hash");
+  EXPECT_FAILS(changed([](Table& table) { table.name = "c"; }), R"(no table "c")");
+  EXPECT_FAILS(changed([](Table& table) { table.optimizer = Adam(1); }), R"(has the state of "adagrad")");
+  EXPECT_TRUE(same(changed([](Table& table) { table.optimizer = {}; }).weights("b"), trained().weights("b")));
+  EXPECT_FAILS(io::save(scratch / "file", trained()), "embedding::save");
+}
+
+TEST(TableCheckpoint, DamageToAnyFileIsAnError) {
+  const Scratch scratch;
+  const std::pair tree{trained(), arange(5)};
+  save(scratch / "c", tree);
+  for (const fs::path& file : std::vector<fs::path>(fs::directory_iterator(scratch / "c"), {})) {
+    const std::string whole = (std::stringstream() << std::ifstream(file).rdbuf()).str();
+    std::string altered = whole;
+    altered[file.extension() == ".json" ? whole.find("10") : whole.size() - 1] ^= 2;
+    for (const std::string& text : {altered, whole.substr(0, whole.size() / 2), std::string()}) {
+      std::ofstream(file) << text;
+      EXPECT_THROW(static_cast<void>(load(scratch / "c", tree)), io::FileError) << file;
+    }
+    std::ofstream(file) << whole;
+  }
+  EXPECT_TRUE(close(contents_of(load(scratch / "c", tree).first), contents_of(tree.first), 0));
+}
+
+TEST(TableCheckpoint, ASaveThatFailsLeavesTheOldOneAndTheNextClearsUp) {
+  const Scratch scratch;
+  save(scratch / "c", trained());
+  std::ofstream(scratch / "c" / "notes.txt") << "mine";
+  EXPECT_FAILS(save(scratch / "c", Bags(two_tables(), 0), {{"fails at the commit", "\xff"}}), "UTF-8");
+  EXPECT_TRUE(close(contents_of(load(scratch / "c", trained())), contents_of(trained()), 0));
+  save(scratch / "c", trained());
+  EXPECT_EQ(std::ranges::distance(fs::directory_iterator(scratch / "c")), 4);
+  EXPECT_TRUE(fs::exists(scratch / "c" / "notes.txt"));
+}
+
+TEST(TableCheckpoint, SaysSoIfTheProcessesDoNotShareTheFolder) {
+  if (process_count() == 1) GTEST_SKIP();
+  const Scratch own;
+  EXPECT_FAILS(save(own / "c", trained({mesh_of(4)})), "use a folder that all share");
+  EXPECT_FALSE(fs::exists(own / "c" / "manifest.json"));
+}
+
+TEST(TableCheckpoint, VersionOneLoads) {
+  const Tables tables = {{"a", 3, 2, {}, {}, Adam(0.5)}};
+  const auto [bags, number] = load(fs::path(RAMIE_FIXTURES) / "tables1", std::pair{Bags(tables, 0), zeros({})});
+  EXPECT_TRUE(holds(bags.weights("a"), {0, 1, 1.5, 2.5, 4, 5}));
+  EXPECT_TRUE(holds(bags.state("a").at("m"), {0, 0, 0.1, 0.1, 0, 0}));
+  EXPECT_TRUE(holds(bags.state("a").at("count"), {1}));
+  EXPECT_TRUE(holds(number, {7}));
+}
+
+}  // namespace
+}  // namespace ramie::testing
