@@ -13,9 +13,13 @@ Array dot_interaction(const Operand& x, const Array& pooled) {
   const int64_t count = 1 + pooled.shape(1) / x.shape(1);
   const Array fields = reshape(concatenate({x, pooled}, 1), {x.shape(0), count, x.shape(1)});
   const Array products = matmul(fields, swapaxes(fields, 1, 2));
-  std::vector<Array> parts = {x};
-  for (int64_t row = 1; row < count; ++row) parts.push_back(products[{Slice{}, row, Slice{0, row}}]);
-  return concatenate(parts, 1);
+  std::vector<std::int32_t> below_diagonal;
+  for (int64_t i = 0; i < count * count; ++i) {
+    if (i % count < i / count) below_diagonal.push_back(static_cast<std::int32_t>(i));
+  }
+  const Array pairs = bind({Primitive::gather, attr::Gather{1}},
+                           {reshape(products, {x.shape(0), count * count}), array(std::move(below_diagonal))});
+  return concatenate({x, pairs}, 1);
 }
 
 int64_t dot_interaction_width(const TableCollection& tables, int64_t width, SourceLocation where) {

@@ -1,5 +1,5 @@
-#include <ramie/placement.h>
 #include <ramie/checkpoint.h>
+#include <ramie/placement.h>
 
 #include "embedding/reference.h"
 

@@ -13,15 +13,14 @@ void for_each_bag(const TableStore& store, const Parcel& parcel, size_t first, s
   const auto with_weights = [&]<class T>() {
     const T* weights = shard.plane<T>(0);
     const auto fetch = [&](size_t i) {
-      if (i >= end) return;
-      prefetch(weights + parcel.rows[i] * columns, columns * sizeof(T));
+      const auto row_at = [&](size_t k) -> size_t { return parcel.rows[k]; };
+      prefetch_table(weights, columns * sizeof(T), i, end, row_at);
       for (size_t plane = 1; plane < 3 && sizeof(T) == 1; ++plane)
-        __builtin_prefetch(shard.plane<float>(plane) + parcel.rows[i]);
+        prefetch_table(shard.plane<float>(plane), sizeof(float), i, end, row_at);
     };
-    for (size_t i = 0; i < kRowsAhead; ++i) fetch(parcel.begin_of(first) + i);
     for (size_t bag = first; bag < last; ++bag) {
       use(bag, [&, begin = parcel.begin_of(bag)](size_t i, bool may_prefetch) {
-        if (may_prefetch) fetch(begin + i + kRowsAhead);
+        if (may_prefetch) fetch(begin + i);
         const size_t row = parcel.rows[begin + i];
         const float weight = parcel.weight(begin + i);
         if constexpr (sizeof(T) == 1)

@@ -22,16 +22,18 @@ struct BlockUses {
 
 void deal(const BlockUses& block, Use* uses, std::span<RowGroup> groups) {
   const size_t mask = groups.size() - 1;
+  // The lowest bits alone would give a group rows that all compete for a few of the cache's sets.
+  const auto group_of = [mask, bits = block.group_bits()](std::uint32_t row) { return (row ^ row >> bits) & mask; };
   std::vector<size_t> next(groups.size() + 1);
   for (const auto& [parcel, factor] : block.parcels) {
-    for (size_t i = 0; i < parcel->head.ids; ++i) ++next[(parcel->rows[i] & mask) + 1];
+    for (size_t i = 0; i < parcel->head.ids; ++i) ++next[group_of(parcel->rows[i]) + 1];
   }
   std::partial_sum(next.begin(), next.end(), next.begin());
   for (size_t i = 0; i < groups.size(); ++i) groups[i].uses = {uses + next[i], uses + next[i + 1]};
   for (const auto& [parcel, factor] : block.parcels) {
     for (size_t bag = 0, i = 0; bag < parcel->head.bags; ++bag) {
       for (const float* cotangent = parcel->cotangents + bag * parcel->head.columns; i < parcel->ends[bag]; ++i)
-        uses[next[parcel->rows[i] & mask]++] = {parcel->rows[i], factor * parcel->weight(i), cotangent};
+        uses[next[group_of(parcel->rows[i])]++] = {parcel->rows[i], factor * parcel->weight(i), cotangent};
     }
   }
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "base/thread_pool.h"
 #include "ir/tables.h"
 #include "runtime/device.h"
@@ -35,12 +37,25 @@ void for_each_index(size_t count, size_t cost, const auto& f) {
   for (size_t i = 0; i < count; ++i) f(i);
 }
 
-inline constexpr int64_t kRowsAhead = 12;  // About as many misses as a core can have open.
+inline constexpr int64_t kRowsAhead = 8;
 
 inline void prefetch(const void* row, size_t bytes) {
+  constexpr std::uintptr_t kLine = 64;
   const auto* first = static_cast<const char*>(row);
-  for (size_t offset = 0; offset < bytes; offset += 64) __builtin_prefetch(first + offset);
-  __builtin_prefetch(first + bytes - 1);
+  for (const char* line = first - reinterpret_cast<std::uintptr_t>(row) % kLine; line < first + bytes; line += kLine)
+    __builtin_prefetch(line);
+  asm volatile("");  // Or GCC finds that the function has no effect, and drops its calls.
+}
+
+/// Before the i-th of a run of scattered rows is used. Those further on are first touched in a burst, so that the walks
+/// of the page tables for them overlap.
+void prefetch_table(const void* table, size_t row_bytes, size_t i, size_t end, const auto& row_at) {
+  constexpr size_t kBurst = 16;
+  const auto address = [&](size_t k) { return static_cast<const char*>(table) + row_at(k) * row_bytes; };
+  if (i % kBurst == 0) {
+    for (size_t k = i + kBurst; k < std::min(i + 2 * kBurst, end); ++k) prefetch(address(k), 1);
+  }
+  if (i + kRowsAhead < end) prefetch(address(i + kRowsAhead), row_bytes);
 }
 
 /// A row, times a factor, plus an offset.
@@ -50,19 +65,42 @@ struct Term {
   float factor, offset = 0;
 };
 
+/// Spelt out, since a vectoriser left to itself keeps a tile of sums in memory.
+template <int Lanes>
+struct Floats {
+  using Vector [[gnu::vector_size(Lanes * sizeof(float))]] = float;
+  Vector lanes;
+
+  template <class T>
+  void add(const Term<T>& term, int64_t column) {
+    Vector x;
+    if constexpr (std::same_as<T, float>) {
+      std::memcpy(&x, term.row + column, sizeof x);
+    } else {
+      float wide[Lanes];
+#pragma GCC unroll 1  // Unrolled, it is not vectorised.
+      for (int i = 0; i < Lanes; ++i) wide[i] = widen(term.row[column + i]);
+      std::memcpy(&x, wide, sizeof x);
+    }
+    lanes += sizeof(T) == 1 ? term.factor * x + term.offset : term.factor * x;
+  }
+};
+
 /// Sums `count` terms, of which `term_at(i, is_first_pass)` gives each, a tile of columns at a time in registers.
 template <int Tile = 64>
 void sum_rows(int64_t count, const auto& term_at, float* __restrict sums, int64_t columns, int64_t column = 0) {
+  constexpr int64_t kLanes = std::min(Tile, 8);
   for (; column + Tile <= columns; column += Tile) {
-    float tile[Tile] = {};
+    Floats<kLanes> tile[Tile / kLanes];
+#pragma GCC unroll 8
+    for (int j = 0; j < Tile / kLanes; ++j) tile[j].lanes = typename Floats<kLanes>::Vector{};
     for (int64_t i = 0; i < count; ++i) {
       const auto term = term_at(i, column == 0);
-      for (int j = 0; j < Tile; ++j) {
-        const float scaled = term.factor * widen(term.row[column + j]);
-        tile[j] += sizeof *term.row == 1 ? scaled + term.offset : scaled;
-      }
+#pragma GCC unroll 8
+      for (int j = 0; j < Tile / kLanes; ++j) tile[j].add(term, column + j * kLanes);
     }
-    std::copy_n(tile, Tile, sums + column);
+#pragma GCC unroll 8
+    for (int j = 0; j < Tile / kLanes; ++j) std::memcpy(sums + column + j * kLanes, &tile[j], sizeof tile[j]);
   }
   if constexpr (Tile > 1) sum_rows<Tile / 2>(count, term_at, sums, columns, column);
 }

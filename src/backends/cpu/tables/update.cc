@@ -70,20 +70,20 @@ class Stepper {
   void for_each_row(const auto& use) const {
     const int64_t columns = block_.columns;
     SmallVector<float, 256> sums(columns);
-    const auto fetch = [&](size_t i) {
-      for (size_t plane = 0; plane < table_.planes.size() && i < group_.rows(); ++plane) {
-        const size_t bytes = table_.planes[plane].row_bytes(block_);
-        prefetch(shard_.plane<std::byte>(plane) + group_.row(i) * bytes, bytes);
-      }
+    const auto fetch = [&](size_t i, size_t plane) {
+      if (plane >= table_.planes.size()) return;
+      prefetch_table(shard_.plane<std::byte>(plane), table_.planes[plane].row_bytes(block_), i, group_.rows(),
+                     [&](size_t k) { return group_.row(k); });
     };
     visit_weights(table_.config.dtype, [&]<class T>() {
-      for (size_t i = 0; i < kRowsAhead / 2; ++i) fetch(i);
       for (size_t i = 0; i < group_.rows(); ++i) {
-        fetch(i + kRowsAhead / 2);
+        fetch(i, 0);
         T* weights = shard_.plane<T>(0) + group_.row(i) * columns;
         group_.merge(i, sums.data(), columns);
+        fetch(i, 1);
         for (int64_t j = 0; j < (l2_ == 0 ? 0 : columns); ++j) sums[j] += l2_ * widen(weights[j]);
         use(i, sums.data(), weights);
+        fetch(i, 2);
       }
     });
   }
