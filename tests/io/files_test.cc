@@ -171,6 +171,7 @@ TEST_F(Files, ADamagedNpyIsRefused) {
 TEST_F(Files, TheFuzzTargetMeetsNoOtherFailure) {
   std::mt19937 random(0);
   for (const fs::path& seed : fs::directory_iterator(kFixtures)) {
+    if (is_directory(seed)) continue;
     for (int trial = 0; trial < 1000; ++trial) {
       std::string bytes = contents(seed);
       for (int edit = 0; edit < 3; ++edit) bytes[random() % bytes.size()] = bytes[random() % bytes.size()];
