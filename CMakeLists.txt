@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(ramie VERSION 0.1.0 DESCRIPTION "Composable function transforms for C++" LANGUAGES C CXX)
 
 option(RAMIE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(RAMIE_PROGRAM "Build the program ramie" ${PROJECT_IS_TOP_LEVEL})
 option(RAMIE_PYTHON "Build the Python package" OFF)
 option(RAMIE_WERROR "Treat warnings as errors" OFF)
 
@@ -21,6 +22,9 @@ include(cmake/dependencies.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 
+if(RAMIE_PROGRAM OR RAMIE_BUILD_TESTS)
+  add_subdirectory(apps)
+endif()
 if(RAMIE_PYTHON)
   add_subdirectory(python)
 endif()

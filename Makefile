@@ -8,7 +8,7 @@ PEERS := build/peers
 TORCHREC := build/torchrec
 WITH_RAMIE := PYTHONPATH=$(CURDIR)/$(BUILD)/python
 PYTHON := $(WITH_RAMIE) $(VENV)/bin/python
-CXX_FILES = $(shell find include src python tests examples bench -name '*.h' -o -name '*.cc')
+CXX_FILES = $(shell find include src apps python tests examples bench -name '*.h' -o -name '*.cc')
 
 # Lets checkouts in different folders share compiled objects.
 export CCACHE_BASEDIR := $(CURDIR)

@@ -91,10 +91,8 @@ def resharding() -> None:
         before = resident_bytes()
         (bags, _), seconds = timed(bags.reshard, {"t": sharding})
         peak = 1024 * int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-        rate = 4 * rows * width / seconds
-        print(
-            f"| {sharding.kind} | {seconds:.2f} | {rate / 1e9:.1f} | {rate / memcpy:.2f} | {(peak - before) / 1e6:.0f} |"
-        )
+        rate, extra = 4 * rows * width / seconds, (peak - before) / 1e6
+        print(f"| {sharding.kind} | {seconds:.2f} | {rate / 1e9:.1f} | {rate / memcpy:.2f} | {extra:.0f} |")
 
 
 def planning() -> None:

@@ -9,7 +9,7 @@ target_link_libraries(char_lm PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
 target_compile_definitions(char_lm PRIVATE RAMIE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(pipelined_training pipelined_training/main.cc)
-target_link_libraries(pipelined_training PRIVATE ramie::ramie fmt::fmt)
+target_link_libraries(pipelined_training PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
 
 add_executable(long_sequence long_sequence/main.cc)
 target_link_libraries(long_sequence PRIVATE ramie::ramie fmt::fmt)

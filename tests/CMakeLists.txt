@@ -7,7 +7,7 @@ add_library(test_support STATIC support/compare.cc support/op_cases.cc support/r
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ramie::ramie ramie_internal GTest::gmock GTest::gtest_main)
 
-foreach(folder base tree ir compiler backends array ops transforms backward io nn optim)
+foreach(folder base tree ir compiler backends array ops transforms backward io nn optim opencl)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_support)
@@ -15,6 +15,10 @@ foreach(folder base tree ir compiler backends array ops transforms backward io n
 endforeach()
 target_sources(io_test PRIVATE io/fuzz_readers.cc)
 target_compile_definitions(io_test PRIVATE RAMIE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+target_sources(opencl_test PRIVATE opencl/spy.cc)
+target_link_libraries(opencl_test PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+add_test(NAME without_opencl COMMAND opencl_test --gtest_also_run_disabled_tests --gtest_filter=*WithoutADriver*)
+set_tests_properties(without_opencl PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=${CMAKE_CURRENT_SOURCE_DIR}/fixtures)
 target_link_libraries(backends_test PRIVATE ramie_llvm)
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
 
@@ -49,6 +53,9 @@ target_link_libraries(runtime_test PRIVATE ramie_base ramie_tree ramie_ir ramie_
 add_test(NAME runtime COMMAND runtime_test --gtest_brief=1)
 
 add_test(NAME char_lm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_test.sh $<TARGET_FILE:char_lm>)
+add_test(NAME examples_on_opencl COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/on_opencl_test.sh
+  $<TARGET_FILE:char_lm> $<TARGET_FILE:pipelined_training>)
+set_tests_properties(examples_on_opencl PROPERTIES SKIP_RETURN_CODE 77)
 add_test(NAME char_lm_on_real_text
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_on_real_text_test.sh $<TARGET_FILE:char_lm>)
 set_tests_properties(char_lm_on_real_text PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)

@@ -9,15 +9,17 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Each includes only itself and those before it.
 LAYERS = [
-    "base", "tree", "ir", "runtime", "mpi", "compiler", "backends/cpu", "array", "ops", "transforms", "spmd",
-    "backward", "io", "nn", "optim", "embedding",
+    "base", "tree", "ir", "runtime", "mpi", "compiler", "backends/cpu", "backends/opencl", "array", "ops",
+    "transforms", "spmd", "backward", "io", "nn", "optim", "embedding", "tabular",
 ]  # fmt: skip
 
 # Beyond that order: only `array` picks a back end, and only a back end uses the compiler.
-ONLY_FROM = {"backends/cpu": {"array"}, "compiler": {"backends/cpu"}}
+ONLY_FROM = {"backends/cpu": {"array"}, "backends/opencl": {"array"}, "compiler": {"backends/cpu", "backends/opencl"}}
 
 # Public headers and their users see none of the layers, and none of these.
 PRIVATE_LIBRARIES = ("llvm", "oneapi")
+
+APPLICATIONS = {"apps": "tabular"}
 
 INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
 
@@ -29,20 +31,24 @@ def layer_of(path: str) -> str | None:
 def may_include(layer: str | None, header: str) -> bool:
     if header.startswith(PRIVATE_LIBRARIES):
         return layer == "backends/cpu"
+    if header.startswith(("CL/", "clblast")):
+        return layer == "backends/opencl"
     if header == "mpi.h":
         return layer in ("mpi", None)
     target = layer_of(header)
     if target is None or target == layer:
         return True
+    if layer == "tabular":  # It is an application of the public API, and so is the program around it.
+        return False
     return layer is not None and LAYERS.index(target) < LAYERS.index(layer) and layer in ONLY_FROM.get(target, LAYERS)
 
 
 def violations() -> Iterator[str]:
-    for folder in ("src", "include", "python", "examples", "bench"):
+    for folder in ("src", "apps", "include", "python", "examples", "bench"):
         for file in sorted((ROOT / folder).rglob("*")):
             if file.suffix not in (".h", ".cc"):
                 continue
-            layer = layer_of(str(file.relative_to(ROOT / folder))) if folder == "src" else None
+            layer = layer_of(str(file.relative_to(ROOT / folder))) if folder == "src" else APPLICATIONS.get(folder)
             if folder == "src" and layer is None:
                 yield f"{file.relative_to(ROOT)} is in no layer"
             for header in INCLUDE.findall(file.read_text()):

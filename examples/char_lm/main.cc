@@ -26,10 +26,12 @@ struct Options {
   std::optional<std::string> text, checkpoint;
   std::optional<int> steps;
   Sizes sizes;
+  std::string device = "cpu";
   int devices = 1;
   int batch = 12;
   int sample = 400;
   int seed = 0;
+  bool every_step = false;
 };
 
 /// All that a checkpoint holds.
@@ -57,20 +59,31 @@ Array losses(Transformer& model, const Array& tokens, const Array& starts) {
   return nn::softmax_cross_entropy_with_integer_labels(model(tokens[positions]), tokens[positions + 1]);
 }
 
+ramie::Device first_device(const Options& options) {
+  const std::vector<ramie::Device> found = ramie::local_devices(options.device);
+  if (found.empty()) throw std::runtime_error("there is no " + options.device + " device; install a driver");
+  return found[0];
+}
+
 /// Each device has its share of the windows.
 Array mean_loss(Transformer& model, const Array& tokens, const Array& starts) {
   return ramie::pmean(mean(losses(model, tokens, starts)), "batch");
 }
 
 void train(Training& training, const Corpus& corpus, const Options& options, const std::function<void()>& save) {
-  const Array tokens = ramie::array(corpus.training());
+  const bool on_mesh = options.device == "cpu";
+  Array tokens = ramie::array(corpus.training());
+  if (!on_mesh) std::tie(training, tokens) = device_put(std::pair{training, tokens}, first_device(options));
   const ramie::Mesh mesh = ramie::make_mesh({std::ssize(ramie::devices())}, "batch");
   if (options.batch % mesh.size() != 0)
     throw std::runtime_error(fmt::format("--batch must be a multiple of {}, the number of devices", mesh.size()));
   const auto shared_loss = nn::shard_map(mean_loss, {.mesh = mesh, .in_specs = {P(), P("batch")}});
+  const auto loss_of = [&](Transformer& model, const Array& starts) {
+    return on_mesh ? shared_loss(model, tokens, starts) : mean(losses(model, tokens, starts));
+  };
   const auto step = ramie::jit([&](Training now, const Array& total_steps) {
     const Array starts = random::randint(now.batches.next(), {options.batch}, 0, tokens.size() - options.sizes.context);
-    const auto [loss, grads] = nn::value_and_grad(shared_loss)(now.model, tokens, starts);
+    const auto [loss, grads] = nn::value_and_grad(loss_of)(now.model, starts);
     const auto [updates, state] = make_optimizer(total_steps).update(grads, now.optimizer, now.model);
     return std::pair{Training{optim::apply_updates(now.model, updates), state, std::move(now.batches), now.steps + 1},
                      loss};
@@ -79,7 +92,7 @@ void train(Training& training, const Corpus& corpus, const Options& options, con
   int done = training.steps.item<int>();
   const bool by_the_clock = !options.steps && !options.text && ramie::process_count() == 1;
   int total = options.steps.value_or(by_the_clock ? done + 2000 : 2000);
-  Progress progress(options.batch * options.sizes.context);
+  Progress progress(options.batch * options.sizes.context, options.every_step);
   for (Stopwatch unsaved; done < total;) {
     Array loss;
     std::tie(training, loss) = step(std::move(training), total);
@@ -152,7 +165,7 @@ void run(const Options& options) {
     fmt::print("resumed after step {}\n", training.steps.item<int>());
   }
   // Every device has all the weights, so the first process can do the rest alone, by its own clock.
-  const auto own = [](const auto& tree) { return ramie::device_put(tree, ramie::local_devices()[0]); };
+  const auto own = [&](const auto& tree) { return ramie::device_put(tree, first_device(options)); };
   train(training, corpus, options, [&] {
     if (options.checkpoint && ramie::process_index() == 0) ramie::io::save(*options.checkpoint, own(training), about);
   });
@@ -176,6 +189,7 @@ int main(int argc, char** argv) try {
   app.add_option("--checkpoint", options.checkpoint,
                  "A file to save training to, and to resume it from if it is there");
   app.option_defaults()->always_capture_default();
+  app.add_option("--device", options.device, "The kind of device")->check(CLI::IsMember({"cpu", "opencl"}));
   app.add_option("--devices", options.devices, "How many devices of each process share a batch")
       ->check(CLI::Range(1, 1024));
   app.add_option("--layers", options.sizes.layers)->check(positive);
@@ -185,10 +199,13 @@ int main(int argc, char** argv) try {
   app.add_option("--batch", options.batch)->check(positive);
   app.add_option("--sample", options.sample, "How many characters to write")->check(CLI::Range(0, 1 << 20));
   app.add_option("--seed", options.seed);
+  app.add_flag("--every-step", options.every_step, "Report the loss of every step");
   CLI11_PARSE(app, argc, argv);
   ramie::config::update("cpu_devices", options.devices);
   ramie::distributed::initialize();
   if (ramie::process_index() != 0) stdout = std::freopen("/dev/null", "w", stdout);
+  if (options.device != "cpu" && ramie::devices().size() > 1)
+    throw std::runtime_error("only CPU devices can share a batch");
   char_lm::run(options);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "char_lm: %s\n", error.what());

@@ -30,7 +30,7 @@ void Progress::step(int done, int total, float loss) {
     return;
   }
   pace_ = watch_.seconds() / (steps_ - 1);
-  if (done < total && (steps_ <= kSettled || watch_.seconds() < next_report_)) return;
+  if (!every_step_ && done < total && (steps_ <= kSettled || watch_.seconds() < next_report_)) return;
   fmt::print("step {:5}/{}  loss {:.4f}  {:.0f} tokens/s  {:.0f} s left\n", done, total, loss, tokens_per_step_ / pace_,
              (total - done) * pace_);
   std::fflush(stdout);

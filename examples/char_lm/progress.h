@@ -18,7 +18,7 @@ class Progress {
   /// By this many steps the pace is known.
   static constexpr int kSettled = 30;
 
-  explicit Progress(int tokens_per_step) : tokens_per_step_(tokens_per_step) {}
+  Progress(int tokens_per_step, bool every_step) : tokens_per_step_(tokens_per_step), every_step_(every_step) {}
 
   void step(int done, int total, float loss);
   int steps() const { return steps_; }
@@ -29,6 +29,7 @@ class Progress {
 
  private:
   int tokens_per_step_;
+  bool every_step_;
   Stopwatch watch_;
   int steps_ = 0;
   double pace_ = 0;

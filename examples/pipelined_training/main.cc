@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <ramie/ramie.h>
 
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
 #include <array>
 #include <cmath>
 #include <random>
@@ -19,17 +22,16 @@ constexpr std::int64_t kHidden = 64;
 constexpr int kSteps = 2000;
 constexpr float kRate = 0.05F;
 
-Buffer floats(const ramie::Shape& shape) { return {shape, ramie::float32}; }
-
 /// A value of the forward pass, and the gradient of the loss by it.
 struct Tensor {
-  explicit Tensor(const ramie::Shape& shape) : value(floats(shape)), grad(floats(shape)) {}
+  Tensor(const ramie::Shape& shape, ramie::Device on)
+      : value(shape, ramie::float32, on), grad(shape, ramie::float32, on) {}
   Buffer value, grad;
 };
 
 struct Batch {
-  Buffer x = floats({kRows, kFeatures});
-  Buffer y = floats({kRows, 1});
+  explicit Batch(ramie::Device on) : x({kRows, kFeatures}, ramie::float32, on), y({kRows, 1}, ramie::float32, on) {}
+  Buffer x, y;
 };
 
 /// Stands for a reader of files: it makes a batch in the host's own memory.
@@ -51,16 +53,14 @@ class Loader {
   std::vector<float> y_ = std::vector<float>(kRows);
 };
 
-}  // namespace
-
-int main() {
-  const Tensor w1({kFeatures, kHidden});
-  const Tensor bias({kHidden});
-  const Tensor w2({kHidden, 1});
-  const Tensor product({kRows, kHidden});
-  const Tensor hidden({kRows, kHidden});
-  const Tensor prediction({kRows, 1});
-  const Buffer loss = floats({});
+void train(ramie::Device device) {
+  const Tensor w1({kFeatures, kHidden}, device);
+  const Tensor bias({kHidden}, device);
+  const Tensor w2({kHidden, 1}, device);
+  const Tensor product({kRows, kHidden}, device);
+  const Tensor hidden({kRows, kHidden}, device);
+  const Tensor prediction({kRows, 1}, device);
+  const Buffer loss({}, ramie::float32, device);
   w1.value.write(0.3 * ramie::random::normal(ramie::random::key(1), w1.value.shape()));
   w2.value.write(0.1 * ramie::random::normal(ramie::random::key(2), w2.value.shape()));
 
@@ -77,7 +77,7 @@ int main() {
   });
 
   Loader loader;
-  const std::array<Batch, 2> batches;
+  const std::array batches = {Batch(device), Batch(device)};
   loader.upload(batches[0]);
   for (int step = 0; step <= kSteps; ++step) {
     const Batch& batch = batches[step % 2];
@@ -90,4 +90,19 @@ int main() {
     update();
     if (step % 500 == 0) fmt::print("step {:4}  loss {:.4f}\n", step, loss.read().item<float>());
   }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  std::string kind = "cpu";
+  CLI::App app("Trains a small network on two queues.");
+  app.add_option("--device", kind, "The kind of device")->check(CLI::IsMember({"cpu", "opencl"}));
+  CLI11_PARSE(app, argc, argv);
+  const std::vector<ramie::Device> found = ramie::devices(kind);
+  if (found.empty()) throw std::runtime_error("there is no " + kind + " device; install a driver");
+  train(found[0]);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "pipelined_training: %s\n", error.what());
+  return 1;
 }

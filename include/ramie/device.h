@@ -22,11 +22,13 @@ class Device {
   Device(detail::DeviceState& twin, int process) : state_(&twin), process_(process) {}
 
   std::string_view kind() const;
-  /// Among the devices of all processes.
+  /// Among the devices of its kind.
   int id() const;
   int process_index() const { return process_; }
   /// "cpu:0".
   std::string name() const;
+  /// What its driver calls it.
+  std::string model() const;
   /// Throws if the device is another process's.
   detail::DeviceState& state() const;
   detail::Seat seat() const;
@@ -38,7 +40,7 @@ class Device {
   int process_;
 };
 
-/// The devices of a kind, of all processes.
+/// The "cpu" devices of all processes, or this one's "opencl" devices, of which there are none without a driver.
 std::vector<Device> devices(std::string_view kind = "cpu", SourceLocation where = {});
 /// Those of this process. The first is where new arrays go.
 std::vector<Device> local_devices(std::string_view kind = "cpu", SourceLocation where = {});

@@ -6,3 +6,4 @@
 #include "ramie/nn.h"
 #include "ramie/optim.h"
 #include "ramie/spmd.h"
+#include "ramie/tabular.h"

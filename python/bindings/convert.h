@@ -127,6 +127,7 @@ void bind_ops(nb::module_& module);
 void bind_queues(nb::module_& module);
 void bind_remat(nb::module_& module);
 void bind_spmd(nb::module_& module);
+void bind_tabular(nb::module_& module);
 void bind_trees(nb::module_& module);
 void bind_transforms(nb::module_& module);
 

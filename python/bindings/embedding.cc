@@ -134,8 +134,8 @@ void bind_batches(nb::module_& m) {
         return fields_of(KeyedJagged(keys, values, {lengths, offsets, weights, capacity}));
       });
   define(
-      m, "shard_jagged", +[](Batch batch, Mesh mesh, bool is_local, At at) {
-        return fields_of(is_local ? batch.shard_local(mesh, at) : batch.shard(mesh, at));
+      m, "shard_jagged", +[](Batch batch, Mesh mesh, bool is_local, std::optional<int64_t> capacity, At at) {
+        return fields_of(is_local ? batch.shard_local(mesh, capacity, at) : batch.shard(mesh, capacity, at));
       });
 }
 
@@ -202,9 +202,10 @@ void bind_embedding(nb::module_& m) {
         return Tree::sequence({});
       });
   define_transform(
-      m, "load_with_tables", +[](At at, Path folder, const Tree& like, bool mapped) {
-        return detail::load_with_tables(folder, like, {mapped}, at);
+      m, "load_with_tables", +[](At at, Path folder, const Tree& like, bool mapped, bool grow) {
+        return detail::load_with_tables(folder, like, {mapped, grow}, at);
       });
+  define(m, "load_arrays_beside_tables", load_arrays);
   define(m, "load_tables_metadata", load_metadata);
 }
 

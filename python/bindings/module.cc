@@ -62,6 +62,7 @@ void bind_devices(nb::module_& module) {
       .def_prop_ro("id", &Device::id)
       .def_prop_ro("process_index", &Device::process_index)
       .def_prop_ro("platform", &Device::kind)
+      .def_prop_ro("device_kind", &Device::model)
       .def(
           "__eq__", [](Device a, Device b) { return a == b; }, nb::is_operator())
       .def("__hash__", &Device::id)
@@ -109,6 +110,7 @@ NB_MODULE(_core, module) {
   bind_layers(module);
   bind_optim(module);
   bind_embedding(module);
+  bind_tabular(module);
   module.def("print_with", print_with);
   module.def("update_setting", [](const std::string& name, const ramie::config::Value& value) {
     ramie::config::update(name, value, user_line());

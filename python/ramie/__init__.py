@@ -19,6 +19,7 @@ from ramie import (
     random,
     scipy,
     sharding,
+    tabular,
     tree,
     tree_util,
     typing,
@@ -56,5 +57,6 @@ __all__ = [
     "jacobian", "jacrev", "jit", "jvp", "lax", "linearize", "local_device_count", "local_devices",
     "make_array_from_callback", "make_array_from_process_local_data", "make_jaxpr", "make_mesh", "nn", "numpy", "optim",
     "pmap", "process_count", "process_index", "profile", "queue", "random", "record_event", "remat", "saved_residuals",
-    "scipy", "shard_map", "sharding", "tree", "tree_util", "typing", "value_and_grad", "vjp", "vmap", "wait_event",
+    "scipy", "shard_map", "sharding", "tabular", "tree", "tree_util", "typing", "value_and_grad", "vjp", "vmap",
+    "wait_event",
 ]  # fmt: skip

@@ -92,7 +92,10 @@ Array Buffer::read(SourceLocation where) const {
   if (innermost) fail<TracerError>("a buffer has no value while jit traces; use it as an operand");
   StoragePtr target = Site({&cell_, 1}).allocate(type_of(cell_).bytes());
   const auto settled = storage_of(cell_)->settle();
-  std::memcpy(target->memory()->data(), storage_of(cell_)->read(), type_of(cell_).bytes());
+  DeviceState& device = target->device();
+  device.backend().copy(target->memory()->data(), storage_of(cell_)->memory()->data(), type_of(cell_).bytes(),
+                        device.transfer_queue().id());
+  device.backend().wait(Backend::Awaited::everything, device.transfer_queue().id());
   return make_stored(Type(type_of(cell_)), std::move(target));
 }
 

@@ -5,6 +5,7 @@
 #include "array/sharded.h"
 #include "array/trace.h"
 #include "backends/cpu/backend.h"
+#include "backends/opencl/backend.h"
 #include "base/settings.h"
 #include "ramie/device.h"
 #include "runtime/job.h"
@@ -12,6 +13,32 @@
 
 namespace ramie {
 namespace detail {
+namespace {
+
+std::atomic<bool> has_listed_opencl = false;
+
+const std::vector<Device>& opencl_devices() {
+  static const auto* const all = [] {
+    auto found = std::make_unique<std::vector<Device>>();
+    for (Backend* backend : opencl::make_backends(cpu::code_generator()))
+      found->emplace_back(*new DeviceState(*backend, static_cast<int>(found->size()), cpu::backend()));
+    return found.release();
+  }();
+  has_listed_opencl = true;
+  return *all;
+}
+
+/// On the literal's own element, which only the host can read.
+StoragePtr storage_of_literal(const Array& x, const Literal& literal, DeviceState& place) {
+  auto memory = make_recycled<Lease>(&literal.element.bits, type_of(x).bytes(), ArrayAccess::handle(x));
+  return make_recycled<Storage>(place.is_accelerator() ? place.place(MemoryKind::host) : place, std::move(memory));
+}
+
+}  // namespace
+
+std::vector<Device> devices_in_use() {
+  return has_listed_opencl ? concat(local_devices(), opencl_devices()) : local_devices();
+}
 
 DeviceState& cpu_device(int id) {
   static auto* const mutex = new std::mutex;
@@ -60,16 +87,16 @@ StoragePtr Site::allocate(size_t bytes) const {
 StoragePtr Site::fetch(const Array& x) const {
   const ArrayData& data = data_of(x);
   if (!data.literal) return &storage_of(x)->device() == device ? storage_of(x) : copy_of(x);
-  auto memory = make_recycled<Lease>(&data.literal->element.bits, data.type.bytes(), ArrayAccess::handle(x));
-  return make_recycled<Storage>(*device, std::move(memory));
+  return device->is_accelerator() ? copy_of(x) : storage_of_literal(x, *data.literal, *device);
 }
 
 StoragePtr Site::copy_of(const Array& x) const {
   if (type_of(x).tables) {  // The memory of a handle owns what it points to.
-    storage_of(x)->read();
+    storage_of(x)->wait();
     return make_recycled<Storage>(*device, storage_of(x)->memory());
   }
-  const StoragePtr source = data_of(x).literal ? fetch(x) : storage_of(x);
+  const auto& literal = data_of(x).literal;
+  const StoragePtr source = literal ? storage_of_literal(x, *literal, *device) : storage_of(x);
   StoragePtr target = allocate(type_of(x).bytes());
   copy(*source, *target);
   return target;
@@ -90,7 +117,7 @@ Array device_put(const Array& x, Device device, SourceLocation where) {
 
 void block_until_ready(const Array& x, SourceLocation where) {
   const Scope scope("block_until_ready", where);
-  for (const StoragePtr& shard : data_of(x).shards) shard->read();
+  for (const StoragePtr& shard : data_of(x).shards) shard->wait();
 }
 
 }  // namespace detail
@@ -100,9 +127,14 @@ using namespace detail;
 Device::Device(DeviceState& state) : Device(state, detail::process_index()) {}
 
 std::string_view Device::kind() const { return state_->backend().kind(); }
-int Device::id() const { return global_id(seat()); }
-std::string Device::name() const { return name_of(seat()); }
-Seat Device::seat() const { return {process_, state_->id()}; }
+int Device::id() const { return state_->is_accelerator() ? state_->id() : global_id(seat()); }
+std::string Device::name() const { return state_->is_accelerator() ? state_->name() : name_of(seat()); }
+std::string Device::model() const { return state_->backend().model(); }
+
+Seat Device::seat() const {
+  if (state_->is_accelerator()) fail("a mesh is made of CPU devices, which {} is not", name());
+  return {process_, state_->id()};
+}
 
 DeviceState& Device::state() const {
   if (process_ != detail::process_index())
@@ -112,7 +144,8 @@ DeviceState& Device::state() const {
 
 std::vector<Device> devices(std::string_view kind, SourceLocation where) {
   const Scope scope("devices", where);
-  if (kind != "cpu") fail(R"(there is no kind of device called "{}"; the one kind is "cpu")", kind);
+  if (kind == "opencl") return opencl_devices();
+  if (kind != "cpu") fail(R"(there is no kind of device called "{}"; the kinds are "cpu" and "opencl")", kind);
   std::vector<Device> found;
   for (int process = 0; process < detail::process_count(); ++process) {
     for (int device = 0; device < settings().cpu_devices; ++device) found.push_back(device_at({process, device}));

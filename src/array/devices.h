@@ -7,6 +7,8 @@ namespace ramie::detail {
 DeviceState& cpu_device(int id);
 DeviceState& default_device();
 Device device_at(Seat seat);
+/// This process's devices that may have work. Asking starts no driver.
+std::vector<Device> devices_in_use();
 
 /// The one shard of a stored array. Throws for any other kind.
 const StoragePtr& storage_of(const Array& x);

@@ -27,7 +27,7 @@ void run_kernel(const Operation& op, DeviceState& place, Tensors& tensors, void*
   for (Tensor& tensor : tensors) {
     if (!tensor.data) tensor.data = *data++;
   }
-  launch({&op.primitive, 1}, place.memory(), queue_id, [&] { place.backend().run(op, tensors); });
+  launch({&op.primitive, 1}, place.memory(), queue_id, [&] { place.backend().run(op, tensors, queue_id); });
 }
 
 /// A kernel that owns copies of the types and literals that the tensors point to.
@@ -65,6 +65,10 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
     StoragePtr shared = site.fetch(operands[0]);
     shared->memory();  // Throws if it was donated.
     return finished(std::move(shared));
+  }
+  if (site.device->is_accelerator()) {  // It has no precompiled kernels.
+    const Arrays results = run_compiled(op, operands);
+    return results.empty() ? Array() : finished(storage_of(results[0]));
   }
 
   Job job;

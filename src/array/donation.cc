@@ -45,7 +45,7 @@ void Donation::make() {
     }
     x = ArrayAccess::wrap(std::move(data));
   }
-  gifts_.clear();  // Or the arguments would not be the only handles.
+  gifts_ = {};  // Or the arguments would not be the only handles.
 }
 
 void require_tables_given_up(const Program& program, const Arrays& captured, const Arrays& arguments,

@@ -60,7 +60,7 @@ bool can_write_into(const Storage& buffer, const Job& job, const Plan& plan) {
 std::shared_ptr<const Executable> compile_once(const ProgramPtr& program, size_t separate, int64_t threads,
                                                Backend& backend) {
   static auto* const cache = new Cache<CompileKey, std::shared_ptr<const Executable>, HashCompileKey>(256);
-  return program->derived(fmt::format("{} {} {}", backend.kind(), separate, threads), [&] {
+  return program->derived(fmt::format("{} {} {}", static_cast<const void*>(&backend), separate, threads), [&] {
     return cache->get({program, separate, threads, &backend}, [&] {
       record_count(&Recording::compiles);
       return backend.compile(*program, separate, threads);
@@ -68,13 +68,17 @@ std::shared_ptr<const Executable> compile_once(const ProgramPtr& program, size_t
   });
 }
 
-const std::shared_ptr<const Executable>& Callable::compiled(Backend& backend) const {
+const std::shared_ptr<const Executable>& Callable::compiled() const {
   if (!is_compiled_.load(std::memory_order_acquire)) {
     const std::lock_guard lock(compiling_);
-    if (!executable_) executable_ = compile_once(program_, separate_, settings().threads, backend);
+    if (!executable_) executable_ = compile_once(program_, separate_, settings().threads, default_device().backend());
     is_compiled_.store(true, std::memory_order_release);
   }
   return executable_;
+}
+
+std::shared_ptr<const Executable> Callable::compiled_for(const DeviceState& accelerator) const {
+  return compile_once(program_, separate_, settings().threads, accelerator.backend());
 }
 
 bool Callable::is_on_mesh(const Arrays& captured, const Arrays& arguments) const {
@@ -82,8 +86,13 @@ bool Callable::is_on_mesh(const Arrays& captured, const Arrays& arguments) const
 }
 
 std::shared_ptr<const Executable> Callable::executable_for(const Arrays& captured, const Arrays& arguments) const {
-  return is_on_mesh(captured, arguments) ? on_meshes_.executable_for(program_, captured, arguments)
-                                         : compiled(default_device().backend());
+  if (is_on_mesh(captured, arguments)) return on_meshes_.executable_for(program_, captured, arguments);
+  for (const Array& x : concat(captured, arguments)) {
+    const auto& shards = data_of(x).shards;  // A placeholder has none.
+    const DeviceState& device = shards.empty() ? default_device() : shards[0]->device().place(MemoryKind::device);
+    if (device.is_accelerator()) return compiled_for(device);
+  }
+  return compiled();
 }
 
 Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mask& donated,
@@ -109,7 +118,8 @@ Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const
   site.include(arguments);
   for (const Array& target : targets) site.include({&target, target.defined()});
   DeviceState& device = *site.device;
-  const std::shared_ptr<const Executable>& executable = compiled(device.backend());
+  const std::shared_ptr<const Executable> on_accelerator = device.is_accelerator() ? compiled_for(device) : nullptr;
+  const std::shared_ptr<const Executable>& executable = on_accelerator ? on_accelerator : compiled();
 
   const Program& program = *program_;
   const Plan& plan = executable->plan;

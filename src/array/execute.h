@@ -27,7 +27,9 @@ class Callable {
                     const Arrays& targets = {}) const;
 
  private:
-  const std::shared_ptr<const Executable>& compiled(Backend& backend) const;
+  /// For a CPU. That of an accelerator is kept by the program.
+  const std::shared_ptr<const Executable>& compiled() const;
+  std::shared_ptr<const Executable> compiled_for(const DeviceState& accelerator) const;
   bool is_on_mesh(const Arrays& captured, const Arrays& arguments) const;
   Arrays call_on_device(const Arrays& captured, Arrays& arguments, const Arrays& targets) const;
 

@@ -148,6 +148,9 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const 
       fail("{} are not on the mesh that this call runs on; make them with it", type_name(*inputs[i]));
     const Array whole = is_there ? Array() : assembled(*inputs[i]);
     if (!is_there) shared[i] = data_of(whole).literal ? Site({}).fetch(whole) : storage_of(whole);
+    if (!is_there && shared[i]->device().is_accelerator())
+      fail("{} is on {}, and this call runs on a mesh; move it with device_put", type_name(whole),
+           shared[i]->device().name());
     if (!compiled.digest) continue;
     kernel.digests.push_back(is_there ? 0 : digest_of_elements(whole));
     kernel.types.push_back(type_of(*inputs[i]));

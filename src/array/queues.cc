@@ -1,3 +1,4 @@
+#include "array/devices.h"
 #include "array/trace.h"
 #include "ramie/queue.h"
 
@@ -11,7 +12,7 @@ std::vector<Queue*> queues_of(int id, std::optional<Device> device) {
   const QueueScope checked(id);
   if (Trace::current()) fail("a traced function cannot use events, since its work is queued later; call this outside");
   std::vector<Queue*> queues;
-  for (const Device each : device ? std::vector{*device} : local_devices()) {
+  for (const Device each : device ? std::vector{*device} : devices_in_use()) {
     for (const MemoryKind place : {MemoryKind::device, MemoryKind::host})
       queues.push_back(&each.state().place(place).queue());
   }

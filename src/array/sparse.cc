@@ -6,8 +6,8 @@
 namespace ramie::detail {
 
 Array combine_gradients(const TablesData& tables, const Array& factor, const Arrays& gradients) {
-  return bind_all({Primitive::table_combine, attr::OnTables{&tables}},
-                  concat(Arrays{convert(factor, {float32, false})}, gradients))[0];
+  const attr::OnTables how{.tables = &tables, .factor_varies = !!type_of(factor).varying()};
+  return bind_all({Primitive::table_combine, how}, concat(Arrays{convert(factor, {float32, false})}, gradients))[0];
 }
 
 Array on_gradients(const Operation& op, std::span<const Array> operands) {

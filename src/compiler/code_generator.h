@@ -14,12 +14,15 @@ struct Machine {
   int64_t vector_bytes;
   int64_t tile_bytes;     ///< Of a row in the widest register tile of a matrix product.
   bool multiplies_pairs;  ///< Whether one instruction adds multiply_pairs to a sum.
+  /// For an accelerator, the most buffers that a kernel can be given. The rest then describes its host.
+  std::optional<size_t> accelerator_buffers = {};
 };
 
 /// The source of one generated function. Equal ones, and only those, have equal text.
 struct Code {
   std::variant<Kernel, Routine> source;
   std::string text;
+  bool is_for_accelerator = false;
 };
 
 /// What a back end gives the compiler.

@@ -10,6 +10,7 @@
 #include "compiler/budget/budget.h"
 #include "compiler/lowering.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/rewriter.h"
 #include "ir/prune.h"
 
 namespace ramie::detail {
@@ -25,6 +26,16 @@ ProgramPtr on_any(const Program& program, const Machine& /*machine*/) {
   return Run(program);
 }
 
+/// A pass that suits a processor's caches and vectors. Beside an accelerator it is for the host regions alone.
+template <ProgramPtr (*Run)(const Program&, const Machine&)>
+ProgramPtr on_cpu(const Program& program, const Machine& machine) {
+  if (!machine.accelerator_buffers) return Run(program, machine);
+  return Rewriter::rewrite(program, [&](Rewriter& r, Operation op, const Vars& operands) {
+    if (op.primitive == Primitive::compute_on) op.programs[0] = Run(op.program(), machine);
+    return r.keep(op, operands);
+  });
+}
+
 ProgramPtr clean_up(const Program& program) { return prune(*simplify(program)); }
 
 // clang-format off
@@ -38,19 +49,20 @@ constexpr Pass kPasses[] = {
     {"simplify", on_any<clean_up>},
     {"factor_sums", on_any<factor_sums>},
     {"expand_small_products", on_any<expand_small_products>},
-    {"pair_halves", pair_halves},
+    {"pair_halves", on_cpu<pair_halves>},
     {"delay_updates", on_any<delay_updates>},
     {"hoist_invariants", on_any<hoist_invariants>},
     {"simplify", on_any<clean_up>},
     {"fuse_multiply_adds", on_any<fuse_multiply_adds>},
-    {"tile_rows", tile_rows},
+    {"tile_rows", on_cpu<tile_rows>},
     {"simplify", on_any<clean_up>},
     {"move_long_axes_last", on_any<move_long_axes_last>},
     {"simplify", on_any<clean_up>},
-    {"pack_factors", pack_factors},
+    {"pack_factors", on_cpu<pack_factors>},
     {"hoist_invariants", on_any<hoist_invariants>},
     {"block_reductions", on_any<block_reductions>},
     {"simplify", on_any<clean_up>},
+    {"update_tables_last", on_any<update_tables_last>},
     {"remove_barriers", on_any<remove_barriers>},
 };
 // clang-format on

@@ -27,8 +27,12 @@ bool is_matrix_layout(const Shape& shape, const Shape& strides) {
 
 class Fuser final : public ElementSource {
  public:
-  explicit Fuser(const Program& program)
-      : program_(program), flow_(program), requests_(program.var_count()), first_read_(program.var_count(), kNever) {}
+  Fuser(const Program& program, size_t most_terms)
+      : program_(program),
+        most_terms_(most_terms),
+        flow_(program),
+        requests_(program.var_count()),
+        first_read_(program.var_count(), kNever) {}
 
   Schedule run() {
     Schedule schedule;
@@ -80,7 +84,7 @@ class Fuser final : public ElementSource {
     if (node.op.primitive == Primitive::materialize) return false;
     int64_t evaluations = 0;
     for (const Request& request : requests_[value]) {
-      if (request.group->term_count() > kMostTerms || request.group->only_loads) return false;
+      if (request.group->term_count() > most_terms_ || request.group->only_loads) return false;
       evaluations += request.group->turns_within(request.term, program_.type(value).shape);
     }
     const int64_t size = program_.type(value).size();
@@ -95,7 +99,7 @@ class Fuser final : public ElementSource {
 
   /// Whether the group could store the value in time for all that read it, which it does not itself do from memory.
   bool could_store(const Group& group, Var value) const {
-    return group.term_count() <= kMostTerms && !group.only_loads && group.order() < first_read_[value] &&
+    return group.term_count() <= most_terms_ && !group.only_loads && group.order() < first_read_[value] &&
            std::ranges::all_of(
                requests_[value],
                [&](const Request& request) {
@@ -203,6 +207,7 @@ class Fuser final : public ElementSource {
   }
 
   const Program& program_;
+  size_t most_terms_;
   const Dataflow flow_;
   size_t order_ = 0;
   std::vector<std::vector<Request>> requests_;
@@ -213,6 +218,9 @@ class Fuser final : public ElementSource {
 
 }  // namespace
 
-Schedule fuse(const Program& program) { return Fuser(program).run(); }
+Schedule fuse(const Program& program, std::optional<size_t> most_buffers) {
+  constexpr size_t kTermsOfOneNode = 8;  // Each buffer takes a term, and a kernel can pass its limit by so many.
+  return Fuser(program, std::min(kMostTerms, most_buffers.value_or(SIZE_MAX) - kTermsOfOneNode)).run();
+}
 
 }  // namespace ramie::detail

@@ -10,6 +10,6 @@ namespace ramie::detail {
 ///   e = exp x; s = reduce e; y = e / broadcast(s)
 ///
 /// becomes one kernel that stores e while it adds it up, and one that divides.
-Schedule fuse(const Program& program);
+Schedule fuse(const Program& program, std::optional<size_t> most_buffers = {});
 
 }  // namespace ramie::detail

@@ -8,6 +8,7 @@
 #include "compiler/fusion.h"
 #include "compiler/memory_planner.h"
 #include "compiler/overlap_reductions.h"
+#include "compiler/overlap_regions.h"
 #include "compiler/report_memory.h"
 #include "compiler/split_at_borders.h"
 #include "compiler/stream_slices.h"
@@ -47,7 +48,8 @@ double repeats_of(const Operation& op) {
 
 class Lowering {
  public:
-  explicit Lowering(int64_t threads) : threads_(threads) {}
+  explicit Lowering(const Machine& machine)
+      : threads_(machine.threads), accelerator_buffers_(machine.accelerator_buffers) {}
 
   Lowered run(const Program& program) {
     Planned whole = plan_for(program, {.shares_results = true});
@@ -68,7 +70,8 @@ class Lowering {
   using Nested = std::variant<Routine, Step::Control>;
 
   Planned plan_for(const Program& program, const Interface& interface) {
-    Schedule schedule = fuse(program);
+    Schedule schedule = fuse(program, accelerator_buffers_);
+    if (accelerator_buffers_) overlap_regions(program, schedule);
     overlap_reductions(schedule);
     std::vector<Footprint> sizes(program.var_count());
     for (Var var = 0; var < program.var_count(); ++var)
@@ -77,7 +80,7 @@ class Lowering {
     std::map<const Node*, Nested> nested;
     for (Task& task : schedule.tasks) {
       if (!task.node || !is_higher_order(task.node->op.primitive)) continue;
-      std::optional<Routine> routine = Routine::of(*task.node);
+      std::optional<Routine> routine = accelerator_buffers_ ? std::nullopt : Routine::of(*task.node);
       nested.emplace(task.node, routine ? Nested(*std::move(routine)) : control_for(task, sizes));
     }
 
@@ -90,7 +93,7 @@ class Lowering {
       for (const Var value : concat(task.reads, task.writes)) step.buffers.push_back(memory.buffer_of(value));
       if (task.kernel) {
         const bool is_product = std::ranges::count(step.ops, Primitive::matmul) > 0;
-        for (const Kernel& piece : split_at_borders(*task.kernel)) {
+        for (const Kernel& piece : accelerator_buffers_ ? std::vector{*task.kernel} : split_at_borders(*task.kernel)) {
           cost += static_cast<double>(product(piece.extents)) * static_cast<double>(piece.cost()) /
                   (is_product ? kProductGain : 1);
           plan.steps.push_back({Step::Generated{function_for(piece)}, step.buffers, step.ops});
@@ -128,6 +131,9 @@ class Lowering {
     for (size_t i = 0; i < memory.results.size(); ++i) {
       if (program.type(program.outputs()[i]).tables) plan.handles.push_back(memory.results[i]);
     }
+    for (size_t i = 0; i < plan.inputs; ++i) {
+      if (program.type(program.inputs()[i]).tables) plan.handle_inputs.push_back(i);
+    }
     return {std::move(plan), std::move(memory.results), std::move(memory.slices_in_place)};
   }
 
@@ -152,6 +158,8 @@ class Lowering {
       op.programs = {without_moves.program};
       streamed = std::move(without_moves.arguments);
     }
+    const std::optional<size_t> outside = accelerator_buffers_;
+    if (op.primitive == Primitive::compute_on) accelerator_buffers_.reset();
     for (const ProgramPtr& inner : op.programs) {
       Planned planned = plan_for(*inner, &inner == &op.programs.back() ? body : Interface{});
       control.plans.push_back(std::move(planned.plan));
@@ -160,6 +168,7 @@ class Lowering {
           task.in_place.emplace_back(task.reads[input], task.writes[output]);
       }
     }
+    accelerator_buffers_ = outside;
     size_t on_device = control.workers * std::ranges::max_element(control.plans, {}, &Plan::arena_bytes)->arena_bytes;
     size_t on_host = std::ranges::max_element(control.plans, {}, &Plan::host_arena_bytes)->host_arena_bytes;
     if (op.primitive == Primitive::compute_on) std::swap(on_device, on_host);
@@ -176,21 +185,23 @@ class Lowering {
   }
 
   size_t function_for(const auto& source) {
-    const auto [entry, is_new] = functions_.try_emplace(source.to_string(), functions_.size());
+    const auto [entry, is_new] = functions_.try_emplace(
+        (accelerator_buffers_ ? "  on the accelerator\n" : "") + source.to_string(), functions_.size());
     if (is_new) {
       lowered_.executable.listing += fmt::format("kernel{}\n{}", entry->second, entry->first);
-      lowered_.codes.push_back({source, entry->first});
+      lowered_.codes.push_back({source, entry->first, accelerator_buffers_.has_value()});
     }
     return entry->second;
   }
 
   int64_t threads_;
+  std::optional<size_t> accelerator_buffers_;  ///< Nothing within a host region.
   Lowered lowered_;
   std::unordered_map<std::string, size_t> functions_;
 };
 
 }  // namespace
 
-Lowered lower(const Program& program, const Machine& machine) { return Lowering(machine.threads).run(program); }
+Lowered lower(const Program& program, const Machine& machine) { return Lowering(machine).run(program); }
 
 }  // namespace ramie::detail

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <deque>
+
 #include "array/slots.h"
 #include "array/sparse.h"
 #include "embedding/config.h"
@@ -67,13 +69,14 @@ class SavedTables {
   SavedTables(const fs::path& folder, const Manifest& manifest, const std::string& path)
       : folder_(folder), manifest_(manifest), path_(path), saved_(manifest.collections.at(path)) {}
 
-  Stores load(const TablesData& like, bool mapped) {
+  Stores load(const TablesData& like, const embedding::LoadOptions& options) {
+    const bool mapped = options.mapped;
     if (saved_.tables.size() != like.tables.size())
       refuse(fmt::format("it has {} tables, and the tree {}", saved_.tables.size(), like.tables.size()));
     embedding::Plan same_blocks;
     std::vector<std::pair<size_t, TableData>> stored;
     for (const TableData& table : like.tables) {
-      embedding::Sharding sharding = stored.emplace_back(find(table)).second.sharding;
+      embedding::Sharding sharding = stored.emplace_back(find(table, options.grow && !mapped)).second.sharding;
       for (int64_t& device : sharding.devices) device %= like.devices();
       same_blocks.emplace(table.config.name, sharding);
     }
@@ -92,11 +95,14 @@ class SavedTables {
   }
 
   /// Its position there, and its blocks.
-  std::pair<size_t, TableData> find(const TableData& wanted) const try {
+  std::pair<size_t, TableData> find(const TableData& wanted, bool may_grow) const try {
     const std::string& name = wanted.config.name;
     const auto found = std::ranges::find_if(saved_.tables, [&](const Json& table) { return table.at("name") == name; });
     if (found == saved_.tables.end()) refuse(fmt::format(R"(it has no table "{}")", name));
-    const Json expected = to_json(wanted);
+    embedding::Table config = wanted.config;
+    if (may_grow && !config.hashed) config.rows = std::clamp<int64_t>(found->at("rows"), 1, config.rows);
+    Json expected = to_json(wanted);
+    expected["rows"] = config.rows;
     for (const char* key : {"rows", "width", "dtype", "hash"}) {
       if (found->at(key) != expected[key])
         refuse(fmt::format(R"(the {} of "{}" is {:.40} there, but {} in the tree)", key, name, found->at(key).dump(),
@@ -107,8 +113,7 @@ class SavedTables {
       refuse(fmt::format(R"("{}" has the state of {:.40} there, but needs that of {})", name,
                          found->at("optimizer").dump(), expected["optimizer"].dump()));
     const Shape hosts(std::max<size_t>(saved_.writers.size(), 1), 0);
-    return {found - saved_.tables.begin(),
-            TableData(wanted.config, resolved(sharding_from(found->at("plan")), name, hosts))};
+    return {found - saved_.tables.begin(), TableData(config, resolved(sharding_from(found->at("plan")), name, hosts))};
   } catch (const Json::exception& error) {
     refuse(fmt::format("its manifest is damaged: {}", error.what()));
   }
@@ -172,14 +177,17 @@ void save_with_tables(const fs::path& folder, const Tree& tree, const io::Metada
   };
   Manifest manifest{new_generation(), metadata};
   if (parts.together) manifest.generation = JointCall(digest_of("save tables")).gather(manifest.generation)[0];
-  together("write", [&] {
+  Descriptor turn;
+  together("begin", [&] {
     if (std::error_code error; fs::create_directories(folder, error), error)
       fail<io::FileError>("cannot save {}: {}", folder.string(), error.message());
-    std::vector<OpenTables> open;
+    if (is_first) turn = lock_folder(folder);  // Or another save's commit would remove this one's files.
+  });
+  together("write", [&] {
+    std::deque<OpenTables> open;
     NamedArrays own;
     for (const auto& [path, handle] : parts.tables) {
-      if (std::ranges::count_if(parts.tables,
-                                [&, &x = handle](const auto& other) { return is_same(other.second, x); }) > 1)
+      if (std::ranges::any_of(open, [&, &x = handle](const OpenTables& other) { return other.holds(x); }))
         fail("the tables at {} are in the tree twice", path);
       manifest.collections[path] = add_blocks(path, open.emplace_back(handle), parts.together, own);
     }
@@ -207,15 +215,20 @@ Tree load_with_tables(const fs::path& folder, Tree like, const embedding::LoadOp
   const Scope scope("embedding::load", where);
   const Parts parts(like);
   NamedArrays loaded;
+  std::string generation;
   all_or_none<io::FileError>(parts.together, "load tables", [&] {
     const Manifest manifest = Manifest::read(folder);
+    generation = manifest.generation;
     if (names_in(manifest.collections) != names_in(parts.tables))
       fail<io::FileError>("cannot load {}: it has tables at {}, but the tree at {}", folder.string(),
                           names_in(manifest.collections), names_in(parts.tables));
     loaded = unflatten<NamedArrays>(load(manifest.file(folder, -1), flatten(parts.arrays), where));
     for (const auto& [path, handle] : parts.tables)
-      loaded[path] = handle_to(SavedTables(folder, manifest, path).load(tables_of(handle), options.mapped));
+      loaded[path] = handle_to(SavedTables(folder, manifest, path).load(tables_of(handle), options));
   });
+  if (parts.together &&
+      std::ranges::count(JointCall(digest_of("loaded")).gather(generation), generation) != process_count())
+    fail<io::FileError>("cannot load {}: the processes see different checkpoints there", folder.string());
   std::ranges::transform(like.structure.paths(), like.leaves.begin(),
                          [&](const std::string& path) { return loaded.at(path); });
   return like;
@@ -226,4 +239,9 @@ Tree load_with_tables(const fs::path& folder, Tree like, const embedding::LoadOp
 ramie::io::Metadata ramie::embedding::load_metadata(const std::filesystem::path& folder, SourceLocation where) {
   const detail::Scope scope("embedding::load_metadata", where);
   return detail::Manifest::read(folder).metadata;
+}
+
+ramie::NamedArrays ramie::embedding::load_arrays(const std::filesystem::path& folder, SourceLocation where) {
+  const detail::Scope scope("embedding::load_arrays", where);
+  return io::load_arrays(detail::Manifest::read(folder).file(folder, -1), where);
 }

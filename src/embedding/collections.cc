@@ -114,7 +114,9 @@ std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const emb
                                                   SourceLocation where) {
   const Scope scope("reshard", where);
   const OpenTables open(handle);
-  const auto [stores, moved] = relocated(open, with_plan(open.type(), plan), true);
+  const TablesData* next = nullptr;
+  all_or_none(spans_processes(open.type()), "check a plan", [&] { next = &with_plan(open.type(), plan); });
+  const auto [stores, moved] = relocated(open, *next, true);
   return {handle_to(stores), moved};
 }
 

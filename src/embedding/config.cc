@@ -48,6 +48,17 @@ size_t position_of(const TablesData& tables, const std::string& name) {
   return found - tables.tables.begin();
 }
 
+void require_sound_types(const embedding::KeyedJagged& batch) {
+  const Shape& shape = batch.values.shape();
+  if (batch.keys.empty() || batch.values.dtype() != int64 || batch.offsets.dtype() != int64 || shape.empty() ||
+      shape.size() > 2 || shape.back() > INT32_MAX || batch.offsets.ndim() != batch.values.ndim() ||
+      batch.offsets.shape(-1) == 0 || (batch.offsets.shape(-1) - 1) % std::ssize(batch.keys) != 0 ||
+      (batch.weights && batch.weights->shape() != shape)) {
+    fail("{} values and {} offsets are no batch of {} keys; to split one over devices, use its shard",
+         type_name(batch.values), type_name(batch.offsets), batch.keys.size());
+  }
+}
+
 void check_tables(std::vector<Table>& tables) {
   if (tables.empty()) fail("needs at least one table");
   std::set<std::string> names;

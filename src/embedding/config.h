@@ -1,6 +1,7 @@
 #pragma once
 
 #include "array/array_data.h"
+#include "ramie/embedding/jagged.h"
 #include "ramie/embedding/planner.h"
 
 // Checks of what users say about tables, and the making of their type.
@@ -11,6 +12,9 @@ namespace ramie::detail {
 const TablesData& tables_of(const Array& handle);
 /// Throws if there is none of that name.
 size_t position_of(const TablesData& tables, const std::string& name);
+
+/// The fields of a batch are public, so it may no longer be as it was made.
+void require_sound_types(const embedding::KeyedJagged& batch);
 
 const char* name_of(embedding::Sharding::Kind kind);
 

@@ -6,6 +6,7 @@
 
 #include "array/trace.h"
 #include "base/cache.h"
+#include "embedding/config.h"
 #include "ops/promotion.h"
 #include "ramie/debug.h"
 #include "runtime/team/processes.h"
@@ -55,6 +56,7 @@ struct Part {
 };
 
 std::vector<Part> in_parts(const KeyedJagged& batch, int64_t count) {
+  require_sound_types(batch);
   if (batch.values.ndim() != 1) fail("the batch is sharded already");
   if (Trace::current()) fail("a traced function cannot share out a batch; pass it one that is");
   if (batch.batch_size() % count != 0) fail("{} samples do not divide among {} devices", batch.batch_size(), count);
@@ -80,14 +82,17 @@ int64_t longest(const std::vector<Part>& parts) {
 }
 
 /// The parts are those of this process's devices.
-KeyedJagged on_mesh(KeyedJagged batch, const Mesh& mesh, std::vector<Part> parts, SourceLocation where) {
+KeyedJagged on_mesh(KeyedJagged batch, const Mesh& mesh, std::vector<Part> parts, std::optional<int64_t> given,
+                    SourceLocation where) {
   const std::string kind = fmt::format("{} {} {}", batch.keys, parts[0].offsets.size(), mesh.size());
-  int64_t capacity = growing_capacity(kind, longest(parts));
+  int64_t most = longest(parts);
   if (mesh.data().spans_processes()) {
     for (const std::string& theirs :
-         JointCall(digest_of(kind) + batch.weights.has_value()).gather(std::to_string(capacity)))
-      capacity = growing_capacity(kind, std::stoll(theirs));
+         JointCall(digest_of(kind) + batch.weights.has_value() + 2 * given.value_or(0)).gather(std::to_string(most)))
+      most = std::max<int64_t>(most, std::stoll(theirs));
   }
+  if (given && *given < most) fail("a device has {} values, but the capacity is {}", most, *given);
+  const int64_t capacity = given ? *given : growing_capacity(kind, most);
   const auto stacked = [&]<class T>(std::vector<T> Part::* field, int64_t size) {
     return make_array_from_callback(
         {mesh.size(), size}, {mesh, P(mesh.axis_names())},
@@ -141,17 +146,17 @@ KeyedJagged::KeyedJagged(std::vector<std::string> names, const Operand& ids, con
   if (options.weights) weights = padded(astype(*options.weights, float32), room);
 }
 
-KeyedJagged KeyedJagged::shard(const Mesh& mesh, SourceLocation where) const {
+KeyedJagged KeyedJagged::shard(const Mesh& mesh, std::optional<int64_t> capacity, SourceLocation where) const {
   const Scope scope("KeyedJagged::shard", where);
   std::vector<Part> all = in_parts(*this, mesh.size());
   std::vector<Part> own;
   for (const int64_t position : mesh.data().own) own.push_back(std::move(all[position]));
-  return on_mesh(*this, mesh, std::move(own), where);
+  return on_mesh(*this, mesh, std::move(own), capacity, where);
 }
 
-KeyedJagged KeyedJagged::shard_local(const Mesh& mesh, SourceLocation where) const {
+KeyedJagged KeyedJagged::shard_local(const Mesh& mesh, std::optional<int64_t> capacity, SourceLocation where) const {
   const Scope scope("KeyedJagged::shard_local", where);
-  return on_mesh(*this, mesh, in_parts(*this, std::ssize(mesh.data().own)), where);
+  return on_mesh(*this, mesh, in_parts(*this, std::ssize(mesh.data().own)), capacity, where);
 }
 
 }  // namespace ramie::embedding

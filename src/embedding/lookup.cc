@@ -16,18 +16,6 @@ namespace {
 
 using embedding::KeyedJagged;
 
-/// The fields of a batch are public, so it may no longer be as it was made.
-void require_sound_types(const KeyedJagged& batch) {
-  const Shape& shape = batch.values.shape();
-  if (batch.keys.empty() || batch.values.dtype() != int64 || batch.offsets.dtype() != int64 || shape.empty() ||
-      shape.size() > 2 || shape.back() > INT32_MAX || batch.offsets.ndim() != batch.values.ndim() ||
-      batch.offsets.shape(-1) == 0 || (batch.offsets.shape(-1) - 1) % std::ssize(batch.keys) != 0 ||
-      (batch.weights && batch.weights->shape() != shape)) {
-    fail("{} values and {} offsets are no batch of {} keys; to split one over devices, use its shard",
-         type_name(batch.values), type_name(batch.offsets), batch.keys.size());
-  }
-}
-
 Shape keys_of_features(const TablesData& tables, const std::vector<std::string>& keys) {
   std::map<std::string_view, int64_t> positions;
   for (const std::string& key : keys) positions.emplace(key, positions.size());

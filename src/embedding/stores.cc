@@ -5,6 +5,13 @@
 #include "embedding/config.h"
 
 namespace ramie::detail {
+namespace {
+
+const TablesValue& value_in(const Storage& shard) {
+  return TablesValue::behind(*reinterpret_cast<const Handle*>(shard.read()));
+}
+
+}  // namespace
 
 Stores new_stores(const TablesData& tables, std::uint64_t seed, int64_t steps) {
   Stores stores;
@@ -46,10 +53,15 @@ OpenTables::OpenTables(const Array& handle) : handle_(handle) {
   if (Trace::current()) fail("this is for between steps, and a traced function cannot do it");
   if (!is_sharded(handle)) storage_of(handle);  // Throws for a placeholder, or a tracer that has leaked.
   for (const StoragePtr& shard : data_of(handle).shards) {
-    const TablesValue& value = TablesValue::behind(*reinterpret_cast<const Handle*>(shard->read()));
+    const TablesValue& value = value_in(*shard);
     locks_.push_back(value.lock<std::unique_lock>());
     stores.push_back(value.store);
   }
+}
+
+bool OpenTables::holds(const Array& handle) const {
+  return std::ranges::any_of(data_of(handle).shards,
+                             [&](const StoragePtr& shard) { return value_in(*shard).store == stores[0]; });
 }
 
 void OpenTables::consume() const {

@@ -23,6 +23,7 @@ class OpenTables {
   explicit OpenTables(const Array& handle);
 
   const TablesData& type() const { return stores.front()->tables; }
+  bool holds(const Array& handle) const;
   /// Ends the handle, and every other value that stood for the stores.
   void consume() const;
 

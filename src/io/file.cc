@@ -84,6 +84,14 @@ Array InputFile::array(size_t offset, Type type, bool big_endian) const {
   return make_stored(std::move(type), std::move(storage));
 }
 
+Descriptor lock_folder(const fs::path& folder) try {
+  Descriptor held(checked([&] { return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); }));
+  checked([&] { return flock(held.get(), LOCK_EX); });
+  return held;
+} catch (const std::system_error& error) {
+  fail<io::FileError>("cannot lock {}: {}", folder.string(), error.code().message());
+}
+
 std::shared_ptr<std::byte> InputFile::map() const {
   void* data = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_.get(), 0);
   if (data == MAP_FAILED) refuse("{}", last_error());

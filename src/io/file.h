@@ -23,6 +23,9 @@ class Descriptor {
   int fd_;
 };
 
+/// Waits until no one else holds the folder, and holds it while the result lives.
+Descriptor lock_folder(const std::filesystem::path& folder);
+
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);

@@ -78,8 +78,11 @@ bool Operation::uses_tables() const {
 }
 
 bool Operation::communicates() const {
-  if (is_on_tables(primitive))
-    return primitive != Primitive::table_combine && as<attr::OnTables>().tables->devices() > 1;
+  if (const auto* on = std::get_if<attr::OnTables>(&attributes)) {
+    const bool is_local =
+        primitive == Primitive::table_sum || (primitive == Primitive::table_combine && !on->factor_varies);
+    return !is_local && on->tables->devices() > 1;
+  }
   return is_collective(primitive) || std::ranges::any_of(executed_programs(), &Program::communicates);
 }
 

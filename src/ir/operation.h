@@ -203,9 +203,10 @@ struct Collective {
 /// A batch is three operands: int64 ids, int64 offsets, and float32 weights, which are a scalar if there are none. Each
 /// device brings its own, and holds the part of the tables, and of a gradient, that is for its blocks.
 ///   table_lookup(tables, batch) sums each bag's rows or, unpooled, gives the row of each id.
-///   table_gradient(cotangent, batch) is its transpose in the tables, summed over the devices, and
+///   table_gradient(cotangent, batch) is its transpose in the tables, and
 ///   table_dots(tables, batch, cotangent) that in the weights.
 ///   table_combine(factor, gradients...) is the float32 factor times the sum.
+///   table_sum(gradients) is what `partition` makes of all_reduce. It gives tables as they are.
 ///   table_norm(gradient) is the sum of its squares, and table_dense(gradient) one table's as an array.
 ///   table_update(tables, gradient, factor) applies the optimisers in place, with their rates times the factor.
 struct OnTables {
@@ -214,7 +215,9 @@ struct OnTables {
   int64_t key_count = 0;  ///< Of the batch.
   int64_t copies = 1;     ///< How many devices share out the ids of one batch.
   int64_t table = 0;
-  RAMIE_ATTRIBUTES(OnTables, tables, keys, key_count, copies, table);
+  bool factor_varies = false;
+  Shape summed = {};  ///< For each device in turn, equally many devices.
+  RAMIE_ATTRIBUTES(OnTables, tables, keys, key_count, copies, table, factor_varies, summed);
 };
 
 /// print(values...) and check(condition, values...). The values go between the pieces.

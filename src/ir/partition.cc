@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "ir/axis_map.h"
 #include "ir/prune.h"
+#include "ir/type_rules.h"
 
 namespace ramie::detail {
 namespace {
@@ -167,13 +168,21 @@ class Partitioner {
       fail("one compiled function cannot use meshes of {} and of {} devices", mesh_.size(), own->size());
     if (is_higher_order(primitive)) return visit_higher_order(node);
     if (is_effect(primitive)) return visit_effect(node);
-    // A gradient of tables is summed over the devices when it is made.
-    if (primitive == P::all_reduce && program_->type(node.inputs[0]).tables)
-      return define(node.outputs[0], nullptr, block(node.inputs[0], nullptr));
+    if (primitive == P::all_reduce && program_->type(node.inputs[0]).tables) return visit_sum_of_tables(node);
     if (!is_mesh_cast(primitive)) return visit_first_order(node);
     const Layout layout = primitive == P::vary ? nullptr : layout_of(node.op.as<attr::Blocks>().sharding);
     define(node.outputs[0], primitive == P::to_global ? layout : nullptr,
            block(node.inputs[0], primitive == P::to_local ? layout : nullptr));
+  }
+
+  void visit_sum_of_tables(const Node& node) {
+    const auto& how = node.op.as<attr::Collective>();
+    attr::OnTables sum{program_->type(node.inputs[0]).tables};
+    if (how.combiner != P::add && how.combiner != P::select) fail_not_dense(program_->type(node.inputs[0]));
+    for (int64_t device = 0; device < sum.tables->devices(); ++device)
+      sum.summed.append(head(how.peers.of(device), how.combiner == P::select ? 1 : how.peers.size()));
+    define(node.outputs[0], nullptr,
+           builder_.add({P::table_sum, sum}, {block(node.inputs[0], nullptr)}, node.where)[0]);
   }
 
   void visit_effect(const Node& node) {

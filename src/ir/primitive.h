@@ -36,7 +36,7 @@
   X(vary) X(to_local) X(to_global) X(across_batch) X(axis_index)                                            \
   X(all_reduce) X(all_gather) X(reduce_scatter) X(all_to_all) X(permute) X(ragged_all_to_all)               \
   X(table_combine) X(table_lookup) X(table_dots) X(table_gradient) X(table_norm) X(table_dense)             \
-  X(table_update)                                                                                           \
+  X(table_sum) X(table_update)                                                                              \
   X(print) X(check)                                                                                         \
   X(call) X(checkpoint) X(compute_on) X(cond) X(scan) X(while_loop) X(custom_jvp) X(custom_linear)
 // clang-format on

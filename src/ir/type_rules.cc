@@ -165,6 +165,7 @@ Type on_tables(Primitive primitive, const OperandTypes& operands, const attr::On
       return {float32, {tables.pooled ? (operands[2]->size() - 1) / how.key_count : operands[1]->size(), tables.width}};
     case Primitive::table_dots: return {float32, operands[1]->shape};
     case Primitive::table_norm: return {float32};
+    case Primitive::table_sum: return *operands[0];
     case Primitive::table_dense:
       return {float32, {tables.tables[how.table].config.rows, tables.tables[how.table].config.width}};
     default: return tables.handle();

@@ -1,12 +1,20 @@
 #include "runtime/backend.h"
 
+#include <cstring>
+
 #include "base/error.h"
 
 namespace ramie::detail {
 
 void Backend::run_on_tables(const Operation& /*op*/, const Tensors& /*tensors*/, const TableCall& /*call*/) {
-  fail(R"(a device of the kind {} holds no embedding tables; look them up under compute_on("host"))", kind());
+  internal_error("this kind of device holds no embedding tables");
 }
+
+void Backend::copy(void* target, const void* source, size_t bytes, int /*queue_id*/) {
+  if (target != source) std::memmove(target, source, bytes);
+}
+
+void Backend::clear(void* target, size_t bytes, int /*queue_id*/) { std::memset(target, 0, bytes); }
 
 int64_t estimate_cost(const Operation& op, const Tensors& tensors) {
   constexpr double kProductsPerOperation = 16;  // Matrix products run that much nearer the processor's peak.

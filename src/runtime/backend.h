@@ -8,6 +8,7 @@
 
 namespace ramie::detail {
 
+class CodeGenerator;
 struct Executable;
 struct TableCall;
 
@@ -27,15 +28,26 @@ struct Tensor {
 
 using Tensors = SmallVector<Tensor, 4>;
 
-/// What a kind of device provides.
+/// What a kind of device provides. On an accelerator, calls with a queue only start their work, in that queue's order.
 class Backend : public Allocator {
  public:
   virtual const char* kind() const = 0;
+  virtual std::string model() const { return kind(); }
 
-  /// Runs a first-order primitive by its precompiled kernel. `tensors` are the operands and then the result.
-  virtual void run(const Operation& op, const Tensors& tensors) = 0;
+  /// Runs a first-order primitive. `tensors` are the operands and then the result. An accelerator is given only the
+  /// primitives that the compiler does not fuse, and no effects.
+  virtual void run(const Operation& op, const Tensors& tensors, int queue_id) = 0;
 
-  /// The same for an operation on embedding tables, which not every kind of device holds.
+  /// Either address may be the host's.
+  virtual void copy(void* target, const void* source, size_t bytes, int queue_id);
+  virtual void clear(void* target, size_t bytes, int queue_id);
+
+  /// `transfers` are the copies to and from the host.
+  enum class Awaited : bool { transfers, everything };
+  /// Waits for what has been started, and throws if it failed.
+  virtual void wait(Awaited /*what*/, int /*queue_id*/) {}
+
+  /// Runs an operation on embedding tables, which no accelerator holds.
   virtual void run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call);
 
   /// The last `separate` results share their memory with no input and no other result. It is tuned for so many

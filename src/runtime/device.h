@@ -17,6 +17,7 @@ class DeviceState {
       : backend_(backend), id_(id), pool_(backend, MemoryKind::device), host_(new DeviceState(host_backend, *this)) {}
 
   Backend& backend() const { return backend_; }
+  bool is_accelerator() const { return backend_.is_accelerator; }
   int id() const { return id_; }
   std::string name() const { return owner_->backend_.kind() + (":" + std::to_string(id_)); }
   MemoryKind memory() const { return host_ ? MemoryKind::device : MemoryKind::host; }

@@ -1,7 +1,7 @@
 #include "runtime/executable.h"
 
-#include <cstring>
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "base/error.h"
@@ -19,9 +19,7 @@ namespace {
 
 using Pointers = SmallVector<void*, 32>;
 
-void copy_bytes(void* target, const void* source, size_t bytes) {
-  if (target != source) std::memcpy(target, source, bytes);
-}
+using Awaited = Backend::Awaited;
 
 struct Arenas {
   std::byte* device;
@@ -35,12 +33,15 @@ class Runner {
 
   void run(const Plan& plan, void* const* arguments, Arenas arenas) const {
     const size_t made_before = made_.size();
-    settings().guard_pages ? run_guarded(plan, arguments) : run_in(arenas, plan, arguments);
+    settings().guard_pages && !device_.is_accelerator() ? run_guarded(plan, arguments)
+                                                        : run_in(arenas, plan, arguments);
     if (made_.size() == made_before) return;
     Referents returned;
-    for (const size_t i : plan.handles)
-      share_referents({static_cast<const Handle*>(arguments[i]), plan.argument_bytes[i] / sizeof(std::uintptr_t)},
-                      returned);
+    for (const size_t i : plan.handles) {
+      std::vector<Handle> handles(plan.argument_bytes[i] / sizeof(std::uintptr_t));
+      download(device_, static_cast<void*>(handles.data()), arguments[i], plan.argument_bytes[i], queue_id_);
+      share_referents(handles, returned);
+    }
     made_.resize(made_before);
     made_.insert(made_.end(), returned.begin(), returned.end());
   }
@@ -57,6 +58,25 @@ class Runner {
 
   /// Within a host region, what its plan calls the device is the host.
   DeviceState& place(MemoryKind memory) const { return memory == MemoryKind::host ? device_.place(memory) : device_; }
+
+  void wait(Awaited what) const {
+    if (device_.is_accelerator()) device_.backend().wait(what, queue_id_);
+  }
+
+  /// A profile waits for each kernel of an accelerator, so as to time it.
+  void launch_here(std::span<const Primitive> ops, const auto& kernel) const {
+    launch(ops, device_.memory(), queue_id_, [&] {
+      kernel();
+      if (profiling()) wait(Awaited::everything);
+    });
+  }
+
+  template <class T>
+  T value_at(const void* address) const {
+    T value;
+    download(device_, &value, address, sizeof value, queue_id_);
+    return value;
+  }
 
   /// Gives each temporary memory of its own, since in an arena one's overrun is another's contents.
   void run_guarded(const Plan& plan, void* const* arguments) const {
@@ -75,14 +95,15 @@ class Runner {
       if (const auto* control = std::get_if<Step::Control>(&step.action)) {
         run_control(*control, buffers);
       } else if (const auto* copy = std::get_if<Step::Copy>(&step.action)) {
+        if (copy->source == MemoryKind::host && copy->target == MemoryKind::host) wait(Awaited::transfers);
         if (buffers[0] != buffers[1])
-          copy_now({place(copy->source), buffers[0]}, {place(copy->target), buffers[1]}, copy->bytes, queue_id_);
+          start_copy({place(copy->source), buffers[0]}, {place(copy->target), buffers[1]}, copy->bytes, queue_id_);
       } else if (const auto* call = std::get_if<Step::Library>(&step.action)) {
         run_library(*call, buffers);
       } else if (std::holds_alternative<Step::Wait>(step.action)) {
         mate_->wait();
       } else {
-        launch(step.ops, device_.memory(), queue_id_, [&] { run_kernel(step, buffers); });
+        launch_here(step.ops, [&] { run_kernel(step, buffers); });
       }
     }
   } catch (...) {
@@ -93,6 +114,7 @@ class Runner {
   void run_kernel(const Step& step, const Pointers& buffers) const {
     if (const auto* kernel = std::get_if<Step::Generated>(&step.action)) {
       const Executable::Function& function = executable_.functions[kernel->function];
+      if (function.on_accelerator) return function.on_accelerator->launch(buffers, queue_id_);
       if (function.tasks == 1) return function.entry(buffers.data(), 0, 1);
       parallel_for(function.tasks, function.task_cost,
                    [&](int64_t begin, int64_t end) { function.entry(buffers.data(), begin, end); });
@@ -114,9 +136,30 @@ class Runner {
     if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !mate_->is_first_of_process())
       return;
     const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
-    launch({&call.op.primitive, 1}, device_.memory(), queue_id_, [&] {
-      is_on_tables(call.op.primitive) ? run_on_tables(call.op, tensors) : device_.backend().run(call.op, tensors);
+    run_op(call.op, tensors);
+  }
+
+  void run_op(const Operation& op, const Tensors& tensors) const {
+    if (device_.is_accelerator() && (is_effect(op.primitive) || is_on_tables(op.primitive)))
+      return run_on_host(op, tensors);
+    launch_here({&op.primitive, 1}, [&] {
+      is_on_tables(op.primitive) ? run_on_tables(op, tensors) : device_.backend().run(op, tensors, queue_id_);
     });
+  }
+
+  /// For what only the host has: its terminal, its exceptions and its tables.
+  void run_on_host(const Operation& op, const Tensors& tensors) const {
+    DeviceState& host = place(MemoryKind::host);
+    const size_t operands = tensors.size() - (is_effect(op.primitive) ? 0 : 1);
+    std::deque<Lease> leases;
+    Tensors copies;
+    for (const auto& [data, type, strides] : tensors) {
+      copies.push_back({leases.emplace_back(host.pool(), type->bytes()).data(), type});
+      if (copies.size() <= operands) copy_now({device_, data}, {host, copies.back().data}, type->bytes(), queue_id_);
+    }
+    Runner(executable_, host, queue_id_, mate_, made_).run_op(op, copies);
+    if (operands < tensors.size())
+      copy_now({host, copies.back().data}, {device_, tensors.back().data}, leases.back().bytes(), queue_id_);
   }
 
   void run_on_tables(const Operation& op, const Tensors& tensors) const {
@@ -132,11 +175,13 @@ class Runner {
   void run_control(const Step::Control& control, Pointers& buffers) const {
     const Arenas arenas{static_cast<std::byte*>(buffers.end()[-2]), static_cast<std::byte*>(buffers.back())};
     buffers.resize(buffers.size() - 2);
-    if (control.primitive == Primitive::compute_on)
+    if (control.primitive == Primitive::compute_on) {
+      wait(Awaited::transfers);
       return Runner(executable_, place(MemoryKind::host), queue_id_, mate_, made_)
           .run(control.plans[0], buffers.data(), {arenas.host, nullptr});
+    }
     if (control.primitive == Primitive::cond) {
-      const int64_t index = *static_cast<const std::int32_t*>(buffers[0]);
+      const int64_t index = value_at<std::int32_t>(buffers[0]);
       return run(control.plans[std::clamp<int64_t>(index, 0, std::ssize(control.plans) - 1)], buffers.data() + 1,
                  arenas);
     }
@@ -144,8 +189,8 @@ class Runner {
     const Plan& body = control.plans.back();
     for (size_t i = 0; i < control.carries; ++i) {
       void*& carry = buffers[control.constants + i];
-      copy_bytes(buffers[body.inputs + i], carry,
-                 std::max<int64_t>(control.runs, 1) * body.argument_bytes[body.inputs + i]);
+      device_.backend().copy(buffers[body.inputs + i], carry,
+                             std::max<int64_t>(control.runs, 1) * body.argument_bytes[body.inputs + i], queue_id_);
       carry = buffers[body.inputs + i];
     }
     if (control.primitive == Primitive::while_loop) return run_while(control, buffers, arenas);
@@ -173,7 +218,7 @@ class Runner {
     const Plan& body = scan.plans.back();
     Pointers slices = buffers;
     std::optional<SliceStreams> streams;
-    if (!scan.streams.empty()) streams.emplace(scan, buffers.data(), arenas.device, device_);
+    if (!scan.streams.empty()) streams.emplace(scan, buffers.data(), arenas.device, device_, queue_id_);
     for (int64_t step = begin; step < end; ++step) {
       const int64_t position = scan.position(step);
       const auto point_at_slices = [&](size_t first, size_t last) {
@@ -192,10 +237,10 @@ class Runner {
 
   void run_while(const Step::Control& loop, const Pointers& buffers, Arenas arenas) const {
     const Plan& condition = loop.plans.front();
-    bool holds = false;
-    Pointers tested = head(buffers, condition.inputs);
-    tested.push_back(&holds);
-    for (; run(condition, tested.data(), arenas), holds; watch_.tick()) run(loop.plans.back(), buffers.data(), arenas);
+    const Lease holds(device_.pool(), sizeof(bool));
+    const Pointers tested = concat(head(buffers, condition.inputs), std::array{holds.data()});
+    for (; run(condition, tested.data(), arenas), value_at<bool>(holds.data()); watch_.tick())
+      run(loop.plans.back(), buffers.data(), arenas);
   }
 
   const Executable& executable_;
@@ -205,6 +250,30 @@ class Runner {
   Referents& made_;
   mutable InterruptWatch watch_;
 };
+
+/// An array of handles is always in the host's memory, so the plan gets a copy of each that it wants on the device.
+void run_on_accelerator(const Plan& plan, DeviceState& device, void* const* arguments, int queue_id,
+                        FunctionRef<void(void* const*)> run) {
+  Backend& backend = device.backend();
+  Pointers given(arguments, arguments + plan.argument_bytes.size());
+  std::map<size_t, Lease> handles;
+  for (const size_t i : concat(plan.handle_inputs, plan.handles)) {
+    if (plan.argument_memory[i] == MemoryKind::device)
+      given[i] = handles.try_emplace(i, device.pool(), plan.argument_bytes[i]).first->second.data();
+  }
+  std::exception_ptr failure;
+  try {
+    for (const auto& [i, copy] : handles)
+      backend.copy(given[i], arguments[i], i < plan.inputs ? copy.bytes() : 0, queue_id);
+    run(given.data());
+    for (const auto& [i, copy] : handles)
+      backend.copy(arguments[i], given[i], i < plan.inputs ? 0 : copy.bytes(), queue_id);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  backend.wait(Awaited::everything, queue_id);  // Even after a failure, since the memory is about to be given back.
+  if (failure) std::rethrow_exception(failure);
+}
 
 }  // namespace
 
@@ -225,7 +294,10 @@ void Executable::run(DeviceState& device, void* const* arguments, int queue_id, 
   if (plan.host_arena_bytes > 0)
     arenas.host = on_host.emplace(device.place(MemoryKind::host).pool(), plan.host_arena_bytes).data();
   Referents made;
-  Runner(*this, device, queue_id, mate, made).run(plan, arguments, arenas);
+  const auto run_plan = [&](void* const* given) {
+    Runner(*this, device, queue_id, mate, made).run(plan, given, arenas);
+  };
+  device.is_accelerator() ? run_on_accelerator(plan, device, arguments, queue_id, run_plan) : run_plan(arguments);
   for (const size_t i : plan.handles) {
     if (i >= plan.inputs) own_referents(arguments[i]);
   }

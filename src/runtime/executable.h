@@ -15,6 +15,13 @@ namespace ramie::detail {
 /// Generated code: does tasks [begin, end) on the buffers.
 using KernelFunction = void (*)(void* const* buffers, int64_t begin, int64_t end);
 
+/// Generated code on an accelerator.
+class Launchable {
+ public:
+  virtual ~Launchable() = default;
+  virtual void launch(std::span<void* const> buffers, int queue_id) const = 0;
+};
+
 /// The last buffer of a routine. Now and then the routine gives it to `poll`, and returns if it is then stopped.
 struct RoutineWatch {
   bool stopped = false;
@@ -46,6 +53,7 @@ struct Plan {
   size_t host_arena_bytes = 0;
   std::vector<MemoryKind> argument_memory = {};
   std::vector<size_t> handles = {};  ///< The arguments that are results, and hold handles.
+  std::vector<size_t> handle_inputs = {};
 
   size_t bytes_of(size_t buffer) const {
     return buffer < argument_bytes.size() ? argument_bytes[buffer] : temporaries[buffer - argument_bytes.size()].bytes;
@@ -111,7 +119,8 @@ struct Executable {
     KernelFunction entry;
     int64_t tasks;
     int64_t task_cost;
-    std::shared_ptr<const void> code;  ///< Keeps `entry` loaded.
+    std::shared_ptr<const void> code;                       ///< Keeps `entry` loaded.
+    std::shared_ptr<const Launchable> on_accelerator = {};  ///< In place of all that.
   };
 
   Plan plan;
@@ -121,7 +130,8 @@ struct Executable {
   std::string listing;  ///< The steps and kernels, as text.
   MemoryReport memory;
 
-  /// Runs on the calling thread and the pool. `arguments` are the plan's. A program for a mesh needs a teammate.
+  /// Runs to its end, on the calling thread and the pool. `arguments` are the plan's. A program for a mesh needs a
+  /// teammate.
   void run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate = nullptr) const;
 };
 

@@ -41,7 +41,8 @@ void free_guarded(std::byte* data, size_t bytes) {
 
 }  // namespace
 
-Lease::Lease(MemoryPool& pool, size_t bytes) : pool_(&pool), bytes_(bytes), guarded_(settings().guard_pages) {
+Lease::Lease(MemoryPool& pool, size_t bytes)
+    : pool_(&pool), bytes_(bytes), guarded_(settings().guard_pages && !pool.allocator_.is_accelerator) {
   if (bytes > pool.allocator_.capacity()) {
     fail<OutOfMemoryError>("cannot allocate {} bytes: the device has {} in all", bytes, pool.allocator_.capacity());
   }

@@ -19,6 +19,9 @@ class Allocator {
   virtual void free(void* memory, size_t bytes) = 0;
   /// All that the device has.
   virtual size_t capacity() const = 0;
+
+  /// An accelerator's addresses only name its memory, and the host cannot follow them.
+  bool is_accelerator = false;
 };
 
 class MemoryPool;

@@ -4,8 +4,9 @@
 
 namespace ramie::detail {
 
-SliceStreams::SliceStreams(const Step::Control& scan, void* const* stacks, std::byte* arena, DeviceState& device)
-    : scan_(scan), stacks_(stacks), arena_(arena), device_(device) {
+SliceStreams::SliceStreams(const Step::Control& scan, void* const* stacks, std::byte* arena, DeviceState& device,
+                           int queue_id)
+    : scan_(scan), stacks_(stacks), arena_(arena), device_(device), queue_id_(queue_id) {
   start_copies_during(-1);
 }
 
@@ -25,6 +26,7 @@ void SliceStreams::finish() {
 
 void SliceStreams::start_copies_during(int64_t step) {
   if (copies_) copies_->synchronize();
+  device_.backend().wait(Backend::Awaited::everything, queue_id_);
   copies_ = device_.transfer_queue().submit({.run = [this, step] { copy_slices_around(step); }});
 }
 

@@ -8,8 +8,8 @@ namespace ramie::detail {
 /// and the last one's go out.
 class SliceStreams {
  public:
-  /// `stacks` are the scan's buffers.
-  SliceStreams(const Step::Control& scan, void* const* stacks, std::byte* arena, DeviceState& device);
+  /// `stacks` are the scan's buffers, and its steps run on that queue.
+  SliceStreams(const Step::Control& scan, void* const* stacks, std::byte* arena, DeviceState& device, int queue_id);
   /// Waits for the copies under way, since they use the arena.
   ~SliceStreams();
   SliceStreams(const SliceStreams&) = delete;
@@ -27,6 +27,7 @@ class SliceStreams {
   void* const* stacks_;
   std::byte* arena_;
   DeviceState& device_;
+  int queue_id_;
   EventPtr copies_;
 };
 

@@ -1,10 +1,9 @@
 #include "runtime/storage.h"
 
-#include <cstring>
-
 #include "base/error.h"
 #include "base/recycle.h"
 #include "runtime/team/processes.h"
+#include "runtime/transfer.h"
 
 namespace ramie::detail {
 
@@ -14,7 +13,8 @@ StoragePtr Storage::allocate(DeviceState& device, size_t bytes) {
 
 StoragePtr Storage::allocate_buffer(DeviceState& device, size_t bytes) {
   StoragePtr buffer = allocate(device, bytes);
-  std::memset(buffer->memory_->data(), 0, bytes);
+  device.backend().clear(buffer->memory_->data(), bytes, device.transfer_queue().id());
+  device.backend().wait(Backend::Awaited::everything, device.transfer_queue().id());
   buffer->order_ = std::make_unique<std::recursive_mutex>();
   buffer->committed = true;
   return buffer;
@@ -26,10 +26,22 @@ const std::shared_ptr<Lease>& Storage::memory() const {
   return memory_;
 }
 
-const std::byte* Storage::read() const {
-  const std::byte* data = memory()->data();
+void Storage::wait() const {
+  memory();
   if (writer_) writer_->synchronize();
-  return data;
+}
+
+const std::byte* Storage::read() const {
+  wait();
+  if (!device_.is_accelerator()) return memory_->data();
+  static std::mutex copying;
+  const std::lock_guard lock(copying);
+  if (!host_copy_ || is_buffer()) {
+    auto copy = std::make_unique<Lease>(device_.place(MemoryKind::host).pool(), memory_->bytes());
+    download(device_, copy->data(), memory_->data(), memory_->bytes(), device_.transfer_queue().id());
+    host_copy_ = std::move(copy);
+  }
+  return host_copy_->data();
 }
 
 std::unique_lock<std::recursive_mutex> Storage::settle() const {
@@ -40,7 +52,7 @@ std::unique_lock<std::recursive_mutex> Storage::settle() const {
     writer->wait();
     lock.lock();
   }
-  read();
+  wait();
   return lock;
 }
 

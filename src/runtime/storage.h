@@ -24,8 +24,10 @@ class Storage {
   /// Throws if the storage was donated.
   const std::shared_ptr<Lease>& memory() const;
   /// Waits for the work that writes an array's elements, and rethrows its failure.
+  void wait() const;
+  /// Then gives them. Those of an accelerator are a copy, which lasts as long as the storage.
   const std::byte* read() const;
-  /// The same for a buffer, which nothing writes while the result is held.
+  /// Waits for a buffer, which nothing writes while the result is held.
   std::unique_lock<std::recursive_mutex> settle() const;
   bool ready() const { return !writer_ || writer_->succeeded(); }
 
@@ -57,6 +59,7 @@ class Storage {
 
   DeviceState& device_;
   std::shared_ptr<Lease> memory_;
+  mutable std::unique_ptr<Lease> host_copy_;
   EventPtr writer_;
   SmallVector<Reader, 1> readers_;  ///< The last on each queue.
   /// A buffer's, held while work on it is queued or runs on the caller's thread.

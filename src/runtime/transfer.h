@@ -10,7 +10,12 @@ struct Location {
   void* data;
 };
 
-/// Copies now. The profile shows it as a transfer or, within one place, as a launch.
+/// The profile shows a copy as a transfer or, within one place, as a launch.
 void copy_now(Location source, Location target, size_t bytes, int queue_id);
+/// The same within a device and its host, where an accelerator need not have finished.
+void start_copy(Location source, Location target, size_t bytes, int queue_id);
+
+/// Reads a place's memory, after the work that was started on that queue.
+void download(DeviceState& place, void* target, const void* source, size_t bytes, int queue_id);
 
 }  // namespace ramie::detail

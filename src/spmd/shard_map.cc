@@ -12,9 +12,7 @@ namespace {
 
 /// The value of the first device along the axes, on all.
 Array from_first_device(const Array& y, Varying axes) {
-  // Tables and their gradients are one value already, and a sum of them changes only the type.
-  const Primitive combiner = type_of(y).tables ? Primitive::add : Primitive::select;
-  return bind({Primitive::all_reduce, attr::Collective{peers_along(axes), combiner}}, {y});
+  return bind({Primitive::all_reduce, attr::Collective{peers_along(axes), Primitive::select}}, {y});
 }
 
 Specs specs_from(const Structure& tree, const Array*& leaf) {

@@ -1,4 +1,4 @@
-#include "support/compare.h"
+#include "support/on_each_device.h"
 
 namespace ramie::testing {
 namespace {
@@ -37,8 +37,10 @@ Inputs network_inputs() {
           sample({64, 64}, float64, 3, -0.2, 0.2)};
 }
 
-TEST(Budget, IsMetWithLessRecomputationTheLargerItIs) {
-  const Inputs x = network_inputs();
+RAMIE_ON_EACH_DEVICE(Budget);
+
+TEST_P(Budget, IsMetWithLessRecomputationTheLargerItIs) {
+  const Inputs x = device_put(network_inputs(), device);
   const Measured plain = measure(deep_network, x);
   int64_t products = INT64_MAX;
   for (const double share : {0.35, 0.7, 1.0}) {
@@ -51,14 +53,14 @@ TEST(Budget, IsMetWithLessRecomputationTheLargerItIs) {
   EXPECT_EQ(products, plain.products);
 }
 
-TEST(Budget, ThatCannotBeMetNamesTheLeastThatCan) {
-  const Inputs x = network_inputs();
+TEST_P(Budget, ThatCannotBeMetNamesTheLeastThatCan) {
+  const Inputs x = device_put(network_inputs(), device);
   const size_t least = least_budget_in(message_of([&] { grad(checkpoint(deep_network, budget(1000)))(x); }));
   EXPECT_EQ(measure(checkpoint(deep_network, budget(least)), x).working_bytes, least);
   EXPECT_FAILS(measure(checkpoint(deep_network, budget(least - 1)), x), "fits a budget of");
 }
 
-TEST(Budget, CutsLongScansIntoNestedSegments) {
+TEST_P(Budget, CutsLongScansIntoNestedSegments) {
   for (const auto& [steps, reverse, share] :
        {std::tuple{10'000, false, 0.05}, {10'007, true, 0.05}, {10'000, true, 0.02}, {997, false, 0.6}}) {
     const Loss loss = [backward = reverse](const Inputs& x) {
@@ -66,7 +68,7 @@ TEST(Budget, CutsLongScansIntoNestedSegments) {
       const auto [last, totals] = scan(step, x[0], x[1], {.reverse = backward});
       return sum(last) + mean(totals);
     };
-    const Inputs x = {sample({400}, float64, 1, -1, 1), sample({steps}, float64, 2)};
+    const Inputs x = {put(sample({400}, float64, 1, -1, 1)), put(sample({steps}, float64, 2))};
     const Measured plain = measure(loss, x);
     const auto bytes = static_cast<size_t>(share * static_cast<double>(plain.working_bytes));
     const Measured fitted = measure(checkpoint(loss, budget(bytes)), x);
@@ -75,7 +77,7 @@ TEST(Budget, CutsLongScansIntoNestedSegments) {
   }
 }
 
-TEST(Budget, ReachesGradientsInLoopsScansInScansAndResultsOnTheHost) {
+TEST_P(Budget, ReachesGradientsInLoopsScansInScansAndResultsOnTheHost) {
   const auto swing = [](const Array& start, const Array& by, int steps) {
     return fori_loop(0, steps, [&](auto /*i*/, const Array& h) { return sin(h * by - mean(h)); }, start);
   };
@@ -84,7 +86,7 @@ TEST(Budget, ReachesGradientsInLoopsScansInScansAndResultsOnTheHost) {
     return device_put(
         sum(fori_loop(0, 3, [&](auto /*i*/, const Array& h) { return swing(h, x[1][0], 400); }, x[0])), "host");
   };
-  const Inputs x = network_inputs();
+  const Inputs x = device_put(network_inputs(), device);
   for (const Loss& loss : {flat, nested, Loss(deep_network)}) {
     const auto train = [](const Loss& f) {
       return jit([f](const Inputs& start) {

@@ -1,4 +1,5 @@
 #include <fstream>
+#include <thread>
 
 #include "embedding/reference.h"
 #include "support/scratch.h"
@@ -88,6 +89,34 @@ TEST(TableCheckpoint, SaysSoIfTheProcessesDoNotShareTheFolder) {
   const Scratch own;
   EXPECT_FAILS(save(own / "c", trained({mesh_of(4)})), "use a folder that all share");
   EXPECT_FALSE(fs::exists(own / "c" / "manifest.json"));
+}
+
+TEST(TableCheckpoint, SavesToOneFolderTakeTurns) {
+  const Scratch scratch;
+  const auto keep_saving = [&] {
+    for (int i = 0; i < 10; ++i) save(scratch / "c", Bags(two_tables(), 0));
+  };
+  std::thread other(keep_saving);
+  keep_saving();
+  other.join();
+  EXPECT_TRUE(same(load(scratch / "c", trained()).weights("b"), Bags(two_tables(), 0).weights("b")));
+}
+
+TEST(TableCheckpoint, ProcessesThatSeeDifferentOnesLoadNone) {
+  if (process_count() == 1) GTEST_SKIP();
+  const Scratch own;
+  save(own / "c", trained());
+  EXPECT_FAILS(load(own / "c", trained({mesh_of(4)})), "see different checkpoints");
+}
+
+TEST(TableCheckpoint, ATableCanGrow) {
+  const Scratch scratch;
+  save(scratch / "c", trained());
+  Tables tables = two_tables();
+  tables[1].rows = 7;
+  const Bags grown = load(scratch / "c", Bags(tables, 0), {.grow = true});
+  EXPECT_TRUE(same(grown.weights("b"), pad(trained().weights("b"), {{0, 2}, {0, 0}})));
+  EXPECT_TRUE(same(grown.state("b").at("s"), pad(trained().state("b").at("s"), {{0, 2}, {0, 0}})));
 }
 
 TEST(TableCheckpoint, VersionOneLoads) {

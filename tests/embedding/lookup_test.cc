@@ -190,6 +190,7 @@ TEST(Jagged, EveryMalformedBatchIsRefusedWithItsCause) {
   refuses({"a"}, ids, {.offsets = array({0, 4, 3})}, "sample 1 has a negative length");
   refuses({"a"}, ids, {.lengths = array({3}), .weights = ones({2})}, "a float for each of the 3 values");
   refuses({"a"}, ids, {.lengths = array({3}), .capacity = 2}, "the capacity is 2");
+  EXPECT_FAILS(six_bags().shard(mesh_of(3), 3), "a device has 4 values, but the capacity is 3");
   EXPECT_FAILS(six_bags().shard(mesh_of(2)), "3 samples do not divide among 2 devices");
 }
 

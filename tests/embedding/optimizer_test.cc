@@ -105,6 +105,41 @@ TEST(SparseGradient, AccumulatesOverAScanInsideOrOutsideGrad) {
     EXPECT_TRUE(holds(gradient.to_dense("t"), {2, 4}));
 }
 
+TEST(SparseGradient, SumsOverDevicesAsADenseOneDoes) {
+  const KeyedJagged batch = KeyedJagged({"t"}, array({0, 1, 1, 0}), {ones({4}, int32)}).shard(mesh_of(4));
+  const auto each = [](auto f) { return [f](const Bags& g) { return tree::map(f, g); }; };
+  const auto own_factor = [] { return astype(1 + axis_index("d"), float32); };
+  for (const Sharding& sharding : every_sharding(4)) {
+    const Bags bags = ones_under(SGD(1), 1, float32, {mesh_of(4), {{"t", sharding}}});
+    const auto applied = [&](const auto& change) {
+      const auto step = [&](const Bags& now, const KeyedJagged& ids) {
+        return now.apply_gradients(change(gradient_of(now, ids)));
+      };
+      return jit(shard_map(step, {mesh_of(4), {P(), P("d")}, P(), false}), {.donate_argnums = {0}})(bags, batch);
+    };
+    const auto in_one_branch = [](const Bags& g) {
+      const Bags all = tree::map([](const Array& x) { return psum(x, "d"); }, g);
+      const Bags none = tree::map([](const Array& x) { return 0 * x; }, all);
+      return cond(axis_index("d") == 0, [&] { return all; }, [&] { return none; });
+    };
+    EXPECT_FAILS(applied(std::identity()), "differs from device to device");
+    EXPECT_FAILS(applied(in_one_branch), "differs from device to device");
+    const Bags next =
+        applied(each([&](const Array& g) { return pmean(psum(own_factor() * g, "d") * own_factor(), "d"); }));
+    EXPECT_TRUE(holds(next.weights("t"), {1 - 2.5 * (1 + 4), 1 - 2.5 * (2 + 3)}));
+  }
+}
+
+TEST(InPlace, NoCollectionChangesIfALaterOnesIdsAreBad) {
+  const auto train = [](const Bags& now, const KeyedJagged& ids) { return now.apply_gradients(gradient_of(now, ids)); };
+  const auto both =
+      jit([&](const Bags& a, const Bags& b) { return std::vector{train(a, one_bag({0})), train(b, one_bag({2}))}; },
+          {.donate_argnums = {0, 1}});
+  const Bags first = ones_under(SGD(1), 1);
+  EXPECT_FAILS(both(first, ones_under(SGD(1), 1)), "has the id 2");
+  EXPECT_TRUE(holds(first.weights("t"), {1, 1}));
+}
+
 TEST(SparseGradient, AnyOtherOperationNamesToDense) {
   const Bags bags = ones_under(SGD(1), 1);
   const Bags gradient = gradient_of(bags, one_bag({0}));

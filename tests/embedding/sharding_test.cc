@@ -94,6 +94,7 @@ TEST(Reshard, AnInvalidPlanChangesNothing) {
   const Inputs before = contents_of(bags);
   EXPECT_FAILS(bags.reshard({{"a", RowWise()}, {"b", TableWise(4)}}), R"(puts "b" on device 4, but there are 4)");
   EXPECT_FAILS(bags.reshard({{"c", RowWise()}}), R"(no table "c")");
+  EXPECT_FAILS(bags.reshard({{"a", TableWise(process_index() == 0 ? 9 : 0)}}), "on device 9");
   EXPECT_FAILS(bags.reshard({{"a", Grid(3)}}), "4 devices and 3 blocks of columns");
   EXPECT_FAILS(bags.reshard({{"a", TableRowWise(2)}}), "on host 2");
   EXPECT_FAILS(jit([](const Bags& own) { return own.reshard({}).first; })(bags), "between steps");

@@ -14,11 +14,6 @@ class Op : public ::testing::TestWithParam<OpCase> {
   const OpCase& op = GetParam();
 };
 
-/// Generated code may round differently: a few units in the last place of each operation, or of each term of a sum.
-double tolerance_for(DType dtype) {
-  return is_floating(dtype) ? finfo(dtype).eps * (itemsize(dtype) == 2 ? 4 : 256) : 0;
-}
-
 AssertionResult compiles_to_the_same(const OpCase& op, const Inputs& inputs) {
   const Array eager = op(inputs);
   return close(jit(op)(inputs), eager, tolerance_for(eager.dtype()));
@@ -51,22 +46,10 @@ TEST_P(Op, CompiledEqualsEagerInsideALoop) {
   }
 }
 
-Array edge_values(DType dtype) {
-  if (!is_floating(dtype)) {
-    const int64_t top = int64_t{1} << (8 * itemsize(dtype) - 2);
-    return array<int64_t>({0, 1, -1, 2, -2, 7, 8, 31, 32, 63, 64, 65, top - 1 + top, -top - top}).astype(dtype);
-  }
-  const FloatInfo limits = finfo(dtype);
-  return array<double>({0, -0.0, 1, -1, 0.5, -2.5, 3, 300, -1e5, limits.tiny / 4, limits.max, INFINITY, -INFINITY, NAN})
-      .astype(dtype);
-}
-
 TEST_P(Op, CompiledEqualsEagerOnEdgeValues) {
   for (const DType dtype : kAllDTypes) {
     if (!(op.flags & OpCase::elementwise) || !op.accepts(dtype)) continue;
-    const Array edges = edge_values(dtype);
-    const Array x = broadcast_to(edges, {edges.size(), edges.size()});
-    ASSERT_TRUE(compiles_to_the_same(op, {x, transpose(x), flip(x)})) << "\non " << name_of(dtype);
+    ASSERT_TRUE(compiles_to_the_same(op, edge_inputs(dtype))) << "\non " << name_of(dtype);
   }
 }
 

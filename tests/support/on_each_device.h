@@ -4,9 +4,13 @@
 
 namespace ramie::testing {
 
-/// A test that runs on every device. The second CPU device stands for any that is not the default.
+/// A test that runs on every kind of device: the default one, a second CPU device, and one of OpenCL.
 class OnEachDevice : public ::testing::TestWithParam<int> {
  protected:
+  void SetUp() override {
+    if (GetParam() == kOpenCl && device.kind() != "opencl") GTEST_SKIP() << "there is no OpenCL driver";
+  }
+
   Array put(const Array& x) const { return device_put(x, device); }
   Array random(const Shape& shape, unsigned seed, DType dtype = float32) const {
     return put(sample(shape, dtype, seed));
@@ -17,9 +21,11 @@ class OnEachDevice : public ::testing::TestWithParam<int> {
     return buffer;
   }
 
+  static constexpr int kOpenCl = 2;
   const Setting two_devices{"cpu_devices", 2};
-  const Device device = devices()[GetParam()];
-  const Device other_device = devices()[1 - GetParam()];
+  const Device device =
+      GetParam() == kOpenCl && !devices("opencl").empty() ? devices("opencl")[0] : devices()[GetParam() % 2];
+  const Device other_device = devices()[GetParam() == 1 ? 0 : 1];
 };
 
 }  // namespace ramie::testing
@@ -27,5 +33,5 @@ class OnEachDevice : public ::testing::TestWithParam<int> {
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a type.
 #define RAMIE_ON_EACH_DEVICE(Suite) \
   using Suite = OnEachDevice;       \
-  INSTANTIATE_TEST_SUITE_P(Device, Suite, ::testing::Range(0, 2))
+  INSTANTIATE_TEST_SUITE_P(Device, Suite, ::testing::Range(0, 3))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,5 +1,7 @@
 #include "support/op_cases.h"
 
+#include <cmath>
+
 namespace ramie::testing {
 namespace {
 
@@ -212,5 +214,19 @@ const std::vector<OpCase>& op_cases() {
   return cases;
 }
 // clang-format on
+
+Inputs edge_inputs(DType dtype) {
+  const auto every_pair = [&](const Array& edges) -> Inputs {
+    const Array x = broadcast_to(edges.astype(dtype), {edges.size(), edges.size()});
+    return {x, transpose(x), flip(x)};
+  };
+  if (!is_floating(dtype)) {
+    const int64_t top = int64_t{1} << (8 * itemsize(dtype) - 2);
+    return every_pair(array<int64_t>({0, 1, -1, 2, -2, 7, 8, 31, 32, 63, 64, 65, top - 1 + top, -top - top}));
+  }
+  const FloatInfo limits = finfo(dtype);
+  return every_pair(
+      array<double>({0, -0.0, 1, -1, 0.5, -2.5, 3, 300, -1e5, limits.tiny / 4, limits.max, INFINITY, -INFINITY, NAN}));
+}
 
 }  // namespace ramie::testing

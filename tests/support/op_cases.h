@@ -30,6 +30,14 @@ struct OpCase {
 /// The one table that every back end and every transform is tested on.
 const std::vector<OpCase>& op_cases();
 
+/// Generated code may round differently: a few units in the last place of each operation, or of each term of a sum.
+inline double tolerance_for(DType dtype) {
+  return is_floating(dtype) ? finfo(dtype).eps * (itemsize(dtype) == 2 ? 4 : 256) : 0;
+}
+
+/// Every pair of the values at which elementwise code goes wrong.
+Inputs edge_inputs(DType dtype);
+
 inline std::string case_name(const ::testing::TestParamInfo<OpCase>& info) { return info.param.name; }
 inline void PrintTo(const OpCase& op, std::ostream* out) { *out << op.name; }
 

@@ -10,6 +10,8 @@ struct LoadOptions {
   /// Whether the tables are read from the files as they are used, so that they may be larger than memory. They are then
   /// read-only and not checked against their checksums, and keep the blocks that they were saved in.
   bool mapped = false;
+  /// Whether a table may have more rows than it had. The new ones, and their state, are zeros.
+  bool grow = false;
 };
 
 }  // namespace ramie::embedding
@@ -40,6 +42,8 @@ template <class T>
   return detail::unflatten<T>(detail::load_with_tables(folder, detail::flatten(like), options, where));
 }
 
+/// Its arrays that are not in tables, by path.
+NamedArrays load_arrays(const std::filesystem::path& folder, SourceLocation where = {});
 io::Metadata load_metadata(const std::filesystem::path& folder, SourceLocation where = {});
 
 }  // namespace ramie::embedding

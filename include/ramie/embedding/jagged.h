@@ -30,10 +30,10 @@ class KeyedJagged {
   std::int64_t capacity() const { return values.shape(-1); }
 
   /// The samples, shared out in order among the devices of a mesh, along a new first axis of each array. All processes
-  /// give the same batch.
-  KeyedJagged shard(const Mesh& mesh, SourceLocation where = {}) const;
+  /// give the same batch. The capacity is each device's, and by default a power of two that only grows.
+  KeyedJagged shard(const Mesh& mesh, std::optional<std::int64_t> capacity = {}, SourceLocation where = {}) const;
   /// The same where each process gives only its own devices' samples. They agree on the capacity.
-  KeyedJagged shard_local(const Mesh& mesh, SourceLocation where = {}) const;
+  KeyedJagged shard_local(const Mesh& mesh, std::optional<std::int64_t> capacity = {}, SourceLocation where = {}) const;
 
   std::vector<std::string> keys;
   Array values;                  ///< int64, with zeros after the last bag.

@@ -1,6 +1,6 @@
 """Sharded embedding tables with fused optimisers, under TorchRec's names. The plan never changes the result."""
 
-from ramie.embedding._checkpoints import load, load_metadata, save
+from ramie.embedding._checkpoints import load, load_arrays, load_metadata, save
 from ramie.embedding._collections import EmbeddingBagCollection, EmbeddingCollection, Moved
 from ramie.embedding._jagged import KeyedJagged
 from ramie.embedding._models import DCN, DLRM, CrossLayer
@@ -24,5 +24,5 @@ __all__ = [
     "DCN", "DLRM", "SGD", "Adagrad", "Adam", "ColumnWise", "CrossLayer", "DataParallel", "EmbeddingBagCollection",
     "EmbeddingCollection", "Grid", "KeyedJagged", "Moved", "Optimizer", "PartialRowWiseAdam", "PlannerOptions",
     "Pooling", "Proposal", "RowWise", "RowWiseAdagrad", "Sharding", "Table", "TableRowWise", "TableWise", "load",
-    "load_metadata", "plan_from_json", "propose", "save", "to_json",
+    "load_arrays", "load_metadata", "plan_from_json", "propose", "save", "to_json",
 ]  # fmt: skip

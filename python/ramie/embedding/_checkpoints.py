@@ -16,12 +16,18 @@ def save(folder: Path, arrays: Any, metadata: Mapping[str, str] | None = None) -
     _core.save_with_tables(os.fspath(folder), tree.map(_exact, arrays), _checked(metadata))
 
 
-def load(folder: Path, like: T, *, mapped: bool = False) -> T:
+def load(folder: Path, like: T, *, mapped: bool = False, grow: bool = False) -> T:
     """`like` with the folder's contents, under its own meshes and plans.
 
-    `mapped` tables are read from the files as they are used, so they may be larger than memory, and are read-only.
+    `mapped` tables are read from the files as they are used, so they may be larger than memory. They are read-only, and
+    keep the blocks that they were saved in. With `grow` a table may have more rows than it had, which are then zeros.
     """
-    return cast(T, _core.load_with_tables(os.fspath(folder), with_placeholders(tree.map(_exact, like)), mapped))
+    return cast(T, _core.load_with_tables(os.fspath(folder), with_placeholders(tree.map(_exact, like)), mapped, grow))
+
+
+def load_arrays(folder: Path) -> dict[str, _core.Array]:
+    """Its arrays that are not in tables, by path."""
+    return _core.load_arrays_beside_tables(os.fspath(folder))
 
 
 def load_metadata(folder: Path) -> dict[str, str]:

@@ -86,7 +86,7 @@ class Collection(Module):
     @property
     def mesh(self) -> Mesh | None:
         core = _core.table_mesh(self)
-        return core and Mesh._of(core)
+        return None if core is None else Mesh._of(core)
 
     def weights(self, table: str) -> Array:
         """A copy of one whole table. All processes call it."""

@@ -58,15 +58,15 @@ class KeyedJagged:
     def capacity(self) -> int:
         return self.values.shape[-1]
 
-    def shard(self, mesh: Mesh) -> Self:
+    def shard(self, mesh: Mesh, capacity: int | None = None) -> Self:
         """The samples, shared out in order among the devices, along a new first axis. All processes give the same."""
         require_mesh(mesh)
-        return self.tree_unflatten(self.keys, _core.shard_jagged(self, mesh._core, False))
+        return self.tree_unflatten(self.keys, _core.shard_jagged(self, mesh._core, False, capacity))
 
-    def shard_local(self, mesh: Mesh) -> Self:
+    def shard_local(self, mesh: Mesh, capacity: int | None = None) -> Self:
         """The same where each process gives only its own devices' samples."""
         require_mesh(mesh)
-        return self.tree_unflatten(self.keys, _core.shard_jagged(self, mesh._core, True))
+        return self.tree_unflatten(self.keys, _core.shard_jagged(self, mesh._core, True, capacity))
 
     def tree_flatten(self) -> tuple[tuple[Any, ...], tuple[str, ...]]:
         return (self.values, self.offsets, self.weights), self.keys

@@ -107,7 +107,7 @@ class Table:
 
 
 def require_tables(given: Iterable[Table]) -> list[Table]:
-    tables = [given] if isinstance(given, Table) else list(given)
+    tables = list(given)
     if not all(isinstance(table, Table) for table in tables):
         raise _core.Error(f"expected a list of embedding.Table, not {given!r:.80}")
     return tables

@@ -6,7 +6,6 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "backends/cpu/codegen/code_generator.h"
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/tables/operations.h"
 #include "base/error.h"
@@ -42,7 +41,7 @@ class CpuBackend final : public Backend {
 
   void free(void* memory, size_t /*bytes*/) override { std::free(memory); }
 
-  void run(const Operation& op, const Tensors& tensors) override {
+  void run(const Operation& op, const Tensors& tensors, int /*queue_id*/) override {
     const std::span<const Tensor> all = tensors;
     if (op.primitive == Primitive::print) return print(op.as<attr::Message>(), all);
     if (op.primitive == Primitive::check) return check(op.as<attr::Message>(), all[0], all.subspan(1));
@@ -52,7 +51,8 @@ class CpuBackend final : public Backend {
   void run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call) override {
     const auto& how = op.as<attr::OnTables>();
     switch (op.primitive) {
-      case Primitive::table_combine: return table_combine(tensors, call);
+      case Primitive::table_combine: return table_combine(how, tensors, call);
+      case Primitive::table_sum: return table_sum(how, tensors, call);
       case Primitive::table_lookup: return table_lookup(how, tensors, call);
       case Primitive::table_dots: return table_dots(how, tensors, call);
       case Primitive::table_gradient: return table_gradient(how, tensors, call);

@@ -62,6 +62,10 @@ ProgramPtr pair_halves(const Program& program, const Machine& machine);
 ///   next = scatter(table, i, u); y = gather(table, j)   becomes   y = gather(table, j); next = scatter(table, i, u)
 ProgramPtr delay_updates(const Program& program);
 
+/// Changes embedding tables as late as it can, so that whatever may fail comes first:
+///   a = update(t, g); h = gradient(lookup(u, ids)); b = update(u, h)   becomes   h = ...; a = update(t, g); b = ...
+ProgramPtr update_tables_last(const Program& program);
+
 /// Fuses a product into a sum if nothing else sees it rounded:
 ///   a * b - c   becomes   multiply_add(a, b, -c)
 /// Since this is decided before any work is repeated, a value has the same bits wherever it is computed.

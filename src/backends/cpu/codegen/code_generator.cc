@@ -3,17 +3,16 @@
 #include <link.h>
 #include <llvm-c/Core.h>
 
-#include "backends/cpu/codegen/disk_cache.h"
 #include "backends/cpu/codegen/loop_nest.h"
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/thread_pool.h"
+#include "compiler/disk_cache.h"
 
 namespace ramie::detail::cpu {
 namespace {
 
 constexpr int64_t kMostKernelsInObject = 16;  // An object stays loaded while any of its kernels is in use.
-constexpr std::uintmax_t kDiskCapacity = 256 << 20;
 
 /// The versions of this library and of LLVM. The library's is the linker's hash of it, so that every build has its own.
 std::string code_version() {
@@ -33,7 +32,7 @@ std::string code_version() {
       &version);
   std::array<unsigned, 3> llvm = {};
   LLVMGetVersion(&llvm[0], &llvm[1], &llvm[2]);
-  return fmt::format("{} {}.{}.{}", digest_of(version), llvm[0], llvm[1], llvm[2]);
+  return fmt::format("{} {}.{}.{}", hex_digest(version), llvm[0], llvm[1], llvm[2]);
 }
 
 class CpuCodeGenerator final : public CodeGenerator {
@@ -63,7 +62,7 @@ class CpuCodeGenerator final : public CodeGenerator {
         batch.push_back({std::to_string(batch.size()), missing[k]});
         key += "kernel\n" + missing[k]->text;
       }
-      for (NamedCode& named : batch) named.name = fmt::format("kernel_{}_{}", digest_of(key), named.name);
+      for (NamedCode& named : batch) named.name = fmt::format("kernel_{}_{}", hex_digest(key), named.name);
       const auto object = LoadedObject::load(key, object_for(key, target, batch));
       for (const NamedCode& named : batch)
         compiled_.insert(target.cpu + named.code->text,
@@ -74,11 +73,10 @@ class CpuCodeGenerator final : public CodeGenerator {
 
  private:
   static std::string object_for(const std::string& key, const Target& target, std::span<const NamedCode> batch) {
-    const DiskCache disk(text_setting("cache_dir"), kDiskCapacity);
+    const DiskCache disk = DiskCache::of_kernels();
     if (std::optional<std::string> stored = disk.find(key)) return *std::move(stored);
     std::string object = emit_object(target, batch);
     disk.insert(key, object);
-    if (digest_of(key).starts_with("00")) disk.trim();  // Listing the folder is slow, so one entry in 256 does it.
     return object;
   }
 

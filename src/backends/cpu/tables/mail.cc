@@ -1,6 +1,20 @@
 #include "backends/cpu/tables/mail.h"
 
 namespace ramie::detail::cpu {
+namespace {
+
+/// From a word for each device, to one from each.
+std::vector<std::uint64_t> exchange_words(const TableCall& call, std::vector<std::uint64_t> words) {
+  const std::vector<size_t> one_each(words.size(), sizeof words[0]);
+  const Mail own(call, one_each);
+  std::memcpy(own.of(0), words.data(), words.size() * sizeof words[0]);
+  const Mail theirs = own.exchange(call, one_each);
+  for (int64_t device = 0; device < std::ssize(words); ++device)
+    std::memcpy(&words[device], theirs.of(device), sizeof words[0]);
+  return words;
+}
+
+}  // namespace
 
 Mail::Mail(const TableCall& call, std::span<const size_t> bytes) {
   size_t total = 0;
@@ -27,16 +41,14 @@ Mail Mail::exchange(const TableCall& call, std::vector<size_t> bytes) const {
 }
 
 Mail Mail::exchange(const TableCall& call) const {
-  const std::vector<size_t> one_each(extents_.size(), sizeof(size_t));
-  std::vector<size_t> sizes(extents_.size());
-  if (sizes.size() == 1) return *this;
-  const Mail own(call, one_each);
-  for (int64_t device = 0; device < std::ssize(sizes); ++device)
-    std::memcpy(own.of(device), &extents_[device].bytes, sizeof(size_t));
-  const Mail theirs = own.exchange(call, one_each);
-  for (int64_t device = 0; device < std::ssize(sizes); ++device)
-    std::memcpy(&sizes[device], theirs.of(device), sizeof(size_t));
-  return exchange(call, sizes);
+  std::vector<size_t> sizes;
+  std::ranges::transform(extents_, std::back_inserter(sizes), &Extent::bytes);
+  return sizes.size() == 1 ? *this : exchange(call, exchange_words(call, sizes));
+}
+
+std::vector<std::uint64_t> gather_words(const TableCall& call, int64_t devices, std::uint64_t own) {
+  std::vector<std::uint64_t> words(devices, own);
+  return devices == 1 ? words : exchange_words(call, std::move(words));
 }
 
 void sum_over_devices(const TableCall& call, const TablesData& tables, const Tensor& x) {

@@ -24,6 +24,9 @@ class Mail {
   std::vector<std::byte*> starts_;
 };
 
+/// The word of each device.
+std::vector<std::uint64_t> gather_words(const TableCall& call, int64_t devices, std::uint64_t own);
+
 /// Replaces the floats by their sums over the devices.
 void sum_over_devices(const TableCall& call, const TablesData& tables, const Tensor& x);
 

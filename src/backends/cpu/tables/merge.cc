@@ -74,11 +74,11 @@ std::span<std::uint32_t> find_starts(std::span<const Use> uses, std::uint32_t* s
 MergedGradient::MergedGradient(const SparseGradient& gradient, const TablesData& tables, DeviceState& place,
                                FunctionRef<bool(size_t)> wanted) {
   std::map<std::pair<size_t, size_t>, BlockUses> by_block;
-  for (const auto& [delivery, factor] : gradient.terms) {
+  for (const auto& [delivery, serial, factors] : gradient.terms) {
     for (const Parcel& parcel : delivery->parcels) {
       if (!wanted(parcel.head.table)) continue;
       BlockUses& block = by_block[{parcel.head.table, parcel.head.block}];
-      block.parcels.emplace_back(&parcel, factor);
+      block.parcels.emplace_back(&parcel, factors[parcel.peer]);
       block.count += parcel.head.ids;
     }
   }

@@ -190,8 +190,9 @@ void table_update(const attr::OnTables& how, const Tensors& tensors, const Table
   const auto writing = value.lock<std::unique_lock>();
   TableStore& store = *value.store;
   require_writable(store);
-  const MergedGradient merged(SparseGradient::behind(*tensors[1].as<Handle>()), tables, call.place,
-                              [&](size_t table) { return tables.tables[table].config.optimizer.has_value(); });
+  const MergedGradient merged(
+      SparseGradient::shared(*tensors[1].as<Handle>(), tables, call, *tensors[2].as<std::uint32_t>()), tables,
+      call.place, [&](size_t table) { return tables.tables[table].config.optimizer.has_value(); });
   const std::vector<RowGroup>& groups = merged.groups();
 
   Squares squares;

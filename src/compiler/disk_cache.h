@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-namespace ramie::detail::cpu {
+namespace ramie::detail {
 
 /// Values that outlive the process, a file each. Any number of processes may share the folder. An entry that is
 /// damaged, or cannot be read or written, is only a miss.
@@ -13,6 +13,9 @@ class DiskCache {
  public:
   /// With no folder, it keeps nothing.
   DiskCache(std::filesystem::path folder, std::uintmax_t capacity) : folder_(std::move(folder)), capacity_(capacity) {}
+
+  /// That of compiled kernels, in the folder that the setting `cache_dir` names.
+  static DiskCache of_kernels();
 
   std::optional<std::string> find(const std::string& key) const;
   void insert(const std::string& key, const std::string& value) const;
@@ -28,6 +31,6 @@ class DiskCache {
 };
 
 /// 32 hexadecimal digits.
-std::string digest_of(std::string_view bytes);
+std::string hex_digest(std::string_view bytes);
 
-}  // namespace ramie::detail::cpu
+}  // namespace ramie::detail

@@ -1,4 +1,4 @@
-#include "backends/cpu/codegen/disk_cache.h"
+#include "compiler/disk_cache.h"
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -9,9 +9,11 @@
 #include <sstream>
 #include <vector>
 
+#include "base/settings.h"
+
 // A file is the digest of the rest, the key, a zero byte, and the value.
 
-namespace ramie::detail::cpu {
+namespace ramie::detail {
 namespace {
 
 namespace fs = std::filesystem;
@@ -21,18 +23,20 @@ constexpr const char* kExtension = ".kernels";
 
 }  // namespace
 
-std::string digest_of(std::string_view bytes) {
+std::string hex_digest(std::string_view bytes) {
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-fs::path DiskCache::path_of(const std::string& key) const { return folder_ / (digest_of(key) + kExtension); }
+DiskCache DiskCache::of_kernels() { return {text_setting("cache_dir"), 256 << 20}; }
+
+fs::path DiskCache::path_of(const std::string& key) const { return folder_ / (hex_digest(key) + kExtension); }
 
 std::optional<std::string> DiskCache::find(const std::string& key) const {
   if (folder_.empty()) return {};
   const std::string file = (std::ostringstream() << std::ifstream(path_of(key), std::ios::binary).rdbuf()).str();
   const std::string_view rest = std::string_view(file).substr(std::min(file.size(), kDigestLength));
-  if (!file.starts_with(digest_of(rest)) || !rest.starts_with(key + '\0')) return {};
+  if (!file.starts_with(hex_digest(rest)) || !rest.starts_with(key + '\0')) return {};
   std::error_code ignored;
   fs::last_write_time(path_of(key), fs::file_time_type::clock::now(), ignored);
   return std::string(rest.substr(key.size() + 1));
@@ -42,11 +46,12 @@ void DiskCache::insert(const std::string& key, const std::string& value) const {
   if (folder_.empty()) return;
   std::error_code failure;
   fs::create_directories(folder_, failure);
-  const fs::path draft = folder_ / fmt::format("{}-{}{}", digest_of(key), std::random_device()(), kExtension);
+  const fs::path draft = folder_ / fmt::format("{}-{}{}", hex_digest(key), std::random_device()(), kExtension);
   const std::string rest = key + '\0' + value;
-  if (std::ofstream(draft, std::ios::binary) << digest_of(rest) << rest << std::flush)
+  if (std::ofstream(draft, std::ios::binary) << hex_digest(rest) << rest << std::flush)
     fs::rename(draft, path_of(key), failure);
   fs::remove(draft, failure);
+  if (hex_digest(key).starts_with("00")) trim();  // Listing the folder is slow, so one entry in 256 does it.
 }
 
 void DiskCache::trim() const {
@@ -65,4 +70,4 @@ void DiskCache::trim() const {
   }
 }
 
-}  // namespace ramie::detail::cpu
+}  // namespace ramie::detail

@@ -1,4 +1,4 @@
-#include "backends/cpu/codegen/disk_cache.h"
+#include "compiler/disk_cache.h"
 
 #include <fstream>
 
@@ -14,7 +14,7 @@ class DiskCache : public ::testing::Test {
   ~DiskCache() override { fs::remove_all(folder); }
 
   const fs::path folder = ::testing::TempDir() + "ramie_cache_" + std::to_string(getpid());
-  const detail::cpu::DiskCache cache{folder, 2500};
+  const detail::DiskCache cache{folder, 2500};
 };
 
 TEST_F(DiskCache, ADamagedEntryIsAMiss) {

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "options.h"
+
+namespace ramie::app {
+
+Exit train(TrainOptions options);
+
+/// A model, and files to give it. Their format is by default that of the files that it was trained on.
+struct ScoreOptions {
+  std::string model;
+  std::vector<std::string> files;
+  Reading reading = {.format = ""};
+  bool json = false;
+};
+
+void predict(const ScoreOptions& options);
+void evaluate(const ScoreOptions& options);
+void inspect(const std::string& folder);
+void quantize(const std::string& folder, const std::string& out, bool overwrite);
+void list_devices();
+void write_sample(int64_t rows, const std::string& format, std::uint64_t seed);
+
+/// What the label is, and a line for each column.
+std::string describe(const Schema& schema);
+/// Throws if the folder has anything in it.
+void require_vacant(const std::string& folder, const char* otherwise);
+
+}  // namespace ramie::app

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "log.h"
+#include "tabular/folder.h"
+
+namespace ramie::app {
+
+/// The columns that are not features. An empty name stands for none.
+struct Extras {
+  std::string label, weight, time;
+};
+
+/// The features' names, and then the extras'.
+std::vector<std::string> names_of(const Columns& columns, const Extras& extras);
+
+/// Reads rows of a log, whose chosen columns are those names. Each thread needs its own.
+class ExampleReader {
+ public:
+  ExampleReader(const Log& log, const Schema& schema, Extras extras);
+
+  /// Throws `BadRow`.
+  void read(const Record& record);
+  /// Only splits it.
+  std::span<const std::string_view> cells_of(const Record& record);
+  /// In seconds, or in whatever unit a plain number has.
+  double time_of(const Record& record);
+
+  ParsedRow features;
+  float label = 0, weight = 1;
+
+ private:
+  const Log& log_;
+  const Schema& schema_;
+  Extras extras_;
+  std::string positive_, negative_;
+  Splitter splitter_;
+  std::vector<std::string_view> cells_;
+};
+
+/// Which rows of a log are held out for validation: the latest, or else a share that is spread evenly.
+struct Holdout {
+  double share = 0;
+  double phase = 0;
+  std::optional<double> from_time = {};
+
+  bool has(const Record& record, ExampleReader& reader) const;
+};
+
+}  // namespace ramie::app

@@ -1,0 +1,83 @@
+#include "lines.h"
+
+#include <cstdlib>
+#include <cstring>
+
+#include "tabular/cells.h"
+
+namespace ramie::app {
+
+Splitter::Splitter() { csv_init(&parser_, 0); }
+
+std::optional<std::span<const std::string_view>> Splitter::split(std::string_view row, char delimiter) {
+  const auto on_cell = [](void* cell, size_t size, void* self) {
+    auto& own = *static_cast<Splitter*>(self);
+    own.ends_.push_back(own.text_.append(static_cast<const char*>(cell), size).size());
+  };
+  text_.clear();
+  ends_.clear();
+  cells_.clear();
+  csv_set_delim(&parser_, delimiter);
+  csv_set_opts(&parser_, row.find('\n') == std::string_view::npos ? 0 : CSV_STRICT);
+  bool is_sound = csv_parse(&parser_, row.data(), row.size(), on_cell, nullptr, this) == row.size();
+  csv_set_opts(&parser_, CSV_STRICT | CSV_STRICT_FINI);
+  is_sound = is_sound && csv_fini(&parser_, on_cell, nullptr, this) == 0;
+  if (!is_sound) {
+    csv_free(&parser_);
+    csv_init(&parser_, 0);
+    return {};
+  }
+  for (size_t begin = 0; const size_t end : ends_) {
+    cells_.push_back(trimmed(std::string_view(text_).substr(begin, end - begin)));
+    begin = end;
+  }
+  return cells_;
+}
+
+LineReader::LineReader(std::string path)
+    : path_(std::move(path)), file_(gzopen(path_ == "-" ? "/dev/stdin" : path_.c_str(), "rb"), gzclose) {
+  if (!file_) refuse(Exit::bad_input, "cannot read {}: {}", path_, std::strerror(errno));
+  fill();
+  position_ = buffer_.starts_with("\ufeff") ? 3 : 0;
+}
+
+void LineReader::fill() {
+  constexpr int kChunk = 1 << 18;
+  buffer_.erase(0, std::exchange(position_, 0));
+  const size_t kept = buffer_.size();
+  buffer_.resize(kept + kChunk);
+  const int count = gzread(file_.get(), buffer_.data() + kept, kChunk);
+  int code = Z_OK;
+  const char* cause = gzerror(file_.get(), &code);
+  if (code != Z_OK) refuse(Exit::bad_input, "cannot read {}", cause);  // It begins with the path.
+  buffer_.resize(kept + count);
+  is_drained_ = count == 0;
+}
+
+void LineReader::require_text(std::string_view line) const {
+  unsigned char all = 0;
+  for (const unsigned char byte : line) all |= byte;
+  if (all < 0x80 || std::mbstowcs(nullptr, std::string(line).c_str(), 0) != SIZE_MAX) return;
+  refuse(Exit::bad_input, "{}:{}: this is not UTF-8 text; save the file as CSV in UTF-8", path_, number_);
+}
+
+std::optional<std::string_view> LineReader::next() {
+  while (true) {
+    const char* begin = buffer_.c_str() + position_;
+    const std::string_view line(begin, std::strcspn(begin, "\r\n"));
+    const size_t rest = buffer_.size() - position_ - line.size();
+    if (line.size() > kLongestRow)
+      refuse(Exit::bad_input, "{}:{}: a line may have {} bytes, and this has more", path_, number_ + 1, kLongestRow);
+    if (rest < 2 && !is_drained_) {
+      fill();
+      continue;
+    }
+    if (rest == 0 && line.empty()) return {};
+    ++number_;
+    require_text(rest > 0 && begin[line.size()] == 0 ? "\xff" : line);
+    position_ += line.size() + (std::strncmp(begin + line.size(), "\r\n", 2) == 0 ? 2 : std::min<size_t>(rest, 1));
+    return line;
+  }
+}
+
+}  // namespace ramie::app

@@ -1,0 +1,161 @@
+#include "log.h"
+
+#include <fmt/ranges.h>
+
+#include <filesystem>
+#include <set>
+
+namespace ramie::app {
+namespace {
+
+constexpr size_t kLinesForHeader = 32;
+constexpr int64_t kMostReported = 10;
+
+bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,;\"") == std::string_view::npos; }
+
+std::vector<std::string> criteo_header() {
+  std::vector<std::string> names = {"label"};
+  for (int i = 0; i < 39; ++i) names.push_back(i < 13 ? fmt::format("I{}", i + 1) : fmt::format("C{}", i - 12));
+  return names;
+}
+
+size_t position_of(const std::vector<std::string>& header, const std::string& column) {
+  return std::ranges::find(header, folded(column), folded) - header.begin();
+}
+
+}  // namespace
+
+bool Log::Body::next_line(Record& record) {
+  if (!ahead.empty()) {
+    record = std::move(ahead.front());
+    ahead.pop_front();
+    return true;
+  }
+  const std::optional<std::string_view> line = reader.next();
+  if (line) std::tie(record.text, record.line) = std::pair{*line, reader.number()};
+  return line.has_value();
+}
+
+Log::Log(const std::vector<std::string>& paths, const Reading& reading, const std::vector<std::string>& landmarks)
+    : reading_(reading) {
+  for (const std::string& path : paths) {
+    File& file = files_.emplace_back(File{path});
+    Body body{LineReader(path)};
+    reading.format == "criteo" ? void(file.header = criteo_header()) : find_header(file, body, landmarks);
+    if (!std::filesystem::is_regular_file(path)) file.open.emplace(std::move(body));
+  }
+}
+
+void Log::find_header(File& file, Body& body, const std::vector<std::string>& landmarks) {
+  std::deque<Record> lines;
+  for (Record line; lines.size() < kLinesForHeader && body.next_line(line);) {
+    if (!lines.empty() || !is_blank(line.text)) lines.push_back(line);
+  }
+  if (lines.empty()) refuse(Exit::bad_input, "{} is empty", file.path);
+  std::set<std::string> wanted;
+  std::ranges::transform(landmarks, std::inserter(wanted, wanted.end()), folded);
+
+  std::pair<size_t, size_t> best;  // Landmarks, and then names, since a title may mention the label too.
+  for (const Record& line : lines) {
+    for (const char delimiter : {',', ';', '\t'}) {
+      const auto cells = splitter_.split(line.text, delimiter).value_or(std::span<const std::string_view>());
+      std::set<std::string> names;
+      for (const std::string_view cell : cells.first(std::min(cells.size(), kMostColumns + 1)))
+        names.insert(folded(cell));
+      names.erase("");
+      const std::pair<size_t, size_t> score = {
+          std::ranges::count_if(wanted, [&](const std::string& name) { return names.contains(name); }), names.size()};
+      if (cells.size() > kMostColumns)
+        refuse(Exit::bad_input, "{}:{}: a file may have {} columns, and this has {}", file.path, line.line,
+               kMostColumns, cells.size());
+      if (score <= best || (score.first == 0 && &line != &lines[0])) continue;
+      std::tie(best, file.delimiter, file.header_line) = std::tuple{score, delimiter, line.line};
+      file.header.assign(cells.begin(), cells.end());
+    }
+  }
+  while (!file.header.empty() && file.header.back().empty()) file.header.pop_back();
+  for (; lines.front().line < file.header_line; lines.pop_front()) {
+    if (!is_blank(lines.front().text))
+      say(stderr, "{}:{}: skipped {}, which is above the header", file.path, lines.front().line,
+          quoted(lines.front().text));
+  }
+  body.ahead = std::move(lines);
+}
+
+bool Log::has(const std::string& column) const {
+  return std::ranges::all_of(files_,
+                             [&](const File& file) { return position_of(file.header, column) < file.header.size(); });
+}
+
+void Log::choose(const std::vector<std::string>& columns) {
+  for (File& file : files_) {
+    std::multimap<std::string, size_t> positions;
+    for (const std::string& name : file.header) positions.emplace(folded(name), positions.size());
+    file.chosen.clear();
+    for (const std::string& column : columns) {
+      const size_t count = positions.count(folded(column));
+      if (count != 1) {
+        refuse(Exit::bad_input, "{}:{}: the header has {} column {}; it has {:.500}", file.path, file.header_line,
+               count == 0 ? "no" : "more than one", quoted(column), fmt::to_string(file.header));
+      }
+      file.chosen.push_back(positions.find(folded(column))->second);
+    }
+  }
+}
+
+void Log::cells(const Record& record, Splitter& splitter, std::vector<std::string_view>& chosen) const {
+  const File& file = files_[record.file];
+  const auto all = splitter.split(record.text, file.delimiter).value();
+  const size_t columns = file.header.size();
+  if (all.size() < columns)
+    throw BadRow(file.header[all.size()],
+                 fmt::format("the row ends before it, with {} of {} cells", all.size(), columns));
+  for (size_t i = columns; i < all.size(); ++i) {
+    if (!all[i].empty())
+      throw BadRow(std::to_string(i + 1),
+                   fmt::format("the row has {} here, but there are only {} columns", quoted(all[i]), columns));
+  }
+  chosen.clear();
+  for (const size_t position : file.chosen) chosen.push_back(all[position]);
+}
+
+void Log::complete_quoted(const File& file, Body& body, Record& record) {
+  // Only a line with a quote can close one.
+  for (Record more{"\""}; more.text.find('"') == std::string::npos || !splitter_.split(record.text, file.delimiter);
+       record.text += "\n" + more.text) {
+    const bool is_too_long = record.text.size() > kLongestRow || more.line - record.line > kMostLinesInRow;
+    if (is_too_long || !body.next_line(more))
+      refuse(Exit::bad_input, "{}:{}: a quoted cell that begins in this row is not closed{}", file.path, record.line,
+             is_too_long ? " within the limits of a row" : "");
+  }
+}
+
+void Log::for_each(detail::FunctionRef<void(Record&)> visit) {
+  Record record;
+  int64_t ordinal = 0;
+  for (size_t i = 0; i < files_.size(); ++i) {
+    File& file = files_[i];
+    Body body = file.open ? *std::exchange(file.open, std::nullopt) : Body{LineReader(file.path)};
+    while (body.next_line(record)) {
+      if (record.line <= file.header_line || is_blank(record.text)) continue;
+      if (record.text.find('"') != std::string::npos) complete_quoted(file, body, record);
+      record.file = i;
+      record.ordinal = ordinal++;
+      visit(record);
+    }
+  }
+}
+
+void Log::skip(const Record& record, const BadRow& cause) {
+  if (++skipped_ > reading_.max_bad_rows) {
+    refuse(Exit::bad_input, "{}: {}{}", place_of(record), cause.what(),
+           skipped_ > 1 ? fmt::format(". That is more than {} bad rows", skipped_ - 1) : "");
+  }
+  if (skipped_ <= kMostReported) say(stderr, "{}: skipped the row: {}", place_of(record), cause.what());
+}
+
+void Log::report_skipped() const {
+  if (skipped_ > 0) say(stderr, "bad rows skipped: {}", skipped_);
+}
+
+}  // namespace ramie::app

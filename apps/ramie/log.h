@@ -1,0 +1,79 @@
+#pragma once
+
+#include <ramie/detail/function_ref.h>
+
+#include <deque>
+
+#include "lines.h"
+#include "tabular/cells.h"
+
+namespace ramie::app {
+
+/// A row's text, and where it stood.
+struct Record {
+  std::string text;
+  size_t file = 0;
+  int64_t line = 0;
+  int64_t ordinal = 0;  ///< Among the rows of all the files.
+};
+
+struct Reading {
+  std::string format = "csv";  ///< Or "criteo".
+  Decimal decimal = Decimal::unknown;
+  int64_t max_bad_rows = 0;
+};
+
+/// Files that each have a header, and their own delimiter and order of columns.
+class Log {
+ public:
+  /// The header is the line near the top that has the most of the `landmarks` among its cells.
+  Log(const std::vector<std::string>& paths, const Reading& reading, const std::vector<std::string>& landmarks);
+
+  const Reading& reading() const { return reading_; }
+  /// Of the first file.
+  const std::vector<std::string>& header() const { return files_[0].header; }
+  char delimiter(const Record& record) const { return files_[record.file].delimiter; }
+  std::string place_of(const Record& record) const {
+    return fmt::format("{}:{}", files_[record.file].path, record.line);
+  }
+
+  bool has(const std::string& column) const;
+  /// Sets the columns that `cells` gives. Every file must have them.
+  void choose(const std::vector<std::string>& columns);
+  /// Those of a row, until the splitter is used again. Throws `BadRow`.
+  void cells(const Record& record, Splitter& splitter, std::vector<std::string_view>& chosen) const;
+
+  /// Reads the rows that are not empty, in order. `visit` may take the text.
+  void for_each(detail::FunctionRef<void(Record&)> visit);
+
+  /// Reports a bad row, and throws if there have been more than are allowed.
+  void skip(const Record& record, const BadRow& cause);
+  void report_skipped() const;
+
+ private:
+  /// A file past its header, with the lines that were read ahead.
+  struct Body {
+    LineReader reader;
+    std::deque<Record> ahead = {};
+
+    bool next_line(Record& record);
+  };
+  struct File {
+    std::string path;
+    char delimiter = '\t';
+    int64_t header_line = 0;
+    std::vector<std::string> header = {};
+    std::vector<size_t> chosen = {};
+    std::optional<Body> open = {};  ///< A pipe cannot be opened again.
+  };
+
+  void find_header(File& file, Body& body, const std::vector<std::string>& landmarks);
+  void complete_quoted(const File& file, Body& body, Record& record);
+
+  Reading reading_;
+  std::vector<File> files_;
+  Splitter splitter_;
+  int64_t skipped_ = 0;
+};
+
+}  // namespace ramie::app

@@ -1,0 +1,63 @@
+#include <ramie/device.h>
+
+#include "commands.h"
+
+// The commands that need no log.
+
+namespace ramie::app {
+
+namespace fs = std::filesystem;
+
+std::string describe(const Schema& schema) {
+  size_t width = 0;
+  for (const Column& column : schema.columns) width = std::max(width, quoted(column.name).size());
+  std::string text = fmt::format("predicts whether {} is {} rather than {}, from\n", quoted(schema.label),
+                                 quoted(schema.positive), quoted(schema.negative));
+  for (const Column& column : schema.columns) {
+    const std::string how = column.role == Column::Role::number
+                                ? fmt::format("{} buckets and ", column.edges.size() + 1)
+                            : column.role == Column::Role::bag ? fmt::format("split at {:?}, with ", column.separator)
+                                                               : "";
+    text += fmt::format("  {:{}}  {:8}  {}{} frequent values\n", quoted(column.name), width, name_of(column.role), how,
+                        column.vocabulary.size());
+  }
+  return text;
+}
+
+void require_vacant(const std::string& folder, const char* otherwise) {
+  if (fs::exists(folder) && !fs::is_directory(folder)) refuse(Exit::bad_folder, "{} is not a folder", folder);
+  if (fs::exists(folder) && !fs::is_empty(folder))
+    refuse(Exit::bad_folder, "{} is not empty; choose another --out, or say {}", folder, otherwise);
+}
+
+void inspect(const std::string& folder) {
+  Schema schema = load_schema(folder);
+  load_network(folder, schema);  // Which checks all of it.
+  int64_t rows = 0;
+  for (const Column& column : schema.columns) rows += column.rows();
+  const auto& [kind, width, is_quantized] = schema.architecture;
+  say(stdout, "{}\n{} with a linear part; its tables have {} rows of {} {}", describe(schema), kind, rows, width,
+      is_quantized ? "int8" : "float32");
+  say(stdout, "validation: {}", schema.notes["validation"]);
+  if (fs::exists(fs::path(folder) / "checkpoint"))
+    say(stdout, "its training has not finished; --resume goes on with it");
+}
+
+void quantize(const std::string& folder, const std::string& out, bool overwrite) {
+  Schema schema = load_schema(folder);
+  if (schema.architecture.is_quantized) refuse(Exit::bad_folder, "{} is quantized already", folder);
+  if (!overwrite) require_vacant(out, "--overwrite");
+  Network network = load_network(folder, schema);
+  network.tables() = network.tables().quantize();
+  schema.architecture.is_quantized = true;
+  save_model(out, schema, network);
+  say(stdout, "{} has the model with int8 tables", out);
+}
+
+void list_devices() {
+  distributed::initialize();
+  for (const Device device : devices()) say(stdout, "{}  in process {}", device.name(), device.process_index());
+  for (const Device device : devices("opencl")) say(stdout, "{}  {}", device.name(), device.model());
+}
+
+}  // namespace ramie::app

@@ -1,0 +1,289 @@
+#include <bit>
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "commands.h"
+#include "inference.h"
+#include "learner.h"
+#include "plan.h"
+#include "survey.h"
+
+namespace ramie::detail::tabular {
+double tune(const char* name, double usual);
+}
+namespace ramie::app {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using nlohmann::json;
+
+const int kPatience = tune("PATIENCE", 3);  // Validations in a row that do not improve.
+const double kDecay = tune("DECAY", 0.5);   // Of the rates, at each of those.
+constexpr double kLeastGain = 1e-5;
+constexpr int64_t kMostStepsUnvalidated = 1024;
+constexpr int64_t kMostRowsKept = 1 << 17;  // For validation. More are read again each time.
+constexpr double kSecondsBetweenReports = 5;
+
+volatile std::sig_atomic_t is_interrupted = 0;
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+/// Where a run is. A checkpoint has it, so that a resumed run goes on as if it had never stopped.
+struct Progress {
+  double share = 0, phase = 0;
+  std::vector<double> from_time;
+  int64_t training_rows = 0, validation_rows = 0;
+  double mean_weight = 1;
+  int64_t epoch = 0, batch = 0, steps = 0;
+  double rate_factor = 1, best_loss = 1e300;
+  int stale = 0;
+  std::string best;
+
+  Holdout holdout() const { return {share, phase, from_time.empty() ? std::nullopt : std::optional(from_time[0])}; }
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, share, phase, from_time, training_rows, validation_rows, mean_weight,
+                                   epoch, batch, steps, rate_factor, best_loss, stale, best)
+
+/// All that decides the result, as far as it can be told quickly.
+std::string fingerprint(const TrainOptions& o) {
+  json sizes;
+  for (const auto* files : {&o.files, &o.valid}) {
+    json& own = sizes.emplace_back(json::array());
+    for (const std::string& file : *files) own.push_back(fs::file_size(file));
+  }
+  const json all = {{"the files' sizes", sizes},
+                    {"--label", folded(o.extras.label)},
+                    {"--weight", folded(o.extras.weight)},
+                    {"--time", folded(o.extras.time)},
+                    {"--positive", o.positive},
+                    {"--ignore", o.ignore},
+                    {"--number", o.numbers},
+                    {"--category", o.categories},
+                    {"--bag", o.bags},
+                    {"--decimal", o.reading.decimal},
+                    {"--model", o.model.value_or("")},
+                    {"--width", o.width.value_or(0)},
+                    {"--batch", o.batch.value_or(0)},
+                    {"--learning-rate", o.learning_rate},
+                    {"--max-ids", o.max_ids},
+                    {"--seed", o.seed}};
+  return all.dump();
+}
+
+class Run {
+ public:
+  Run(const TrainOptions& options, bool resumes)
+      : options_(options), checkpoint_(fs::path(options.out) / "checkpoint") {
+    const std::string source = resumes ? checkpoint_.string() : options_.init_from;
+    if (!source.empty()) schema_ = load_schema(source);
+    if (!options_.init_from.empty()) adopt_schema();
+    open_logs();
+    double log_odds = 0;
+    resumes ? recall() : void(log_odds = look_over());
+    batch_size_ = options_.batch.value_or(std::clamp<int64_t>(
+        static_cast<int64_t>(std::bit_floor<std::uint64_t>(progress_.training_rows / (int)tune("STEPS", 128))), 16,
+        2048));
+    say(stdout, "{}\n{} rows to train on, {} to validate on, in batches of {}\n", describe(schema_),
+        progress_.training_rows, progress_.validation_rows, batch_size_);
+    const embedding::Proposal proposal = plan_for(schema_, options_, batch_size_);
+    say(stdout, "{}", to_string(proposal));
+    learner_.emplace(schema_, NetworkOptions{options_.learning_rate, options_.seed, log_odds, {.plan = proposal.plan}},
+                     source, resumes);
+    if (process_index() != 0 || resumes) return;
+    fs::remove_all(checkpoint_ / "manifest.json");
+    fs::create_directories(checkpoint_);  // Until the end, it marks the run as unfinished.
+  }
+
+  Exit run() {
+    // Later epochs of a large log mostly learn its ids by heart.
+    const int64_t epochs = options_.epochs.value_or(std::clamp<int64_t>(10'000'000 / progress_.training_rows, 1, 20));
+    if (progress_.steps > 0) say(stdout, "resuming after step {}", progress_.steps);
+    for (; progress_.epoch < epochs && progress_.stale < kPatience; ++progress_.epoch, progress_.batch = 0) {
+      if (!train_epoch()) return Exit::interrupted;
+    }
+    if (progress_.best.empty()) validate();
+    if (process_index() == 0) fs::remove_all(checkpoint_);
+    say(stdout, "\nthe best model is in {}; on the validation rows: {}", options_.out, progress_.best);
+    return Exit::done;
+  }
+
+ private:
+  void adopt_schema() {
+    const Architecture& old = schema_.architecture;
+    const bool changes_roles = !options_.numbers.empty() || !options_.categories.empty() || !options_.bags.empty();
+    const bool changes_class =
+        !options_.positive.empty() && canonical_label(options_.positive) != canonical_label(schema_.positive);
+    if (old.is_quantized)
+      refuse(Exit::usage, "{} is quantized, and cannot be trained; start from the model that it was made from",
+             options_.init_from);
+    if (options_.model.value_or(old.kind) != old.kind || options_.width.value_or(old.width) != old.width ||
+        changes_roles || changes_class)
+      refuse(Exit::usage,
+             "--init-from keeps the model's kind, width, columns and positive class; leave out the options that change "
+             "them");
+    if (options_.extras.label.empty()) options_.extras.label = schema_.label;
+    if (options_.reading.format.empty()) options_.reading.format = schema_.format;
+  }
+
+  void open_logs() {
+    if (options_.reading.format.empty()) options_.reading.format = "csv";
+    if (options_.extras.label.empty() && options_.reading.format == "criteo") options_.extras.label = "label";
+    if (options_.extras.label.empty()) refuse(Exit::usage, "say which column to predict, with --label");
+    log_.emplace(options_.files, options_.reading, names_of(schema_.columns, options_.extras));
+    log_->choose(names_of({}, options_.extras));
+    const Columns features = features_in(*log_, options_);
+    if (schema_.columns.empty()) {
+      schema_ = {features, {options_.model.value_or("dcn"), options_.width.value_or(16)}};
+      if (features.empty()) refuse(Exit::bad_input, "{} has no column to predict from", options_.files[0]);
+    }
+    for (const Column& column : features) {
+      if (std::ranges::count(schema_.columns, folded(column.name),
+                             [](const Column& own) { return folded(own.name); }) == 0)
+        say(stderr, "the model has no column {}, so that is left out", quoted(column.name));
+    }
+    std::tie(schema_.label, schema_.weight, schema_.format) =
+        std::tuple{options_.extras.label, options_.extras.weight, options_.reading.format};
+    log_->choose(names_of(schema_.columns, options_.extras));
+    if (options_.valid.empty()) return;
+    const std::vector<std::string> names = names_of(schema_.columns, {schema_.label, schema_.weight});
+    validation_log_.emplace(options_.valid, options_.reading, names).choose(names);
+  }
+
+  double look_over() {
+    const Survey found = survey(*log_, validation_log_ ? &*validation_log_ : nullptr, options_, schema_);
+    progress_ = {found.holdout.share, found.holdout.phase,   {},
+                 found.training_rows, found.validation_rows, found.mean_weight};
+    if (found.holdout.from_time) progress_.from_time = {*found.holdout.from_time};
+    schema_.notes = {{"options", fingerprint(options_)}};
+    return found.log_odds;
+  }
+
+  void recall() {
+    const json now = json::parse(fingerprint(options_));
+    const json before = json::parse(schema_.notes.at("options"));
+    for (const auto& [name, value] : before.items()) {
+      if (now.at(name) != value)
+        refuse(Exit::usage, "cannot resume with other {}: then {}, now {}", name, value.dump(), now.at(name).dump());
+    }
+    progress_ = json::parse(schema_.notes.extract("progress").mapped());
+  }
+
+  /// False if it was interrupted.
+  bool train_epoch() {
+    const int64_t batches_in_epoch = (progress_.training_rows + batch_size_ - 1) / batch_size_;
+    const int64_t validations =
+        std::max<int64_t>(batches_in_epoch / kMostStepsUnvalidated, batches_in_epoch < 32 ? 1 : (int)tune("EVALS", 2));
+    const std::uint64_t seed = (options_.seed * 1000 + progress_.epoch) << 40;
+    Batches batches(
+        *log_, schema_,
+        {options_.extras, progress_.holdout(), false, batch_size_, progress_.mean_weight, seed, progress_.batch});
+    while (progress_.stale < kPatience) {
+      const std::optional<Batch> batch = batches.next();
+      if (!batch) break;
+      const auto [loss, signals] = learner_->step(
+          *batch, progress_.rate_factor, {seconds_since(saved_at_) >= options_.checkpoint_every, is_interrupted != 0});
+      const int64_t done = ++progress_.batch;
+      ++progress_.steps;
+      report(loss, static_cast<double>(done) / static_cast<double>(batches_in_epoch));
+      if (done <= batches_in_epoch &&
+          done * validations / batches_in_epoch > (done - 1) * validations / batches_in_epoch)
+        validate();
+      if (options_.rebalance_every > 0 && progress_.steps % options_.rebalance_every == 0) {
+        if (const int64_t bytes = learner_->rebalance())
+          say(stdout, "rebalanced, moving {} bytes:\n{}", bytes, to_string(learner_->network.tables().describe()));
+      }
+      if (signals.checkpoint || signals.stop) save_checkpoint();
+      if (!signals.stop) continue;
+      say(stderr, "stopped after step {}, with a checkpoint; the same command with --resume goes on", progress_.steps);
+      return false;
+    }
+    return true;
+  }
+
+  void report(double loss, double share_of_epoch) {
+    epochs_done_ = static_cast<double>(progress_.epoch) + share_of_epoch;
+    recent_loss_ += loss;
+    recent_rows_ += static_cast<double>(batch_size_);
+    const double seconds = seconds_since(reported_at_);
+    if (seconds < kSecondsBetweenReports) return;
+    say(stdout, "epoch {:5.2f}  training loss {:.4f}  {:.0f} rows/s", epochs_done_, recent_loss_ / recent_rows_,
+        recent_rows_ / seconds);
+    std::tie(recent_loss_, recent_rows_, reported_at_) = std::tuple{0, 0, Clock::now()};
+  }
+
+  void validate() {
+    Metrics metrics;
+    for (const Batch& batch : kept_) learner_->measure(batch, metrics);
+    if (kept_.empty()) {
+      const Pass pass{validation_log_ ? Extras{schema_.label, schema_.weight} : options_.extras, progress_.holdout(),
+                      !validation_log_, kRowsInPrediction};
+      for (Batches batches(validation_log_ ? *validation_log_ : *log_, schema_, pass);
+           const std::optional<Batch> batch = batches.next();) {
+        learner_->measure(*batch, metrics);
+        if (progress_.validation_rows <= kMostRowsKept) kept_.push_back(*batch);
+      }
+    }
+    const bool improves = metrics.log_loss() < progress_.best_loss - kLeastGain;
+    say(stdout, "epoch {:5.2f}  validation {}{}", epochs_done_, metrics.to_string(), improves ? "  *" : "");
+    progress_.stale = improves ? 0 : progress_.stale + 1;
+    progress_.rate_factor *= improves ? 1 : kDecay;
+    if (!improves) return;
+    std::tie(progress_.best_loss, progress_.best) = std::pair{metrics.log_loss(), metrics.to_string()};
+    schema_.notes["validation"] = fmt::format("{} on {} rows, after {:.2f} epochs of {}", progress_.best,
+                                              metrics.rows(), epochs_done_, progress_.training_rows);
+    save_model(options_.out, schema_, learner_->network);
+  }
+
+  void save_checkpoint() {
+    schema_.notes["progress"] = json(progress_).dump();
+    save_model(checkpoint_, schema_, learner_->network, learner_->optimizer);
+    schema_.notes.erase("progress");
+    saved_at_ = Clock::now();
+  }
+
+  TrainOptions options_;
+  fs::path checkpoint_;
+  Schema schema_;
+  Progress progress_;
+  std::optional<Log> log_, validation_log_;
+  int64_t batch_size_ = 0;
+  std::optional<Learner> learner_;
+  std::vector<Batch> kept_;
+  double epochs_done_ = 0, recent_loss_ = 0, recent_rows_ = 0;
+  Clock::time_point saved_at_ = Clock::now(), reported_at_ = Clock::now();
+};
+
+}  // namespace
+
+Exit train(TrainOptions options) {
+  config::update("cpu_devices", options.devices);
+  distributed::initialize();
+  for (const auto* files : {&options.files, &options.valid}) {
+    for (const std::string& file : *files) {
+      if (file == "-" || (fs::exists(file) && !fs::is_regular_file(file)))
+        refuse(Exit::bad_input, "training reads {} several times, so it must be a file", file);
+    }
+  }
+  const fs::path out = options.out;
+  const bool is_unfinished = fs::is_directory(out / "checkpoint");
+  const bool resumes = options.resume && fs::exists(out / "checkpoint" / "manifest.json");
+  if (options.resume && !is_unfinished && fs::exists(out / "manifest.json")) {
+    say(stdout, "the run in {} has finished already; to go on from its model, use --init-from", options.out);
+    return Exit::done;
+  }
+  if (!options.overwrite && !(options.resume && is_unfinished))
+    require_vacant(options.out, is_unfinished ? "--resume or --overwrite" : "--overwrite");
+  distributed::barrier();  // Before the first process changes the folder.
+
+  Run run(options, resumes);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    std::signal(signal, [](int own) {
+      is_interrupted = 1;
+      if (own == SIGINT) std::signal(own, SIG_DFL);
+    });
+  }
+  return run.run();
+}
+
+}  // namespace ramie::app

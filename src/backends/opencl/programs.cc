@@ -1,0 +1,103 @@
+#include "backends/opencl/programs.h"
+
+#include <bit>
+
+#include "base/error.h"
+#include "compiler/disk_cache.h"
+
+namespace ramie::detail::opencl {
+namespace {
+
+constexpr size_t kGroup = 64;  // A whole number of any GPU's warps, and small enough for every kernel's registers.
+
+std::string binary_of(cl_program program) {
+  std::string binary(ask<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES).at(0), 0);
+  char* target = binary.data();
+  check(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof target, static_cast<void*>(&target), nullptr), "a query");
+  return binary;
+}
+
+}  // namespace
+
+void DeviceKernel::launch(int64_t items, std::span<void* const> buffers, Sizes numbers, int queue_id) const {
+  if (items == 0) return;
+  cl_command_queue queue = context_.next_in(queue_id);
+  const std::lock_guard lock(arguments_mutex_);
+  auto next = [&, index = cl_uint{0}]<class T>(const T& value) mutable {
+    check(clSetKernelArg(handle_.get(), index++, sizeof(T[1]), static_cast<const void*>(&value)),
+          "passing an argument");
+  };
+  for (const void* address : buffers) {
+    const auto [buffer, offset] = context_.locate(address);
+    ensure(buffer || !address, "a kernel is given memory of the host");
+    next(buffer);
+    next(cl_ulong{offset});
+  }
+  for (const cl_long number : numbers) next(number);
+  const size_t all = ceil_div(items, static_cast<int64_t>(group_)) * group_;
+  check(clEnqueueNDRangeKernel(queue, handle_.get(), 1, nullptr, &all, &group_, 0, nullptr, nullptr), "a launch");
+}
+
+Programs::Programs(Context& context) : context_(context) {
+  cl_device_id device = context.device();
+  dialect_.group = static_cast<int64_t>(
+      std::bit_floor(std::min(kGroup, device_info<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE))));
+  dialect_.has_float64 = device_info<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  const bool rounds =
+      device_info<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  options_ = rounds ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
+  for (const cl_device_info part : {CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION})
+    driver_ += device_info<std::string>(device, part) + "\n";
+}
+
+std::vector<std::shared_ptr<const DeviceKernel>> Programs::kernels(const std::vector<std::string>& texts) {
+  std::vector<std::shared_ptr<const DeviceKernel>> all;
+  std::vector<std::string> missing;
+  for (const std::string& text : texts) {
+    if (!all.emplace_back(built_.find(text).value_or(nullptr)) && std::ranges::count(missing, text) == 0)
+      missing.push_back(text);
+  }
+  if (missing.empty()) return all;
+  const Owned<cl_program> program = build(dialect_.program(missing));
+  for (size_t i = 0; i < missing.size(); ++i) {
+    const std::string name = kernel_name(i);
+    const auto made = std::make_shared<const DeviceKernel>(
+        context_, create("making a kernel", clCreateKernel, clReleaseKernel, program.get(), name.c_str()),
+        dialect_.group);
+    built_.insert(missing[i], made);
+    for (size_t k = 0; k < texts.size(); ++k) all[k] = texts[k] == missing[i] ? made : all[k];
+  }
+  return all;
+}
+
+Owned<cl_program> Programs::build(const std::string& source) const {
+  const DiskCache disk = DiskCache::of_kernels();
+  const std::string key = driver_ + options_ + "\n" + source;
+  if (const std::optional<std::string> binary = disk.find(key)) {
+    if (Owned<cl_program> program = load(*binary)) return program;
+  }
+  const char* text = source.c_str();
+  Owned<cl_program> program =
+      create("making a program", clCreateProgramWithSource, clReleaseProgram, context_.handle(), 1, &text, nullptr);
+  const cl_int status = clBuildProgram(program.get(), 0, nullptr, options_.c_str(), nullptr, nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE) {
+    fail(R"(the OpenCL driver cannot build a kernel; compute_on("host") does without it. The driver says: {:.2000})",
+         ask<char>(clGetProgramBuildInfo, program.get(), context_.device(), CL_PROGRAM_BUILD_LOG).data());
+  }
+  check(status, "building a kernel");
+  disk.insert(key, binary_of(program.get()));
+  return program;
+}
+
+Owned<cl_program> Programs::load(const std::string& binary) const {
+  cl_device_id device = context_.device();
+  const size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  cl_program made = clCreateProgramWithBinary(context_.handle(), 1, &device, &size, &bytes, nullptr, nullptr);
+  if (!made) return nullptr;
+  Owned<cl_program> program(made, clReleaseProgram);
+  if (clBuildProgram(made, 0, nullptr, options_.c_str(), nullptr, nullptr) != CL_SUCCESS) return nullptr;
+  return program;
+}
+
+}  // namespace ramie::detail::opencl

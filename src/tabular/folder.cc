@@ -1,0 +1,89 @@
+#include "tabular/folder.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "ramie/core.h"
+
+namespace ramie::detail::tabular {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Column::Role, {{Column::Role::number, "number"},
+                                            {Column::Role::category, "category"},
+                                            {Column::Role::bag, "bag"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, role, separator, edges, center, spread)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, kind, width, is_quantized)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, architecture, label, positive, negative, weight, format, notes)
+
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+constexpr const char* kVersion = "1";
+
+struct Stored {
+  Network network;
+  optim::State optimizer;
+  std::vector<Array> hashes, counts;  ///< Of each column's vocabulary.
+  RAMIE_FIELDS(network, optimizer, hashes, counts);
+};
+
+io::Metadata metadata_of(const fs::path& folder) {
+  const auto refuse = [&](std::string_view cause) {
+    return io::FileError(fmt::format("{} {}", folder.string(), cause));
+  };
+  if (std::error_code ignored; !fs::exists(folder / "manifest.json", ignored))
+    throw refuse("holds no model; ramie train makes one");
+  io::Metadata metadata = embedding::load_metadata(folder);
+  if (!metadata.contains("model_version")) throw refuse("holds a checkpoint, but not one of ramie train");
+  if (metadata["model_version"] != kVersion)
+    throw refuse(fmt::format("has format version {:.20}, and this Ramie reads version {}; use a newer one",
+                             metadata["model_version"], kVersion));
+  return metadata;
+}
+
+Stored load_stored(const fs::path& folder, Stored like, const embedding::LoadOptions& options) {
+  for (const std::int64_t size : json::parse(metadata_of(folder).at("vocabulary_sizes"))) {
+    like.hashes.push_back(placeholder({size}, uint64));
+    like.counts.push_back(placeholder({size}, float32));
+  }
+  return embedding::load(folder, like, options);
+}
+
+}  // namespace
+
+void save_model(const fs::path& folder, const Schema& schema, const Network& network, const optim::State& optimizer) {
+  Stored stored{network, optimizer};
+  json sizes = json::array();
+  for (const Column& column : schema.columns) {
+    stored.hashes.push_back(array(std::span(column.vocabulary.hashes())));
+    stored.counts.push_back(array(std::span(column.vocabulary.counts())));
+    sizes.push_back(column.vocabulary.size());
+  }
+  embedding::save(folder, stored,
+                  {{"model_version", kVersion}, {"schema", json(schema).dump()}, {"vocabulary_sizes", sizes.dump()}});
+}
+
+Schema load_schema(const fs::path& folder) try {
+  Schema schema = json::parse(metadata_of(folder).at("schema"));
+  NamedArrays arrays = embedding::load_arrays(folder);
+  for (std::size_t i = 0; i < schema.columns.size(); ++i)
+    schema.columns[i].vocabulary = {arrays.at(fmt::format("hashes.{}", i)).to_vector<std::uint64_t>(),
+                                    arrays.at(fmt::format("counts.{}", i)).to_vector<float>()};
+  return schema;
+} catch (const json::exception& error) {
+  throw io::FileError(fmt::format("the model in {} is damaged: {}", folder.string(), error.what()));
+}
+
+std::pair<Network, optim::State> load_weights(const fs::path& folder, const Network& network,
+                                              const optim::State& optimizer) {
+  Stored stored = load_stored(folder, {network, optimizer}, {.grow = true});
+  return {std::move(stored.network), std::move(stored.optimizer)};
+}
+
+Network load_network(const fs::path& folder, const Schema& schema) {
+  return load_weights(folder, Network(schema.columns, schema.architecture, {})).first;
+}
+
+}  // namespace ramie::detail::tabular
