@@ -6,7 +6,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS ramie/*.cc)
 list(FILTER sources EXCLUDE REGEX /main.cc$)
 add_library(ramie_commands STATIC ${sources})
-target_include_directories(ramie_commands PUBLIC ${PROJECT_SOURCE_DIR}/src INTERFACE .)
+target_include_directories(ramie_commands PUBLIC ${PROJECT_SOURCE_DIR}/src INTERFACE ramie)
 target_link_libraries(ramie_commands PUBLIC ramie::ramie fmt::fmt nlohmann_json::nlohmann_json ZLIB::ZLIB ${CSV_LIBRARY})
 
 add_executable(ramie_program ramie/main.cc)

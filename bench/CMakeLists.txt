@@ -3,6 +3,9 @@ find_package(benchmark REQUIRED)
 add_executable(microbenchmarks kernels.cc overheads.cc)
 target_link_libraries(microbenchmarks PRIVATE ramie::ramie benchmark::benchmark_main)
 
+add_executable(training_from_file training_from_file.cc)
+target_link_libraries(training_from_file PRIVATE ramie_commands)
+
 if(MPI_C_FOUND)
   add_executable(all_reduce all_reduce.cc)
   target_link_libraries(all_reduce PRIVATE ramie::ramie fmt::fmt MPI::MPI_C)

@@ -48,11 +48,11 @@ std::span<const std::string_view> ExampleReader::cells_of(const Record& record) 
 }
 
 double ExampleReader::time_of(const Record& record) {
-  return require_time(extras_.time, cells_of(record).back(), log_.reading().decimal);
+  return require_time(extras_.time, cells_of(record).back(), log_.decimal(record));
 }
 
 void ExampleReader::read(const Record& record) {
-  const Decimal decimal = log_.reading().decimal;
+  const Decimal decimal = log_.decimal(record);
   const auto extra = cells_of(record).subspan(schema_.columns.size());
   features.parse(schema_.columns, cells_, decimal);
   if (extras_.label.empty()) return;

@@ -25,6 +25,9 @@ class ExampleReader {
   /// In seconds, or in whatever unit a plain number has.
   double time_of(const Record& record);
 
+  /// Of the row that was read last.
+  std::string_view cell(size_t column) const { return cells_[column]; }
+
   ParsedRow features;
   float label = 0, weight = 1;
 

@@ -138,12 +138,12 @@ void infer_columns(Log& log, const Sample& sample, const TrainOptions& options, 
   std::vector<Evidence> evidence(schema.columns.size());
   for_each_sound(sample, [&](const Record& record) {
     const auto cells = reader.cells_of(record);
-    for (size_t i = 0; i < evidence.size(); ++i) evidence[i].add(cells[i], log.reading().decimal);
+    for (size_t i = 0; i < evidence.size(); ++i) evidence[i].add(cells[i], log.decimal(record));
   });
   for (size_t i = 0; i < evidence.size(); ++i) {
     Column& column = schema.columns[i];
     infer_role(evidence[i], column);
-    if (log.reading().format == "criteo")
+    if (log.format() == "criteo")
       column.role = column.name[0] == 'I' ? Column::Role::number : Column::Role::category;
     if (find_named(options.numbers, column.name)) column.role = Column::Role::number;
     if (find_named(options.categories, column.name)) column.role = Column::Role::category;

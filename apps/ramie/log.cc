@@ -8,6 +8,8 @@
 namespace ramie::app {
 namespace {
 
+using Cells = std::span<const std::string_view>;
+
 constexpr size_t kLinesForHeader = 32;
 constexpr int64_t kMostReported = 10;
 
@@ -39,7 +41,7 @@ bool Log::Body::next_line(Record& record) {
 Log::Log(const std::vector<std::string>& paths, const Reading& reading, const std::vector<std::string>& landmarks)
     : reading_(reading) {
   for (const std::string& path : paths) {
-    File& file = files_.emplace_back(File{path});
+    File& file = files_.emplace_back(File{path, reading.decimal});
     Body body{LineReader(path)};
     reading.format == "criteo" ? void(file.header = criteo_header()) : find_header(file, body, landmarks);
     if (!std::filesystem::is_regular_file(path)) file.open.emplace(std::move(body));
@@ -58,7 +60,7 @@ void Log::find_header(File& file, Body& body, const std::vector<std::string>& la
   std::pair<size_t, size_t> best;  // Landmarks, and then names, since a title may mention the label too.
   for (const Record& line : lines) {
     for (const char delimiter : {',', ';', '\t'}) {
-      const auto cells = splitter_.split(line.text, delimiter).value_or(std::span<const std::string_view>());
+      const auto cells = splitter_.split(line.text, delimiter).value_or(Cells());
       std::set<std::string> names;
       for (const std::string_view cell : cells.first(std::min(cells.size(), kMostColumns + 1)))
         names.insert(folded(cell));
@@ -79,7 +81,22 @@ void Log::find_header(File& file, Body& body, const std::vector<std::string>& la
       say(stderr, "{}:{}: skipped {}, which is above the header", file.path, lines.front().line,
           quoted(lines.front().text));
   }
+  if (file.decimal == Decimal::unknown) file.decimal = decimal_in(lines, file.delimiter);
   body.ahead = std::move(lines);
+}
+
+Decimal Log::decimal_in(const std::deque<Record>& lines, char delimiter) {
+  std::set<Decimal> shown;
+  for (const Record& line : lines) {
+    for (const std::string_view cell : splitter_.split(line.text, delimiter).value_or(Cells())) {
+      const bool reads_with_point = number_in(cell, Decimal::point).has_value();
+      if (reads_with_point != number_in(cell, Decimal::comma).has_value())
+        shown.insert(reads_with_point ? Decimal::point : Decimal::comma);
+    }
+  }
+  // Between commas, a quoted 1,2 is more often a list than a number.
+  if (delimiter == ',' && shown.contains(Decimal::comma)) return Decimal::unknown;
+  return shown.size() == 1 ? *shown.begin() : Decimal::unknown;
 }
 
 bool Log::has(const std::string& column) const {

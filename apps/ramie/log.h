@@ -29,10 +29,10 @@ class Log {
   /// The header is the line near the top that has the most of the `landmarks` among its cells.
   Log(const std::vector<std::string>& paths, const Reading& reading, const std::vector<std::string>& landmarks);
 
-  const Reading& reading() const { return reading_; }
+  const std::string& format() const { return reading_.format; }
   /// Of the first file.
   const std::vector<std::string>& header() const { return files_[0].header; }
-  char delimiter(const Record& record) const { return files_[record.file].delimiter; }
+  Decimal decimal(const Record& record) const { return files_[record.file].decimal; }
   std::string place_of(const Record& record) const {
     return fmt::format("{}:{}", files_[record.file].path, record.line);
   }
@@ -60,6 +60,7 @@ class Log {
   };
   struct File {
     std::string path;
+    Decimal decimal = Decimal::unknown;
     char delimiter = '\t';
     int64_t header_line = 0;
     std::vector<std::string> header = {};
@@ -68,6 +69,8 @@ class Log {
   };
 
   void find_header(File& file, Body& body, const std::vector<std::string>& landmarks);
+  /// The kind that the numbers in these lines show, if they show just one.
+  Decimal decimal_in(const std::deque<Record>& lines, char delimiter);
   void complete_quoted(const File& file, Body& body, Record& record);
 
   Reading reading_;

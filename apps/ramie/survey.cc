@@ -49,6 +49,30 @@ void check_rows(Log& log, ExampleReader& reader, const auto& visit) {
   log.report_skipped();
 }
 
+/// The sample that decided the roles can have missed the one cell which shows that a column is of ids.
+class IdWatch {
+ public:
+  IdWatch(const Columns& columns, const TrainOptions& options) : columns_(columns) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const bool is_asked_for = std::ranges::count(options.numbers, folded(columns[i].name), folded) > 0;
+      if (columns[i].role == Column::Role::number && !is_asked_for) watched_.push_back(i);
+    }
+  }
+
+  void look_at(const Log& log, const Record& record, const ExampleReader& reader) {
+    std::erase_if(watched_, [&](size_t i) {
+      if (!is_written_as_an_id(reader.cell(i))) return false;
+      say(stderr, "warning: {}: column {}: {} is taken as a number; if it is an id, name the column with --category",
+          log.place_of(record), quoted(columns_[i].name), quoted(reader.cell(i)));
+      return true;
+    });
+  }
+
+ private:
+  const Columns& columns_;
+  std::vector<size_t> watched_;
+};
+
 }  // namespace
 
 Survey survey(Log& log, Log* validation, const TrainOptions& options, Schema& schema) {
@@ -63,7 +87,9 @@ Survey survey(Log& log, Log* validation, const TrainOptions& options, Schema& sc
 
   std::vector<Census> censuses(schema.columns.size(), Census(options.max_ids));
   std::array<double, 2> weights = {};
+  IdWatch ids(schema.columns, options);
   check_rows(log, reader, [&](const Record& record) {
+    ids.look_at(log, record, reader);
     if (found.holdout.has(record, reader)) return void(found.validation_rows += reader.weight > 0);
     ++found.training_rows;
     weights[reader.label > 0] += reader.weight;

@@ -150,3 +150,14 @@ os.wait()
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60, check=True)
     assert done.stdout == "this work was behind a gate when the process was forked 3.0\n"
+
+
+@pytest.mark.skipif(not ramie.devices("opencl"), reason="there is no OpenCL driver")
+def test_work_follows_its_arrays_to_an_opencl_device():
+    device, x = ramie.devices("opencl")[0], np.linspace(0, 1, 6, dtype=np.float32)
+    with ramie.queue(1):
+        there = ramie.device_put(x, device)
+    slope = ramie.jit(ramie.grad(lambda own: rnp.sum(rnp.sin(own))))(there)
+    assert (slope.device, device.platform) == (device, "opencl")
+    np.testing.assert_allclose(slope, np.cos(x), rtol=1e-6)
+    np.testing.assert_array_equal(np.from_dlpack(ramie.device_put(there, ramie.devices()[0])), x)

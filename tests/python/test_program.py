@@ -1,0 +1,292 @@
+"""The program ramie, run as a user runs it."""
+
+import csv
+import gzip
+import io
+import json
+import os
+import re
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ramie
+from ramie.tabular import Predictor
+
+ROOT = Path(__file__).parents[2]
+PROGRAM = Path(ramie.__file__).parents[2] / "apps" / "ramie"
+ON_TWO_PROCESSES = [ROOT / "tools" / "run_locally.sh", "shared", "-n", "2"]
+SMALL = ["--label", "clicked", "--ignore", "time", "--epochs", "2", "--batch", "64"]
+
+pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="the package is not that of a build folder")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_its_own(tmp_path, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("RAMIE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "kernels"))
+    monkeypatch.delenv("RAMIE_CPU_DEVICES", raising=False)
+
+
+def run(*arguments, code=0, launcher=(), **options):
+    done = subprocess.run([*launcher, PROGRAM, *map(str, arguments)], capture_output=True, text=True, **options)
+    assert done.returncode == code, done.stderr
+    return done
+
+
+def sample(rows=1500, seed=0):
+    return list(csv.reader(io.StringIO(run("sample", "--rows", rows, "--seed", seed).stdout)))
+
+
+def text_of(rows, **dialect):
+    out = io.StringIO()
+    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows(rows)
+    return out.getvalue()
+
+
+def save(name, content):
+    content = text_of(content) if isinstance(content, list) else content
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def predictions(model, file, *options):
+    lines = run("predict", model, file, *options).stdout.split()
+    assert lines[0] == "probability"
+    return np.array([np.nan if line == "NA" else float(line) for line in lines[1:]])
+
+
+def figures(model, file):
+    return json.loads(run("eval", model, file, "--json").stdout)
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    """A log's rows, its file, its model and that model's predictions."""
+    folder, rows = tmp_path_factory.mktemp("clean"), sample()
+    log = save(folder / "log.csv", rows)
+    run("train", log, *SMALL, "--out", folder / "model")
+    return rows, log, folder / "model", predictions(folder / "model", log)
+
+
+def changed(rows, column, change):
+    at = rows[0].index(column)
+    return [rows[0], *([*row[:at], change(row[at]), *row[at + 1 :]] for row in rows[1:])]
+
+
+def with_cell(rows, line, column, cell):
+    return [*rows[: line - 1], changed([rows[0], rows[line - 1]], column, lambda _: cell)[1], *rows[line:]]
+
+
+SAVED_AS = {
+    "by a European spreadsheet": lambda rows: (
+        "\ufeffsep=;\r\n"
+        + text_of(
+            changed(changed(rows, "price", lambda c: c and c.replace(".", ",") + "0" * (c[0] > "3")), "clicked", str.upper),
+            delimiter=";",
+            lineterminator="\r\n",
+        )
+    ),
+    "with tabs, quotes and a title": lambda rows: (
+        "Who clicked, and when\n\n" + text_of([[c.title() for c in rows[0]], *rows[1:]], delimiter="\t", quoting=1)
+    ),
+    "with spaces and empty rows": lambda rows: "".join(" , ".join(row) + ",\n\n,,,\n" for row in rows),
+    "gzipped, with other marks": lambda rows: gzip.compress(
+        text_of(
+            changed(changed(rows, "price", lambda c: c or "N/A"), "clicked", {"yes": "TRUE", "no": "FALSE"}.get),
+            lineterminator="\r",
+        ).encode()
+    ),
+}
+
+
+@pytest.mark.parametrize("how", SAVED_AS)
+def test_a_file_as_people_save_it_gives_the_clean_ones_model(clean, how):
+    rows, log, model, expected = clean
+    run("train", save("saved", SAVED_AS[how](rows)), *SMALL, "--out", "model")
+    np.testing.assert_array_equal(predictions("model", log), expected)
+    np.testing.assert_array_equal(predictions(model, "saved"), expected)
+
+
+def test_prediction_takes_any_order_of_columns_a_pipe_and_no_label(clean):
+    rows, _, model, expected = clean
+    piped = run("predict", model, "-", input=text_of([row[-2:0:-1] for row in rows])).stdout.split()[1:]
+    np.testing.assert_array_equal(np.array(piped, float), expected)
+    assert 'no column "user"' in run("predict", model, save("few", [row[2:] for row in rows]), code=3).stderr
+
+
+def test_eval_gives_the_figures_of_the_predictions(clean):
+    rows, log, model, p = clean
+    y = np.array([row[-1] == "yes" for row in rows[1:]])
+    got = figures(model, log)
+    assert got["rows"] == len(y)
+    assert got["auc"] == pytest.approx(np.mean(np.sign(p[y, None] - p[~y]) + 1) / 2, abs=1e-4)
+    assert got["log_loss"] == pytest.approx(-np.mean(np.log(np.where(y, p, 1 - p))), abs=1e-6)
+    assert got["calibration"] == pytest.approx(p.sum() / y.sum(), abs=1e-6)
+
+
+BROKEN = {
+    'log:700: column "price": "cheap" is not a number': lambda rows: with_cell(rows, 700, "price", "cheap"),
+    'log:9: column "clicked": "maybe" is a third value': lambda rows: with_cell(rows, 9, "clicked", "maybe"),
+    'log:9: column "clicked": the label is missing': lambda rows: with_cell(rows, 9, "clicked", ""),
+    'log:1502: column "device": the row ends before it': lambda rows: [*rows, rows[1][:3]],
+    'log:1502: column "8": the row has "x" here': lambda rows: [*rows, [*rows[1], "x"]],
+    'column "clicked": there is only one class': lambda rows: changed(rows, "clicked", lambda _: "no"),
+    'log:1: the header has no column "clicked"': lambda rows: [row[:-1] for row in rows],
+    'more than one column "user"': lambda rows: [[row[1], *row] for row in rows],
+    "log:1502: a quoted cell that begins in this row is not closed": lambda rows: text_of(rows) + '1,"u\n2,u\n',
+    "log:1502: a line may have 1048576 bytes": lambda rows: text_of(rows) + "x" * (2 << 20),
+    "log:1: a file may have 2048 columns": lambda rows: [rows[0] + [f"c{i}" for i in range(2048)]],
+    "log:1: this is not UTF-8": lambda rows: text_of(rows).encode("utf-16"),
+    "unexpected end of file": lambda rows: gzip.compress(text_of(rows).encode())[:-100],
+    "log has no rows": lambda rows: rows[:1],
+    "log is empty": lambda rows: "",
+}
+
+
+@pytest.mark.parametrize("message", BROKEN)
+def test_a_broken_file_is_refused_with_its_place_and_cause(clean, message):
+    assert message in run("train", save("log", BROKEN[message](clean[0])), *SMALL, "--out", "model", code=3).stderr
+    assert not Path("model").exists()
+
+
+def test_bad_rows_may_be_skipped_and_are_reported(clean):
+    rows, _, model, expected = clean
+    log = save("log", with_cell(with_cell(rows, 5, "price", "a"), 50, "price", "b"))
+    assert "log:50" in run("train", log, *SMALL, "--out", "model", "--max-bad-rows", 1, code=3).stderr
+    said = run("train", log, *SMALL, "--out", "model", "--max-bad-rows", 2).stderr
+    assert re.search("log:5: skipped.*log:50: skipped.*bad rows skipped: 2", said, re.S)
+    expected = np.where(np.isin(np.arange(len(expected)), [3, 48]), np.nan, expected)
+    np.testing.assert_array_equal(predictions(model, log, "--max-bad-rows", 2), expected)
+
+
+def test_roles_are_inferred_and_can_be_overridden_and_leaks_are_named():
+    rows = [["zeros", "long", "shop_id", "code", "words", "after", "y"]]
+    rows += [[f"{i % 7:03}", 10**17 + i % 5, i % 4, i % 6, f"a b{i % 3}", f"{i % 2}!", i % 2] for i in range(400)]
+    done = run("train", save("log", rows), "--label", "y", "--out", "model", "--category", "code", "--bag", "words: ")
+    roles = re.findall(r'  "(\w+)" +(\w+) .*?(\d+) frequent', done.stdout)
+    assert roles[:3] == [("zeros", "category", "7"), ("long", "category", "5"), ("shop_id", "category", "4")]
+    assert roles[3:5] == [("code", "category", "6"), ("words", "bag", "4")]
+    assert 'the column "after" predicts the label alone' in done.stderr
+    assert '"zeros"' not in done.stderr
+
+
+def test_weights_count_and_time_holds_out_the_latest():
+    rows = [["day", "w", "x", "y"]]
+    rows += [[f"2024-01-{1 + i % 20:02}", 1 + 3 * (i // 20 % 2), "a", i // 20 % 2] for i in range(4000)]
+    done = run("train", save("log", rows), "--label", "y", "--weight", "w", "--time", "day", "--out", "model")
+    assert re.search(r"3[46]00 rows to train on, [46]00 to validate", done.stdout)
+    assert predictions("model", "log")[0] == pytest.approx(0.8, abs=0.02)
+
+
+def test_options_come_from_a_config_file_too(clean):
+    _, log, _, expected = clean
+    save("train.toml", f'files = ["{log}"]\nlabel = "clicked"\nignore = ["time"]\nepochs = 2\nbatch = 64\nout = "m"\n')
+    run("train", "--config", "train.toml")
+    np.testing.assert_array_equal(predictions("m", log), expected)
+    assert "lable" in run("train", log, "--out", "n", "--config", save("typo", 'lable = "x"'), code=2).stderr
+
+
+def test_a_model_is_never_overwritten_unasked_and_a_damaged_one_is_refused(clean):
+    _, log, model, _ = clean
+    assert "--overwrite" in run("train", log, *SMALL, "--out", model, code=4).stderr
+    run("quantize", model, "--out", model, code=4)
+    run("quantize", model, "--out", "copy")
+    largest = max(Path("copy").rglob("*.safetensors"), key=lambda file: file.stat().st_size)
+    largest.write_bytes(largest.read_bytes()[:-1] + b"?")
+    run("inspect", "copy", code=4)
+    assert "holds no model" in run("predict", ".", log, code=4).stderr
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_resumed_run_gives_the_uninterrupted_result(how):
+    train = ["train", save("log", sample(12_000)), *SMALL[:4], "--epochs=3", "--batch=16"]
+    run(*train, "--out", "whole")
+    with subprocess.Popen([PROGRAM, *train, "--out=cut", "--checkpoint-every=0.02"], stdout=subprocess.DEVNULL) as job:
+        while job.poll() is None and not (Path("cut/manifest.json").exists() and Path("cut/checkpoint/manifest.json").exists()):
+            time.sleep(0.001)
+        job.send_signal(how)
+    assert job.returncode == (130 if how == signal.SIGINT else -how)
+    assert "--resume" in run(*train, "--out", "cut", code=4).stderr
+    assert "--seed" in run(*train, "--out", "cut", "--resume", "--seed=1", code=2).stderr
+    assert "resuming after step" in run(*train, "--out", "cut", "--resume").stdout
+    np.testing.assert_array_equal(predictions("cut", "log"), predictions("whole", "log"))
+
+
+def test_tomorrows_log_goes_on_from_todays_model(clean):
+    _, _, model, _ = clean
+    tomorrow, test = save("tomorrow", sample(seed=1)), save("test", sample(20_000, seed=2))
+    run("train", tomorrow, *SMALL, "--out", "afresh")
+    run("train", tomorrow, *SMALL, "--init-from", model, "--out", "next")
+    users = [int(re.findall(r'"user" .*?(\d+) frequent', run("inspect", m).stdout)[0]) for m in (model, "next")]
+    assert users[1] > users[0]
+    assert figures("next", test)["log_loss"] < min(figures(m, test)["log_loss"] for m in (model, "afresh"))
+
+
+@pytest.mark.parametrize(
+    ("launcher", "options"),
+    [
+        ((), ["--devices=4", "--sharding=row_wise", "--sharding=tags=column_wise"]),
+        ((), ["--devices=3", "--rebalance-every=5"]),
+        (ON_TWO_PROCESSES, []),
+    ],
+)
+def test_devices_processes_and_uneven_files_change_nothing(clean, launcher, options):
+    rows, log, _, expected = clean
+    files = save("a", rows[:101]), save("b", [rows[0], *rows[101:]])
+    run("train", *files, *SMALL, "--out", "model", *options, launcher=launcher)
+    np.testing.assert_allclose(predictions("model", log), expected, atol=1e-3)
+
+
+def test_a_dlrm_learns_from_criteos_format_with_a_log_to_validate_on():
+    for name, seed in (("train", 0), ("valid", 1)):
+        save(name, run("sample", "--format=criteo", "--rows=8000", "--seed", seed).stdout)
+    done = run("train", "train", "--valid", "valid", "--format=criteo", "--model=dlrm", "--out=model")
+    auc = figures("model", "valid")["auc"]
+    assert auc > 0.7
+    assert f"on the validation rows: AUC {auc:.4f}" in done.stdout
+
+
+def test_python_scores_rows_from_many_threads(clean):
+    rows, _, model, expected = clean
+    predictor = Predictor(model)
+    records = [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+    np.testing.assert_allclose(predictor.predict(records), expected, atol=1e-6)
+    typed = [{**row, "price": float(row["price"]) if row["price"] else None} for row in records[:200]]
+    with ThreadPoolExecutor(8) as pool:
+        np.testing.assert_allclose(list(pool.map(predictor.predict, typed)), expected[:200], atol=1e-6)
+    with pytest.raises(ValueError, match="a cell is text or a number"):
+        predictor.predict({**records[0], "tags": ["news"]})
+
+
+def test_help_version_and_bad_options():
+    assert run("--version").stdout == f"ramie {ramie.__version__}\n"
+    assert "Examples:" in run("train", "--help").stdout
+    assert "cpu:0" in run("devices").stdout
+    for arguments in ([], ["fit"], ["train"], ["train", "log", "--out", "m", "--model", "forest"]):
+        run(*arguments, code=2)
+
+
+def test_the_tutorial_runs_from_start_to_end():
+    page = (ROOT / "docs" / "train.md").read_text().split("\n## Columns")[0]
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.S))
+    path = f"{PROGRAM.parent}:{os.environ['PATH']}"
+    subprocess.run(["bash", "-euo", "pipefail", "-c", script], env={**os.environ, "PATH": path}, check=True)
+    exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], {})
+    assert figures("small", "later.csv")["auc"] > 0.75
+
+
+@pytest.mark.skipif("RAMIE_SHARED" not in os.environ, reason="RAMIE_SHARED does not name the data")
+@pytest.mark.parametrize(("name", "label", "least"), [("adult", "income", 0.915), ("movietweetings", "liked", 0.768)])
+def test_the_defaults_do_well_on_real_data_and_int8_loses_little(name, label, least):
+    data = Path(os.environ["RAMIE_SHARED"]) / "data" / name
+    run("train", data / "train.csv", "--label", label, "--out", "model")
+    run("quantize", "model", "--out", "small")
+    auc = figures("model", data / "test.csv")["auc"]
+    assert auc >= least
+    assert figures("small", data / "test.csv")["auc"] == pytest.approx(auc, abs=0.001)

@@ -1,0 +1,56 @@
+#include "tabular/cells.h"
+
+#include "support/compare.h"
+#include "tabular/columns.h"
+
+namespace ramie::testing {
+namespace {
+
+using namespace detail::tabular;
+using ::testing::ElementsAre;
+
+TEST(Cells, ANumberIsReadWithEitherMarkUnlessThatLeavesADoubt) {
+  for (const auto& [cell, value] : std::map<std::string, double>{
+           {"+1.5", 1.5}, {"1,5", 1.5}, {"-2e3", -2000}, {"0,125", 0.125}, {"1,234.5", 1234.5}, {"1.234,5", 1234.5}})
+    EXPECT_EQ(number_in(cell, Decimal::unknown), value) << cell;
+  for (const char* cell : {"1,234", "inf", "1e999", "0x10", "1,2,3", "12 kg", "+-1", ",", "-,"})
+    EXPECT_EQ(number_in(cell, Decimal::unknown), std::nullopt) << cell;
+  EXPECT_EQ(number_in("1,234", Decimal::point), 1234);
+  EXPECT_EQ(number_in("1,234", Decimal::comma), 1.234);
+  EXPECT_FAILS(require_number("price", "1,234", Decimal::unknown), "say --decimal comma or --decimal point");
+}
+
+TEST(Cells, IdsAndLabelsKeepTheirMeaning) {
+  EXPECT_TRUE(is_written_as_an_id("007") && is_written_as_an_id("9007199254740993"));
+  EXPECT_FALSE(is_written_as_an_id("0") || is_written_as_an_id("0.5") || is_written_as_an_id("700"));
+  for (const char* cell : {"1.0", "Yes", "TRUE", "+1"}) EXPECT_EQ(canonical_label(cell), "1");
+  EXPECT_EQ(canonical_label("-0.0"), "0");
+}
+
+TEST(Vocabulary, PruningKeepsTheMostFrequentInTheirOrder) {
+  Vocabulary seen;
+  for (const std::uint64_t hash : {5, 64, 64, 7, 7, 7, 128, 128, 9}) seen.add(hash);
+  seen.prune(10, 2);
+  EXPECT_THAT(seen.hashes(), ElementsAre(64, 7, 128));
+  seen.prune(2);
+  EXPECT_THAT(seen.hashes(), ElementsAre(7, 128));
+  EXPECT_EQ(seen.find(128), 1);
+  EXPECT_EQ(seen.find(64), std::nullopt);
+}
+
+TEST(Columns, MissingRareAndBucketedValuesHaveTheirOwnRows) {
+  Columns columns = {{.name = "n", .role = Column::Role::number, .edges = {10}}, {"tags", Column::Role::bag}};
+  ParsedRow row;
+  row.parse(columns, std::array<std::string_view, 2>{"10", "new | known"}, Decimal::unknown);
+  columns[1].vocabulary.add(row.values(1)[1]);
+  Encoded encoded(columns);
+  encoded.add(columns, row);
+  row.parse(columns, std::array<std::string_view, 2>{"N/A", ""}, Decimal::unknown);
+  encoded.add(columns, row);
+  EXPECT_THAT(encoded.ids[0], ElementsAre(Column::kFirstBucket + 1, Column::kRare, Column::kMissing));
+  EXPECT_THAT(encoded.ids[1], ElementsAre(Column::kRare, columns[1].first_value(), Column::kMissing));
+  EXPECT_THAT(encoded.numbers, ElementsAre(::testing::FloatEq(std::log(11.0F)), 0));
+}
+
+}  // namespace
+}  // namespace ramie::testing
