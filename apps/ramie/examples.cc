@@ -23,7 +23,7 @@ std::optional<double> seconds_in(const std::string& text) {
 double require_time(const std::string& column, std::string_view cell, Decimal decimal) {
   if (const std::optional<double> number = number_in(cell, decimal)) return *number;
   if (const std::optional<double> seconds = seconds_in(std::string(cell))) return *seconds;
-  throw BadRow(column, quoted(cell) + " is neither a number nor a time like 2024-01-31 or 2024-01-31T23:59:00Z");
+  throw BadRow(column, in_quotes(cell) + " is neither a number nor a time like 2024-01-31 or 2024-01-31T23:59:00Z");
 }
 
 }  // namespace
@@ -58,14 +58,14 @@ void ExampleReader::read(const Record& record) {
   if (extras_.label.empty()) return;
   const std::string value = canonical_label(extra[0]);
   if (value != positive_ && value != negative_) {
-    throw BadRow(extras_.label, is_missing(extra[0])
-                                    ? "the label is missing"
-                                    : fmt::format("{} is a third value of the label, after {} and {}", quoted(extra[0]),
-                                                  quoted(schema_.positive), quoted(schema_.negative)));
+    throw BadRow(extras_.label, is_missing(extra[0]) ? "the label is missing"
+                                                     : fmt::format("{} is a third value of the label, after {} and {}",
+                                                                   in_quotes(extra[0]), in_quotes(schema_.positive),
+                                                                   in_quotes(schema_.negative)));
   }
   label = value == positive_;
   weight = extras_.weight.empty() ? 1 : static_cast<float>(require_number(extras_.weight, extra[1], decimal));
-  if (weight < 0 || std::isinf(weight)) throw BadRow(extras_.weight, quoted(extra[1]) + " cannot be a weight");
+  if (weight < 0 || std::isinf(weight)) throw BadRow(extras_.weight, in_quotes(extra[1]) + " cannot be a weight");
   if (!extras_.time.empty()) require_time(extras_.time, extra.back(), decimal);
 }
 

@@ -120,7 +120,7 @@ Columns features_in(const Log& log, const TrainOptions& options) {
     mentioned.insert(mentioned.end(), given->begin(), given->end());
   for (const std::string& bag : options.bags) mentioned.push_back(bag_option(bag).first);
   for (const std::string& name : mentioned) {
-    if (!find_named(log.header(), name)) refuse(Exit::usage, "{} has no column {}", options.files[0], quoted(name));
+    if (!find_named(log.header(), name)) refuse(Exit::usage, "{} has no column {}", options.files[0], in_quotes(name));
   }
   Columns columns;
   for (size_t i = 0; const std::string& name : log.header()) {
@@ -143,8 +143,7 @@ void infer_columns(Log& log, const Sample& sample, const TrainOptions& options, 
   for (size_t i = 0; i < evidence.size(); ++i) {
     Column& column = schema.columns[i];
     infer_role(evidence[i], column);
-    if (log.format() == "criteo")
-      column.role = column.name[0] == 'I' ? Column::Role::number : Column::Role::category;
+    if (log.format() == "criteo") column.role = column.name[0] == 'I' ? Column::Role::number : Column::Role::category;
     if (find_named(options.numbers, column.name)) column.role = Column::Role::number;
     if (find_named(options.categories, column.name)) column.role = Column::Role::category;
     for (const std::string& given : options.bags) {
@@ -184,19 +183,19 @@ void infer_labels(Log& log, const Sample& sample, const TrainOptions& options, S
       }
     });
   }
-  const std::string place = fmt::format("{}: column {}", options.files[0], quoted(schema.label));
+  const std::string place = fmt::format("{}: column {}", options.files[0], in_quotes(schema.label));
   if (values.size() < 2 && first_fault) refuse(Exit::bad_input, "{}", *first_fault);
   if (values.empty()) refuse(Exit::bad_input, "{}: no row has a label", place);
   if (values.size() < 2)
-    refuse(Exit::bad_input, "{}: there is only one class: every label is {}", place, quoted(values[0].text));
+    refuse(Exit::bad_input, "{}: there is only one class: every label is {}", place, in_quotes(values[0].text));
 
   const std::string wanted = canonical_label(options.positive);
   std::ranges::sort(values, std::greater(), [&](const Value& value) {
     return std::tuple(value.canonical == wanted, value.count, value.canonical);
   });
   if (!options.positive.empty() && values[0].canonical != wanted)
-    refuse(Exit::bad_input, "{}: --positive is {}, but the labels are {} and {}", place, quoted(options.positive),
-           quoted(values[0].text), quoted(values[1].text));
+    refuse(Exit::bad_input, "{}: --positive is {}, but the labels are {} and {}", place, in_quotes(options.positive),
+           in_quotes(values[0].text), in_quotes(values[1].text));
   // Unless the values say which is which, the event is the rarer.
   const bool is_first = !options.positive.empty() || values[1].canonical == "0" ||
                         (values[0].canonical == "1" && values[1].canonical == "-1");
@@ -215,7 +214,7 @@ Holdout choose_holdout(const Sample& sample, const TrainOptions& options, Exampl
   const auto second = std::ranges::upper_bound(times, times[0]);
   if (second == times.end())
     refuse(Exit::bad_input, "{}: column {}: the rows all have one time, so none are the latest", options.files[0],
-           quoted(options.extras.time));
+           in_quotes(options.extras.time));
   return {.from_time = std::max(late, *second)};
 }
 
@@ -248,7 +247,7 @@ void warn_of_leaks(const Sample& sample, const Schema& schema, ExampleReader& re
       say(stderr,
           "warning: the column {} predicts the label alone (AUC {:.3f}). If it is known only afterwards, leave it out "
           "with --ignore",
-          quoted(schema.columns[column].name), alone.auc());
+          in_quotes(schema.columns[column].name), alone.auc());
     }
   }
 }

@@ -1,5 +1,6 @@
 #include "learner.h"
 
+#include <ramie/core.h>
 #include <ramie/nn.h>
 
 namespace ramie::detail::tabular {

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 

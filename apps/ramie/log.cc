@@ -2,7 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
 namespace ramie::app {
@@ -79,7 +81,7 @@ void Log::find_header(File& file, Body& body, const std::vector<std::string>& la
   for (; lines.front().line < file.header_line; lines.pop_front()) {
     if (!is_blank(lines.front().text))
       say(stderr, "{}:{}: skipped {}, which is above the header", file.path, lines.front().line,
-          quoted(lines.front().text));
+          in_quotes(lines.front().text));
   }
   if (file.decimal == Decimal::unknown) file.decimal = decimal_in(lines, file.delimiter);
   body.ahead = std::move(lines);
@@ -113,7 +115,7 @@ void Log::choose(const std::vector<std::string>& columns) {
       const size_t count = positions.count(folded(column));
       if (count != 1) {
         refuse(Exit::bad_input, "{}:{}: the header has {} column {}; it has {:.500}", file.path, file.header_line,
-               count == 0 ? "no" : "more than one", quoted(column), fmt::to_string(file.header));
+               count == 0 ? "no" : "more than one", in_quotes(column), fmt::to_string(file.header));
       }
       file.chosen.push_back(positions.find(folded(column))->second);
     }
@@ -130,7 +132,7 @@ void Log::cells(const Record& record, Splitter& splitter, std::vector<std::strin
   for (size_t i = columns; i < all.size(); ++i) {
     if (!all[i].empty())
       throw BadRow(std::to_string(i + 1),
-                   fmt::format("the row has {} here, but there are only {} columns", quoted(all[i]), columns));
+                   fmt::format("the row has {} here, but there are only {} columns", in_quotes(all[i]), columns));
   }
   chosen.clear();
   for (const size_t position : file.chosen) chosen.push_back(all[position]);

@@ -156,7 +156,7 @@ Exit run(int argc, char** argv) {
   if (name == "--version") return fmt::print("ramie {}\n", RAMIE_VERSION), Exit::done;
   if (name == "--help" || name == "-h" || name == "help") return fmt::print("{}", kOverview), Exit::done;
   if (!commands.contains(name))
-    refuse(Exit::usage, "{}\n\n{}", name.empty() ? "needs a command" : "there is no command " + quoted(name),
+    refuse(Exit::usage, "{}\n\n{}", name.empty() ? "needs a command" : "there is no command " + in_quotes(name),
            kOverview);
   CLI::App app("", "ramie " + name);
   const std::function<Exit()> command = commands.at(name)(app);

@@ -10,16 +10,16 @@ namespace fs = std::filesystem;
 
 std::string describe(const Schema& schema) {
   size_t width = 0;
-  for (const Column& column : schema.columns) width = std::max(width, quoted(column.name).size());
-  std::string text = fmt::format("predicts whether {} is {} rather than {}, from\n", quoted(schema.label),
-                                 quoted(schema.positive), quoted(schema.negative));
+  for (const Column& column : schema.columns) width = std::max(width, in_quotes(column.name).size());
+  std::string text = fmt::format("predicts whether {} is {} rather than {}, from\n", in_quotes(schema.label),
+                                 in_quotes(schema.positive), in_quotes(schema.negative));
   for (const Column& column : schema.columns) {
     const std::string how = column.role == Column::Role::number
                                 ? fmt::format("{} buckets and ", column.edges.size() + 1)
                             : column.role == Column::Role::bag ? fmt::format("split at {:?}, with ", column.separator)
                                                                : "";
-    text += fmt::format("  {:{}}  {:8}  {}{} frequent values\n", quoted(column.name), width, name_of(column.role), how,
-                        column.vocabulary.size());
+    text += fmt::format("  {:{}}  {:8}  {}{} frequent values\n", in_quotes(column.name), width, name_of(column.role),
+                        how, column.vocabulary.size());
   }
   return text;
 }

@@ -11,7 +11,7 @@ namespace {
 embedding::Sharding::Kind kind_named(std::string name) {
   std::ranges::replace(name, '-', '_');
   if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_") != std::string::npos)
-    throw Error("there is no sharding " + quoted(name));
+    throw Error("there is no sharding " + in_quotes(name));
   return embedding::plan_from_json(fmt::format(R"({{"any": {{"sharding": "{}"}}}})", name), {nullptr, 0})
       .at("any")
       .kind;

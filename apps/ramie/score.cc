@@ -20,7 +20,7 @@ void score(const ScoreOptions& options, bool with_labels, const auto& begin, con
   Log log(options.files, reading, names_of(schema.columns, {schema.label}));
   const Extras extras = with_labels ? Extras{schema.label, log.has(schema.weight) ? schema.weight : ""} : Extras{};
   if (with_labels && extras.weight != schema.weight)
-    say(stderr, "there is no column {}, so all rows count equally", quoted(schema.weight));
+    say(stderr, "there is no column {}, so all rows count equally", in_quotes(schema.weight));
   log.choose(names_of(schema.columns, extras));
   begin();
 

@@ -63,7 +63,7 @@ class IdWatch {
     std::erase_if(watched_, [&](size_t i) {
       if (!is_written_as_an_id(reader.cell(i))) return false;
       say(stderr, "warning: {}: column {}: {} is taken as a number; if it is an id, name the column with --category",
-          log.place_of(record), quoted(columns_[i].name), quoted(reader.cell(i)));
+          log.place_of(record), in_quotes(columns_[i].name), in_quotes(reader.cell(i)));
       return true;
     });
   }
@@ -101,7 +101,7 @@ Survey survey(Log& log, Log* validation, const TrainOptions& options, Schema& sc
   }
   if (weights[0] == 0 || weights[1] == 0) {
     refuse(Exit::bad_input, "{}: column {}: there is only one class: no row to train on is {}", options.files[0],
-           quoted(schema.label), quoted(weights[0] == 0 ? schema.negative : schema.positive));
+           in_quotes(schema.label), in_quotes(weights[0] == 0 ? schema.negative : schema.positive));
   }
   if (found.validation_rows == 0)
     refuse(Exit::bad_input, "{}: there are too few rows to validate on any",

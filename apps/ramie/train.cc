@@ -1,3 +1,5 @@
+#include <ramie/config.h>
+
 #include <bit>
 #include <csignal>
 #include <nlohmann/json.hpp>
@@ -140,7 +142,7 @@ class Run {
     for (const Column& column : features) {
       if (std::ranges::count(schema_.columns, folded(column.name),
                              [](const Column& own) { return folded(own.name); }) == 0)
-        say(stderr, "the model has no column {}, so that is left out", quoted(column.name));
+        say(stderr, "the model has no column {}, so that is left out", in_quotes(column.name));
     }
     std::tie(schema_.label, schema_.weight, schema_.format) =
         std::tuple{options_.extras.label, options_.extras.weight, options_.reading.format};

@@ -65,9 +65,13 @@ ramie::Device first_device(const Options& options) {
   return found[0];
 }
 
-/// Each device has its share of the windows.
 Array mean_loss(Transformer& model, const Array& tokens, const Array& starts) {
-  return ramie::pmean(mean(losses(model, tokens, starts)), "batch");
+  return mean(losses(model, tokens, starts));
+}
+
+/// Each device has its share of the windows.
+Array mean_over_devices(Transformer& model, const Array& tokens, const Array& starts) {
+  return ramie::pmean(mean_loss(model, tokens, starts), "batch");
 }
 
 void train(Training& training, const Corpus& corpus, const Options& options, const std::function<void()>& save) {
@@ -77,13 +81,11 @@ void train(Training& training, const Corpus& corpus, const Options& options, con
   const ramie::Mesh mesh = ramie::make_mesh({std::ssize(ramie::devices())}, "batch");
   if (options.batch % mesh.size() != 0)
     throw std::runtime_error(fmt::format("--batch must be a multiple of {}, the number of devices", mesh.size()));
-  const auto shared_loss = nn::shard_map(mean_loss, {.mesh = mesh, .in_specs = {P(), P("batch")}});
-  const auto loss_of = [&](Transformer& model, const Array& starts) {
-    return on_mesh ? shared_loss(model, tokens, starts) : mean(losses(model, tokens, starts));
-  };
+  const auto shared_loss = nn::shard_map(mean_over_devices, {.mesh = mesh, .in_specs = {P(), P("batch")}});
   const auto step = ramie::jit([&](Training now, const Array& total_steps) {
     const Array starts = random::randint(now.batches.next(), {options.batch}, 0, tokens.size() - options.sizes.context);
-    const auto [loss, grads] = nn::value_and_grad(loss_of)(now.model, starts);
+    const auto [loss, grads] = on_mesh ? nn::value_and_grad(shared_loss)(now.model, tokens, starts)
+                                       : nn::value_and_grad(mean_loss)(now.model, tokens, starts);
     const auto [updates, state] = make_optimizer(total_steps).update(grads, now.optimizer, now.model);
     return std::pair{Training{optim::apply_updates(now.model, updates), state, std::move(now.batches), now.steps + 1},
                      loss};

@@ -29,7 +29,7 @@ const std::vector<Device>& opencl_devices() {
 }
 
 /// On the literal's own element, which only the host can read.
-StoragePtr storage_of_literal(const Array& x, const Literal& literal, DeviceState& place) {
+StoragePtr storage_of_literal(const Array& x, const ArrayData::Literal& literal, DeviceState& place) {
   auto memory = make_recycled<Lease>(&literal.element.bits, type_of(x).bytes(), ArrayAccess::handle(x));
   return make_recycled<Storage>(place.is_accelerator() ? place.place(MemoryKind::host) : place, std::move(memory));
 }

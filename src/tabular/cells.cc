@@ -44,9 +44,9 @@ std::optional<double> number_with(std::string_view text, char point, char groupi
 }  // namespace
 
 BadRow::BadRow(std::string_view column, std::string_view cause)
-    : Error(fmt::format("column {}: {}", quoted(column), cause)) {}
+    : Error(fmt::format("column {}: {}", in_quotes(column), cause)) {}
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr size_t kShown = 60;
   return fmt::format("{:?}{}", text.substr(0, kShown), text.size() > kShown ? "..." : "");
 }
@@ -86,8 +86,8 @@ double require_number(std::string_view column, std::string_view cell, Decimal de
   if (const std::optional<double> number = number_in(cell, decimal)) return *number;
   if (decimal == Decimal::unknown && number_in(cell, Decimal::comma) && number_in(cell, Decimal::point))
     throw BadRow(column,
-                 quoted(cell) + " may have a decimal comma or thousands; say --decimal comma or --decimal point");
-  throw BadRow(column, quoted(cell) + " is not a number");
+                 in_quotes(cell) + " may have a decimal comma or thousands; say --decimal comma or --decimal point");
+  throw BadRow(column, in_quotes(cell) + " is not a number");
 }
 
 bool is_written_as_an_id(std::string_view cell) {

@@ -17,7 +17,7 @@ struct BadRow : Error {
 };
 
 /// The start of a user's text, in quotes and escaped, for a message.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 std::string_view trimmed(std::string_view text);
 /// Trimmed and in lower case, as names are compared.
 std::string folded(std::string_view text);

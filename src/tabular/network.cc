@@ -54,7 +54,7 @@ Network::Network(const Columns& columns, const Architecture& architecture, const
   linear = EmbeddingBagCollection(configs, 0, options.tables);
 
   const std::int64_t numbers = count_numbers(columns);
-  slopes = nn::Linear(numbers, 1, rng, {.init = nn::initializers::zeros()});
+  slopes = nn::Linear(numbers, 1, rng, {.init = nn::initializers::zeros});
   slopes.bias = full({1}, options.log_odds, float32);
   const Shape top = {128, 64};
   if (architecture.kind == "dlrm")

@@ -87,7 +87,9 @@ SAVED_AS = {
     "by a European spreadsheet": lambda rows: (
         "\ufeffsep=;\r\n"
         + text_of(
-            changed(changed(rows, "price", lambda c: c and c.replace(".", ",") + "0" * (c[0] > "3")), "clicked", str.upper),
+            changed(
+                changed(rows, "price", lambda c: c and c.replace(".", ",") + "0" * (c[0] > "3")), "clicked", str.upper
+            ),
             delimiter=";",
             lineterminator="\r\n",
         )
@@ -208,7 +210,9 @@ def test_a_resumed_run_gives_the_uninterrupted_result(how):
     train = ["train", save("log", sample(12_000)), *SMALL[:4], "--epochs=3", "--batch=16"]
     run(*train, "--out", "whole")
     with subprocess.Popen([PROGRAM, *train, "--out=cut", "--checkpoint-every=0.02"], stdout=subprocess.DEVNULL) as job:
-        while job.poll() is None and not (Path("cut/manifest.json").exists() and Path("cut/checkpoint/manifest.json").exists()):
+        while job.poll() is None and not (
+            Path("cut/manifest.json").exists() and Path("cut/checkpoint/manifest.json").exists()
+        ):
             time.sleep(0.001)
         job.send_signal(how)
     assert job.returncode == (130 if how == signal.SIGINT else -how)
