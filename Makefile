@@ -57,6 +57,8 @@ bench: build $(TORCHREC)/ready
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/modules.py
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/meshes.py $(BUILD)/bench/all_reduce
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/embeddings.py $(TORCHREC)/bin/python
+	$(WITH_RAMIE) $(PEERS)/bin/python bench/linalg.py
+	$(BUILD)/bench/real_time
 	$(PYTHON) bench/opencl.py $(BUILD)/examples/char_lm
 	$(PYTHON) bench/tabular.py $(BUILD)
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)

@@ -6,6 +6,12 @@ target_link_libraries(microbenchmarks PRIVATE ramie::ramie benchmark::benchmark_
 add_executable(training_from_file training_from_file.cc)
 target_link_libraries(training_from_file PRIVATE ramie_commands)
 
+# Eigen is given the whole of this processor, as Ramie's generated code is.
+find_package(Eigen3 REQUIRED)
+add_executable(real_time real_time.cc)
+target_link_libraries(real_time PRIVATE ramie::ramie fmt::fmt Eigen3::Eigen)
+target_compile_options(real_time PRIVATE -O3 -march=native $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
 if(MPI_C_FOUND)
   add_executable(all_reduce all_reduce.cc)
   target_link_libraries(all_reduce PRIVATE ramie::ramie fmt::fmt MPI::MPI_C)

@@ -8,6 +8,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_package(OpenCL REQUIRED)  # Only the loader: a driver is optional.
 pkg_check_modules(clblast REQUIRED IMPORTED_TARGET clblast)
+pkg_check_modules(lapack REQUIRED IMPORTED_TARGET openblas lapacke)
 
 # oneDNN's own CMake package would ask for OpenCL's headers, and for the compiler's OpenMP rather than the library's.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED)

@@ -11,14 +11,10 @@ target_compile_definitions(char_lm PRIVATE RAMIE_SOURCE_DIR="${PROJECT_SOURCE_DI
 add_executable(pipelined_training pipelined_training/main.cc)
 target_link_libraries(pipelined_training PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
 
-add_executable(long_sequence long_sequence/main.cc)
-target_link_libraries(long_sequence PRIVATE ramie::ramie fmt::fmt)
-
 add_executable(fashion_mnist fashion_mnist/main.cc fashion_mnist/dataset.cc)
 target_link_libraries(fashion_mnist PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt ZLIB::ZLIB)
 
-add_executable(tensor_parallel tensor_parallel/main.cc)
-target_link_libraries(tensor_parallel PRIVATE ramie::ramie fmt::fmt)
-
-add_executable(recommender recommender/main.cc)
-target_link_libraries(recommender PRIVATE ramie::ramie fmt::fmt)
+foreach(example cart_pole gaussian_process kalman long_sequence recommender tensor_parallel)
+  add_executable(${example} ${example}/main.cc)
+  target_link_libraries(${example} PRIVATE ramie::ramie fmt::fmt)
+endforeach()

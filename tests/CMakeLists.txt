@@ -24,6 +24,13 @@ set_tests_properties(without_opencl PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=${CMA
 target_link_libraries(backends_test PRIVATE ramie_llvm)
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
 
+# It replaces malloc, as a sanitizer does too.
+if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
+  add_executable(real_time_test real_time/allocation_test.cc real_time/counting_allocator.cc)
+  target_link_libraries(real_time_test PRIVATE test_support ${CMAKE_DL_LIBS})
+  add_test(NAME real_time COMMAND real_time_test --gtest_brief=1)
+endif()
+
 # The same tests run on 4 devices of one process, and on 2 processes of 2.
 file(GLOB sources CONFIGURE_DEPENDS spmd/*_test.cc)
 add_executable(spmd_test spmd/main.cc ${sources})
@@ -67,6 +74,12 @@ add_test(NAME pipelined_training COMMAND pipelined_training)
 set_tests_properties(pipelined_training PROPERTIES PASS_REGULAR_EXPRESSION "step 2000  loss 0\\.0[0-3]")
 add_test(NAME recommender COMMAND recommender)
 set_tests_properties(recommender PROPERTIES PASS_REGULAR_EXPRESSION "table_wise.*moved [1-9].*row_wise.*step 400  loss 0\\.[0-4]")
+add_test(NAME cart_pole COMMAND cart_pole)
+set_tests_properties(cart_pole PROPERTIES PASS_REGULAR_EXPRESSION "cart is 0\\.0[0-9]+ m .* pole 0\\.00[0-9] rad")
+add_test(NAME gaussian_process COMMAND gaussian_process)
+set_tests_properties(gaussian_process PROPERTIES PASS_REGULAR_EXPRESSION "noise 0\\.(19|20|21).*largest error is 0\\.0")
+add_test(NAME kalman COMMAND kalman)
+set_tests_properties(kalman PROPERTIES PASS_REGULAR_EXPRESSION "noise is 0\\.(19|20|21) and the sensor's 1\\.(4[7-9]|5[0-3])")
 add_test(NAME long_sequence COMMAND long_sequence)
 set_tests_properties(long_sequence PROPERTIES PASS_REGULAR_EXPRESSION "cannot allocate.*step 8  loss 0\\.[01]")
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)  # A sanitizer's own memory does not fit under the cap.

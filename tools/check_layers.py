@@ -10,14 +10,14 @@ ROOT = Path(__file__).resolve().parent.parent
 # Each includes only itself and those before it.
 LAYERS = [
     "base", "tree", "ir", "runtime", "mpi", "compiler", "backends/cpu", "backends/opencl", "array", "ops",
-    "transforms", "spmd", "backward", "io", "nn", "optim", "embedding", "tabular",
+    "transforms", "stats", "spmd", "backward", "io", "nn", "optim", "embedding", "tabular",
 ]  # fmt: skip
 
 # Beyond that order: only `array` picks a back end, and only a back end uses the compiler.
 ONLY_FROM = {"backends/cpu": {"array"}, "backends/opencl": {"array"}, "compiler": {"backends/cpu", "backends/opencl"}}
 
 # Public headers and their users see none of the layers, and none of these.
-PRIVATE_LIBRARIES = ("llvm", "oneapi")
+PRIVATE_LIBRARIES = ("llvm", "oneapi", "cblas", "lapacke")
 
 APPLICATIONS = {"apps": "tabular"}
 

@@ -17,6 +17,11 @@ struct ScanOptions {
   bool reverse = false;
 };
 
+struct AssociativeScanOptions {
+  std::int64_t axis = 0;
+  bool reverse = false;
+};
+
 struct WhileOptions {
   /// Ends the loop after this many steps at the latest. Reverse-mode derivatives need it.
   std::optional<std::int64_t> max_steps = {};
@@ -28,6 +33,7 @@ Tree cond(const Operand& predicate, Function on_true, Function on_false, const T
 Tree switch_(const Operand& index, std::span<const Function> branches, const Tree& operands);
 /// `operands` and the result are sequences of two: the carry, and xs or ys.
 Tree scan(Function f, const Tree& operands, const ScanOptions& options, SourceLocation where);
+Tree associative_scan(Function f, Tree elements, const AssociativeScanOptions& options, SourceLocation where);
 Tree while_loop(Function condition, Function body, const Tree& init, const WhileOptions& options, SourceLocation where);
 Tree fori_loop(const Operand& lower, const Array& upper, Function body, const Tree& init, const WhileOptions& options);
 
@@ -86,6 +92,21 @@ auto scan(F f, const Carry& init, const Xs& xs, const ScanOptions& options = {},
                            detail::Natural<std::tuple_element_t<1, typename Typed::Result>>>;
   const auto step = detail::erase_as<Result>(f, static_cast<typename Typed::Arguments*>(nullptr));
   return detail::unflatten<Result>(detail::scan(step, Typed::flatten(init, xs), options, where));
+}
+
+/// `f` of each slice along the leading axis of `xs` in turn, stacked.
+template <class F, class Xs>
+auto map(F f, const Xs& xs, SourceLocation where = {}) {
+  const auto step = [&](std::tuple<> none, detail::Parameter<F, 0, Xs> x) { return std::pair{none, f(std::move(x))}; };
+  return scan(step, std::tuple<>(), xs, {}, where).second;
+}
+
+/// The running totals of `xs` under the associative `f(earlier, later)`, in a logarithmic number of steps. `f` is given
+/// many elements at once, along the axis.
+template <class F, class Xs>
+Xs associative_scan(F f, const Xs& xs, const AssociativeScanOptions& options = {}, SourceLocation where = {}) {
+  const auto combine = detail::erase_as<Xs>(f, static_cast<std::tuple<Xs, Xs>*>(nullptr));
+  return detail::unflatten<Xs>(detail::associative_scan(combine, detail::flatten(xs), options, where));
 }
 
 /// Repeats `carry = body(carry)` while `condition(carry)` holds.

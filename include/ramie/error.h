@@ -37,6 +37,12 @@ class TracerError : public Error {
   using Error::Error;
 };
 
+/// An operation made a NaN, and the setting `debug_nans` is on.
+class NanError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// An array is too large to allocate.
 class OutOfMemoryError : public Error {
  public:

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "ramie/compiled.h"
 #include "ramie/detail/function.h"
 #include "ramie/memory_report.h"
 
@@ -29,6 +30,7 @@ class JitCache {
   std::string traced(Function f, Tree arguments, SourceLocation where);
   std::string compiled(Function f, Tree arguments, SourceLocation where);
   MemoryReport memory(Function f, Tree arguments, SourceLocation where);
+  Compiled compile(Function f, Tree arguments, const CompileOptions& options, SourceLocation where);
 
  private:
   class Traces;
@@ -93,6 +95,17 @@ class Jitted {
     return state_->cache.memory(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
   }
 
+  /// A handle for calls with arguments of these types, which may be placeholders. Nothing is run.
+  template <class... Args>
+  Compiled compile(const Args&... args) const {
+    return compile(CompileOptions(), args...);
+  }
+  template <class... Args>
+  Compiled compile(const CompileOptions& options, const Args&... args) const {
+    using Typed = detail::JitCall<F, Args...>;
+    return state_->cache.compile(Typed::erase(state_->f), Typed::flatten(args...), options, state_->where);
+  }
+
  private:
   struct State {
     State(F function, JitOptions given, SourceLocation line)
@@ -121,7 +134,7 @@ Jitted<F> jit(F f, JitOptions options = {}, SourceLocation where = {}) {
   return {std::move(f), std::move(options), where};
 }
 
-/// An array with a shape and a dtype but no elements, for `eval_shape`, `saved_residuals` and the reports of `Jitted`.
+/// An array with a shape and a dtype but no elements, for `eval_shape`, `saved_residuals` and the methods of `Jitted`.
 Array placeholder(const Shape& shape, DType dtype, SourceLocation where = {});
 
 /// What `f(args...)` would return, with placeholders for its arrays. Nothing is computed or allocated.

@@ -53,4 +53,30 @@ Array categorical(const Operand& key, const Operand& logits, const CategoricalOp
 /// x shuffled along an axis or, for an integer n, arange(n) shuffled.
 Array permutation(const Operand& key, const Operand& x, std::int64_t axis = 0);
 
+struct ChoiceOptions {
+  bool replace = true;
+  std::optional<Array> p = {};  ///< A weight for each. By default they are equal.
+  std::int64_t axis = 0;
+};
+/// Slices of x along an axis or, for an integer n, numbers below n.
+Array choice(const Operand& key, const Operand& x, const Shape& shape = {}, const ChoiceOptions& options = {});
+
+/// With a rate of 1.
+Array exponential(const Operand& key, const Shape& shape = {}, std::optional<DType> dtype = {});
+
+struct SampleOptions {
+  std::optional<Shape> shape = {};  ///< By default, that of the parameters.
+  std::optional<DType> dtype = {};
+};
+/// With a scale of 1. These three have first derivatives in their parameters.
+Array gamma(const Operand& key, const Operand& a, const SampleOptions& options = {});
+/// Its logarithm, which a small `a` does not make underflow.
+Array loggamma(const Operand& key, const Operand& a, const SampleOptions& options = {});
+Array beta(const Operand& key, const Operand& a, const Operand& b, const SampleOptions& options = {});
+/// -1 for a mean that is negative or NaN.
+Array poisson(const Operand& key, const Operand& mean, const SampleOptions& options = {});
+/// The shape is without the last axis. A covariance that is not positive definite gives NaN.
+Array multivariate_normal(const Operand& key, const Operand& mean, const Operand& covariance,
+                          const SampleOptions& options = {});
+
 }  // namespace ramie::random

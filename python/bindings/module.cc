@@ -16,6 +16,7 @@ void bind_errors(nb::module_& module) {
   const nb::exception<TracerError> tracer(module, "TracerError", error);
   const nb::exception<IndexError> index(module, "OutOfRangeError", also(PyExc_IndexError));
   const nb::exception<OverflowError> overflow(module, "DoesNotFitError", also(PyExc_OverflowError));
+  const nb::exception<NanError> nan(module, "NanError", PyExc_FloatingPointError);
   const nb::exception<OutOfMemoryError> memory(module, "OutOfMemoryError", PyExc_MemoryError);
 }
 
@@ -99,6 +100,9 @@ NB_MODULE(_core, module) {
   bind_array(module);
   bind_queues(module);
   bind_ops(module);
+  bind_linalg(module);
+  bind_stats(module);
+  bind_own_code(module);
   bind_backward(module);
   bind_trees(module);
   bind_remat(module);

@@ -1,3 +1,5 @@
+#include <ramie/ravel.h>
+
 #include "convert.h"
 
 // The operations, with their options as positional arguments. The package gives them JAX's signatures.
@@ -164,6 +166,8 @@ void bind_layout(nb::module_& m) {
   RAMIE_DEFINE(tile);
   RAMIE_DEFINE(repeat);
   RAMIE_DEFINE(diff);
+  define(m, "ravel_leaves", detail::ravel_leaves);
+  define(m, "unravel_leaves", detail::unravel_leaves);
   nb::enum_<PadMode>(m, "PadMode")
       .value("edge", PadMode::edge)
       .value("reflect", PadMode::reflect)
@@ -208,6 +212,8 @@ void bind_reductions(nb::module_& m) {
       m, "vector_norm",
       +[](X x, double order, const Axes& axis, bool keepdims) { return vector_norm(x, {order, axis, keepdims}); });
   define(m, "quantile", +[](X x, X q, const Axes& axis, bool keepdims) { return quantile(x, q, {axis, keepdims}); });
+  using End = const std::optional<Array>&;
+  define(m, "interp", +[](X x, X xp, X fp, End left, End right, bool extrapolate) { return interp(x, xp, fp, {left, right, extrapolate}); });
   define(
       m, "searchsorted",
       +[](X sorted, X values, bool right) { return searchsorted(sorted, values, right ? Side::right : Side::left); });

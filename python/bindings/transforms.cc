@@ -80,6 +80,12 @@ void bind_jit(nb::module_& module) {
            })
       .def("_traced", listing(&JitCache::traced))
       .def("_compiled", listing(&JitCache::compiled))
+      .def("_handle",
+           [](nb::handle self, bool on_calling_thread, const nb::args& args, const nb::kwargs& kwargs) {
+             return Jit::with_arguments(self, args, kwargs,
+                                        [&](JitCache& cache, Function f, const Tree& arguments, const JitOptions& /*options*/,
+                                            SourceLocation where) { return cache.compile(f, arguments, {on_calling_thread, true}, where); });
+           })
       .def("_memory", listing(&JitCache::memory));
 }
 
@@ -154,6 +160,10 @@ void bind_transforms(nb::module_& m) {
   define_transform(
       m, "scan", +[](At at, F f, T operands, Count length, bool reverse) {
         return detail::scan(f, operands, {length, reverse}, at);
+      });
+  define_transform(
+      m, "associative_scan", +[](At at, F f, T elements, std::int64_t axis, bool reverse) {
+        return detail::associative_scan(f, elements, {axis, reverse}, at);
       });
   define_transform(
       m, "while_loop", +[](At at, F condition, F body, T init, Count most) {

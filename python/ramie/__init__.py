@@ -11,6 +11,7 @@ from ramie import (
     distributed,
     embedding,
     errors,
+    flatten_util,
     io,
     lax,
     nn,
@@ -25,6 +26,7 @@ from ramie import (
     typing,
 )
 from ramie._autodiff import grad, hessian, jacfwd, jacobian, jacrev, jvp, linearize, value_and_grad, vjp
+from ramie._callback import pure_callback
 from ramie._core import Array, Buffer, Device, Event, Gate, current_queue, process_count, process_index, profile
 from ramie._custom import custom_jvp, custom_vjp
 from ramie._devices import (
@@ -53,10 +55,10 @@ __all__ = [
     "Array", "Buffer", "Device", "Event", "Gate", "NamedSharding", "P", "ShapeDtypeStruct", "ad_checkpoint",
     "backward", "block_until_ready", "checkpoint", "checkpoint_name", "checkpoint_policies", "compute_on", "config",
     "current_queue", "custom_jvp", "custom_vjp", "debug", "default_backend", "device_count", "device_get",
-    "device_put", "devices", "distributed", "embedding", "errors", "eval_shape", "grad", "hessian", "io", "jacfwd",
-    "jacobian", "jacrev", "jit", "jvp", "lax", "linearize", "local_device_count", "local_devices",
+    "device_put", "devices", "distributed", "embedding", "errors", "eval_shape", "flatten_util", "grad", "hessian",
+    "io", "jacfwd", "jacobian", "jacrev", "jit", "jvp", "lax", "linearize", "local_device_count", "local_devices",
     "make_array_from_callback", "make_array_from_process_local_data", "make_jaxpr", "make_mesh", "nn", "numpy", "optim",
-    "pmap", "process_count", "process_index", "profile", "queue", "random", "record_event", "remat", "saved_residuals",
-    "scipy", "shard_map", "sharding", "tabular", "tree", "tree_util", "typing", "value_and_grad", "vjp", "vmap",
-    "wait_event",
+    "pmap", "process_count", "process_index", "profile", "pure_callback", "queue", "random", "record_event", "remat",
+    "saved_residuals", "scipy", "shard_map", "sharding", "tabular", "tree", "tree_util", "typing", "value_and_grad",
+    "vjp", "vmap", "wait_event",
 ]  # fmt: skip

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, overload
 from ramie import _core, _dtypes, tree
 from ramie._core import Array
 from ramie._devices import device_put
+from ramie._handle import Handle
 from ramie.typing import DTypeLike
 
 Positions: TypeAlias = int | Iterable[int] | None
@@ -102,7 +103,7 @@ class Stage:
         return self._function._memory(*self._arguments[0], **self._arguments[1])
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self._function._has_statics:
+        if self._function._statics:
             raise _core.Error("a function with static arguments cannot be called through compile(); call it directly")
         return self._function(*args, **kwargs)
 
@@ -116,7 +117,7 @@ class Jitted(_core.Jit):
     def __init__(self, f: Callable[..., Any], statics: frozenset[int | str], donated: frozenset[int | str]) -> None:
         super().__init__(statics, donated)
         functools.update_wrapper(self, f, updated=())
-        self._has_statics = bool(statics)
+        self._statics = statics
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -128,6 +129,16 @@ class Jitted(_core.Jit):
         """Traces for these arguments, which may be `ShapeDtypeStruct`s."""
         args, kwargs = with_placeholders((args, kwargs))
         return Stage(self, (args, kwargs), self._traced(*args, **kwargs))
+
+    def compile(self, *args: Any, on_calling_thread: bool = True) -> Handle:
+        """Compiles for these arguments, which may be `ShapeDtypeStruct`s, and gives a handle on NumPy's memory."""
+        given = with_placeholders(args)
+        traced = {i: arg for i, arg in enumerate(given) if not self._statics & {i, i - len(args)}}
+
+        def call(*own: Any) -> Any:
+            return own, self(*(dict(enumerate(given)) | dict(zip(traced, own, strict=True))).values())
+
+        return Handle(self._handle(on_calling_thread, *given), *eval_shape(call, *traced.values()))
 
 
 @overload

@@ -7,12 +7,14 @@ import numpy as np
 
 from ramie import _core, _dtypes
 from ramie import numpy as rnp
+from ramie._arguments import choose
 from ramie._core import Array, to_array
 from ramie.typing import ArrayLike, DTypeLike, Shape
 
 __all__ = [
-    "PRNGKey", "bernoulli", "bits", "categorical", "fold_in", "gumbel", "key", "key_data", "normal", "permutation",
-    "randint", "split", "truncated_normal", "uniform", "wrap_key_data",
+    "PRNGKey", "bernoulli", "beta", "bits", "categorical", "choice", "exponential", "fold_in", "gamma", "gumbel", "key",
+    "key_data", "loggamma", "multivariate_normal", "normal", "permutation", "poisson", "randint", "split",
+    "truncated_normal", "uniform", "wrap_key_data",
 ]  # fmt: skip
 
 
@@ -94,3 +96,47 @@ def categorical(key: ArrayLike, logits: ArrayLike, axis: int = -1, shape: Shape 
 def permutation(key: ArrayLike, x: ArrayLike, axis: int = 0) -> Array:
     """`x` shuffled along an axis or, for an integer, `arange(x)` shuffled."""
     return _core.permutation(key, x, axis)
+
+
+def choice(
+    key: ArrayLike, a: ArrayLike, shape: Shape = (), replace: bool = True, p: ArrayLike | None = None, axis: int = 0
+) -> Array:
+    """Slices of `a` along an axis or, for an integer, numbers below it. `p` has a weight for each."""
+    return _core.choice(key, a, shape, replace, p, axis)
+
+
+def exponential(key: ArrayLike, shape: Shape = (), dtype: DTypeLike = None) -> Array:
+    """Exponential floats with a rate of 1."""
+    return _core.exponential(key, shape, dtype)
+
+
+def gamma(key: ArrayLike, a: ArrayLike, shape: Shape | None = None, dtype: DTypeLike = None) -> Array:
+    """Gamma floats with a scale of 1, which have a derivative in `a`."""
+    return _core.gamma(key, a, shape, dtype)
+
+
+def loggamma(key: ArrayLike, a: ArrayLike, shape: Shape | None = None, dtype: DTypeLike = None) -> Array:
+    """The logarithms of gamma floats, which a small `a` does not make underflow."""
+    return _core.loggamma(key, a, shape, dtype)
+
+
+def beta(key: ArrayLike, a: ArrayLike, b: ArrayLike, shape: Shape | None = None, dtype: DTypeLike = None) -> Array:
+    """Beta floats, which have derivatives in `a` and `b`."""
+    return _core.beta(key, a, b, shape, dtype)
+
+
+def poisson(key: ArrayLike, lam: ArrayLike, shape: Shape | None = None, dtype: DTypeLike = None) -> Array:
+    """Poisson counts with the mean `lam`."""
+    return _core.poisson(key, lam, shape, dtype)
+
+
+def multivariate_normal(
+    key: ArrayLike, mean: ArrayLike, cov: ArrayLike, shape: Shape | None = None, dtype: DTypeLike = None, method: str = "cholesky"
+) -> Array:
+    """Normal vectors along a last axis. The methods "eigh" and "svd" can take a singular covariance."""
+    if choose("method", method, {"cholesky": True, "eigh": False, "svd": False}):
+        return _core.multivariate_normal(key, mean, cov, shape, dtype)
+    values, vectors = _core.eigh(cov, None) if method == "eigh" else _core.svd(cov, False)[1::-1]
+    like = rnp.zeros_like(mean + values)
+    unit = _core.multivariate_normal(key, like, rnp.eye(values.shape[-1], dtype=like.dtype), shape, dtype)
+    return rnp.astype(mean + (vectors @ (_core.sqrt(values) * unit)[..., None])[..., 0], unit.dtype)

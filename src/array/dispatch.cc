@@ -3,6 +3,7 @@
 #include "array/devices.h"
 #include "array/eager_control_flow.h"
 #include "array/execute.h"
+#include "array/nans.h"
 #include "array/places.h"
 #include "array/sharded.h"
 #include "array/sparse.h"
@@ -92,7 +93,10 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
   Queue& queue = place.queue();
   if (!job.try_at_once(queue, [&](void* const* data, int id) { run_kernel(op, place, tensors, data, id); }))
     job.enqueue(queue, detached_kernel(op, place, tensors));
-  return output ? finished(std::move(output)) : Array();
+  if (!output) return {};
+  Array made = finished(std::move(output));
+  if (watches_for_nans()) require_no_new_nan(op, operands, {&made, 1});
+  return made;
 }
 
 /// Whether it takes more than a precompiled kernel on one device.
@@ -108,7 +112,7 @@ Arrays bind_all(const Operation& op, std::span<const Array> operands) {
   if (Array meant = has_handles ? on_gradients(op, operands) : Array(); meant.defined()) return {std::move(meant)};
   if (has_handles && is_effect(op.primitive)) fail_not_dense(type_of(*std::ranges::find_if(operands, is_handle)));
   if (Trace* trace = Trace::current()) return trace->record(op, operands);
-  if (has_handles || op.uses_tables()) return run_compiled(op, operands);
+  if (has_handles || op.uses_tables() || op.primitive == Primitive::callback) return run_compiled(op, operands);
   if (op.mesh() || std::ranges::any_of(operands, is_sharded)) return run_on_mesh(op, operands);
   if (is_higher_order(op.primitive)) return run_higher_order(op, Arrays(operands.begin(), operands.end()));
   Array result = run_first_order(op, operands);
@@ -121,6 +125,7 @@ Array bind(const Operation& op, std::initializer_list<Array> operands) {
 }
 
 Arrays evaluate(const Program& program, const Arrays& inputs) {
+  if (watches_for_nans()) return watched(program, inputs, [&] { return evaluate(program, inputs); });
   std::vector<const Node*> last_use(program.var_count());
   for (const Node& node : program.nodes()) {
     for (const Var input : node.inputs) last_use[input] = &node;

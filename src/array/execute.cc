@@ -3,6 +3,7 @@
 #include "array/devices.h"
 #include "array/dispatch.h"
 #include "array/donation.h"
+#include "array/nans.h"
 #include "array/trace.h"
 #include "base/settings.h"
 #include "runtime/job.h"
@@ -98,6 +99,12 @@ std::shared_ptr<const Executable> Callable::executable_for(const Arrays& capture
 Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mask& donated,
                             const Arrays& targets) const {
   const bool on_mesh = is_on_mesh(captured, arguments);
+  if (watches_for_nans()) {
+    const auto run = [&](const Mask& given_up) { return (*this)(captured, arguments, given_up, targets); };
+    if (on_mesh || program_->uses_tables() || !targets.empty())
+      return watched_from_outside(arguments, [&] { return run(donated); });
+    return watched(*program_, concat(captured, arguments), [&] { return run({}); });
+  }
   if (on_mesh && std::ranges::any_of(targets, &Array::defined))
     fail("a buffer is on one device, so work on a mesh cannot write it; return the value instead");
   if (program_->uses(Primitive::table_update)) require_tables_given_up(*program_, captured, arguments, donated);
@@ -127,7 +134,7 @@ Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const
   Job job;
   job.inputs = plan.inputs;
   job.cost = plan.cost;
-  job.has_effects = program.has_effects() || program.uses_tables();
+  job.has_effects = program.has_effects() || !may_overwrite;
   job.writes_last = !may_overwrite;
 
   SmallVector<StoragePtr, 1> copies;

@@ -30,6 +30,8 @@ class Staged {
   const Structure& arguments() const { return arguments_; }
   const Types& types() const { return types_; }
   const Structure& result() const { return traced_.result; }
+  const Closure& closure() const { return traced_.closure; }
+  bool uses_buffers() const { return !read_.empty(); }
   const Program& program() const { return *traced_.closure.program; }
   std::shared_ptr<const Executable> executable_for(const Arrays& leaves) const {
     return callable_.executable_for(traced_.closure.captured, leaves);

@@ -109,6 +109,7 @@ class Registry {
       {"collective_timeout", &values.collective_timeout},
       {"cpu_devices", &values.cpu_devices},
       {"cpu_target", &cpu_target_},
+      {"debug_nans", &values.debug_nans},
       {"dump", &dump_},
       {"enable_x64", &values.enable_x64},
       {"explain", &values.explain},

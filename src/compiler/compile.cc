@@ -41,6 +41,7 @@ ProgramPtr clean_up(const Program& program) { return prune(*simplify(program)); 
 // clang-format off
 constexpr Pass kPasses[] = {
     {"inline_calls", on_any<inline_calls>},
+    {"expand_small_matrices", on_any<expand_small_matrices>},
     {"simplify", on_any<clean_up>},
     {"bucket_reductions", on_any<bucket_reductions>},
     {"fetch_late", on_any<fetch_late>},

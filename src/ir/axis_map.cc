@@ -44,6 +44,8 @@ Shape axis_map(const Program& program, const Node& node, size_t operand) {
       return inverse_permutation(joined({other_axes(std::ssize(from), axes), axes}));
     }
     case matmul: return with_entry(range(0, rank), rank - 1 - operand, rank);
+    case factorize:
+    case triangular_solve: return joined({range(0, std::ssize(from) - 2), Shape{kMixed, kMixed}});
     case gather: {
       const auto [axis, batch] = op.as<attr::Gather>();
       const int64_t after = axis + program.type(node.inputs[1]).rank() - batch;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "ir/program.h"
+#include "ramie/custom_op.h"
 
 namespace ramie::detail {
 namespace {
@@ -44,6 +45,8 @@ std::string field_to_string(const T& field) {
     return name_of(field);
   else if constexpr (std::same_as<T, attr::Convolution::Role>)
     return std::array{"image", "kernel", "output"}[field];
+  else if constexpr (std::same_as<T, attr::Factorize::Kind>)
+    return std::array{"cholesky", "lu", "qr", "eigh", "svd"}[field];
   else if constexpr (std::convertible_to<const T&, Sizes>)
     return to_string(Sizes(field));
   else
@@ -54,7 +57,7 @@ std::string field_to_string(const T& field) {
 void visit_fields(const Attributes& attributes, const auto& f) {
   std::visit(
       [&]<class Attr>(const Attr& held) {
-        if constexpr (Record<Attr>) {
+        if constexpr (Record<Attr> && !std::same_as<Attr, attr::Callback>) {
           std::apply([&](const auto&... field) { f(Attr::ramie_field_names(), field...); },
                      tree::Fields<Attr>::of(held));
         }
@@ -67,6 +70,11 @@ void visit_fields(const Attributes& attributes, const auto& f) {
 std::span<const ProgramPtr> Operation::executed_programs() const {
   if (primitive == Primitive::custom_linear) return {};
   return std::span(programs).first(primitive == Primitive::custom_jvp ? 1 : programs.size());
+}
+
+bool Operation::uses(Primitive wanted) const {
+  return primitive == wanted ||
+         std::ranges::any_of(executed_programs(), [&](const ProgramPtr& inner) { return inner->uses(wanted); });
 }
 
 bool Operation::has_effects() const {
@@ -97,6 +105,7 @@ const MeshData* Operation::mesh() const {
 }
 
 size_t Operation::hash() const {
+  if (const auto* callback = std::get_if<attr::Callback>(&attributes)) return hash_field(callback->op);
   auto seed = static_cast<size_t>(primitive);
   visit_fields(attributes, [&](const char* /*names*/, const auto&... field) {
     ((seed = hash_combine(seed, hash_field(field))), ...);
@@ -106,6 +115,7 @@ size_t Operation::hash() const {
 }
 
 std::string Operation::attributes_to_string() const {
+  if (const auto* callback = std::get_if<attr::Callback>(&attributes)) return fmt::format("{:?}", callback->op->name);
   std::vector<std::string> parts;
   visit_fields(attributes, [&](const char* names, const auto&... field) {
     const Structure record{{{Structure::Kind::record, sizeof...(field), names}}};
@@ -120,6 +130,19 @@ std::string Operation::attributes_to_string() const {
 bool operator==(const Operation& a, const Operation& b) {
   return a.primitive == b.primitive && a.attributes == b.attributes &&
          std::ranges::equal(a.executed_programs(), b.executed_programs(), SameProgram());
+}
+
+std::vector<Shape> factor_shapes(const attr::Factorize& how, int64_t rows, int64_t columns) {
+  const int64_t rank = std::min(rows, columns);
+  const int64_t left = how.complete ? rows : rank;
+  if (how.values_only) return {{rank}};
+  switch (how.kind) {
+    case attr::Factorize::cholesky: return {{rows, rows}};
+    case attr::Factorize::lu: return {{rows, columns}, {rank}, {rows}};
+    case attr::Factorize::qr: return {{rows, left}, {left, columns}};
+    case attr::Factorize::eigh: return {{rows}, {rows, rows}};
+    default: return {{rank}, {rows, left}, {how.complete ? columns : rank, columns}};
+  }
 }
 
 Scalar identity_of(Primitive combiner, DType dtype) {

@@ -10,6 +10,10 @@
 #include "ramie/detail/interop.h"
 #include "ramie/tree.h"
 
+namespace ramie {
+struct CustomOp;
+}
+
 namespace ramie::detail {
 
 class Program;
@@ -163,6 +167,23 @@ struct Convolution {
   RAMIE_ATTRIBUTES(Convolution, result, shape, strides, low, high, dilation, groups);
 };
 
+/// factorize(a[B, M, N]) gives [B, X]: for each matrix the elements of its factors, one factor after another.
+/// `factor_shapes` lists them. cholesky and eigh read the lower triangle alone. Above the diagonal of cholesky's factor
+/// and below that of qr's R there may be anything.
+struct Factorize {
+  enum Kind : unsigned char { cholesky, lu, qr, eigh, svd };
+  Kind kind;
+  bool complete = false;     ///< The orthogonal factors are square.
+  bool values_only = false;  ///< For eigh and svd.
+  RAMIE_ATTRIBUTES(Factorize, kind, complete, values_only);
+};
+
+/// triangular_solve(a[B, N, N], b[B, N, K]) is x such that one triangle of a, or its transpose, times x is b.
+struct Triangular {
+  bool lower, transposed, unit_diagonal;
+  RAMIE_ATTRIBUTES(Triangular, lower, transposed, unit_diagonal);
+};
+
 /// vary(x) is x, as a value that may differ along more axes.
 struct Vary {
   Peers along;
@@ -230,6 +251,14 @@ struct Message {
   RAMIE_ATTRIBUTES(Message, pieces, index_error, printer, once);
 };
 
+/// callback(operands...) runs the user's own code, which has no effect but its results.
+struct Callback {
+  std::shared_ptr<const CustomOp> op;
+  std::vector<DType> dtypes;  ///< Of the results.
+  std::vector<Shape> shapes;
+  RAMIE_ATTRIBUTES(Callback, op, dtypes, shapes);
+};
+
 // call(operands...) runs its one program. cond(index, operands...) runs the program at the clamped int32 index.
 
 /// scan(constants..., carries..., xs...) gives (carries..., ys...); its program does so for one slice of xs and ys.
@@ -274,7 +303,7 @@ using Attributes =
                  attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce, attr::Cumulative,
                  attr::Argsort, attr::Pairs, attr::Convolution, attr::Message, attr::Scan, attr::While, attr::CustomJvp,
                  attr::CustomLinear, attr::Tag, attr::Budget, attr::Place, attr::Checkpoint, attr::Vary, attr::Blocks,
-                 attr::AcrossBatch, attr::Collective, attr::OnTables>;
+                 attr::AcrossBatch, attr::Collective, attr::OnTables, attr::Factorize, attr::Triangular, attr::Callback>;
 
 /// A primitive with everything about it that is fixed before it runs.
 struct Operation {
@@ -289,6 +318,8 @@ struct Operation {
   const Program& program(size_t i = 0) const { return *programs[i]; }
   /// The programs that running it may run, which leaves out custom derivatives.
   std::span<const ProgramPtr> executed_programs() const;
+  /// Whether it is that primitive, or may run it.
+  bool uses(Primitive wanted) const;
   bool has_effects() const;
   bool communicates() const;
   bool uses_tables() const;
@@ -303,6 +334,14 @@ struct Operation {
   /// Whether the two compute the same. A custom derivative is no part of that.
   friend bool operator==(const Operation& a, const Operation& b);
 };
+
+/// For a matrix of that size:
+///   cholesky  L
+///   lu        L and U in one, LAPACK's pivots counted from 0, and the permutation of the rows
+///   qr        Q, R
+///   eigh      the values, the vectors
+///   svd       the values, U, the transpose of V
+std::vector<Shape> factor_shapes(const attr::Factorize& how, int64_t rows, int64_t columns);
 
 /// The value that a reduction by `combiner` starts from.
 Scalar identity_of(Primitive combiner, DType dtype);

@@ -168,6 +168,7 @@ class Partitioner {
       fail("one compiled function cannot use meshes of {} and of {} devices", mesh_.size(), own->size());
     if (is_higher_order(primitive)) return visit_higher_order(node);
     if (is_effect(primitive)) return visit_effect(node);
+    if (primitive == P::callback) return visit_callback(node);
     if (primitive == P::all_reduce && program_->type(node.inputs[0]).tables) return visit_sum_of_tables(node);
     if (!is_mesh_cast(primitive)) return visit_first_order(node);
     const Layout layout = primitive == P::vary ? nullptr : layout_of(node.op.as<attr::Blocks>().sharding);
@@ -191,6 +192,11 @@ class Partitioner {
     message.once =
         node.op.primitive == P::print && !diverged_ && std::ranges::none_of(program_->types(node.inputs), varies);
     builder_.add({node.op.primitive, message}, blocks(node.inputs, Layouts(node.inputs.size())), node.where);
+  }
+
+  void visit_callback(const Node& node) {
+    const Vars made = builder_.add(node.op, blocks(node.inputs, Layouts(node.inputs.size())), node.where);
+    for (size_t i = 0; i < made.size(); ++i) define(node.outputs[i], nullptr, made[i]);
   }
 
   void visit_higher_order(const Node& node) {

@@ -33,11 +33,12 @@
   X(multiply_add) X(multiply_pairs) X(materialize)                                                          \
   X(constant) X(iota) X(broadcast) X(reshape) X(transpose) X(slice) X(reverse) X(pad) X(concatenate)        \
   X(gather) X(scatter) X(reduce) X(cumulative) X(argsort) X(matmul) X(convolution) X(move)                  \
+  X(factorize) X(triangular_solve)                                                                          \
   X(vary) X(to_local) X(to_global) X(across_batch) X(axis_index)                                            \
   X(all_reduce) X(all_gather) X(reduce_scatter) X(all_to_all) X(permute) X(ragged_all_to_all)               \
   X(table_combine) X(table_lookup) X(table_dots) X(table_gradient) X(table_norm) X(table_dense)             \
   X(table_sum) X(table_update)                                                                              \
-  X(print) X(check)                                                                                         \
+  X(print) X(check) X(callback)                                                                             \
   X(call) X(checkpoint) X(compute_on) X(cond) X(scan) X(while_loop) X(custom_jvp) X(custom_linear)
 // clang-format on
 
@@ -81,6 +82,9 @@ constexpr bool is_on_tables(Primitive p) { return p >= Primitive::table_combine 
 constexpr bool is_compiler_made(Primitive p) { return p >= Primitive::multiply_add && p <= Primitive::materialize; }
 /// Owns sub-programs.
 constexpr bool is_higher_order(Primitive p) { return p >= Primitive::call; }
+
+/// All but effects, callbacks and those with sub-programs.
+constexpr bool has_one_result(Primitive p) { return p < Primitive::print; }
 
 /// Runs its one program once, on its operands.
 constexpr bool is_call(Primitive p) { return p >= Primitive::call && p <= Primitive::compute_on; }

@@ -142,6 +142,22 @@ Type convolution(const OperandTypes& operands, const attr::Convolution& how) {
   return {operands[0]->dtype, how.shape};
 }
 
+Type factorize(const Type& a, const attr::Factorize& how) {
+  ensure(a.rank() >= 2 && (a.dtype == float32 || a.dtype == float64), "only matrices of floats have factors");
+  int64_t elements = 0;
+  for (const Shape& shape : factor_shapes(how, a.shape.end()[-2], a.shape.back())) {
+    check_size({a.dtype, shape});
+    elements += product(shape);
+  }
+  return {a.dtype, with_entry(part(a.shape, 0, a.rank() - 1), a.rank() - 2, elements)};
+}
+
+Type triangular_solve(const Type& a, const Type& b) {
+  require_same_dtype(a, b);
+  ensure(b.rank() >= 2 && a.shape == with_entry(b.shape, b.rank() - 1, b.shape.end()[-2]), "the sides do not suit");
+  return {b.dtype, b.shape};
+}
+
 Type collective(Primitive primitive, const Type& x, const attr::Collective& how) {
   const bool has_slices = primitive == Primitive::reduce_scatter || primitive == Primitive::all_to_all;
   ensure(!has_slices || (x.rank() > 0 && x.shape[0] == how.peers.size()), "there must be a slice for each peer");
@@ -222,6 +238,8 @@ Type first_order(const Operation& op, const OperandTypes& operands) {
       return {op.as<attr::Argsort>().dtype, with_entry(x.shape, x.rank() - 1, op.as<attr::Argsort>().count)};
     case matmul: return detail::matmul(x, *operands[1]);
     case convolution: return detail::convolution(operands, op.as<attr::Convolution>());
+    case factorize: return detail::factorize(x, op.as<attr::Factorize>());
+    case triangular_solve: return detail::triangular_solve(x, *operands[1]);
     default: internal_error("a primitive has no type rule");
   }
 }
@@ -298,6 +316,17 @@ Varying varying_of(const Operation& op, const OperandTypes& operands) {
   }
 }
 
+Types callback(const Operation& op, const OperandTypes& operands) {
+  for (const Type* operand : operands) {
+    if (operand->tables) fail_not_dense(*operand);
+  }
+  const auto& how = op.as<attr::Callback>();
+  Types results;
+  for (size_t i = 0; i < how.dtypes.size(); ++i)
+    results.push_back(Type{how.dtypes[i], how.shapes[i]}.with_varying(varying_of(op, operands)));
+  return results;
+}
+
 }  // namespace
 
 Type infer_type(const Operation& op, const OperandTypes& operands) {
@@ -308,8 +337,9 @@ Type infer_type(const Operation& op, const OperandTypes& operands) {
 }
 
 Types infer_types(const Operation& op, const OperandTypes& operands) {
-  if (!is_higher_order(op.primitive)) return is_effect(op.primitive) ? Types() : Types{infer_type(op, operands)};
-  Types results = higher_order(op, operands);
+  if (has_one_result(op.primitive)) return {infer_type(op, operands)};
+  if (is_effect(op.primitive)) return {};
+  Types results = op.primitive == Primitive::callback ? callback(op, operands) : higher_order(op, operands);
   std::ranges::for_each(results, check_size);
   return results;
 }

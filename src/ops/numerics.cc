@@ -130,6 +130,23 @@ Array searchsorted(const Operand& sorted, const Operand& values, Side side) {
   return count;
 }
 
+Array interp(const Operand& x, const Operand& xp, const Operand& fp, const InterpOptions& options) {
+  const Scope scope("interp", x.where);
+  if (xp.ndim() != 1 || xp.shape() != fp.shape() || xp.size() == 0)
+    fail("the points must be two vectors of one length, and not empty, not {} and {}", type_name(xp), type_name(fp));
+  const WeakDType dtype = floating(common_dtype(std::array<Array, 2>{x, xp}));
+  const Array at = promote_to(x, dtype);
+  const Array xs = promote_to(xp, dtype);
+  const Array ys = as_floating(fp);
+  const Array next = clip(searchsorted(xs, at, Side::right), 1, std::max<int64_t>(xs.size() - 1, 1));
+  const Array run = xs[next] - xs[next - 1];
+  const Array line = ys[next - 1] + where(run == 0, 0, (at - xs[next - 1]) / where(run == 0, 1, run)) * (ys[next] - ys[next - 1]);
+  const auto outside = [&](const std::optional<Array>& given, int64_t end) {
+    return given.value_or(options.extrapolate ? line : ys[end]);
+  };
+  return where(at < xs[0], outside(options.left, 0), where(at > xs[-1], outside(options.right, -1), line));
+}
+
 Array extend(const Operand& x, const std::vector<PadWidth>& widths, PadMode mode) {
   const Scope scope("extend", x.where);
   if (std::ssize(widths) != x.ndim()) fail("needs a width for each axis of {}, not {}", type_name(x), widths.size());

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "ops/promotion.h"
+#include "ops/random_arguments.h"
 
 namespace ramie::random {
 
@@ -28,19 +28,6 @@ Array as_keys(const Array& pairs) { return astype(stack({pairs >> 32, pairs}, -1
 
 void require_integer_scalar(const Array& x, const char* name) {
   if (x.ndim() != 0 || !is_integer(x.dtype())) fail("{} must be an integer scalar, not {}", name, type_name(x));
-}
-
-DType float_dtype(std::optional<DType> dtype) {
-  if (dtype && !is_floating(*dtype)) fail("the dtype must be a floating-point one, not {}", name_of(*dtype));
-  return dtype.value_or(default_float());
-}
-
-/// A parameter of a distribution, which must not make the result larger than its shape.
-Array parameter(const Array& x, const Shape& shape) {
-  Shape joint = shape;
-  if (!broadcast_into(joint, x.shape()) || joint != shape)
-    fail("{} does not broadcast to {}", type_name(x), to_string(shape));
-  return x;
 }
 
 /// In [0, 1): random mantissa bits under the exponent of 1, less that 1.

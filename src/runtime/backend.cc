@@ -26,6 +26,8 @@ int64_t estimate_cost(const Operation& op, const Tensors& tensors) {
     cost += result_size * static_cast<double>(tensors[0].shape().back()) / kProductsPerOperation;
   } else if (op.primitive == Primitive::convolution || op.primitive == Primitive::argsort) {
     cost *= 16;
+  } else if (op.primitive == Primitive::factorize || op.primitive == Primitive::triangular_solve) {
+    cost *= 16 + static_cast<double>(tensors[0].shape().back()) / kProductsPerOperation;
   }
   return static_cast<int64_t>(std::min(cost, 1e18));
 }

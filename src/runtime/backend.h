@@ -34,9 +34,9 @@ class Backend : public Allocator {
   virtual const char* kind() const = 0;
   virtual std::string model() const { return kind(); }
 
-  /// Runs a first-order primitive. `tensors` are the operands and then the result. An accelerator is given only the
-  /// primitives that the compiler does not fuse, and no effects.
-  virtual void run(const Operation& op, const Tensors& tensors, int queue_id) = 0;
+  /// Runs a first-order primitive. `tensors` are the operands and then the results. An accelerator is given only the
+  /// primitives that the compiler does not fuse, and no effects or callbacks.
+  virtual void run(const Operation& op, std::span<const Tensor> tensors, int queue_id) = 0;
 
   /// Either address may be the host's.
   virtual void copy(void* target, const void* source, size_t bytes, int queue_id);
@@ -54,6 +54,8 @@ class Backend : public Allocator {
   /// threads.
   virtual std::shared_ptr<const Executable> compile(const Program& program, size_t separate, int64_t threads) = 0;
 };
+
+inline constexpr int64_t kLongestSortOnStack = 2048;
 
 /// Roughly how many simple operations on an element running `op` takes. `tensors` are the operands and then the result.
 int64_t estimate_cost(const Operation& op, const Tensors& tensors);

@@ -17,7 +17,7 @@
 namespace ramie::detail {
 namespace {
 
-using Pointers = SmallVector<void*, 32>;
+using Pointers = SmallVector<void*, kMostBuffersOnStack + 1>;  // A routine has one more.
 
 using Awaited = Backend::Awaited;
 
@@ -127,30 +127,31 @@ class Runner {
   }
 
   void run_library(const Step::Library& call, const Pointers& buffers) const {
-    Tensors tensors;
+    SmallVector<Tensor, kMostBuffersOnStack> tensors;
     for (const Step::Library::View& view : call.views) {
       void* data = static_cast<std::byte*>(buffers[tensors.size()]) + view.offset * itemsize(view.type.dtype);
       tensors.push_back({data, &view.type, view.strides.empty() ? nullptr : &view.strides});
     }
-    if (needs_team(call.op.primitive)) return mate_->run(call, tensors, device_, queue_id_);
+    if (needs_team(call.op.primitive)) return mate_->run(call, Tensors(tensors.begin(), tensors.end()), device_, queue_id_);
     if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !mate_->is_first_of_process())
       return;
     const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
     run_op(call.op, tensors);
   }
 
-  void run_op(const Operation& op, const Tensors& tensors) const {
-    if (device_.is_accelerator() && (is_effect(op.primitive) || is_on_tables(op.primitive)))
+  void run_op(const Operation& op, std::span<const Tensor> tensors) const {
+    if (device_.is_accelerator() && (!has_one_result(op.primitive) || is_on_tables(op.primitive)))
       return run_on_host(op, tensors);
     launch_here({&op.primitive, 1}, [&] {
-      is_on_tables(op.primitive) ? run_on_tables(op, tensors) : device_.backend().run(op, tensors, queue_id_);
+      is_on_tables(op.primitive) ? run_on_tables(op, Tensors(tensors.begin(), tensors.end())) : device_.backend().run(op, tensors, queue_id_);
     });
   }
 
-  /// For what only the host has: its terminal, its exceptions and its tables.
-  void run_on_host(const Operation& op, const Tensors& tensors) const {
+  /// For what only the host has: its terminal, its exceptions, its tables and the user's code.
+  void run_on_host(const Operation& op, std::span<const Tensor> tensors) const {
     DeviceState& host = place(MemoryKind::host);
-    const size_t operands = tensors.size() - (is_effect(op.primitive) ? 0 : 1);
+    const auto* callback = std::get_if<attr::Callback>(&op.attributes);
+    const size_t operands = tensors.size() - (callback ? callback->dtypes.size() : has_one_result(op.primitive));
     std::deque<Lease> leases;
     Tensors copies;
     for (const auto& [data, type, strides] : tensors) {
@@ -158,8 +159,8 @@ class Runner {
       if (copies.size() <= operands) copy_now({device_, data}, {host, copies.back().data}, type->bytes(), queue_id_);
     }
     Runner(executable_, host, queue_id_, mate_, made_).run_op(op, copies);
-    if (operands < tensors.size())
-      copy_now({host, copies.back().data}, {device_, tensors.back().data}, leases.back().bytes(), queue_id_);
+    for (size_t i = operands; i < tensors.size(); ++i)
+      copy_now({host, copies[i].data}, {device_, tensors[i].data}, leases[i].bytes(), queue_id_);
   }
 
   void run_on_tables(const Operation& op, const Tensors& tensors) const {
@@ -237,9 +238,9 @@ class Runner {
 
   void run_while(const Step::Control& loop, const Pointers& buffers, Arenas arenas) const {
     const Plan& condition = loop.plans.front();
-    const Lease holds(device_.pool(), sizeof(bool));
-    const Pointers tested = concat(head(buffers, condition.inputs), std::array{holds.data()});
-    for (; run(condition, tested.data(), arenas), value_at<bool>(holds.data()); watch_.tick())
+    void* holds = arenas.device + loop.condition_offset;
+    const Pointers tested = concat(head(buffers, condition.inputs), std::array{holds});
+    for (; run(condition, tested.data(), arenas), value_at<bool>(holds); watch_.tick())
       run(loop.plans.back(), buffers.data(), arenas);
   }
 
@@ -284,6 +285,11 @@ void poll(RoutineWatch* routine) noexcept {
     routine->stopped = true;
     routine->reason = std::current_exception();
   }
+}
+
+void Executable::run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena) const {
+  Referents made;
+  Runner(*this, device, 0, nullptr, made).run(plan, arguments, {arena, host_arena});
 }
 
 void Executable::run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate) const {

@@ -60,6 +60,9 @@ struct Plan {
   }
 };
 
+/// A step with no more buffers than this keeps their list on the stack.
+inline constexpr size_t kMostBuffersOnStack = 512;
+
 /// What a plan does, in order. A step's buffers are its operands and then its results.
 struct Step {
   struct Generated {
@@ -104,6 +107,7 @@ struct Step {
     int64_t workers = 1;  ///< The most threads that share the runs.
     std::vector<Plan> plans = {};
     std::vector<Stream> streams = {};
+    size_t condition_offset = 0;  ///< Where in the arena a while_loop's condition goes.
 
     int64_t position(int64_t step) const { return reverse ? length - 1 - step : step; }
   };
@@ -133,6 +137,8 @@ struct Executable {
   /// Runs to its end, on the calling thread and the pool. `arguments` are the plan's. A program for a mesh needs a
   /// teammate.
   void run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate = nullptr) const;
+  /// The same on a CPU, in arenas that the caller has.
+  void run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena) const;
 };
 
 }  // namespace ramie::detail

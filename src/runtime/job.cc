@@ -14,8 +14,12 @@ constexpr size_t kScalarBytes = 8;
 using Pointers = SmallVector<void*, 16>;
 
 std::mutex queueing_mutex;
+thread_local bool is_within_job = false;
 
 }  // namespace
+
+WithinJob::WithinJob() : was_within_(std::exchange(is_within_job, true)) {}
+WithinJob::~WithinJob() { is_within_job = was_within_; }
 
 bool Job::overwrites(const Storage& storage) const {
   return std::ranges::any_of(outputs(), [&](const Storage* output) { return output->memory_ == storage.memory_; });
@@ -38,7 +42,10 @@ void Job::set_writer(const EventPtr& writer) const {
 }
 
 bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
-  if (cost >= kLeastQueuedCost || queue.id() != 0 || !queue.idle()) return false;
+  if (is_within_job)
+    for_each_earlier([](const EventPtr& event, bool is_needed) { is_needed ? event->synchronize() : event->wait(); });
+  else if (cost >= kLeastQueuedCost || queue.id() != 0 || !queue.idle())
+    return false;
   Locks locks;
   Pointers data;
   for (const Storage* storage : storages) {

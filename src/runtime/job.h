@@ -37,4 +37,17 @@ struct Job {
 /// Copies on the target's device, in the current queue.
 void copy(Storage& source, Storage& target);
 
+/// While it lives, this thread's jobs run on it at once. It is for the user's code inside a job, whose own work would
+/// otherwise wait in the queue behind that job.
+class WithinJob {
+ public:
+  WithinJob();
+  ~WithinJob();
+  WithinJob(const WithinJob&) = delete;
+  WithinJob& operator=(const WithinJob&) = delete;
+
+ private:
+  bool was_within_;
+};
+
 }  // namespace ramie::detail

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "array/compiled.h"
 #include "array/dispatch.h"
 #include "array/staged.h"
 #include "array/trees.h"
@@ -100,6 +101,13 @@ std::string JitCache::compiled(Function f, Tree arguments, SourceLocation where)
 MemoryReport JitCache::memory(Function f, Tree arguments, SourceLocation where) {
   const Scope scope("jit", where);
   return traces_->executable_for(f, arguments)->memory;
+}
+
+Compiled JitCache::compile(Function f, Tree arguments, const CompileOptions& options, SourceLocation where) {
+  const Scope scope("compile", where);
+  const auto entry = traces_->entry_for(f, arguments, take_buffers(arguments.structure));
+  if (entry->uses_buffers()) fail("a handle works on your own memory, so its function cannot use a Buffer");
+  return compile_for_real_time(entry->closure(), options);
 }
 
 Tree eval_shape(Function f, Tree arguments, SourceLocation where) {

@@ -21,6 +21,9 @@ Rules rules_for(Primitive primitive) {
     case P::argsort: return argsort_rules();
     case P::matmul: return matmul_rules();
     case P::convolution: return convolution_rules();
+    case P::factorize: return factorize_rules();
+    case P::triangular_solve: return triangular_solve_rules();
+    case P::callback: return callback_rules();
     case P::move: return move_rules();
     case P::call:
     case P::compute_on: return call_rules();
@@ -43,6 +46,15 @@ Array linear_tangent(const Operation& op, const Arrays& x, const Array& /*y*/, c
 Array bilinear_tangent(const Operation& op, const Arrays& x, const Array& /*y*/, const Arrays& dx) {
   const Array by_first = dx[0].defined() ? bind(op, {dx[0], x[1]}) : Array();
   return add_tangents(by_first, dx[1].defined() ? bind(op, {x[0], dx[1]}) : Array());
+}
+
+Array fold_batch(const Array& x, int64_t axis) {
+  const Shape element = part(x.shape(), 1);
+  return reshape(moveaxis(x, 0, axis), with_entry(element, axis, x.shape()[0] * element[axis]));
+}
+
+Array unfold_batch(const Array& x, int64_t axis, int64_t size, int64_t length) {
+  return moveaxis(reshape(x, with_inserted(with_entry(x.shape(), axis, length), axis, size)), axis, 0);
 }
 
 Marked batch_by_loop(const Operation& op, const Marked& operands, int64_t size) {

@@ -27,6 +27,9 @@ Rules cumulative_rules();
 Rules argsort_rules();
 Rules matmul_rules();
 Rules convolution_rules();
+Rules factorize_rules();
+Rules triangular_solve_rules();
+Rules callback_rules();
 Rules effect_rules();
 Rules move_rules();
 Rules mesh_cast_rules();
@@ -67,6 +70,11 @@ Marked batch_from(const Operation& op, const Marked& operands, int64_t size) {
 Array linear_tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx);
 /// The tangent of a product.
 Array bilinear_tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx);
+
+/// Folds the batch axis into `axis` of an element, as its most significant part.
+Array fold_batch(const Array& x, int64_t axis);
+/// The inverse, for elements whose size along `axis` is `length`.
+Array unfold_batch(const Array& x, int64_t axis, int64_t size, int64_t length);
 
 /// Binds an operation that has one program, with another.
 Arrays rebind(const Operation& op, const ProgramPtr& program, const Arrays& operands);

@@ -34,6 +34,10 @@ TEST_P(OpenClOp, GivesTheCpusResults) {
     std::ranges::transform(all, std::back_inserter(results), op);
     return results;
   };
+  if (op.flags & OpCase::not_on_accelerators) {
+    EXPECT_FAILS(block_until_ready(jit(of_each)(put(cases))), R"(use compute_on("host"))");
+    return;
+  }
   const Inputs results = jit(of_each)(put(cases));
   for (size_t i = 0; i < cases.size(); ++i) {
     EXPECT_EQ(results[i].device(), device());

@@ -9,7 +9,7 @@
 namespace ramie::testing {
 namespace {
 
-class Op : public ::testing::TestWithParam<OpCase> {
+class EachOp : public ::testing::TestWithParam<OpCase> {
  protected:
   const OpCase& op = GetParam();
 };
@@ -19,7 +19,7 @@ AssertionResult compiles_to_the_same(const OpCase& op, const Inputs& inputs) {
   return close(jit(op)(inputs), eager, tolerance_for(eager.dtype()));
 }
 
-TEST_P(Op, CompiledEqualsEager) {
+TEST_P(EachOp, CompiledEqualsEager) {
   const Setting guarded("guard_pages", true);
   const std::vector<Shape> shapes = {{2, 3, 5},  {1, 1, 1},  {3, 0, 2}, {1, 7, 17}, {},
                                      {2, 1, 33}, {5, 13, 9}, {2, 2, 0}, {1, 2, 65}};
@@ -35,7 +35,7 @@ TEST_P(Op, CompiledEqualsEager) {
 }
 
 // A loop over small values has code of its own for every primitive.
-TEST_P(Op, CompiledEqualsEagerInsideALoop) {
+TEST_P(EachOp, CompiledEqualsEagerInsideALoop) {
   const Setting guarded("guard_pages", true);
   const auto in_a_loop = [&](const Inputs& stacks) { return op.in_a_loop(stacks); };
   for (const DType dtype : {float32, kAllDTypes[std::strlen(op.name) % std::size(kAllDTypes)], int16}) {
@@ -46,10 +46,26 @@ TEST_P(Op, CompiledEqualsEagerInsideALoop) {
   }
 }
 
-TEST_P(Op, CompiledEqualsEagerOnEdgeValues) {
+TEST_P(EachOp, CompiledEqualsEagerOnEdgeValues) {
   for (const DType dtype : kAllDTypes) {
     if (!(op.flags & OpCase::elementwise) || !op.accepts(dtype)) continue;
     ASSERT_TRUE(compiles_to_the_same(op, edge_inputs(dtype))) << "\non " << name_of(dtype);
+  }
+}
+
+TEST_P(EachOp, DebugNansRaisesJustWhereOneIsMade) {
+  if (!op.accepts(float32)) return;
+  const Inputs edges = tree::map([](const Array& x) { return ravel(where(isnan(x), 1, x)); }, edge_inputs(float32));
+  std::vector<Inputs> cases = {op.inputs({2, 3, 5}, float32)};
+  if (op.flags & OpCase::elementwise) {
+    const Array is_clean = ~isnan(op(edges).astype(float32));
+    cases.push_back(edges);
+    cases.push_back(tree::map([&](const Array& x) { return where(is_clean, x, op.low / 4 + op.high * 3 / 4); }, edges));
+  }
+  for (const Inputs& inputs : cases) {
+    const bool has_nan = any(isnan(op(inputs).astype(float32))).item<bool>();
+    const Setting watching("debug_nans", true);
+    EXPECT_EQ(message_of<NanError>([&] { op(inputs); }).find("made a NaN") != std::string::npos, has_nan);
   }
 }
 
@@ -82,7 +98,7 @@ void expect_derivatives(const Scalarized& f, const Inputs& at, unsigned seed) {
   }
 }
 
-TEST_P(Op, DerivativesMatchFiniteDifferencesToSecondOrder) {
+TEST_P(EachOp, DerivativesMatchFiniteDifferencesToSecondOrder) {
   if (!op.accepts(float64) || (op.flags & OpCase::rough)) return;
   for (const Shape& shape : {Shape{2, 3, 5}, Shape{1, 1, 1}, Shape{3, 0, 2}}) {
     const Inputs at = op.accepts(shape) ? op.inputs(shape, float64) : Inputs();
@@ -97,7 +113,7 @@ TEST_P(Op, DerivativesMatchFiniteDifferencesToSecondOrder) {
   }
 }
 
-TEST_P(Op, GradientsCompileAndKeepTheirDType) {
+TEST_P(EachOp, GradientsCompileAndKeepTheirDType) {
   for (const DType dtype : {float32, bfloat16}) {
     if (!op.accepts(dtype)) continue;
     const Inputs at = op.inputs({2, 3, 9}, dtype);
@@ -109,7 +125,7 @@ TEST_P(Op, GradientsCompileAndKeepTheirDType) {
   }
 }
 
-TEST_P(Op, BatchingMatchesALoop) {
+TEST_P(EachOp, BatchingMatchesALoop) {
   const DType dtype = op.accepts(float64) ? float64 : int32;
   const std::vector<Inputs> elements = {op.inputs({2, 3, 5}, dtype, 0), op.inputs({2, 3, 5}, dtype, 1),
                                         op.inputs({2, 3, 5}, dtype, 2)};
@@ -136,7 +152,7 @@ TEST_P(Op, BatchingMatchesALoop) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Table, Op, ::testing::ValuesIn(op_cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Table, EachOp, ::testing::ValuesIn(op_cases()), case_name);
 
 // With the tests above, this fails for a primitive that lacks a rule, a kernel or a lowering.
 TEST(Primitives, EachHasItsRulesAndACaseInTheTable) {

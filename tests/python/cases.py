@@ -169,8 +169,11 @@ CASES = {
         "preferred_element_type='float32')",
         "cross": "f(x[:, :3], v[:3]), f(x, y, axis=0)",
         "convolve": "f(x.ravel(), v), f(v, x.ravel(), 'same'), f(v, v[:2], 'valid')",
-        "linalg.norm": "f(t), f(v, 1), f(x, axis=-1, keepdims=True), f(x, 'fro'), f(x, np.inf), f(t, -1, (2, 0)), "
+        "linalg.norm": "f(x, 2), f(t, 'nuc', (2, 0), True), f(x, -2), "
+        "f(t), f(v, 1), f(x, axis=-1, keepdims=True), f(x, 'fro'), f(x, np.inf), f(t, -1, (2, 0)), "
         "f(v, 3), f(v, 0), f(i)",
+        "interp": "f(x, np.sort(v), y[0]), f(x, np.sort(v), y[0], 7, 'extrapolate'), f(i, v, y[0], period=2.5), "
+        "f(x, v[:1], v[:1]), f(i, np.array([0, 1, 1, 3]), v)",
         "linalg.vector_norm": "f(t), f(t, axis=(0, 2), ord=-np.inf)",
         "array asarray": "f(x), f([v, v * 2]), f([[1, 2.5]]), f([v[0], 1]), f([True, 2]), f([]), f(3), "
         "f(i, 'float16'), f(onp.arange(3)), "
@@ -236,7 +239,9 @@ CASES = {
         "switch": "f(i[0, 0], [np.sin, np.cos, lambda a: a * y], x)",
         "scan": "f(lambda c, a: (np.tanh(c * a[0] + v), (c, a[1])), v, (x, i), reverse=True), "
         "f(lambda c, _: (c * v[0], c), 1, None, 3)",
-        "map": "f(lambda a: a * v, x)",
+        "map": "f(lambda a: a * v, x), f(lambda a: (a[0] * v, a[1]), (x, i), batch_size=2), f(np.sin, v, batch_size=2)",
+        "associative_scan": "f(lambda a, c: (a[0] * c[0], c[0] * a[1] + c[1]), (x, y), axis=1), "
+        "f(np.add, t.ravel()[:13], reverse=True), f(np.matmul, t[..., :3]), f(np.add, x[:0])",
         "fori_loop": "f(0, 3, lambda n, a: a.at[n].add(a[n - 1] * v), x), f(0, i[0, 0], lambda n, a: a + n, 0)",
         "while_loop": "f(lambda c: c[0] < j[0, 0], lambda c: (c[0] + 1, c[1] * 2), (i[0, 0], i))",
     },
@@ -270,6 +275,13 @@ CASES = {
         "randint": "f(k, (3, 4), i, 7), f(k, (9,), -5, 2**31 - 1), f(k, (9,), 0, 256, 'uint8'), f(k, (2,), 3, 3), "
         "f(k, (9,), -99, 99, 'int16')",
         "categorical": "f(k, x), f(k, x, 0), f(k, v, shape=(2, 5))",
+        "choice": "f(k, 9), f(k, x, (2, 3), axis=1), f(k, v, (3,), False), f(k, 4, (9,), p=p[0]), "
+        "f(k, v, (2,), False, p[1]), f(k, 3, (0,))",
+        "exponential": "f(k), f(k, (7, 3))",
+        "gamma loggamma": "f(k, p * 3), f(k, 20 + v, (2, 4))",
+        "beta": "f(k, p * 3, 2.0), f(k, 0.5, p[0], (2, 4))",
+        "poisson": "f(k, p * 9), f(k, 30.0, (9,)), f(k, np.array([0, -1, 2]))",
+        "multivariate_normal": "f(k, v, x.T @ x + np.eye(4)), f(k, y[:, :3], x @ x.T + np.eye(3), (2, 3))",
         "permutation": "f(k, 9), f(k, x), f(k, t, -1)",
     },
 }

@@ -12,12 +12,14 @@ import ramie
 def framework(top):
     modules = {
         name: importlib.import_module(f"{top.__name__}.{name}")
-        for name in ("numpy", "lax", "nn", "random", "scipy.special")
+        for name in ("numpy", "lax", "nn", "random", "scipy.special", "scipy.linalg", "scipy.stats", "flatten_util")
     }
     return SimpleNamespace(
         top=top,
         np=modules["numpy"],
         special=modules["scipy.special"],
+        la=modules["scipy.linalg"],
+        stats=modules["scipy.stats"],
         lax=modules["lax"],
         nn=modules["nn"],
         random=modules["random"],

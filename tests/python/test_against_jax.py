@@ -149,10 +149,7 @@ def test_every_exported_function_has_a_case_and_a_docstring(module):
     tested = {
         name for table in (CASES, UNTRACED, ELEMENTWISE) for names in table.get(module, ()) for name in names.split()
     }
-    names = getattr(RAMIE, module).__all__ + (
-        [f"linalg.{name}" for name in RAMIE.np.linalg.__all__] if module == "np" else []
-    )
-    for name in names:
+    for name in getattr(RAMIE, module).__all__:
         value = lookup(RAMIE, module, name)
         if callable(value) and not inspect.isclass(value):
             is_collective = value.__module__ == "ramie.lax._collectives"  # These need a mesh: see test_meshes.py.

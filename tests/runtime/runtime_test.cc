@@ -17,7 +17,7 @@ class BareBackend final : public Backend {
   size_t capacity() const override { return size_t{1} << 30; }
   void* allocate(size_t bytes) override { return full ? nullptr : std::malloc(bytes); }
   void free(void* memory, size_t /*bytes*/) override { std::free(memory); }
-  void run(const Operation& /*op*/, const Tensors& /*tensors*/, int /*queue_id*/) override { FAIL(); }
+  void run(const Operation& /*op*/, std::span<const Tensor> /*tensors*/, int /*queue_id*/) override { FAIL(); }
   std::shared_ptr<const Executable> compile(const Program& /*program*/, size_t /*separate*/,
                                             int64_t /*threads*/) override {
     return nullptr;

@@ -1,5 +1,8 @@
 #include "support/op_cases.h"
 
+#include <ramie/custom_op.h>
+#include <ramie/linalg.h>
+
 #include <cmath>
 
 namespace ramie::testing {
@@ -26,6 +29,31 @@ Array squash(const Array& x) { return tanh(x); }
 const auto custom_sine = custom_jvp([](const Array& x) { return sin(x); },
                                     [](const Array& x, const Array& dx) { return std::pair{sin(x), dx * cos(x)}; });
 
+/// Matrices that are far from singular. Each row of the second has its largest element off the diagonal.
+Array definite(const Array& x) { return matmul(x, swapaxes(x, 1, 2)) / x.shape(2) + eye(x.shape(1), {.dtype = x.dtype()}); }
+Array pivoted(const Array& x, const Array& y) {
+  return matmul(x, swapaxes(y, 1, 2)) / (4 * x.shape(2)) + flip(eye(x.shape(1), {.dtype = x.dtype()})) * 3;
+}
+Array both(const std::pair<Array, Array>& factors) { return concatenate({ravel(factors.first), ravel(factors.second)}); }
+/// Free of the vectors' signs.
+Array from_eigenpairs(const Array& a) {
+  const auto [values, vectors] = linalg::eigh(a);
+  return square(vectors) * expand_dims(values, 1);
+}
+Array from_svd(const Array& a) {
+  const auto [u, s, vh] = linalg::svd(a);
+  return matmul(u * expand_dims(sin(s), 1), vh);
+}
+
+const Op own_square({.name = "own_square",
+                     .result_types = [](const Inputs& x) { return x; },
+                     .compute =
+                         [](std::span<const ConstView> x, std::span<const View> y) {
+                           const auto run = [&]<class T>(T /*zero*/) { std::ranges::transform(x[0].as<T>(), y[0].as<T>().begin(), [](T v) { return v * v; }); };
+                           x[0].dtype() == float32 ? run(0.0F) : run(0.0);
+                         },
+                     .jvp = [](const Op& /*self*/, const Inputs& x, const Inputs& /*y*/, const Inputs& dx) { return Inputs{2 * x[0] * dx[0]}; }});
+
 Array scanned(const Array& x, const Array& y, const Array& z, bool reverse) {
   const auto step = [&](const Array& carry, const Array& slice) {
     return std::pair{squash(carry * slice + sum(z, {0})), carry * slice};
@@ -44,7 +72,7 @@ Array looped(const Array& x, const Array& y) {
 }  // namespace
 
 bool OpCase::accepts(DType dtype) const {
-  const bool by_kind[] = {true, dtype != bool_, is_floating(dtype), is_integer(dtype), !is_floating(dtype)};
+  const bool by_kind[] = {true, dtype != bool_, is_floating(dtype), dtype == float32 || dtype == float64, is_integer(dtype), !is_floating(dtype)};
   return by_kind[takes];
 }
 
@@ -192,6 +220,19 @@ const std::vector<OpCase>& op_cases() {
       {"conv_depthwise", OF(conv(images_of(x), expand_dims(y, 2), {.padding = Padding::same, .groups = x.shape(2)})), floats, not_empty},
       {"max_pool", OF(max_pool(images_of(x), {.window = {2, 2}, .padding = Padding::same}))},
       {"avg_pool", OF(avg_pool(x, {.window = {3}, .strides = {1}, .padding = Padding::same})), floats},
+
+      {"cholesky", OF(linalg::cholesky(definite(x))), wide_floats, not_empty},
+      {"lu", OF(linalg::lu(concatenate({pivoted(x, y), z[{ellipsis, Slice{0, 1}}]}, 2)).factors), wide_floats, not_empty},
+      {"qr", OF(both(linalg::qr(concatenate({pivoted(x, y), definite(z)}, 1)))), wide_floats, not_empty},
+      {"eigh", OF(from_eigenpairs(definite(x) / 9 + eye(x.shape(1)) * arange(x.shape(1)))), wide_floats, not_empty | not_on_accelerators},
+      {"svd", OF(from_svd(concatenate({pivoted(x, y) * arange(1, 1 + x.shape(1)) / x.shape(1), definite(z) / 9}, 2))), wide_floats, not_empty | not_on_accelerators},
+      {"solve_triangular", OF(linalg::solve_triangular(definite(x), y, linalg::Triangle::upper, {.transposed = true})), wide_floats, not_empty},
+      {"solve", OF(linalg::solve(pivoted(x, y), z)), wide_floats, not_empty},
+      {"det", OF(linalg::det(pivoted(concatenate({x, z}, 1), concatenate({y, x}, 1)) / 3)), wide_floats, not_empty},
+      {"slogdet", OF(both(linalg::slogdet(pivoted(x, y)))), wide_floats, not_empty},
+      {"interp", OF(interp(x, linspace(-1, 1, y.shape(2) + 1, {.dtype = x.dtype()}), concatenate({y[{0, 0}], z[{0, 0, Slice{0, 1}}]}))), wide_floats, not_empty},
+      {"associative_scan", OF(associative_scan([](const Array& a, const Array& b) { return a * b; }, x, {.axis = 1, .reverse = true})), wide_floats, 0, -1.2, 1.2},
+      {"custom_op", OF(own_square({x * y})[0]), wide_floats},
 
       {"random_bits", OF(random::bits(random::key(one(y, 99)), x.shape())), floats, not_empty},
       {"random_normal", OF(x * random::normal(random::key(one(y, 99)), x.shape(), x.dtype())), floats, not_empty},

@@ -6,11 +6,12 @@ namespace ramie::testing {
 
 /// A use of an operation, as a function of three arrays of one shape and dtype.
 struct OpCase {
-  enum Takes : unsigned char { everything, numbers, floats, integers, bits };
+  enum Takes : unsigned char { everything, numbers, floats, wide_floats, integers, bits };
   enum Flags : unsigned {
     elementwise = 1,  ///< Takes any rank, and any value. The others take rank 3.
     not_empty = 2,
     rough = 4,  ///< Finite differences do not find its derivative.
+    not_on_accelerators = 8,
   };
 
   const char* name;

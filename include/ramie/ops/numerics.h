@@ -42,6 +42,15 @@ enum class Side : unsigned char { left, right };
 /// Where the values would go in a sorted vector, as int32: before the equal elements, or after them.
 Array searchsorted(const Operand& sorted, const Operand& values, Side side = Side::left);
 
+struct InterpOptions {
+  /// The values outside the points. By default they are the first and the last.
+  std::optional<Array> left = {}, right = {};
+  /// Whether the outer segments go on instead.
+  bool extrapolate = false;
+};
+/// At each x, the function that joins the points (xp, fp) by straight lines. xp must ascend.
+Array interp(const Operand& x, const Operand& xp, const Operand& fp, const InterpOptions& options = {});
+
 enum class PadMode : unsigned char {
   edge,       ///< a a | a b c
   reflect,    ///< c b | a b c

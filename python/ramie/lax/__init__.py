@@ -10,12 +10,13 @@ from ramie._core import (
     ceil, cos, cosh, digamma, erf, erfc, exp, exp2, expm1, floor, lgamma, log, log1p, logistic, nextafter,
     polygamma, pow, reciprocal, rsqrt, sign, sin, sinh, sqrt, square, tan, tanh,
 )
+from ramie.lax import linalg
 from ramie.lax._collectives import (
     all_gather, all_to_all, axis_index, axis_size, pcast, pmax, pmean, pmin, ppermute, psum, psum_scatter, pvary,
     ragged_all_to_all, with_sharding_constraint,
 )
 from ramie.lax._control_flow import (
-    cond, fori_loop, map, scan, switch, while_loop,
+    associative_scan, cond, fori_loop, map, scan, switch, while_loop,
 )
 from ramie.lax._ops import (
     bitcast_convert_type, broadcast, broadcast_in_dim, clamp, concatenate, convert_element_type, cummax, cummin,
@@ -53,13 +54,13 @@ class Precision(enum.Enum):
 
 __all__ = [
     "ConvDimensionNumbers", "Precision", "abs", "acos", "acosh", "add", "all_gather", "all_to_all", "asin", "asinh",
-    "atan", "atan2", "atanh", "axis_index", "axis_size", "bitcast_convert_type", "bitwise_and", "bitwise_not",
-    "bitwise_or", "bitwise_xor", "broadcast", "broadcast_in_dim", "cbrt", "ceil", "clamp", "concatenate", "cond",
-    "conv", "conv_dimension_numbers", "conv_general_dilated", "convert_element_type", "cos", "cosh", "cummax",
+    "associative_scan", "atan", "atan2", "atanh", "axis_index", "axis_size", "bitcast_convert_type", "bitwise_and",
+    "bitwise_not", "bitwise_or", "bitwise_xor", "broadcast", "broadcast_in_dim", "cbrt", "ceil", "clamp", "concatenate",
+    "cond", "conv", "conv_dimension_numbers", "conv_general_dilated", "convert_element_type", "cos", "cosh", "cummax",
     "cummin", "cumprod", "cumsum", "digamma", "div", "dot_general", "dynamic_index_in_dim", "dynamic_slice",
     "dynamic_slice_in_dim", "dynamic_update_index_in_dim", "dynamic_update_slice", "dynamic_update_slice_in_dim", "eq",
     "erf", "erf_inv", "erfc", "exp", "exp2", "expm1", "floor", "fori_loop", "ge", "gt", "integer_pow", "iota",
-    "is_finite", "le", "lgamma", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul", "ne", "neg",
+    "is_finite", "le", "lgamma", "linalg", "log", "log1p", "logistic", "lt", "map", "max", "min", "mul", "ne", "neg",
     "nextafter", "pad", "pcast", "pmax", "pmean", "pmin", "polygamma", "pow", "ppermute", "psum", "psum_scatter",
     "pvary", "ragged_all_to_all", "reciprocal", "reduce_window", "rem", "reshape", "rev", "rsqrt", "scan", "select",
     "shift_left", "shift_right_arithmetic", "shift_right_logical", "sign", "sin", "sinh", "slice", "sqrt", "square",

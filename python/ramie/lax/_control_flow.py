@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ramie import _core
+from ramie import _core, tree
+from ramie._vmap import vmap
 from ramie.typing import ArrayLike
 
 
@@ -36,9 +37,22 @@ def scan(
     return carry, ys
 
 
-def map(f: Callable[[Any], Any], xs: Any) -> Any:
-    """`f` of each slice of `xs` in turn, stacked."""
-    return scan(lambda _, x: (None, f(x)), None, xs)[1]
+def map(f: Callable[[Any], Any], xs: Any, *, batch_size: int | None = None) -> Any:
+    """`f` of each slice of `xs` in turn, or of so many at once by `vmap`, stacked."""
+    if batch_size is None:
+        return scan(lambda _, x: (None, f(x)), None, xs)[1]
+    length = len(tree.leaves(xs)[0])
+    if not 0 < batch_size < length:
+        return vmap(f)(xs)
+    batches, whole = length // batch_size, length - length % batch_size
+    ys = map(vmap(f), tree.map(lambda x: x[:whole].reshape(batches, batch_size, *x.shape[1:]), xs))
+    rest = vmap(f)(tree.map(lambda x: x[whole:], xs))
+    return tree.map(lambda y, more: _core.concatenate([y.reshape(whole, *y.shape[2:]), more], 0), ys, rest)
+
+
+def associative_scan(fn: Callable[[Any, Any], Any], elems: Any, reverse: bool = False, axis: int = 0) -> Any:
+    """The running totals under the associative `fn`, which is given many elements at once along the axis."""
+    return _core.associative_scan(fn, elems, axis, reverse)
 
 
 def while_loop(

@@ -26,6 +26,24 @@ def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLi
     )
 
 
+def interp(
+    x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: ArrayLike | str | None = None, right: ArrayLike | str | None = None,
+    period: ArrayLike | None = None,
+) -> Array:
+    """At each x, the function that joins the points by straight lines. Either end may be "extrapolate"."""
+    if period is not None:
+        length = _core.abs(period)
+        order = argsort(_core.remainder(xp, length))
+        xs, ys = _core.remainder(xp, length)[order], to_array(fp)[order]
+        xs = _core.concatenate([xs[-1:] - length, xs, xs[:1] + length], 0)
+        return interp(_core.remainder(x, length), xs, _core.concatenate([ys[-1:], ys, ys[:1]], 0))
+    ends = [
+        choose("left or right", end, {"extrapolate": None}) if isinstance(end, str) else to_array(fp)[i] if end is None else end
+        for end, i in ((left, 0), (right, -1))
+    ]
+    return _core.interp(x, xp, fp, *ends, True)
+
+
 def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     """The bin of each value, for edges that rise or fall."""
     edges = to_array(bins)

@@ -1,5 +1,5 @@
 """SciPy's functions on Ramie's arrays, as in `jax.scipy`."""
 
-from ramie.scipy import special
+from ramie.scipy import linalg, special, stats
 
-__all__ = ["special"]
+__all__ = ["linalg", "special", "stats"]

@@ -41,8 +41,8 @@ class CpuBackend final : public Backend {
 
   void free(void* memory, size_t /*bytes*/) override { std::free(memory); }
 
-  void run(const Operation& op, const Tensors& tensors, int /*queue_id*/) override {
-    const std::span<const Tensor> all = tensors;
+  void run(const Operation& op, std::span<const Tensor> all, int /*queue_id*/) override {
+    if (op.primitive == Primitive::callback) return callback(op.as<attr::Callback>(), all);
     if (op.primitive == Primitive::print) return print(op.as<attr::Message>(), all);
     if (op.primitive == Primitive::check) return check(op.as<attr::Message>(), all[0], all.subspan(1));
     if (all.back().type->size() > 0) compute(op, all.first(all.size() - 1), all.back());
@@ -92,6 +92,8 @@ class CpuBackend final : public Backend {
       case Primitive::argsort: return argsort(op.as<attr::Argsort>(), in[0], result);
       case Primitive::matmul: return matmul(in[0], in[1], result);
       case Primitive::convolution: return convolution(op.as<attr::Convolution>(), in[0], in[1], result);
+      case Primitive::factorize: return factorize(op.as<attr::Factorize>(), in[0], result);
+      case Primitive::triangular_solve: return triangular_solve(op.as<attr::Triangular>(), in[0], in[1], result);
       default: internal_error("a primitive has no kernel");
     }
   }

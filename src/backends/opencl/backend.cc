@@ -40,7 +40,8 @@ class OpenClBackend final : public Backend, CodeGenerator {
   void clear(void* target, size_t bytes, int queue_id) override { context_.clear(target, bytes, queue_id); }
   void wait(Awaited what, int queue_id) override { context_.wait(what, queue_id); }
 
-  void run(const Operation& op, const Tensors& tensors, int queue_id) override {
+  void run(const Operation& op, std::span<const Tensor> all, int queue_id) override {
+    const Tensors tensors(all.begin(), all.end());
     if (tensors.back().type->size() == 0) return;
     const Launcher on{context_, programs_, queue_id};
     switch (op.primitive) {
@@ -51,7 +52,9 @@ class OpenClBackend final : public Backend, CodeGenerator {
       case Primitive::scatter: return scatter(on, op.as<attr::Scatter>(), tensors);
       case Primitive::cumulative: return cumulative(on, op.as<attr::Cumulative>(), tensors);
       case Primitive::argsort: return argsort(on, op.as<attr::Argsort>(), tensors);
-      default: fail(R"(OpenCL devices have no {}; use compute_on("host"))", name_of(op.primitive));
+      default:
+        fail(R"(OpenCL devices have no {}{{{}}} of {}; use compute_on("host"))", name_of(op.primitive),
+             op.attributes_to_string(), to_string(*tensors[0].type));
     }
   }
 

@@ -58,6 +58,8 @@ struct Cutter {
       case P::scatter:
         if (axis >= op.as<attr::Scatter>().axis) return {};
         return Shape{axis, axis < op.as<attr::Scatter>().batch ? axis : kWhole, axis};
+      case P::factorize: return same_if(axis + 1 < std::ssize(result));
+      case P::triangular_solve:
       case P::matmul: return same_if(axis + 2 < std::ssize(result));
       default: return same_if(is_elementwise(op.primitive));
     }
@@ -125,7 +127,7 @@ struct Cutter {
 std::vector<Cut> cuts_of(const Dataflow& flow, const Node& node, int64_t threads) {
   const Primitive primitive = node.op.primitive;
   const auto is_empty = [&](Var var) { return flow.program().type(var).size() == 0; };
-  if (is_effect(primitive) || needs_team(primitive) || node.op.uses_tables() ||
+  if (is_effect(primitive) || needs_team(primitive) || node.op.uses_tables() || node.op.uses(P::callback) ||
       std::ranges::any_of(concat(node.inputs, node.outputs), is_empty) ||
       std::ranges::any_of(node.op.programs, &Program::has_places))
     return {};

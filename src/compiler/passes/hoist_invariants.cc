@@ -21,7 +21,7 @@ Vars hoisted(Rewriter& r, const Operation& op, const Vars& operands) {
   for (const Node& node : body.nodes()) {
     const Primitive primitive = node.op.primitive;
     const Vars known = look_up(outside, node.inputs);
-    if (is_higher_order(primitive) || is_effect(primitive) || std::ranges::count(known, kNoVar) > 0) {
+    if (!has_one_result(primitive) || std::ranges::count(known, kNoVar) > 0) {
       inner.copy(node, inside);
       continue;
     }

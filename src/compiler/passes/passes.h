@@ -28,6 +28,10 @@ ProgramPtr remove_barriers(const Program& program);
 /// Afterwards no node that can be fused reads an empty array.
 ProgramPtr simplify(const Program& program);
 
+/// Writes the Cholesky, LU and QR factorisations and the triangular solves of small matrices as code that fuses:
+///   triangular_solve(a[2,2], b)   becomes   x0 = b[0] / a[0,0]; x1 = (b[1] - a[1,0] * x0) / a[1,1]
+ProgramPtr expand_small_matrices(const Program& program);
+
 /// Joins small reductions over devices, each of which costs a round of messages, and starts each as early as it can:
 ///   a = all_reduce(x); b = all_reduce(y)   becomes   c = all_reduce(concatenate(x, y)); a, b = slices of c
 ProgramPtr bucket_reductions(const Program& program);

@@ -5,17 +5,6 @@ namespace {
 
 using Role = attr::Convolution::Role;
 
-/// Folds the batch axis into `axis` of an element, as its most significant part.
-Array fold_batch(const Array& x, int64_t axis) {
-  const Shape element = part(x.shape(), 1);
-  return reshape(moveaxis(x, 0, axis), with_entry(element, axis, x.shape()[0] * element[axis]));
-}
-
-/// The inverse, for elements whose size along `axis` is `length`.
-Array unfold_batch(const Array& x, int64_t axis, int64_t size, int64_t length) {
-  return moveaxis(reshape(x, with_inserted(with_entry(x.shape(), axis, length), axis, size)), axis, 0);
-}
-
 Arrays matmul_transposed(const Operation& op, const Arrays& x, const Arrays& cotangents) {
   if (is_linear(x[0]) == is_linear(x[1])) fail_not_linear();
   if (is_linear(x[0])) return {bind(op, {cotangents[0], swapaxes(x[1], -1, -2)}), {}};

@@ -2,7 +2,10 @@
 
 #include "backends/cpu/kernels/kernels.h"
 #include "base/error.h"
+#include "ramie/custom_op.h"
+#include "runtime/executable.h"
 #include "runtime/format.h"
+#include "runtime/job.h"
 
 namespace ramie::detail::cpu {
 namespace {
@@ -14,6 +17,17 @@ std::string fill_in(const attr::Message& message, std::span<const Tensor> values
 }
 
 }  // namespace
+
+void callback(const attr::Callback& how, std::span<const Tensor> tensors) {
+  SmallVector<ConstView, kMostBuffersOnStack> operands;
+  SmallVector<View, kMostBuffersOnStack> results;
+  for (const Tensor& x : tensors.first(tensors.size() - how.dtypes.size()))
+    operands.emplace_back(x.dtype(), x.shape(), x.data);
+  for (const Tensor& y : tensors.last(how.dtypes.size())) results.emplace_back(y.dtype(), y.shape(), y.data);
+  const WithinJob within;
+  const Scope scope(Scope::current_name(), Scope::current_location(), Scope::Kind::user_code);
+  how.op->compute(operands, results);
+}
 
 void print(const attr::Message& message, std::span<const Tensor> values) {
   if (message.printer) {

@@ -33,6 +33,11 @@ void argsort(const attr::Argsort& how, const Tensor& x, const Tensor& result);
 void matmul(const Tensor& a, const Tensor& b, const Tensor& result);
 void convolution(const attr::Convolution& how, const Tensor& a, const Tensor& b, const Tensor& result);
 
+void factorize(const attr::Factorize& how, const Tensor& a, const Tensor& result);
+void triangular_solve(const attr::Triangular& how, const Tensor& a, const Tensor& b, const Tensor& result);
+
+/// `tensors` are the operands and then the results.
+void callback(const attr::Callback& how, std::span<const Tensor> tensors);
 void print(const attr::Message& message, std::span<const Tensor> values);
 void check(const attr::Message& message, const Tensor& condition, std::span<const Tensor> values);
 

@@ -6,7 +6,7 @@ extern "C" void omp_set_num_threads(int);
 
 namespace ramie::detail::cpu {
 
-/// Holds oneDNN to the calling thread while it lives, since the threads are our pool's to share out.
+/// Holds oneDNN and OpenBLAS to the calling thread while it lives, since the threads are our pool's to share out.
 class OneThread {
  public:
   OneThread() { omp_set_num_threads(1); }

@@ -1,5 +1,3 @@
-#include <vector>
-
 #include "backends/cpu/kernels/kernels.h"
 #include "base/thread_pool.h"
 
@@ -24,7 +22,8 @@ std::uint64_t sort_key(T x) {
 void argsort(const attr::Argsort& how, const Tensor& x, const Tensor& result) {
   const int64_t length = x.shape().back();
   parallel_for(result.type->size() / how.count, 32 * length, [&](int64_t begin, int64_t end) {
-    std::vector<std::pair<std::uint64_t, int64_t>> entries(length);  // The position breaks ties, so any sort is stable.
+    // The position breaks ties, so any sort is stable.
+    SmallVector<std::pair<std::uint64_t, int64_t>, kLongestSortOnStack> entries(length);
     for (int64_t row = begin; row < end; ++row) {
       visit_dtype(x.dtype(), [&]<class T>() {
         for (int64_t i = 0; i < length; ++i) {

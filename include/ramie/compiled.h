@@ -1,0 +1,48 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <vector>
+
+#include "ramie/array.h"
+#include "ramie/view.h"
+
+namespace ramie {
+
+struct CompileOptions {
+  /// Otherwise large kernels are shared with the pool's threads, for which the caller then waits.
+  bool on_calling_thread = true;
+  /// Accepts a program whose steps allocate or lock inside a library, such as a convolution.
+  bool may_allocate = false;
+};
+
+namespace detail {
+class CompiledState;
+}
+
+/// A function compiled for fixed types, for calls that have a deadline: they never trace, compile, lock or allocate.
+/// It has its working memory within it, so it takes one call at a time. A copy has memory of its own.
+class Compiled {
+ public:
+  explicit Compiled(std::unique_ptr<detail::CompiledState> state);
+  Compiled(const Compiled& other);
+  Compiled(Compiled&& other) noexcept;
+  Compiled& operator=(Compiled other) noexcept;
+  ~Compiled();
+
+  /// There is a view for each array of the arguments, and of the result, in the order of their trees. An output may be
+  /// where an input is. It is then written last, and not at all if the call throws.
+  void operator()(std::span<const ConstView> inputs, std::span<const View> outputs, SourceLocation where = {});
+  void operator()(std::initializer_list<ConstView> inputs, std::initializer_list<View> outputs, SourceLocation where = {}) {
+    (*this)(std::span(inputs), std::span(outputs), where);
+  }
+
+  /// Placeholders.
+  std::vector<Array> inputs() const;
+  std::vector<Array> outputs() const;
+
+ private:
+  std::unique_ptr<detail::CompiledState> state_;
+};
+
+}  // namespace ramie

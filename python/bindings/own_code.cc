@@ -1,0 +1,46 @@
+#include <nanobind/ndarray.h>
+#include <ramie/custom_op.h>
+
+#include "transforms.h"
+
+// Where the user's code and memory meet a compiled program.
+
+namespace ramie::python {
+namespace {
+
+template <class ViewType, class NumPyArray>
+std::vector<ViewType> views_of(const std::vector<std::pair<NumPyArray, nb::handle>>& arrays) {
+  std::vector<ViewType> views;
+  views.reserve(arrays.size());
+  for (const auto& [array, dtype] : arrays) views.emplace_back(to_dtype(dtype), std::span(array.shape_ptr(), array.ndim()), array.data());
+  return views;
+}
+
+}  // namespace
+
+void bind_own_code(nb::module_& m) {
+  nb::enum_<VmapMethod>(m, "VmapMethod")
+      .value("sequential", VmapMethod::sequential)
+      .value("expand_dims", VmapMethod::expand_dims)
+      .value("broadcast_all", VmapMethod::broadcast_all);
+  m.def("pure_callback", [](const nb::callable& f, nb::handle like, nb::handle arguments, VmapMethod method) {
+    const auto call = [shared = share(f)](const Tree& given) {
+      if (!may_call_python()) throw Error("a callback cannot run, since Python is exiting");
+      return Callback{*shared}(given);
+    };
+    return unflatten(released([&, result = flatten(like), given = flatten(arguments), where = user_line()] {
+      return detail::pure_callback(call, result, given, method, where);
+    }));
+  });
+
+  using Input = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
+  using Output = nb::ndarray<nb::c_contig, nb::device::cpu>;
+  nb::class_<Compiled>(m, "Compiled")
+      .def("__copy__", [](const Compiled& self) { return released([&] { return self; }); })
+      .def("run", [](Compiled& self, const std::vector<std::pair<Input, nb::handle>>& inputs,
+                     const std::vector<std::pair<Output, nb::handle>>& outputs) {
+        released([&, in = views_of<ConstView>(inputs), out = views_of<View>(outputs), where = user_line()] { self(in, out, where); });
+      });
+}
+
+}  // namespace ramie::python

@@ -1,0 +1,52 @@
+"""A function compiled for fixed types, which works on the caller's own memory."""
+
+import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ramie import _core, tree
+
+
+def _memory_of(array: Any) -> tuple[Any, Any]:
+    # As plain words, since not every dtype can cross to C++.
+    return array.view(f"u{array.itemsize}"), array.dtype
+
+
+@dataclass(frozen=True)
+class Handle:
+    """What `jit(f).compile` gives. It takes one call at a time; `copy.copy` gives another thread its own."""
+
+    _compiled: _core.Compiled
+    _arguments: Any
+    _result: Any
+
+    def __call__(self, *args: Any, out: Any = None) -> Any:
+        """Takes NumPy arrays or numbers, without the static arguments, and gives NumPy arrays: `out`, if it is given.
+
+        An array of `out` may also be an argument.
+        """
+        if out is None:
+            out = tree.map(lambda like: np.empty(like.shape, like.dtype), self._result)
+        inputs = tree.map(self._input, self._arguments, args)
+        outputs = tree.map(self._output, self._result, out)
+        self._compiled.run([*map(_memory_of, tree.leaves(inputs))], [*map(_memory_of, tree.leaves(outputs))])
+        return out
+
+    def __copy__(self) -> "Handle":
+        return replace(self, _compiled=copy.copy(self._compiled))
+
+    @staticmethod
+    def _input(like: Any, given: Any) -> Any:
+        dtype = np.result_type(like.dtype, given) if type(given) in (bool, int, float) else None
+        array = np.asarray(given, dtype, order="C")
+        if array.shape != like.shape:
+            raise _core.Error(f"an argument must have the shape {like.shape}, not {array.shape}")
+        return array
+
+    @staticmethod
+    def _output(like: Any, given: Any) -> Any:
+        if not (isinstance(given, np.ndarray) and given.flags.carray and given.shape == like.shape):
+            raise _core.Error(f"out needs a writable and contiguous NumPy array of shape {like.shape}, not {given!r:.80}")
+        return given

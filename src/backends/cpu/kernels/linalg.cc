@@ -1,0 +1,195 @@
+#include <cblas.h>
+#include <lapacke.h>
+
+#include <numeric>
+
+#include "backends/cpu/kernels/kernels.h"
+#include "backends/cpu/kernels/one_thread.h"
+#include "base/error.h"
+#include "base/thread_pool.h"
+
+namespace ramie::detail::cpu {
+namespace {
+
+using Kind = attr::Factorize::Kind;
+
+constexpr int kPanel = 192;  // It does not depend on the threads, and so neither does any result.
+
+/// The routines for one dtype. The first letter of their names is all that differs.
+template <class T>
+struct Routines;
+#define RAMIE_ROUTINES(T, p)                                                           \
+  template <>                                                                          \
+  struct Routines<T> {                                                                 \
+    static constexpr auto gemm = cblas_##p##gemm;                                      \
+    static constexpr auto trsm = cblas_##p##trsm;                                      \
+    static constexpr auto potrf = LAPACKE_##p##potrf_work;                             \
+    static constexpr auto getrf = LAPACKE_##p##getrf_work;                             \
+    static constexpr auto geqrf = LAPACKE_##p##geqrf;                                  \
+    static constexpr auto orgqr = LAPACKE_##p##orgqr;                                  \
+    static constexpr auto syevd = LAPACKE_##p##syevd;                                  \
+    static constexpr auto gesdd = LAPACKE_##p##gesdd;                                  \
+  }
+RAMIE_ROUTINES(float, s);
+RAMIE_ROUTINES(double, d);
+#undef RAMIE_ROUTINES
+
+/// Calls `task(i)` for each i below `count` on the pool, with OpenBLAS held to each task's thread.
+void share_out(int64_t count, int64_t cost, const auto& task) {
+  parallel_for(count, cost, [&](int64_t begin, int64_t end) {
+    const OneThread one_thread;
+    [[maybe_unused]] static const bool is_held = (openblas_set_num_threads(1), true);
+    for (int64_t i = begin; i < end; ++i) task(i);
+  });
+}
+
+bool succeeded(lapack_int status) {
+  if (status == LAPACK_WORK_MEMORY_ERROR || status == LAPACK_TRANSPOSE_MEMORY_ERROR)
+    fail<OutOfMemoryError>("no memory is left for a factorisation");
+  return status == 0;
+}
+
+int as_lapack_size(int64_t rows, int64_t columns) {
+  if (rows * columns > INT32_MAX) fail("LAPACK cannot reach past 2^31 elements, and the matrix is {} x {}", rows, columns);
+  return static_cast<int>(rows);
+}
+
+/// One row-major matrix, and the places of its factors. Each function says whether it could make them.
+template <class T>
+struct Factorization {
+  using R = Routines<T>;
+
+  /// By panels, so that the threads can share what lies below each.
+  bool cholesky() const {
+    T* l = std::copy_n(a, m * m, out[0]) - m * m;
+    for (int k = 0; k < m; k += kPanel) {
+      const int width = std::min(kPanel, m - k);
+      const int next = k + width;
+      if (!succeeded(R::potrf(LAPACK_COL_MAJOR, 'U', width, l + k * m + k, m))) return false;
+      const auto for_each_panel_below = [&](const auto& update) {
+        share_out(ceil_div(m - next, kPanel), kPanel * kPanel * kPanel, [&](int64_t i) {
+          const int first = next + static_cast<int>(i) * kPanel;
+          update(first, std::min(kPanel, m - first), l + first * m);
+        });
+      };
+      for_each_panel_below([&](int /*first*/, int height, T* rows) {
+        R::trsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, height, width, 1, l + k * m + k, m,
+                rows + k, m);
+      });
+      for_each_panel_below([&](int first, int height, T* rows) {
+        R::gemm(CblasRowMajor, CblasNoTrans, CblasTrans, height, first + height - next, width, -1, rows + k, m,
+                l + next * m + k, m, 1, rows + next, m);
+      });
+    }
+    return l[m * m - 1] > 0;  // OpenBLAS lets a NaN pass.
+  }
+
+  bool lu() const {
+    std::vector<lapack_int> pivots(rank);
+    std::copy_n(a, m * n, out[0]);
+    if (rank > 0) succeeded(R::getrf(LAPACK_ROW_MAJOR, m, n, out[0], n, pivots.data()));  // A zero pivot is no failure.
+    std::iota(out[2], out[2] + m, 0);
+    for (int i = 0; i < rank; ++i) {
+      out[1][i] = static_cast<T>(pivots[i] - 1);
+      std::swap(out[2][i], out[2][pivots[i] - 1]);
+    }
+    return true;
+  }
+
+  bool qr() const {
+    std::vector<T> work(a, a + m * n);
+    std::vector<T> scales(rank);
+    if (!succeeded(R::geqrf(LAPACK_ROW_MAJOR, m, n, work.data(), n, scales.data()))) return false;
+    std::copy_n(work.data(), left * n, out[1]);
+    std::fill_n(out[0], m * left, 0);
+    for (int i = 0; i < m; ++i) std::copy_n(&work[i * n], rank, out[0] + i * left);
+    return succeeded(R::orgqr(LAPACK_ROW_MAJOR, m, left, rank, out[0], left, scales.data()));
+  }
+
+  bool eigh() const {
+    std::vector<T> work(m * m);
+    for (int i = 0; i < m; ++i) std::copy_n(a + i * m, i + 1, &work[i * m]);
+    if (!is_finite(work)) return false;
+    if (!succeeded(R::syevd(LAPACK_ROW_MAJOR, how.values_only ? 'N' : 'V', 'L', m, work.data(), m, out[0]))) return false;
+    if (!how.values_only) std::ranges::copy(work, out[1]);
+    return true;
+  }
+
+  bool svd() const {
+    std::vector<T> work(a, a + m * n);
+    const char job = how.values_only ? 'N' : how.complete ? 'A' : 'S';
+    return is_finite(work) &&
+           succeeded(R::gesdd(LAPACK_ROW_MAJOR, job, m, n, work.data(), n, out[0], out[1], left, out[2], n));
+  }
+
+  /// Of a matrix with no elements, the square factors alone have any.
+  bool identities(const std::vector<Shape>& shapes) const {
+    for (size_t part = 0; part < shapes.size(); ++part) {
+      for (int64_t i = 0; i < product(shapes[part]); ++i) out[part][i] = i % (shapes[part].back() + 1) == 0;
+    }
+    return true;
+  }
+
+  bool run(const std::vector<Shape>& shapes) const {
+    if (how.kind == Kind::lu) return lu();
+    if (rank == 0) return identities(shapes);
+    return how.kind == Kind::cholesky ? cholesky() : how.kind == Kind::qr ? qr() : how.kind == Kind::eigh ? eigh() : svd();
+  }
+
+  /// The iterations might never end otherwise.
+  static bool is_finite(const std::vector<T>& all) {
+    return std::ranges::all_of(all, [](T x) { return std::isfinite(x); });
+  }
+
+  const attr::Factorize& how;
+  const T* a;
+  int m, n;
+  std::array<T*, 3> out = {};
+  int rank = std::min(m, n);
+  int left = how.complete ? m : rank;
+};
+
+template <class T>
+void factorize_each(const attr::Factorize& how, const Tensor& a, const Tensor& result) {
+  const int64_t rows = a.shape().end()[-2];
+  const int64_t columns = a.shape().back();
+  const int m = as_lapack_size(rows, how.complete ? std::max(rows, columns) : columns);
+  const int n = as_lapack_size(columns, how.complete && how.kind == Kind::svd ? columns : 1);
+  const std::vector<Shape> shapes = factor_shapes(how, rows, columns);
+  const int64_t each = result.shape().back();
+  share_out(result.type->size() / each, each * (16 + std::min(m, n)), [&](int64_t i) {
+    Factorization<T> one{how, a.as<T>() + i * m * n, m, n, {result.as<T>() + i * each}};
+    for (size_t part = 1; part < shapes.size(); ++part) one.out[part] = one.out[part - 1] + product(shapes[part - 1]);
+    if (!one.run(shapes)) std::fill_n(one.out[0], each, NAN);
+  });
+}
+
+template <class T>
+void solve_each(const attr::Triangular& how, const Tensor& a, const Tensor& b, const Tensor& result) {
+  const int size = as_lapack_size(a.shape().back(), a.shape().back());
+  const int columns = as_lapack_size(b.shape().back(), size);
+  const int64_t panels = ceil_div(columns, 2 * kPanel);
+  const int64_t matrices = b.type->size() / size / columns;
+  share_out(matrices * panels, int64_t{size} * size * std::min(columns, kPanel) / 16 + 256, [&](int64_t task) {
+    const int64_t first = columns * (task % panels) / panels;
+    const auto width = static_cast<int>(columns * (task % panels + 1) / panels - first);
+    const int64_t start = task / panels * size * columns + first;
+    for (int64_t row = 0; row < size; ++row)
+      std::copy_n(b.as<T>() + start + row * columns, width, result.as<T>() + start + row * columns);
+    Routines<T>::trsm(CblasRowMajor, CblasLeft, how.lower ? CblasLower : CblasUpper,
+                      how.transposed ? CblasTrans : CblasNoTrans, how.unit_diagonal ? CblasUnit : CblasNonUnit, size,
+                      width, 1, a.as<T>() + task / panels * size * size, size, result.as<T>() + start, columns);
+  });
+}
+
+}  // namespace
+
+void factorize(const attr::Factorize& how, const Tensor& a, const Tensor& result) {
+  (a.dtype() == float32 ? factorize_each<float> : factorize_each<double>)(how, a, result);
+}
+
+void triangular_solve(const attr::Triangular& how, const Tensor& a, const Tensor& b, const Tensor& result) {
+  (a.dtype() == float32 ? solve_each<float> : solve_each<double>)(how, a, b, result);
+}
+
+}  // namespace ramie::detail::cpu

@@ -1,0 +1,63 @@
+"""Seeded tests of the samplers' distributions, against SciPy's."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import ramie
+from ramie import random
+
+N = 200_000
+KEY = random.key(12)
+LEAST_P = 1e-3
+
+
+@pytest.mark.parametrize(
+    ("draw", "distribution"),
+    [
+        (lambda key: random.exponential(key, (N,)), stats.expon()),
+        *[(lambda key, a=a: random.gamma(key, a, (N,)), stats.gamma(a)) for a in (0.2, 1, 2.5, 1000)],
+        (lambda key: random.loggamma(key, 0.02, (N,)), stats.loggamma(0.02)),
+        *[(lambda key, ab=ab: random.beta(key, *ab, (N,), "float64"), stats.beta(*ab)) for ab in ((0.5, 0.5), (2, 30))],
+    ],
+)
+def test_continuous(draw, distribution):
+    assert stats.kstest(np.asarray(ramie.jit(draw)(KEY), float), distribution.cdf).pvalue > LEAST_P
+
+
+@pytest.mark.parametrize("mean", [0.3, 9.9, 10, 250, 1e7])
+def test_poisson(mean):
+    drawn = np.asarray(ramie.jit(lambda key: random.poisson(key, mean, (N,)))(KEY))
+    edges = np.unique(stats.poisson.ppf(np.linspace(0.001, 0.999, 40), mean))
+    expected = N * np.diff(stats.poisson.cdf(edges, mean), prepend=0, append=1)
+    assert stats.chisquare(np.bincount(np.searchsorted(edges, drawn)), expected).pvalue > LEAST_P
+
+
+def test_choice_with_and_without_replacement():
+    p = np.array([0.5, 0, 0.2, 0.3])
+    counts = np.bincount(random.choice(KEY, 4, (N,), p=p))
+    assert counts[1] == 0
+    assert stats.chisquare(counts[p > 0], N * p[p > 0]).pvalue > LEAST_P
+    pairs = np.asarray(ramie.vmap(lambda key: random.choice(key, 4, (2,), False, p))(random.split(KEY, N)))
+    chances = (p[:, None] * p / (1 - p[:, None]) * (1 - np.eye(4))).ravel()
+    counts = np.bincount(pairs @ [4, 1], minlength=16)
+    assert stats.chisquare(counts[chances > 0], N * chances[chances > 0]).pvalue > LEAST_P
+    with pytest.raises(ValueError, match="cannot take 5 from 4 without replacement"):
+        random.choice(KEY, 4, (5,), replace=False)
+
+
+@pytest.mark.parametrize("method", ["cholesky", "eigh", "svd"])
+def test_multivariate_normal(method):
+    mean, cov = np.array([1.0, -2, 0]), np.array([[2, 0.9, 0], [0.9, 1, -0.3], [0, -0.3, 0.5]])
+    away = np.asarray(random.multivariate_normal(KEY, mean, cov, (N,), method=method)) - mean
+    assert stats.kstest(np.sum(away @ np.linalg.inv(cov) * away, 1), stats.chi2(3).cdf).pvalue > LEAST_P
+    np.testing.assert_allclose(np.cov(away.T), cov, atol=0.02)
+
+
+@pytest.mark.parametrize("a", [0.05, 1, 4, 1e3, 1e7])
+def test_a_gamma_sample_keeps_its_quantile_as_the_shape_changes(a):
+    shapes = ramie.numpy.full(200, a, "float64")
+    x, slope = map(np.asarray, ramie.jvp(lambda s: random.gamma(KEY, s, dtype="float64"), (shapes,), (shapes**0,)))
+    step = 1e-5 * a**0.5 * min(a, 1)
+    lower, upper = (stats.gamma.ppf(stats.gamma.cdf(x, a), a + sign * step) for sign in (-1, 1))
+    np.testing.assert_allclose(slope, (upper - lower) / (2 * step), rtol=1e-5)
