@@ -36,12 +36,14 @@ float by_hand(const kalman::Model& model, std::span<const float> observations) {
     const Eigen::LLT<Matrix<3, 3>> factor(gain * sensor.transpose() + sensor_noise);
     // Eigen unrolls the solve for a vector, and not that for a matrix.
     for (int column = 0; column < 6; ++column) factor.matrixL().solveInPlace(gain.col(column));
-    const Matrix<3, 1> surprise = factor.matrixL().solve(Eigen::Map<const Matrix<3, 1>>(&observations[i]) - sensor * mean);
+    const Matrix<3, 1> surprise =
+        factor.matrixL().solve(Eigen::Map<const Matrix<3, 1>>(&observations[i]) - sensor * mean);
     mean.noalias() += gain.transpose() * surprise;
     covariance.noalias() -= gain.transpose() * gain;
     total -= surprise.squaredNorm() / 2 + factor.matrixLLT().diagonal().array().log().sum();
   }
-  return static_cast<float>(3 * total / static_cast<double>(observations.size()) - 1.5 * std::log(2 * std::numbers::pi));
+  return static_cast<float>(3 * total / static_cast<double>(observations.size()) -
+                            1.5 * std::log(2 * std::numbers::pi));
 }
 
 double nanoseconds(const auto& work) {
@@ -86,7 +88,8 @@ void time_calls() {
     state[i % 4] = force;
   }
   fmt::print("\n| a million times, ns | median | 99.9th percentile |\n| --- | --- | --- |\n");
-  for (const auto& [name, all] : {std::pair{"a small controller through a handle", &calls}, {"an empty loop", &nothing}})
+  for (const auto& [name, all] :
+       {std::pair{"a small controller through a handle", &calls}, {"an empty loop", &nothing}})
     fmt::print("| {} | {:.0f} | {:.0f} |\n", name, quantile(*all, 0.5), quantile(*all, 0.999));
 }
 

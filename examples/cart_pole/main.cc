@@ -1,5 +1,5 @@
-// Trains a controller that balances a pole by gradients through its simulator, and then runs it as a robot would: through
-// a handle that works on plain memory, and never allocates.
+// Trains a controller that balances a pole by gradients through its simulator, and then runs it as a robot would:
+// through a handle that works on plain memory, and never allocates.
 #include <fmt/core.h>
 #include <ramie/ramie.h>
 
@@ -22,13 +22,14 @@ Array advance(const Array& state, const Array& force) {
   const Array angle = state[1];
   const Array coupling = kPole * kLength * cos(angle);
   const Array mass = ramie::stack({kCart + kPole, coupling, coupling, kPole * kLength * kLength}).reshape({2, 2});
-  const Array forces = ramie::stack({force + kPole * kLength * square(state[3]) * sin(angle), kPole * kGravity * kLength * sin(angle)});
+  const Array forces =
+      ramie::stack({force + kPole * kLength * square(state[3]) * sin(angle), kPole * kGravity * kLength * sin(angle)});
   const Array rates = state[ramie::Slice{2}] + kSeconds * ramie::linalg::solve(mass, forces);
   return ramie::concatenate({state[ramie::Slice{0, 2}] + kSeconds * rates, rates});
 }
 
 struct Controller {
-  explicit Controller(nn::Rng& rng) : hidden(4, 16, rng), out(16, 1, rng, {.init = nn::initializers::zeros()}) {}
+  explicit Controller(nn::Rng& rng) : hidden(4, 16, rng), out(16, 1, rng, {.init = nn::initializers::zeros}) {}
   Controller() = default;
 
   Array operator()(const Array& state) const { return kMostForce * tanh(out(tanh(hidden(state)))[0]); }
@@ -80,5 +81,6 @@ int main() {
     control({state}, {force});
     world({state, force}, {state});
   }
-  fmt::print("after 20 s the cart is {:.3f} m from the middle, and the pole {:.3f} rad from upright\n", std::abs(state[0]), std::abs(state[1]));
+  fmt::print("after 20 s the cart is {:.3f} m from the middle, and the pole {:.3f} rad from upright\n",
+             std::abs(state[0]), std::abs(state[1]));
 }

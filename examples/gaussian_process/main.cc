@@ -31,7 +31,9 @@ int main() {
 
   const optim::GradientTransformation adam = optim::adam(0.1);
   const auto step = ramie::jit([&](const Process& now, const optim::State& state) {
-    const auto surprise = [&](const Process& own) { return -ramie::stats::multivariate_normal_logpdf(y, 0, own.of_observations(x)); };
+    const auto surprise = [&](const Process& own) {
+      return -ramie::stats::multivariate_normal_logpdf(y, 0, own.of_observations(x));
+    };
     const auto [updates, next] = adam.update(ramie::grad(surprise)(now), state);
     return std::pair{optim::apply_updates(now, updates), next};
   });

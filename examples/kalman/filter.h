@@ -25,7 +25,8 @@ inline Array log_likelihood(const Model& model, const Array& observations) {
     const Array factor = linalg::cholesky(matmul(across, transpose(model.sensor)) + model.sensor_noise);
     // In units in which the surprise is standard normal.
     const Array gain = linalg::solve_triangular(factor, across, linalg::Triangle::lower);
-    const Array surprise = linalg::solve_triangular(factor, observed - matmul(model.sensor, mean), linalg::Triangle::lower);
+    const Array surprise =
+        linalg::solve_triangular(factor, observed - matmul(model.sensor, mean), linalg::Triangle::lower);
     return std::pair{Belief{mean + matmul(surprise, gain), covariance - matmul(transpose(gain), gain)},
                      sum(ramie::stats::normal_logpdf(surprise) - log(diagonal(factor)))};
   };
@@ -42,14 +43,15 @@ inline Model tracking(const Array& motion_deviation, const Array& sensor_deviati
 
 inline Array simulate(const Model& model, const Array& key, std::int64_t steps) {
   const auto noise = [&](int which, const Array& covariance) {
-    return ramie::random::multivariate_normal(ramie::random::fold_in(key, which), ramie::zeros({covariance.shape(0)}), covariance,
-                                              {ramie::Shape{steps}});
+    return ramie::random::multivariate_normal(ramie::random::fold_in(key, which), ramie::zeros({covariance.shape(0)}),
+                                              covariance, {ramie::Shape{steps}});
   };
   const auto step = [&](const Array& state, const Array& push) {
     const Array next = matmul(model.motion, state) + push;
     return std::pair{next, matmul(model.sensor, next)};
   };
-  return ramie::scan(step, ramie::zeros({model.motion.shape(0)}), noise(0, model.motion_noise)).second + noise(1, model.sensor_noise);
+  return ramie::scan(step, ramie::zeros({model.motion.shape(0)}), noise(0, model.motion_noise)).second +
+         noise(1, model.sensor_noise);
 }
 
 }  // namespace kalman

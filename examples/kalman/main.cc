@@ -20,5 +20,6 @@ int main() {
   Array logs = ramie::zeros({2});
   optim::State state = adam.init(logs);
   for (int i = 0; i < 300; ++i) std::tie(logs, state) = step(logs, state);
-  fmt::print("the motion's noise is {:.2f} and the sensor's {:.2f}; in truth 0.2 and 1.5\n", exp(logs[0]).item<float>(), exp(logs[1]).item<float>());
+  fmt::print("the motion's noise is {:.2f} and the sensor's {:.2f}; in truth 0.2 and 1.5\n", exp(logs[0]).item<float>(),
+             exp(logs[1]).item<float>());
 }

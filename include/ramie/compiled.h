@@ -33,7 +33,8 @@ class Compiled {
   /// There is a view for each array of the arguments, and of the result, in the order of their trees. An output may be
   /// where an input is. It is then written last, and not at all if the call throws.
   void operator()(std::span<const ConstView> inputs, std::span<const View> outputs, SourceLocation where = {});
-  void operator()(std::initializer_list<ConstView> inputs, std::initializer_list<View> outputs, SourceLocation where = {}) {
+  void operator()(std::initializer_list<ConstView> inputs, std::initializer_list<View> outputs,
+                  SourceLocation where = {}) {
     (*this)(std::span(inputs), std::span(outputs), where);
   }
 

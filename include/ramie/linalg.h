@@ -6,8 +6,8 @@
 #include "ramie/array.h"
 #include "ramie/tree.h"
 
-/// Linear algebra on the last two axes; the others are a batch, and broadcast. It is in float32 or float64, and integers
-/// are converted. A right side `b` is a stack of matrices or, if it has one axis, a vector.
+/// Linear algebra on the last two axes; the others are a batch, and broadcast. It is in float32 or float64, and
+/// integers are converted. A right side `b` is a stack of matrices or, if it has one axis, a vector.
 ///
 /// As in JAX, no value is an error: a singular system has a solution that is not finite, and a factorisation that does
 /// not exist is NaN.

@@ -2,8 +2,8 @@
 
 #include "ramie/array.h"
 
-/// The logarithms of densities, and of masses, with SciPy's parameters. All operands broadcast. Outside a distribution's
-/// support the result is -infinity.
+/// The logarithms of densities, and of masses, with SciPy's parameters. All operands broadcast. Outside a
+/// distribution's support the result is -infinity.
 namespace ramie::stats {
 
 /// Makes x a value of the standard distribution: (x - loc) / scale.

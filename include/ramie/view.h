@@ -23,7 +23,9 @@ class BasicView {
   template <std::ranges::contiguous_range Range>
     requires std::convertible_to<decltype(std::ranges::data(std::declval<Range&>())), Void*>
   BasicView(Range&& range)
-      : dtype_(dtype_of<std::ranges::range_value_t<Range>>), data_(std::ranges::data(range)), size_(std::ranges::size(range)) {}
+      : dtype_(dtype_of<std::ranges::range_value_t<Range>>),
+        data_(std::ranges::data(range)),
+        size_(std::ranges::size(range)) {}
   /// Of one variable.
   template <class T>
     requires Element<std::remove_cvref_t<T>> && std::convertible_to<std::remove_reference_t<T>*, Void*>

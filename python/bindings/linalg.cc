@@ -19,12 +19,17 @@ void bind_linalg(nb::module_& m) {
   define(m, "eigh", +[](X a, Only only) { return eigh(a, {only}); });
   define(m, "eigvalsh", +[](X a, Only only) { return eigvalsh(a, {only}); });
   define(m, "lu", +[](X a) { return tree::leaves(lu(a)); });
-  define(m, "lu_solve", +[](X both, X permutation, X b, bool transposed) { return lu_solve({both, {}, permutation}, b, {transposed}); });
+  define(
+      m, "lu_solve",
+      +[](X both, X permutation, X b, bool transposed) { return lu_solve({both, {}, permutation}, b, {transposed}); });
   define(m, "qr", +[](X a, bool complete) { return qr(a, complete ? Factors::complete : Factors::reduced); });
-  define(m, "svd", +[](X a, bool complete) { return tree::leaves(svd(a, complete ? Factors::complete : Factors::reduced)); });
-  define(m, "solve_triangular", +[](X a, X b, bool lower, bool transposed, bool unit_diagonal) {
-    return solve_triangular(a, b, lower ? Triangle::lower : Triangle::upper, {transposed, unit_diagonal});
-  });
+  define(
+      m, "svd",
+      +[](X a, bool complete) { return tree::leaves(svd(a, complete ? Factors::complete : Factors::reduced)); });
+  define(
+      m, "solve_triangular", +[](X a, X b, bool lower, bool transposed, bool unit_diagonal) {
+        return solve_triangular(a, b, lower ? Triangle::lower : Triangle::upper, {transposed, unit_diagonal});
+      });
 }
 
 }  // namespace ramie::python

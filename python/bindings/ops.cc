@@ -213,7 +213,10 @@ void bind_reductions(nb::module_& m) {
       +[](X x, double order, const Axes& axis, bool keepdims) { return vector_norm(x, {order, axis, keepdims}); });
   define(m, "quantile", +[](X x, X q, const Axes& axis, bool keepdims) { return quantile(x, q, {axis, keepdims}); });
   using End = const std::optional<Array>&;
-  define(m, "interp", +[](X x, X xp, X fp, End left, End right, bool extrapolate) { return interp(x, xp, fp, {left, right, extrapolate}); });
+  define(
+      m, "interp", +[](X x, X xp, X fp, End left, End right, bool extrapolate) {
+        return interp(x, xp, fp, {left, right, extrapolate});
+      });
   define(
       m, "searchsorted",
       +[](X sorted, X values, bool right) { return searchsorted(sorted, values, right ? Side::right : Side::left); });

@@ -12,7 +12,8 @@ template <class ViewType, class NumPyArray>
 std::vector<ViewType> views_of(const std::vector<std::pair<NumPyArray, nb::handle>>& arrays) {
   std::vector<ViewType> views;
   views.reserve(arrays.size());
-  for (const auto& [array, dtype] : arrays) views.emplace_back(to_dtype(dtype), std::span(array.shape_ptr(), array.ndim()), array.data());
+  for (const auto& [array, dtype] : arrays)
+    views.emplace_back(to_dtype(dtype), std::span(array.shape_ptr(), array.ndim()), array.data());
   return views;
 }
 
@@ -39,7 +40,9 @@ void bind_own_code(nb::module_& m) {
       .def("__copy__", [](const Compiled& self) { return released([&] { return self; }); })
       .def("run", [](Compiled& self, const std::vector<std::pair<Input, nb::handle>>& inputs,
                      const std::vector<std::pair<Output, nb::handle>>& outputs) {
-        released([&, in = views_of<ConstView>(inputs), out = views_of<View>(outputs), where = user_line()] { self(in, out, where); });
+        released([&, in = views_of<ConstView>(inputs), out = views_of<View>(outputs), where = user_line()] {
+          self(in, out, where);
+        });
       });
 }
 

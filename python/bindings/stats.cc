@@ -22,17 +22,20 @@ void bind_stats(nb::module_& m) {
 
   using S = const std::optional<Shape>&;
   using D = std::optional<DType>;
-#define RAMIE_WITH_ONE(name) define(m, #name, +[](X key, X a, S shape, D dtype) { return random::name(key, a, {shape, dtype}); })
-#define RAMIE_WITH_TWO(name) define(m, #name, +[](X key, X a, X b, S shape, D dtype) { return random::name(key, a, b, {shape, dtype}); })
+#define RAMIE_WITH_ONE(name) \
+  define(m, #name, +[](X key, X a, S shape, D dtype) { return random::name(key, a, {shape, dtype}); })
+#define RAMIE_WITH_TWO(name) \
+  define(m, #name, +[](X key, X a, X b, S shape, D dtype) { return random::name(key, a, b, {shape, dtype}); })
   RAMIE_WITH_ONE(gamma);
   RAMIE_WITH_ONE(loggamma);
   RAMIE_WITH_ONE(poisson);
   RAMIE_WITH_TWO(beta);
   RAMIE_WITH_TWO(multivariate_normal);
   define(m, "exponential", random::exponential);
-  define(m, "choice", +[](X key, X x, const Shape& shape, bool replace, const std::optional<Array>& p, std::int64_t axis) {
-    return random::choice(key, x, shape, {replace, p, axis});
-  });
+  define(
+      m, "choice", +[](X key, X x, const Shape& shape, bool replace, const std::optional<Array>& p, std::int64_t axis) {
+        return random::choice(key, x, shape, {replace, p, axis});
+      });
 }
 
 }  // namespace ramie::python

@@ -82,9 +82,10 @@ void bind_jit(nb::module_& module) {
       .def("_compiled", listing(&JitCache::compiled))
       .def("_handle",
            [](nb::handle self, bool on_calling_thread, const nb::args& args, const nb::kwargs& kwargs) {
-             return Jit::with_arguments(self, args, kwargs,
-                                        [&](JitCache& cache, Function f, const Tree& arguments, const JitOptions& /*options*/,
-                                            SourceLocation where) { return cache.compile(f, arguments, {on_calling_thread, true}, where); });
+             return Jit::with_arguments(
+                 self, args, kwargs,
+                 [&](JitCache& cache, Function f, const Tree& arguments, const JitOptions& /*options*/,
+                     SourceLocation where) { return cache.compile(f, arguments, {on_calling_thread, true}, where); });
            })
       .def("_memory", listing(&JitCache::memory));
 }

@@ -17,7 +17,9 @@ _METHODS = {
 }
 
 
-def pure_callback(callback: Callable[..., Any], result_shape_dtypes: Any, *args: Any, vmap_method: str | None = None, **kwargs: Any) -> Any:
+def pure_callback(
+    callback: Callable[..., Any], result_shape_dtypes: Any, *args: Any, vmap_method: str | None = None, **kwargs: Any
+) -> Any:
     """Calls `callback` on NumPy arrays when the program runs. Its result must have the given shapes and dtypes.
 
     It must be pure: a call may be repeated, merged or dropped. An exception in it reaches the caller. `vmap` calls it

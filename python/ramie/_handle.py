@@ -48,5 +48,7 @@ class Handle:
     @staticmethod
     def _output(like: Any, given: Any) -> Any:
         if not (isinstance(given, np.ndarray) and given.flags.carray and given.shape == like.shape):
-            raise _core.Error(f"out needs a writable and contiguous NumPy array of shape {like.shape}, not {given!r:.80}")
+            raise _core.Error(
+                f"out needs a writable and contiguous NumPy array of shape {like.shape}, not {given!r:.80}"
+            )
         return given

@@ -131,7 +131,12 @@ def poisson(key: ArrayLike, lam: ArrayLike, shape: Shape | None = None, dtype: D
 
 
 def multivariate_normal(
-    key: ArrayLike, mean: ArrayLike, cov: ArrayLike, shape: Shape | None = None, dtype: DTypeLike = None, method: str = "cholesky"
+    key: ArrayLike,
+    mean: ArrayLike,
+    cov: ArrayLike,
+    shape: Shape | None = None,
+    dtype: DTypeLike = None,
+    method: str = "cholesky",
 ) -> Array:
     """Normal vectors along a last axis. The methods "eigh" and "svd" can take a singular covariance."""
     if choose("method", method, {"cholesky": True, "eigh": False, "svd": False}):

@@ -64,7 +64,8 @@ void require_types(std::span<const ViewType> views, const Types& types, const ch
       const Shape shape = view.shape().empty() ? Shape{static_cast<int64_t>(view.size())} : joined({view.shape()});
       fail("{} {} must be {}, not {}", role, i, to_string(types[i]), to_string(Type{view.dtype(), shape}));
     }
-    if (reinterpret_cast<std::uintptr_t>(view.data()) % itemsize(view.dtype()) != 0) fail("{} {} is not aligned", role, i);
+    if (reinterpret_cast<std::uintptr_t>(view.data()) % itemsize(view.dtype()) != 0)
+      fail("{} {} is not aligned", role, i);
   }
 }
 
@@ -105,7 +106,8 @@ class CompiledState {
     } done{is_busy_};
 
     const Executable& executable = *code->executable;
-    for (size_t i = 0; i < inputs.size(); ++i) arguments_[code->constants.size() + i] = const_cast<void*>(inputs[i].data());
+    for (size_t i = 0; i < inputs.size(); ++i)
+      arguments_[code->constants.size() + i] = const_cast<void*>(inputs[i].data());
     for (size_t i = 0; i < outputs.size(); ++i) {
       const auto meets = [&](const auto& other) { return overlap(outputs[i], other); };
       if (std::ranges::any_of(outputs.first(i), meets)) fail("output {} overlaps an earlier one", i);
@@ -114,7 +116,8 @@ class CompiledState {
     const auto work = [&] { executable.run_in(device_, arguments_.data(), arenas_[0], arenas_[1]); };
     code->on_calling_thread ? alone_.run(1, work) : work();
     for (size_t i = 0; i < outputs.size(); ++i) {
-      if (arguments_[executable.results[i]] == spares_[i]) std::memcpy(outputs[i].data(), spares_[i], bytes_of(outputs[i]));
+      if (arguments_[executable.results[i]] == spares_[i])
+        std::memcpy(outputs[i].data(), spares_[i], bytes_of(outputs[i]));
     }
   }
 
@@ -142,7 +145,8 @@ class CompiledState {
 
 Compiled compile_for_real_time(const Closure& closure, const CompileOptions& options) {
   const Program& program = *closure.program;
-  if (program.mesh() || program.uses_tables()) fail("a function that uses a mesh or embedding tables cannot have a handle");
+  if (program.mesh() || program.uses_tables())
+    fail("a function that uses a mesh or embedding tables cannot have a handle");
   auto code = std::make_shared<CompiledState::Code>();
   for (const Array& x : closure.captured) {
     const Lease& copy = code->constants.emplace_back(default_device().pool(), type_of(x).bytes());
@@ -151,8 +155,9 @@ Compiled compile_for_real_time(const Closure& closure, const CompileOptions& opt
   code->inputs = tail(program.input_types(), closure.captured.size());
   code->outputs = program.output_types();
   code->on_calling_thread = options.on_calling_thread;
-  code->executable = compile_once(closure.program, program.outputs().size(),
-                                  options.on_calling_thread ? 1 : settings().threads.load(), default_device().backend());
+  code->executable =
+      compile_once(closure.program, program.outputs().size(), options.on_calling_thread ? 1 : settings().threads.load(),
+                   default_device().backend());
   if (!options.may_allocate) require_no_allocation(code->executable->plan);
   return Compiled(std::make_unique<CompiledState>(std::move(code)));
 }

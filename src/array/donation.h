@@ -41,7 +41,8 @@ inline bool is_only_handle(const Array& x, size_t shard = 0) {
 
 /// Such a program can fail half way through, when an argument that was being overwritten would already be spoilt.
 inline bool may_fail(const Program& program) {
-  return program.uses(Primitive::check) || program.uses(Primitive::callback) || program.uses(Primitive::ragged_all_to_all) || program.uses_tables();
+  return program.uses(Primitive::check) || program.uses(Primitive::callback) ||
+         program.uses(Primitive::ragged_all_to_all) || program.uses_tables();
 }
 
 }  // namespace ramie::detail

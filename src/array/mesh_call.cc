@@ -157,8 +157,8 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const 
   }
 
   Job job{.inputs = compiled.devices.size() * inputs.size(), .cost = plan.cost};
-  job.has_effects = program->has_effects() || may_fail(*program) ||
-                    compiled.digest;  // So joint calls come in the program's order.
+  job.has_effects =
+      program->has_effects() || may_fail(*program) || compiled.digest;  // So joint calls come in the program's order.
   for (size_t own = 0; own < compiled.devices.size(); ++own) {
     for (size_t i = 0; i < inputs.size(); ++i)
       job.storages.push_back((shared[i] ? shared[i] : data_of(*inputs[i]).shards[own]).get());

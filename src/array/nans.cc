@@ -31,7 +31,8 @@ bool any_has_nan(std::span<const Array> arrays) { return std::ranges::any_of(arr
 [[noreturn]] void fail_with_nan(const std::string& maker, std::span<const Array> operands) {
   std::string shown;
   for (const Array& x : operands.first(std::min<size_t>(operands.size(), 3)))
-    shown += (shown.empty() ? " from " : " and ") + (x.size() <= 8 ? muted([&] { return to_string(x); }) : type_name(x));
+    shown +=
+        (shown.empty() ? " from " : " and ") + (x.size() <= 8 ? muted([&] { return to_string(x); }) : type_name(x));
   fail<NanError>("{} made a NaN{}", maker, shown);
 }
 
@@ -77,7 +78,8 @@ Arrays watched(const Program& program, const Arrays& inputs, FunctionRef<Arrays(
   Arrays results = muted(run);
   if (!any_has_nan(results)) return results;
   blame(program, inputs);
-  if (!any_has_nan(inputs)) fail<NanError>("a result has a NaN, though no operation makes one when they run one by one");
+  if (!any_has_nan(inputs))
+    fail<NanError>("a result has a NaN, though no operation makes one when they run one by one");
   return results;
 }
 

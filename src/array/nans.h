@@ -3,8 +3,8 @@
 #include "array/array_data.h"
 #include "base/settings.h"
 
-// The setting `debug_nans`. A NaN is reported where it is made, and only if it reaches a result: code often makes one in
-// the branch that `where` does not take.
+// The setting `debug_nans`. A NaN is reported where it is made, and only if it reaches a result: code often makes one
+// in the branch that `where` does not take.
 
 namespace ramie::detail {
 

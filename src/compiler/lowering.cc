@@ -172,7 +172,8 @@ class Lowering {
     size_t on_device = control.workers * std::ranges::max_element(control.plans, {}, &Plan::arena_bytes)->arena_bytes;
     size_t on_host = std::ranges::max_element(control.plans, {}, &Plan::host_arena_bytes)->host_arena_bytes;
     if (op.primitive == Primitive::compute_on) std::swap(on_device, on_host);
-    if (op.primitive == Primitive::while_loop) control.condition_offset = std::exchange(on_device, on_device + aligned(1));
+    if (op.primitive == Primitive::while_loop)
+      control.condition_offset = std::exchange(on_device, on_device + aligned(1));
     for (const size_t argument : streamed) {
       const size_t slot = aligned(control.plans[0].argument_bytes[argument]);
       control.streams.push_back({argument, {on_device, on_device + slot}});

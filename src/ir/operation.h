@@ -298,12 +298,12 @@ struct CustomLinear {
 
 #undef RAMIE_ATTRIBUTES
 
-using Attributes =
-    std::variant<std::monostate, attr::Constant, attr::Iota, attr::Cast, attr::NewShape, attr::Axes, attr::Slice,
-                 attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce, attr::Cumulative,
-                 attr::Argsort, attr::Pairs, attr::Convolution, attr::Message, attr::Scan, attr::While, attr::CustomJvp,
-                 attr::CustomLinear, attr::Tag, attr::Budget, attr::Place, attr::Checkpoint, attr::Vary, attr::Blocks,
-                 attr::AcrossBatch, attr::Collective, attr::OnTables, attr::Factorize, attr::Triangular, attr::Callback>;
+using Attributes = std::variant<std::monostate, attr::Constant, attr::Iota, attr::Cast, attr::NewShape, attr::Axes,
+                                attr::Slice, attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce,
+                                attr::Cumulative, attr::Argsort, attr::Pairs, attr::Convolution, attr::Message,
+                                attr::Scan, attr::While, attr::CustomJvp, attr::CustomLinear, attr::Tag, attr::Budget,
+                                attr::Place, attr::Checkpoint, attr::Vary, attr::Blocks, attr::AcrossBatch,
+                                attr::Collective, attr::OnTables, attr::Factorize, attr::Triangular, attr::Callback>;
 
 /// A primitive with everything about it that is fixed before it runs.
 struct Operation {

@@ -1,6 +1,7 @@
 #include "ops/matrices.h"
 
-// Each factor has a tangent of its own, so one that is not used costs nothing, and cannot spoil the gradient of another.
+// Each factor has a tangent of its own, so one that is not used costs nothing, and cannot spoil the gradient of
+// another.
 
 namespace ramie {
 namespace detail {
@@ -83,7 +84,8 @@ LU lu_factors(const Array& x) {
     const Array u = resized(triu(y.factors), n) + identity(n, a) * (arange(n) >= m);
     const Array both =
         solved_on_the_right(solve_triangular(l, permuted(da, y.permutation), Triangle::lower), u, Triangle::upper);
-    return std::pair{y, LU{matmul(l, tril(both, -1)) + matmul(triu(both), u), zeros_like(y.pivots), zeros_like(y.permutation)}};
+    return std::pair{
+        y, LU{matmul(l, tril(both, -1)) + matmul(triu(both), u), zeros_like(y.pivots), zeros_like(y.permutation)}};
   };
   return with_derivative(plain, rule)(x);
 }
@@ -101,7 +103,8 @@ Pair reduced_qr(const Array& x) {
     const Array moved = solved_on_the_right(da[leading], r[leading], Triangle::upper);
     const Array both = matmul(transposed(q), moved);
     const Array skew = tril(both, -1) - transposed(tril(both, -1));
-    return std::pair{Pair{q, r}, Pair{matmul(q, skew - both) + moved, triu(matmul(transposed(q), da) - matmul(skew, r))}};
+    return std::pair{Pair{q, r},
+                     Pair{matmul(q, skew - both) + moved, triu(matmul(transposed(q), da) - matmul(skew, r))}};
   };
   return with_derivative([](const Array& a) { return plain_qr(a, false); }, rule)(x);
 }
@@ -152,7 +155,8 @@ Array values_alone(const Array& x, How::Kind kind) {
     const SVD y = reduced_svd(a);
     return std::pair{y.s, sum(y.u * matmul(da, transposed(y.vh)), {-2})};
   };
-  return with_derivative([kind](const Array& a) { return factorize(a, {.kind = kind, .values_only = true})[0]; }, rule)(x);
+  return with_derivative([kind](const Array& a) { return factorize(a, {.kind = kind, .values_only = true})[0]; },
+                         rule)(x);
 }
 
 }  // namespace

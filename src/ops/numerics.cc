@@ -140,7 +140,8 @@ Array interp(const Operand& x, const Operand& xp, const Operand& fp, const Inter
   const Array ys = as_floating(fp);
   const Array next = clip(searchsorted(xs, at, Side::right), 1, std::max<int64_t>(xs.size() - 1, 1));
   const Array run = xs[next] - xs[next - 1];
-  const Array line = ys[next - 1] + where(run == 0, 0, (at - xs[next - 1]) / where(run == 0, 1, run)) * (ys[next] - ys[next - 1]);
+  const Array line =
+      ys[next - 1] + where(run == 0, 0, (at - xs[next - 1]) / where(run == 0, 1, run)) * (ys[next] - ys[next - 1]);
   const auto outside = [&](const std::optional<Array>& given, int64_t end) {
     return given.value_or(options.extrapolate ? line : ys[end]);
   };

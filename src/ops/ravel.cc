@@ -27,7 +27,8 @@ std::vector<Array> unravel_leaves(const Operand& vector, const std::vector<Array
   std::vector<Array> leaves;
   for (end = 0; const Array& leaf : like) {
     const int64_t start = std::exchange(end, end + leaf.size());
-    leaves.push_back(astype(reshape(vector[Slice{start, end}], leaf.shape()), is_mixed ? leaf.dtype() : vector.dtype()));
+    leaves.push_back(
+        astype(reshape(vector[Slice{start, end}], leaf.shape()), is_mixed ? leaf.dtype() : vector.dtype()));
   }
   return leaves;
 }

@@ -116,7 +116,9 @@ Array det(const Operand& a) {
   const Scope scope("linalg::det", a.where);
   const Array x = as_square_matrices(a);
   const auto at = [&](int64_t i, int64_t j) { return x[{ellipsis, i, j}]; };
-  const auto minor = [&](int64_t row, int64_t i, int64_t j) { return at(row, i) * at(row + 1, j) - at(row, j) * at(row + 1, i); };
+  const auto minor = [&](int64_t row, int64_t i, int64_t j) {
+    return at(row, i) * at(row + 1, j) - at(row, j) * at(row + 1, i);
+  };
   if (x.shape(-1) < 2) return prod(diagonal_of(x), {-1});
   if (x.shape(-1) == 2) return minor(0, 0, 1);
   if (x.shape(-1) == 3) return at(0, 0) * minor(1, 1, 2) - at(0, 1) * minor(1, 0, 2) + at(0, 2) * minor(1, 0, 1);

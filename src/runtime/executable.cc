@@ -132,7 +132,8 @@ class Runner {
       void* data = static_cast<std::byte*>(buffers[tensors.size()]) + view.offset * itemsize(view.type.dtype);
       tensors.push_back({data, &view.type, view.strides.empty() ? nullptr : &view.strides});
     }
-    if (needs_team(call.op.primitive)) return mate_->run(call, Tensors(tensors.begin(), tensors.end()), device_, queue_id_);
+    if (needs_team(call.op.primitive))
+      return mate_->run(call, Tensors(tensors.begin(), tensors.end()), device_, queue_id_);
     if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !mate_->is_first_of_process())
       return;
     const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
@@ -143,7 +144,8 @@ class Runner {
     if (device_.is_accelerator() && (!has_one_result(op.primitive) || is_on_tables(op.primitive)))
       return run_on_host(op, tensors);
     launch_here({&op.primitive, 1}, [&] {
-      is_on_tables(op.primitive) ? run_on_tables(op, Tensors(tensors.begin(), tensors.end())) : device_.backend().run(op, tensors, queue_id_);
+      is_on_tables(op.primitive) ? run_on_tables(op, Tensors(tensors.begin(), tensors.end()))
+                                 : device_.backend().run(op, tensors, queue_id_);
     });
   }
 

@@ -19,12 +19,14 @@ std::array<Array, N> as_floats(std::array<Array, N> all) {
 }
 
 /// `standard(y, parameters...)` is the density with no shift or scale.
-Array placed(const char* name, const Operand& x, const LocScale& place, const auto& standard, const auto&... parameters) {
+Array placed(const char* name, const Operand& x, const LocScale& place, const auto& standard,
+             const auto&... parameters) {
   const Scope scope(name, x.where);
   const auto density = [&](const Array& at, const Array& loc, const Array& scale, const auto&... rest) {
     return standard((at - loc) / scale, rest...) - log(scale);
   };
-  return std::apply(density, as_floats(std::array<Array, 3 + sizeof...(parameters)>{x, place.loc, place.scale, parameters...}));
+  return std::apply(density,
+                    as_floats(std::array<Array, 3 + sizeof...(parameters)>{x, place.loc, place.scale, parameters...}));
 }
 
 /// `f(y)` is given a harmless y outside the support, so that no NaN comes into a gradient.
@@ -41,7 +43,8 @@ Array normal_logpdf(const Operand& x, const LocScale& place) {
 }
 
 Array uniform_logpdf(const Operand& x, const LocScale& place) {
-  return placed("uniform_logpdf", x, place, [](const Array& y) { return where((y < 0) | (y > 1), -INFINITY, zeros_like(y)); });
+  return placed("uniform_logpdf", x, place,
+                [](const Array& y) { return where((y < 0) | (y > 1), -INFINITY, zeros_like(y)); });
 }
 
 Array exponential_logpdf(const Operand& x, const LocScale& place) {

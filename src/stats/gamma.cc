@@ -45,9 +45,9 @@ Array draw(const Array& key, const Array& a, bool as_logarithm) {
   return watched_as_one({a}, [&] { return reshape(vmap(one)(split(key, a.size()), ravel(a)), a.shape()); });
 }
 
-/// How log x changes with a, if x keeps its place in the distribution: minus the derivative of the distribution function
-/// in a, over x times the density. That function is a series below the mean, and a continued fraction above. Both are
-/// summed from their far ends, each beside its derivative.
+/// How log x changes with a, if x keeps its place in the distribution: minus the derivative of the distribution
+/// function in a, over x times the density. That function is a series below the mean, and a continued fraction above.
+/// Both are summed from their far ends, each beside its derivative.
 Array log_slope(const Array& shape, const Array& logarithm) {
   constexpr double kNearlyNormal = 1e6;
   const Array a = astype(shape, float64);
@@ -83,7 +83,8 @@ Array sample(const Array& key, const Array& a, bool as_logarithm) {
 Array sample(const Array& key, const Array& a, const SampleOptions& options, bool as_logarithm) {
   const Shape shape = options.shape.value_or(a.shape());
   const DType dtype = float_dtype(options.dtype);
-  return astype(sample(key, broadcast_to(astype(parameter(a, shape), compute_dtype(dtype)), shape), as_logarithm), dtype);
+  return astype(sample(key, broadcast_to(astype(parameter(a, shape), compute_dtype(dtype)), shape), as_logarithm),
+                dtype);
 }
 
 }  // namespace

@@ -15,7 +15,8 @@ Array count_arrivals(const Array& key, const Array& mean) {
   const auto arrive = [&](const State& before) {
     const auto& [old_key, count, log_product] = before;
     const auto [next, own] = split<2>(old_key);
-    return State{next, count + (log_product > -mean), log_product + log(uniform(own, mean.shape(), {.dtype = float32}))};
+    return State{next, count + (log_product > -mean),
+                 log_product + log(uniform(own, mean.shape(), {.dtype = float32}))};
   };
   const auto goes_on = [&](const State& now) { return any(now[2] > -mean); };
   return while_loop(goes_on, arrive, State{key, -ones_like(mean), zeros_like(mean)})[1];
@@ -35,7 +36,8 @@ Array transform_and_reject(const Array& key, const Array& mean) {
     const Array k = floor((2 * a / edge + b) * u + mean + 0.43);
     const Array is_inside = (edge >= 0.07) & (v <= 0.9277 - 3.6224 / (b - 2));
     const Array is_outside = (k < 0) | ((edge < 0.013) & (v > edge));
-    const Array is_under = log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / square(edge) + b)) <= k * log(mean) - mean - lgamma(k + 1);
+    const Array is_under =
+        log(v * (1.1239 + 1.1328 / (b - 3.4)) / (a / square(edge) + b)) <= k * log(mean) - mean - lgamma(k + 1);
     const Array accepted = is_inside | (~is_outside & is_under);
     return State{next, where(accepted, k, before[1]), before[2] | accepted};
   };
@@ -46,8 +48,10 @@ Array transform_and_reject(const Array& key, const Array& mean) {
 Array chosen_positions(const Array& key, int64_t size, const Shape& shape, const ChoiceOptions& options) {
   const int64_t count = product(shape);
   if (count == 0) return zeros(shape, default_int());
-  if (size <= 0 || (!options.replace && count > size)) fail("cannot take {} from {}{}", count, size, size <= 0 ? "" : " without replacement");
-  if (!options.p) return options.replace ? randint(key, shape, 0, size) : reshape(permutation(key, size)[Slice{0, count}], shape);
+  if (size <= 0 || (!options.replace && count > size))
+    fail("cannot take {} from {}{}", count, size, size <= 0 ? "" : " without replacement");
+  if (!options.p)
+    return options.replace ? randint(key, shape, 0, size) : reshape(permutation(key, size)[Slice{0, count}], shape);
 
   const Array p = as_floating(*options.p);
   if (p.shape() != Shape{size}) fail("p must be a vector of {}, not {}", size, type_name(p));
@@ -62,7 +66,8 @@ Array choice(const Operand& key, const Operand& x, const Shape& shape, const Cho
   const Scope scope("random::choice", key.where);
   if (x.ndim() == 0 && !is_integer(x.dtype())) fail("needs an array or a count, not {}", type_name(x));
   check_size({int32, shape});
-  const Array positions = chosen_positions(key, x.ndim() == 0 ? x.item<int64_t>() : x.shape(options.axis), shape, options);
+  const Array positions =
+      chosen_positions(key, x.ndim() == 0 ? x.item<int64_t>() : x.shape(options.axis), shape, options);
   return x.ndim() == 0 ? positions : take(x, positions, {.axis = options.axis, .out_of_range = OutOfRange::clamp});
 }
 
@@ -85,16 +90,20 @@ Array poisson(const Operand& key, const Operand& mean, const SampleOptions& opti
   });
 }
 
-Array multivariate_normal(const Operand& key, const Operand& mean, const Operand& covariance, const SampleOptions& options) {
+Array multivariate_normal(const Operand& key, const Operand& mean, const Operand& covariance,
+                          const SampleOptions& options) {
   const Scope scope("random::multivariate_normal", key.where);
   if (mean.ndim() < 1 || covariance.ndim() < 2 || covariance.shape(-1) != mean.shape(-1))
     fail("the covariance {} does not suit the mean {}", type_name(covariance), type_name(mean));
-  const DType dtype = float_dtype(options.dtype.value_or(floating(common_dtype(std::array<Array, 2>{mean, covariance})).dtype));
+  const DType dtype =
+      float_dtype(options.dtype.value_or(floating(common_dtype(std::array<Array, 2>{mean, covariance})).dtype));
   const Array factor = linalg::cholesky(astype(covariance, compute_dtype(dtype)));
   const Array like = diagonal_of(factor);
-  const Shape shape = options.shape ? joined({*options.shape, Shape{mean.shape(-1)}}) : broadcast_shape(std::array<Array, 2>{mean, like});
+  const Shape shape = options.shape ? joined({*options.shape, Shape{mean.shape(-1)}})
+                                    : broadcast_shape(std::array<Array, 2>{mean, like});
   parameter(like, shape);
-  return astype(parameter(mean, shape) + squeeze(matmul(as_row(normal(key, shape, dtype)), transposed(factor)), -2), dtype);
+  return astype(parameter(mean, shape) + squeeze(matmul(as_row(normal(key, shape, dtype)), transposed(factor)), -2),
+                dtype);
 }
 
 }  // namespace ramie::random

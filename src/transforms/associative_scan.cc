@@ -30,8 +30,8 @@ struct Scanner {
   }
 
   Tree combined(const Tree& a, const Tree& b) const {
-    return {a.structure,
-            conform(call_user(f, Tree::sequence({a, b})), "the result", a.structure, types_of(a.leaves), "the elements")};
+    return {a.structure, conform(call_user(f, Tree::sequence({a, b})), "the result", a.structure, types_of(a.leaves),
+                                 "the elements")};
   }
 
   /// `a` is as long as `b`, or one longer.

@@ -28,14 +28,16 @@ Marked callback_batched(const Operation& op, const Marked& operands, int64_t siz
   const auto& how = op.as<attr::Callback>();
   if (!how.op->batch) return batch_by_loop(op, operands, size);
   Types types;
-  for (size_t i = 0; i < how.dtypes.size(); ++i) types.push_back({how.dtypes[i], with_inserted(how.shapes[i], 0, size)});
+  for (size_t i = 0; i < how.dtypes.size(); ++i)
+    types.push_back({how.dtypes[i], with_inserted(how.shapes[i], 0, size)});
   const auto rule = [&](const List& own) {
     return how.op->batch(Op(*how.op), own, {operands.marked.begin(), operands.marked.end()});
   };
   const Tree given = Call<decltype(rule), List>::flatten(List(operands.values.begin(), operands.values.end()));
   const Closure traced =
       trace_function(Call<decltype(rule), List>::erase(rule), given.structure, types_of(given.leaves)).closure;
-  if (!traced.captured.empty()) fail("the batching rule of {} may use only its operands and plain numbers", how.op->name);
+  if (!traced.captured.empty())
+    fail("the batching rule of {} may use only its operands and plain numbers", how.op->name);
   const Types made = traced.program->output_types();
   const auto agree = [](const Type& a, const Type& b) { return a.dtype == b.dtype && a.shape == b.shape; };
   if (!std::ranges::equal(made, types, agree))
@@ -79,7 +81,8 @@ CustomOp callback_giving(const Types& types, decltype(CustomOp::compute) compute
     return like;
   };
   if (method == VmapMethod::sequential) return op;
-  op.batch = [types, compute = op.compute, method](const Op& /*self*/, List operands, const std::vector<bool>& batched) {
+  op.batch = [types, compute = op.compute, method](const Op& /*self*/, List operands,
+                                                   const std::vector<bool>& batched) {
     const int64_t size = operands[std::ranges::find(batched, true) - batched.begin()].shape(0);
     for (size_t i = 0; i < operands.size(); ++i) {
       const int64_t repeats = method == VmapMethod::expand_dims ? 1 : size;
@@ -105,7 +108,8 @@ Tree pure_callback(std::function<Tree(Tree)> f, const Tree& like, const Tree& ar
   const Scope scope("pure_callback", where);
   if (like.leaves.empty()) return like;
   const Op op(callback_giving(types_of(like.leaves),
-                              std::bind_front(call_on_arrays, std::move(f), arguments.structure, like.structure), method));
+                              std::bind_front(call_on_arrays, std::move(f), arguments.structure, like.structure),
+                              method));
   const List results = op({arguments.leaves.begin(), arguments.leaves.end()});
   return {like.structure, {results.begin(), results.end()}};
 }

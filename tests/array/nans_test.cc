@@ -16,7 +16,8 @@ TEST(DebugNans, NamesTheOpAndLineOfTheFirstThatReachesAResult) {
   const std::string expected = at_line(__LINE__ - 2) + "sqrt: sqrt made a NaN from f32[] -1";
   const auto run = [&](const Array& x) { return cos(scan(step, x, std::nullopt, {.length = 3}).first); };
   EXPECT_THAT(message_of<NanError>([&] { run(2.0F); }), HasSubstr(expected));
-  EXPECT_THAT(message_of<NanError>([&] { jit(jit(run), {.donate_argnums = {0}})(full({}, 2.0F)); }), HasSubstr(expected));
+  EXPECT_THAT(message_of<NanError>([&] { jit(jit(run), {.donate_argnums = {0}})(full({}, 2.0F)); }),
+              HasSubstr(expected));
   EXPECT_NO_THROW(jit(run)(8.0F));
 }
 
@@ -25,7 +26,8 @@ TEST(DebugNans, SeesEagerOpsGradientsAndFactorisations) {
   const Setting watching("debug_nans", true);
   EXPECT_FAILS(log(-ones({2})), at_line(__LINE__) + "log: log made a NaN from f32[2] [-1, -1]");
   EXPECT_FAILS(jit(grad([](const Array& x) { return sum(sqrt(x * x)); }))(zeros({2})), at_line(__LINE__));
-  EXPECT_FAILS(jit([](const Array& a) { return linalg::cholesky(a); })(-eye(2)), at_line(__LINE__) + "factorize: factorize{kind=cholesky}");
+  EXPECT_FAILS(jit([](const Array& a) { return linalg::cholesky(a); })(-eye(2)),
+               at_line(__LINE__) + "factorize: factorize{kind=cholesky}");
   EXPECT_NO_THROW(jit([](const Array& x) { return x + 1; })(given * 2));
 }
 

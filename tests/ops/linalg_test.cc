@@ -34,7 +34,8 @@ TEST(Linalg, AScanOverSmallFactorisationsAndSolvesIsOneKernel) {
   const std::tuple inputs{sample({4, 4}, float64, 0), sample({5, 4, 4}, float64, 1)};
   EXPECT_TRUE(close(std::apply(jit(run), inputs), std::apply(run, inputs), 1e-11));
   const std::vector<Launch> launches = launches_of(run, std::get<0>(inputs), std::get<1>(inputs));
-  EXPECT_EQ(std::ranges::count_if(launches, [](const Launch& one) { return std::ranges::count(one.ops, "scan") > 0; }), 1);
+  EXPECT_EQ(std::ranges::count_if(launches, [](const Launch& one) { return std::ranges::count(one.ops, "scan") > 0; }),
+            1);
   EXPECT_LT(launches.size(), 5);
 }
 
@@ -65,7 +66,8 @@ TEST(Linalg, MistakesAreNamed) {
   EXPECT_FAILS(svd(ones({3})), "needs a matrix or a stack of them");
   EXPECT_FAILS(inv(ones({2, 2}, bfloat16)), "needs float32 or float64");
   EXPECT_FAILS(solve(ones({5, 3, 3}), ones({5, 3})), "the right side f32[5,3] does not suit f32[5,3,3]");
-  EXPECT_FAILS(grad([](const Array& a) { return sum(qr(a, Factors::complete).first); })(ones({3, 2})), "have no derivative");
+  EXPECT_FAILS(grad([](const Array& a) { return sum(qr(a, Factors::complete).first); })(ones({3, 2})),
+               "have no derivative");
 }
 
 TEST(RavelPytree, GoesThereAndBack) {

@@ -74,8 +74,15 @@ def sample(seed, n, dtype):
         return u * np.linspace(2, 5, rank), v
 
     u, v = with_singular_values(n, n)
-    drawn = {"a": u @ v.T, "s": v * np.linspace(2, 5, n) @ v.T, "b": rng.uniform(-2, 2, (n, 2)), "v": rng.normal(size=n)}
-    drawn |= {name: np.inner(*with_singular_values(*shape)) for name, shape in (("tall", (n + 2, n)), ("wide", (n, n + 3)))}
+    drawn = {
+        "a": u @ v.T,
+        "s": v * np.linspace(2, 5, n) @ v.T,
+        "b": rng.uniform(-2, 2, (n, 2)),
+        "v": rng.normal(size=n),
+    }
+    drawn |= {
+        name: np.inner(*with_singular_values(*shape)) for name, shape in (("tall", (n + 2, n)), ("wide", (n, n + 3)))
+    }
     return {name: x.astype(dtype) for name, x in drawn.items()}
 
 

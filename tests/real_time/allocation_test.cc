@@ -70,10 +70,12 @@ TEST(RealTime, EachOpKeepsThePromiseOrIsRefused) {
     std::vector<std::uint64_t> memory(expected.size() + 1);
     const std::array outputs = {View(expected.dtype(), expected.shape(), memory.data())};
     EXPECT_EQ(counted_in([&] { handle.value()(inputs, outputs); }), 0) << op.name;
-    const Array got = detail::copy_from_host({expected.dtype(), memory.data(), outputs[0].size()}, &expected.shape(), {});
+    const Array got =
+        detail::copy_from_host({expected.dtype(), memory.data(), outputs[0].size()}, &expected.shape(), {});
     EXPECT_TRUE(close(got, expected, tolerance_for(got.dtype()))) << op.name;
   }
-  EXPECT_THAT(refused, ::testing::ElementsAre("conv", "conv_depthwise", "conv_strided", "conv_transposed", "eigh", "svd"));
+  EXPECT_THAT(refused,
+              ::testing::ElementsAre("conv", "conv_depthwise", "conv_strided", "conv_transposed", "eigh", "svd"));
 }
 
 }  // namespace

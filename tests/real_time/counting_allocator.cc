@@ -5,7 +5,8 @@
 #include <cerrno>
 #include <cstddef>
 
-// These take the place of the C library's own, for the whole process. They are declared here alone, without its headers.
+// These take the place of the C library's own, for the whole process. They are declared here alone, without its
+// headers.
 
 namespace {
 

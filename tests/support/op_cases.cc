@@ -30,11 +30,15 @@ const auto custom_sine = custom_jvp([](const Array& x) { return sin(x); },
                                     [](const Array& x, const Array& dx) { return std::pair{sin(x), dx * cos(x)}; });
 
 /// Matrices that are far from singular. Each row of the second has its largest element off the diagonal.
-Array definite(const Array& x) { return matmul(x, swapaxes(x, 1, 2)) / x.shape(2) + eye(x.shape(1), {.dtype = x.dtype()}); }
+Array definite(const Array& x) {
+  return matmul(x, swapaxes(x, 1, 2)) / x.shape(2) + eye(x.shape(1), {.dtype = x.dtype()});
+}
 Array pivoted(const Array& x, const Array& y) {
   return matmul(x, swapaxes(y, 1, 2)) / (4 * x.shape(2)) + flip(eye(x.shape(1), {.dtype = x.dtype()})) * 3;
 }
-Array both(const std::pair<Array, Array>& factors) { return concatenate({ravel(factors.first), ravel(factors.second)}); }
+Array both(const std::pair<Array, Array>& factors) {
+  return concatenate({ravel(factors.first), ravel(factors.second)});
+}
 /// Free of the vectors' signs.
 Array from_eigenpairs(const Array& a) {
   const auto [values, vectors] = linalg::eigh(a);
@@ -49,10 +53,13 @@ const Op own_square({.name = "own_square",
                      .result_types = [](const Inputs& x) { return x; },
                      .compute =
                          [](std::span<const ConstView> x, std::span<const View> y) {
-                           const auto run = [&]<class T>(T /*zero*/) { std::ranges::transform(x[0].as<T>(), y[0].as<T>().begin(), [](T v) { return v * v; }); };
+                           const auto run = [&]<class T>(T /*zero*/) {
+                             std::ranges::transform(x[0].as<T>(), y[0].as<T>().begin(), [](T v) { return v * v; });
+                           };
                            x[0].dtype() == float32 ? run(0.0F) : run(0.0);
                          },
-                     .jvp = [](const Op& /*self*/, const Inputs& x, const Inputs& /*y*/, const Inputs& dx) { return Inputs{2 * x[0] * dx[0]}; }});
+                     .jvp = [](const Op& /*self*/, const Inputs& x, const Inputs& /*y*/,
+                               const Inputs& dx) { return Inputs{2 * x[0] * dx[0]}; }});
 
 Array scanned(const Array& x, const Array& y, const Array& z, bool reverse) {
   const auto step = [&](const Array& carry, const Array& slice) {
@@ -72,7 +79,12 @@ Array looped(const Array& x, const Array& y) {
 }  // namespace
 
 bool OpCase::accepts(DType dtype) const {
-  const bool by_kind[] = {true, dtype != bool_, is_floating(dtype), dtype == float32 || dtype == float64, is_integer(dtype), !is_floating(dtype)};
+  const bool by_kind[] = {true,
+                          dtype != bool_,
+                          is_floating(dtype),
+                          dtype == float32 || dtype == float64,
+                          is_integer(dtype),
+                          !is_floating(dtype)};
   return by_kind[takes];
 }
 

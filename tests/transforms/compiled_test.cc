@@ -15,7 +15,8 @@ const Array kThree = placeholder({3}, float32);
 TEST(Handle, CompilesWithoutRunningAndKeepsWhatItCaptured) {
   Array weights = array({1.0F, 2.0F, 3.0F});
   const Profile profile;
-  Compiled handle = jit([&](const Array& x, int copies) { return std::pair{x * weights * copies, x}; }).compile(kThree, 2);
+  Compiled handle =
+      jit([&](const Array& x, int copies) { return std::pair{x * weights * copies, x}; }).compile(kThree, 2);
   EXPECT_THAT(profile.launches(), ::testing::IsEmpty());
   jit([](const Array& w) { return w + 1; }, {.donate_argnums = {0}})(weights);
 

@@ -15,13 +15,14 @@ RAMIE_ON_EACH_DEVICE(OwnCode);
 CustomOp hypotenuse(std::atomic<int>& calls) {
   return {.name = "hypotenuse",
           .result_types = [](const Inputs& x) { return Inputs{x[0], placeholder(x[0].shape(), bool_)}; },
-          .compute = [&calls](std::span<const ConstView> x, std::span<const View> y) {
-            ++calls;
-            for (size_t i = 0; i < y[0].size(); ++i) {
-              y[0].as<float>()[i] = std::hypot(x[0].as<float>()[i], x[1].as<float>()[i]);
-              y[1].as<bool>()[i] = x[0].as<float>()[i] > x[1].as<float>()[i];
-            }
-          }};
+          .compute =
+              [&calls](std::span<const ConstView> x, std::span<const View> y) {
+                ++calls;
+                for (size_t i = 0; i < y[0].size(); ++i) {
+                  y[0].as<float>()[i] = std::hypot(x[0].as<float>()[i], x[1].as<float>()[i]);
+                  y[1].as<bool>()[i] = x[0].as<float>()[i] > x[1].as<float>()[i];
+                }
+              }};
 }
 
 auto through(const Op& op) {
@@ -61,7 +62,8 @@ TEST_P(OwnCode, VmapLoopsUnlessThereIsARule) {
     calls = 0;
     const VmapOptions shared_y{.in_axes = {1, std::nullopt}};
     const std::tuple inputs{random({5, 3}, 0), random({5}, 1)};
-    EXPECT_TRUE(close(std::apply(jit(vmap(through(Op(definition)), shared_y)), inputs), std::apply(jit(vmap(plainly, shared_y)), inputs), 1e-5));
+    EXPECT_TRUE(close(std::apply(jit(vmap(through(Op(definition)), shared_y)), inputs),
+                      std::apply(jit(vmap(plainly, shared_y)), inputs), 1e-5));
     return calls.load();
   };
   EXPECT_EQ(calls_for_a_batch(), 3);
@@ -70,7 +72,9 @@ TEST_P(OwnCode, VmapLoopsUnlessThereIsARule) {
     return self({x[0], broadcast_to(x[1], x[0].shape())});
   };
   EXPECT_EQ(calls_for_a_batch(), 1);
-  definition.batch = [](const Op& self, const Inputs& x, const std::vector<bool>& /*batched*/) { return self({x[1], x[1]}); };
+  definition.batch = [](const Op& self, const Inputs& x, const std::vector<bool>& /*batched*/) {
+    return self({x[1], x[1]});
+  };
   EXPECT_FAILS(calls_for_a_batch(), "must give each result with a first axis of 3");
 }
 
@@ -78,7 +82,8 @@ TEST_P(OwnCode, AnExceptionReachesTheCallerAsItWasAndNothingIsLost) {
   struct Mine {
     float value;
   };
-  const auto picky = pure_callback([](const Array& x) { return x.item<float>() > 2 ? throw Mine{x.item<float>()} : x; }, zeros({}));
+  const auto picky =
+      pure_callback([](const Array& x) { return x.item<float>() > 2 ? throw Mine{x.item<float>()} : x; }, zeros({}));
   const auto f = jit([&](const Array& xs) { return map(picky, xs) + 1; });
   for (const int id : {0, 1}) {
     const auto scope = queue(id);
@@ -89,8 +94,9 @@ TEST_P(OwnCode, AnExceptionReachesTheCallerAsItWasAndNothingIsLost) {
 }
 
 TEST(Callback, MayUseRamieItselfEvenFromAQueue) {
-  const auto inside = pure_callback([](const Array& x) { return jit([](const Array& own) { return matmul(own, own); })(x + 1); },
-                                    placeholder({400, 400}, float32));
+  const auto inside =
+      pure_callback([](const Array& x) { return jit([](const Array& own) { return matmul(own, own); })(x + 1); },
+                    placeholder({400, 400}, float32));
   for (const int id : {0, 1}) {
     const auto scope = queue(id);
     EXPECT_TRUE(holds(jit([&](const Array& x) { return max(inside(matmul(x, x))); })(zeros({400, 400})), {400}));

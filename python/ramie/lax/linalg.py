@@ -29,7 +29,9 @@ def qr(x: ArrayLike, *, pivoting: bool = False, full_matrices: bool = True) -> t
     return _core.qr(x, full_matrices)
 
 
-def eigh(x: ArrayLike, *, lower: bool = True, symmetrize_input: bool = True, sort_eigenvalues: bool = True) -> tuple[Array, Array]:
+def eigh(
+    x: ArrayLike, *, lower: bool = True, symmetrize_input: bool = True, sort_eigenvalues: bool = True
+) -> tuple[Array, Array]:
     """The eigenvectors of a symmetric matrix, as columns, and then its ascending eigenvalues."""
     values, vectors = _core.eigh(x, _triangle(lower, symmetrize_input))
     return vectors, values
@@ -41,8 +43,14 @@ def svd(x: ArrayLike, *, full_matrices: bool = True, compute_uv: bool = True) ->
 
 
 def triangular_solve(
-    a: ArrayLike, b: ArrayLike, *, left_side: bool = False, lower: bool = False, transpose_a: bool = False,
-    conjugate_a: bool = False, unit_diagonal: bool = False,
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    left_side: bool = False,
+    lower: bool = False,
+    transpose_a: bool = False,
+    conjugate_a: bool = False,
+    unit_diagonal: bool = False,
 ) -> Array:
     """x such that `x @ a`, or with `left_side` `a @ x`, is `b`. Only one triangle of `a` is read."""
     a, b = to_array(a), to_array(b)

@@ -27,7 +27,11 @@ def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLi
 
 
 def interp(
-    x: ArrayLike, xp: ArrayLike, fp: ArrayLike, left: ArrayLike | str | None = None, right: ArrayLike | str | None = None,
+    x: ArrayLike,
+    xp: ArrayLike,
+    fp: ArrayLike,
+    left: ArrayLike | str | None = None,
+    right: ArrayLike | str | None = None,
     period: ArrayLike | None = None,
 ) -> Array:
     """At each x, the function that joins the points by straight lines. Either end may be "extrapolate"."""
@@ -38,7 +42,11 @@ def interp(
         xs = _core.concatenate([xs[-1:] - length, xs, xs[:1] + length], 0)
         return interp(_core.remainder(x, length), xs, _core.concatenate([ys[-1:], ys, ys[:1]], 0))
     ends = [
-        choose("left or right", end, {"extrapolate": None}) if isinstance(end, str) else to_array(fp)[i] if end is None else end
+        choose("left or right", end, {"extrapolate": None})
+        if isinstance(end, str)
+        else to_array(fp)[i]
+        if end is None
+        else end
         for end, i in ((left, 0), (right, -1))
     ]
     return _core.interp(x, xp, fp, *ends, True)

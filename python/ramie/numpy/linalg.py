@@ -82,7 +82,9 @@ def eigvalsh(a: ArrayLike, UPLO: str | None = "L", *, symmetrize_input: bool = T
     return _core.eigvalsh(a, _triangle(UPLO, symmetrize_input))
 
 
-def svd(a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False) -> Array | SVDResult:
+def svd(
+    a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
+) -> Array | SVDResult:
     """U, the descending singular values and the transpose of V; or the values alone."""
     refuse(hermitian=hermitian)
     return SVDResult(*_core.svd(a, full_matrices)) if compute_uv else svdvals(a)

@@ -31,27 +31,41 @@ def cholesky(a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check
     return rnp.linalg.cholesky(a, upper=not lower, symmetrize_input=False)
 
 
-def cho_factor(a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True) -> tuple[Array, bool]:
+def cho_factor(
+    a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
+) -> tuple[Array, bool]:
     """What `cho_solve` takes."""
     return cholesky(a, lower), lower
 
 
-def cho_solve(c_and_lower: tuple[ArrayLike, bool], b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True) -> Array:
+def cho_solve(
+    c_and_lower: tuple[ArrayLike, bool], b: ArrayLike, overwrite_b: bool = False, check_finite: bool = True
+) -> Array:
     """x such that `a @ x` is `b`, given `cho_factor(a)`."""
     factor, lower = to_array(c_and_lower[0]), c_and_lower[1]
-    return _on_columns(lambda side: _core.cho_solve(factor if lower else _core.swapaxes(factor, -1, -2), side), factor, b)
+    return _on_columns(
+        lambda side: _core.cho_solve(factor if lower else _core.swapaxes(factor, -1, -2), side), factor, b
+    )
 
 
 def solve_triangular(
-    a: ArrayLike, b: ArrayLike, trans: int | str = 0, lower: bool = False, unit_diagonal: bool = False,
-    overwrite_b: bool = False, debug: Any = None, check_finite: bool = True,
+    a: ArrayLike,
+    b: ArrayLike,
+    trans: int | str = 0,
+    lower: bool = False,
+    unit_diagonal: bool = False,
+    overwrite_b: bool = False,
+    debug: Any = None,
+    check_finite: bool = True,
 ) -> Array:
     """x such that one triangle of `a`, or its transpose, times x is `b`."""
     transposed = _is_transposed(trans)
     return _on_columns(lambda side: _core.solve_triangular(a, side, lower, transposed, unit_diagonal), to_array(a), b)
 
 
-def lu(a: ArrayLike, permute_l: bool = False, overwrite_a: bool = False, check_finite: bool = True) -> tuple[Array, ...]:
+def lu(
+    a: ArrayLike, permute_l: bool = False, overwrite_a: bool = False, check_finite: bool = True
+) -> tuple[Array, ...]:
     """P, L and U, whose product is `a`; or with `permute_l` the first two as one."""
     both, _, permutation = _core.lu(a)
     rows, rank = both.shape[-2], min(both.shape[-2:])
@@ -77,16 +91,30 @@ def _permutation_of(pivots: Array) -> Any:
 
 
 def lu_solve(
-    lu_and_piv: tuple[ArrayLike, ArrayLike], b: ArrayLike, trans: int = 0, overwrite_b: bool = False, check_finite: bool = True
+    lu_and_piv: tuple[ArrayLike, ArrayLike],
+    b: ArrayLike,
+    trans: int = 0,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
 ) -> Array:
     """x such that `a @ x`, or `a.mT @ x`, is `b`, given `lu_factor(a)`."""
-    both, permutation, transposed = to_array(lu_and_piv[0]), _permutation_of(to_array(lu_and_piv[1])), _is_transposed(trans)
+    both, permutation, transposed = (
+        to_array(lu_and_piv[0]),
+        _permutation_of(to_array(lu_and_piv[1])),
+        _is_transposed(trans),
+    )
     return _on_columns(lambda side: _core.lu_solve(both, permutation, side, transposed), both, b)
 
 
 def solve(
-    a: ArrayLike, b: ArrayLike, lower: bool = False, overwrite_a: bool = False, overwrite_b: bool = False,
-    debug: bool = False, check_finite: bool = True, assume_a: str = "gen",
+    a: ArrayLike,
+    b: ArrayLike,
+    lower: bool = False,
+    overwrite_a: bool = False,
+    overwrite_b: bool = False,
+    debug: bool = False,
+    check_finite: bool = True,
+    assume_a: str = "gen",
 ) -> Array:
     """x such that `a @ x` is `b`. With `assume_a="pos"` it takes Cholesky's factor of one triangle."""
     if choose("assume_a", assume_a, {"gen": False, "sym": False, "her": False, "pos": True}):
@@ -105,21 +133,34 @@ def det(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> A
 
 
 def qr(
-    a: ArrayLike, overwrite_a: bool = False, lwork: Any = None, mode: str = "full", pivoting: bool = False, check_finite: bool = True
+    a: ArrayLike,
+    overwrite_a: bool = False,
+    lwork: Any = None,
+    mode: str = "full",
+    pivoting: bool = False,
+    check_finite: bool = True,
 ) -> tuple[Array, ...]:
     """Q and R, "full" or "economic"; or "r" alone, in a tuple."""
-    both = lax.linalg.qr(a, pivoting=pivoting, full_matrices=choose("mode", mode, {"full": True, "economic": False, "r": True}))
+    both = lax.linalg.qr(
+        a, pivoting=pivoting, full_matrices=choose("mode", mode, {"full": True, "economic": False, "r": True})
+    )
     return both[1:] if mode == "r" else both
 
 
-def eigh(a: ArrayLike, b: None = None, lower: bool = True, eigvals_only: bool = False, *, check_finite: bool = True) -> Any:
+def eigh(
+    a: ArrayLike, b: None = None, lower: bool = True, eigvals_only: bool = False, *, check_finite: bool = True
+) -> Any:
     """The ascending eigenvalues of a symmetric matrix, and its eigenvectors as columns."""
     refuse(b=b)
     return (_core.eigvalsh if eigvals_only else _core.eigh)(a, None)
 
 
 def svd(
-    a: ArrayLike, full_matrices: bool = True, compute_uv: bool = True, overwrite_a: bool = False, check_finite: bool = True
+    a: ArrayLike,
+    full_matrices: bool = True,
+    compute_uv: bool = True,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
 ) -> Array | tuple[Array, ...]:
     """U, the descending singular values and the transpose of V; or the values alone."""
     return lax.linalg.svd(a, full_matrices=full_matrices, compute_uv=compute_uv)

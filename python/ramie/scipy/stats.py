@@ -7,7 +7,19 @@ from ramie import _core
 from ramie._core import Array, to_array
 from ramie.typing import ArrayLike
 
-__all__ = ["bernoulli", "beta", "cauchy", "expon", "gamma", "laplace", "multivariate_normal", "norm", "poisson", "t", "uniform"]
+__all__ = [
+    "bernoulli",
+    "beta",
+    "cauchy",
+    "expon",
+    "gamma",
+    "laplace",
+    "multivariate_normal",
+    "norm",
+    "poisson",
+    "t",
+    "uniform",
+]
 
 P = ParamSpec("P")
 

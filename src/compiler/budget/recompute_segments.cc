@@ -59,8 +59,8 @@ class Segmenter {
   bool is_dropped(Var var) const { return dropped_[roots_[var]]; }
   /// Whether the node makes one value on the device that is not a view of another, nor a constant.
   bool could_drop(const Node& node) const {
-    return !node.inputs.empty() && !is_view(node.op.primitive) && has_one_result(node.op.primitive) && !is_on_tables(node.op.primitive) &&
-           !program_.type(node.outputs[0]).on_host();
+    return !node.inputs.empty() && !is_view(node.op.primitive) && has_one_result(node.op.primitive) &&
+           !is_on_tables(node.op.primitive) && !program_.type(node.outputs[0]).on_host();
   }
   double bytes_of(Var var) const { return static_cast<double>(program_.type(var).bytes()); }
 

@@ -96,8 +96,7 @@ Maybe by_scattering_into_addend(Rewriter& r, const Vars& operands, const Type& r
 }
 
 Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
-  if (!has_one_result(op.primitive) || is_on_tables(op.primitive))
-    return r.keep(op, operands);
+  if (!has_one_result(op.primitive) || is_on_tables(op.primitive)) return r.keep(op, operands);
   if (op.primitive == P::move) {
     const Node* back = r.made_by(operands[0], P::move);
     return back ? back->inputs : r.keep(op, operands);

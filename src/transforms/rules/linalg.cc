@@ -38,6 +38,8 @@ Array solution_batched(const Operation& op, const Marked& operands, int64_t size
 }  // namespace
 
 Rules factorize_rules() { return {factors_have_no_derivative, batch_from<factorize_batched>}; }
-Rules triangular_solve_rules() { return {jvp_from<solution_tangent>, batch_from<solution_batched>, solution_transposed}; }
+Rules triangular_solve_rules() {
+  return {jvp_from<solution_tangent>, batch_from<solution_batched>, solution_transposed};
+}
 
 }  // namespace ramie::detail

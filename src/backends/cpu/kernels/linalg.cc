@@ -18,17 +18,17 @@ constexpr int kPanel = 192;  // It does not depend on the threads, and so neithe
 /// The routines for one dtype. The first letter of their names is all that differs.
 template <class T>
 struct Routines;
-#define RAMIE_ROUTINES(T, p)                                                           \
-  template <>                                                                          \
-  struct Routines<T> {                                                                 \
-    static constexpr auto gemm = cblas_##p##gemm;                                      \
-    static constexpr auto trsm = cblas_##p##trsm;                                      \
-    static constexpr auto potrf = LAPACKE_##p##potrf_work;                             \
-    static constexpr auto getrf = LAPACKE_##p##getrf_work;                             \
-    static constexpr auto geqrf = LAPACKE_##p##geqrf;                                  \
-    static constexpr auto orgqr = LAPACKE_##p##orgqr;                                  \
-    static constexpr auto syevd = LAPACKE_##p##syevd;                                  \
-    static constexpr auto gesdd = LAPACKE_##p##gesdd;                                  \
+#define RAMIE_ROUTINES(T, p)                               \
+  template <>                                              \
+  struct Routines<T> {                                     \
+    static constexpr auto gemm = cblas_##p##gemm;          \
+    static constexpr auto trsm = cblas_##p##trsm;          \
+    static constexpr auto potrf = LAPACKE_##p##potrf_work; \
+    static constexpr auto getrf = LAPACKE_##p##getrf_work; \
+    static constexpr auto geqrf = LAPACKE_##p##geqrf;      \
+    static constexpr auto orgqr = LAPACKE_##p##orgqr;      \
+    static constexpr auto syevd = LAPACKE_##p##syevd;      \
+    static constexpr auto gesdd = LAPACKE_##p##gesdd;      \
   }
 RAMIE_ROUTINES(float, s);
 RAMIE_ROUTINES(double, d);
@@ -50,7 +50,8 @@ bool succeeded(lapack_int status) {
 }
 
 int as_lapack_size(int64_t rows, int64_t columns) {
-  if (rows * columns > INT32_MAX) fail("LAPACK cannot reach past 2^31 elements, and the matrix is {} x {}", rows, columns);
+  if (rows * columns > INT32_MAX)
+    fail("LAPACK cannot reach past 2^31 elements, and the matrix is {} x {}", rows, columns);
   return static_cast<int>(rows);
 }
 
@@ -110,7 +111,8 @@ struct Factorization {
     std::vector<T> work(m * m);
     for (int i = 0; i < m; ++i) std::copy_n(a + i * m, i + 1, &work[i * m]);
     if (!is_finite(work)) return false;
-    if (!succeeded(R::syevd(LAPACK_ROW_MAJOR, how.values_only ? 'N' : 'V', 'L', m, work.data(), m, out[0]))) return false;
+    if (!succeeded(R::syevd(LAPACK_ROW_MAJOR, how.values_only ? 'N' : 'V', 'L', m, work.data(), m, out[0])))
+      return false;
     if (!how.values_only) std::ranges::copy(work, out[1]);
     return true;
   }
@@ -133,7 +135,10 @@ struct Factorization {
   bool run(const std::vector<Shape>& shapes) const {
     if (how.kind == Kind::lu) return lu();
     if (rank == 0) return identities(shapes);
-    return how.kind == Kind::cholesky ? cholesky() : how.kind == Kind::qr ? qr() : how.kind == Kind::eigh ? eigh() : svd();
+    return how.kind == Kind::cholesky ? cholesky()
+           : how.kind == Kind::qr     ? qr()
+           : how.kind == Kind::eigh   ? eigh()
+                                      : svd();
   }
 
   /// The iterations might never end otherwise.
