@@ -29,7 +29,7 @@ void compare(const std::string& file) {
   Learner learner(schema, {options.learning_rate});
 
   Batches batches(log, schema, {options.extras, found.holdout, false, kBatch, 1, 0});
-  learner.step(batches.next().value(), 1);
+  learner.step(batches.next().value());
   double from_file = 0;
   double from_memory = 0;
   double rows = 0;
@@ -39,11 +39,11 @@ void compare(const std::string& file) {
       while (kept.size() < kStepsInRound) {
         const std::optional<Batch> batch = batches.next();
         if (!batch) break;
-        learner.step(kept.emplace_back(*batch), 1);
+        learner.step(kept.emplace_back(*batch));
       }
     });
     from_memory += timed([&] {
-      for (const Batch& batch : kept) learner.step(batch, 1);
+      for (const Batch& batch : kept) learner.step(batch);
     });
   }
   fmt::print("{:.0f} {:.0f} {:.1f}\n", rows / from_file, rows / from_memory, surveying);

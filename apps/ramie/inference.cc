@@ -13,8 +13,8 @@ namespace {
 constexpr size_t kSampleCells = 1 << 21;
 constexpr size_t kSampleRows = 1 << 15;
 constexpr size_t kSampleBytes = 64 << 20;
-const size_t kBuckets = getenv("BUCKETS") ? atoi(getenv("BUCKETS")) : 24;
-const double kHeldOutShare = getenv("SHARE") ? atof(getenv("SHARE")) : 0.1;
+constexpr size_t kBuckets = 24;
+constexpr double kHeldOutShare = 0.1;
 constexpr double kMostHeldOut = 100'000;
 constexpr double kLeakingAuc = 0.99;
 

@@ -3,14 +3,11 @@
 #include <ramie/core.h>
 #include <ramie/nn.h>
 
-namespace ramie::detail::tabular {
-double tune(const char* name, double usual);
-}
 namespace ramie::app {
 namespace {
 
 constexpr const char* kAxis = "rows";
-const double kDenseRate = tune("DENSE", 0.01);  // As a share of the tables'.
+constexpr double kDenseRate = 0.003;  // As a share of the tables'.
 
 /// A sum and not a mean, so that what Adagrad makes of a row does not depend on the size of its batch.
 Array loss_of(const Network& network, const Batch& batch) {
@@ -34,12 +31,13 @@ Learner::Learner(const Schema& schema, NetworkOptions options, const std::string
     network = load_weights(folder, network).first;
 
   const auto loss = shard_map(loss_of, {mesh_, {P(), P(kAxis)}, P()});
-  step_ = jit([=](State state, const Batch& batch, const Array& factor, const Array& signals) {
+  step_ = jit([=](State state, const Batch& batch, const Array& linear_rate, const Array& factor,
+                  const Array& signals) {
     auto& [now, before] = state;
     auto [total, grads] = value_and_grad(loss)(now, batch);
     const auto [updates, after] = adam.update(grads.dense(), before);
     now.set_dense(optim::apply_updates(now.dense(), tree::map([&](const Array& x) { return factor * x; }, updates)));
-    now.linear = now.linear.apply_gradients(grads.linear, factor);
+    now.linear = now.linear.apply_gradients(grads.linear, linear_rate);
     now.tables() = now.tables().apply_gradients(grads.tables(), factor);
     return std::pair{State{now, after}, concatenate({total[newaxis], sum(signals, {0})})};
   });
@@ -54,12 +52,13 @@ Batch Learner::placed(const Batch& batch) const {
   return {{put(batch.inputs.numbers), batch.inputs.ids.shard_local(mesh_)}, put(batch.labels), put(batch.weights)};
 }
 
-std::pair<double, Signals> Learner::step(const Batch& batch, double rate_factor, Signals own) {
+std::pair<double, Signals> Learner::step(const Batch& batch, Rates rates, Signals own) {
   const auto of_device = [&](const std::vector<Slice>& /*index*/) {
     return array(std::vector<float>{own.checkpoint ? 1.0f : 0, own.stop ? 1.0f : 0}, {1, 2});
   };
   const Array signals = make_array_from_callback({mesh_.size(), 2}, {mesh_, P(kAxis)}, of_device);
-  auto [state, results] = step_({std::move(network), std::move(optimizer)}, placed(batch), rate_factor, signals);
+  auto [state, results] =
+      step_({std::move(network), std::move(optimizer)}, placed(batch), rates.linear, rates.deep, signals);
   std::tie(network, optimizer) = std::move(state);
   const std::vector<double> all = results.to_vector<double>();
   return {all[0], {all[1] > 0, all[2] > 0}};

@@ -12,6 +12,11 @@ struct Signals {
   bool checkpoint = false, stop = false;
 };
 
+/// Factors of the learning rates.
+struct Rates {
+  double linear = 1, deep = 1;
+};
+
 /// A network and its optimiser on all the devices.
 class Learner {
  public:
@@ -19,7 +24,7 @@ class Learner {
   Learner(const Schema& schema, NetworkOptions options, const std::string& folder = "", bool is_checkpoint = false);
 
   /// Gives the sum of the batch's losses, and the signals of all the processes.
-  std::pair<double, Signals> step(const Batch& batch, double rate_factor, Signals own = {});
+  std::pair<double, Signals> step(const Batch& batch, Rates rates = {}, Signals own = {});
   void measure(const Batch& batch, Metrics& metrics) const;
   /// Moves the tables, if the load that they have seen calls for it. Gives the bytes that moved.
   int64_t rebalance();
@@ -32,7 +37,7 @@ class Learner {
 
   using State = std::pair<Network, optim::State>;
   Mesh mesh_;
-  std::function<std::pair<State, Array>(State, const Batch&, const Array&, const Array&)> step_;
+  std::function<std::pair<State, Array>(State, const Batch&, const Array&, const Array&, const Array&)> step_;
   std::function<Array(const Network&, const Batch&)> predict_;
 };
 

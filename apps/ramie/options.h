@@ -14,7 +14,7 @@ struct TrainOptions {
   std::vector<std::string> ignore, numbers, categories, bags;
   std::optional<std::string> model;
   std::optional<int64_t> width, batch, epochs;
-  double learning_rate = 0.1;
+  double learning_rate = 0.4;
   int64_t max_ids = 1 << 20;
   std::uint64_t seed = 0;
   int devices = 1;

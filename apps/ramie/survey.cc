@@ -1,14 +1,16 @@
 #include "survey.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "inference.h"
 
 namespace ramie::app {
 namespace {
 
-const float kLeastCount = getenv("MINC") ? atof(getenv("MINC")) : 2;
-const float kLeastCountOfNumber = getenv("MINN") ? atof(getenv("MINN")) : 10;
+constexpr double kEarlyShare = 0.8;
+constexpr float kLeastCountOfNumber = 10;
+constexpr double kMostSingleShare = 0.2;  // With more, a column has names of rows, which would only be learnt by heart.
 
 /// Counts a column's values in bounded memory: when it is full, it forgets the rarer half.
 class Census {
@@ -20,15 +22,23 @@ class Census {
     if (seen_.size() + 1 >= 2 * most_) seen_.prune(most_);
   }
 
-  /// The column's old values keep their rows.
-  void extend(Column& column) {
+  /// Gives the column what has been counted since the last time, until it has that share of the most values. Its old
+  /// values keep their rows.
+  void extend(Column& column, double share) {
+    const auto singles = static_cast<double>(std::ranges::count(seen_.counts(), 1));
+    const double all = std::accumulate(seen_.counts().begin(), seen_.counts().end(), 0.0);
     Vocabulary fresh;
-    for (size_t i = 0; i < seen_.size(); ++i)
-      (column.vocabulary.find(seen_.hashes()[i]) ? column.vocabulary : fresh).add(seen_.hashes()[i], seen_.counts()[i]);
+    for (size_t i = 0; i < seen_.size(); ++i) {
+      if (!column.vocabulary.find(seen_.hashes()[i])) fresh.add(seen_.hashes()[i], seen_.counts()[i]);
+    }
     seen_ = {};
-    fresh.prune(most_ - std::min(most_, column.vocabulary.size()),
-                column.role == Column::Role::number ? kLeastCountOfNumber : kLeastCount);
-    for (size_t i = 0; i < fresh.size(); ++i) column.vocabulary.add(fresh.hashes()[i], fresh.counts()[i]);
+    const auto room =
+        static_cast<size_t>(share * static_cast<double>(most_ - std::min(most_, column.vocabulary.size())));
+    fresh.prune(room, column.role == Column::Role::number ? kLeastCountOfNumber
+                      : singles > kMostSingleShare * all  ? 2
+                                                          : 1);
+    column.first_newcomer = column.vocabulary.size();
+    for (const std::uint64_t hash : fresh.hashes()) column.vocabulary.add(hash);
   }
 
  private:
@@ -87,13 +97,21 @@ Survey survey(Log& log, Log* validation, const TrainOptions& options, Schema& sc
 
   std::vector<Census> censuses(schema.columns.size(), Census(options.max_ids));
   std::array<double, 2> weights = {};
+  const auto extend_all = [&](double share) {
+    for (size_t i = 0; i < censuses.size(); ++i) censuses[i].extend(schema.columns[i], share);
+  };
+  bool is_early = true;
   IdWatch ids(schema.columns, options);
   check_rows(log, reader, [&](const Record& record) {
     ids.look_at(log, record, reader);
+    if (is_early && static_cast<double>(record.ordinal) >= kEarlyShare * static_cast<double>(sample.rows)) {
+      is_early = false;
+      extend_all(kEarlyShare);
+    }
+    for (size_t i = 0; i < censuses.size(); ++i) censuses[i].add(reader.features.values(i));
     if (found.holdout.has(record, reader)) return void(found.validation_rows += reader.weight > 0);
     ++found.training_rows;
     weights[reader.label > 0] += reader.weight;
-    for (size_t i = 0; i < censuses.size(); ++i) censuses[i].add(reader.features.values(i));
   });
   if (validation) {
     ExampleReader own(*validation, schema, {options.extras.label, options.extras.weight});
@@ -106,7 +124,7 @@ Survey survey(Log& log, Log* validation, const TrainOptions& options, Schema& sc
   if (found.validation_rows == 0)
     refuse(Exit::bad_input, "{}: there are too few rows to validate on any",
            validation ? options.valid[0] : options.files[0]);
-  for (size_t i = 0; i < censuses.size(); ++i) censuses[i].extend(schema.columns[i]);
+  extend_all(1);
   found.mean_weight = (weights[0] + weights[1]) / static_cast<double>(found.training_rows);
   found.log_odds = std::log(weights[1] / weights[0]);
   warn_of_leaks(sample, schema, reader);

@@ -1,6 +1,7 @@
 #include <ramie/config.h>
 
 #include <bit>
+#include <cmath>
 #include <csignal>
 #include <nlohmann/json.hpp>
 
@@ -10,9 +11,6 @@
 #include "plan.h"
 #include "survey.h"
 
-namespace ramie::detail::tabular {
-double tune(const char* name, double usual);
-}
 namespace ramie::app {
 namespace {
 
@@ -20,11 +18,13 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 using nlohmann::json;
 
-const int kPatience = tune("PATIENCE", 3);  // Validations in a row that do not improve.
-const double kDecay = tune("DECAY", 0.5);   // Of the rates, at each of those.
+constexpr int kPatience = 3;    // Validations in a row that do not improve.
+constexpr double kDecay = 0.5;  // Of the rates, at each of those.
 constexpr double kLeastGain = 1e-5;
+constexpr int64_t kLeastStepsInEpoch = 128;
 constexpr int64_t kMostStepsUnvalidated = 1024;
-constexpr int64_t kMostRowsKept = 1 << 17;  // For validation. More are read again each time.
+constexpr int64_t kMostRowsKept = 1 << 17;        // For validation. More are read again each time.
+constexpr int64_t kMostRowsToFinish = 2'000'000;  // With more, the held-out rows would add little.
 constexpr double kSecondsBetweenReports = 5;
 
 volatile std::sig_atomic_t is_interrupted = 0;
@@ -41,11 +41,13 @@ struct Progress {
   double rate_factor = 1, best_loss = 1e300;
   int stale = 0;
   std::string best;
+  double best_epochs = 0;
+  int64_t final_epochs = 0;  ///< Not zero once they have begun. `epoch` then counts those.
 
   Holdout holdout() const { return {share, phase, from_time.empty() ? std::nullopt : std::optional(from_time[0])}; }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, share, phase, from_time, training_rows, validation_rows, mean_weight,
-                                   epoch, batch, steps, rate_factor, best_loss, stale, best)
+                                   epoch, batch, steps, rate_factor, best_loss, stale, best, best_epochs, final_epochs)
 
 /// All that decides the result, as far as it can be told quickly.
 std::string fingerprint(const TrainOptions& o) {
@@ -84,8 +86,7 @@ class Run {
     double log_odds = 0;
     resumes ? recall() : void(log_odds = look_over());
     batch_size_ = options_.batch.value_or(std::clamp<int64_t>(
-        static_cast<int64_t>(std::bit_floor<std::uint64_t>(progress_.training_rows / (int)tune("STEPS", 128))), 16,
-        2048));
+        static_cast<int64_t>(std::bit_floor<std::uint64_t>(progress_.training_rows / kLeastStepsInEpoch)), 16, 2048));
     say(stdout, "{}\n{} rows to train on, {} to validate on, in batches of {}\n", describe(schema_),
         progress_.training_rows, progress_.validation_rows, batch_size_);
     const embedding::Proposal proposal = plan_for(schema_, options_, batch_size_);
@@ -101,12 +102,17 @@ class Run {
     // Later epochs of a large log mostly learn its ids by heart.
     const int64_t epochs = options_.epochs.value_or(std::clamp<int64_t>(10'000'000 / progress_.training_rows, 1, 20));
     if (progress_.steps > 0) say(stdout, "resuming after step {}", progress_.steps);
-    for (; progress_.epoch < epochs && progress_.stale < kPatience; ++progress_.epoch, progress_.batch = 0) {
-      if (!train_epoch()) return Exit::interrupted;
+    if (progress_.final_epochs == 0) {
+      if (!train_until(epochs)) return Exit::interrupted;
+      if (progress_.best.empty()) validate();
+      if (options_.valid.empty() && progress_.training_rows <= kMostRowsToFinish) begin_final_epochs(epochs);
     }
-    if (progress_.best.empty()) validate();
+    if (progress_.final_epochs > 0) {
+      if (!train_until(progress_.final_epochs)) return Exit::interrupted;
+      save_model(options_.out, schema_, learner_->network);
+    }
     if (process_index() == 0) fs::remove_all(checkpoint_);
-    say(stdout, "\nthe best model is in {}; on the validation rows: {}", options_.out, progress_.best);
+    say(stdout, "\nthe model is in {}; at best, on the validation rows: {}", options_.out, progress_.best);
     return Exit::done;
   }
 
@@ -171,23 +177,50 @@ class Run {
     progress_ = json::parse(schema_.notes.extract("progress").mapped());
   }
 
-  /// False if it was interrupted.
+  /// The held-out rows hold much of what is known of rare ids. So the best model's linear part, which is slow to
+  /// overfit, goes on over all the rows for three times as long, at a rate that falls to zero.
+  void begin_final_epochs(int64_t most_epochs) {
+    say(stdout, "finishing the linear part on all the rows");
+    learner_->network = load_weights(options_.out, learner_->network).first;
+    progress_.final_epochs = std::min(static_cast<int64_t>(std::ceil(3 * progress_.best_epochs)), most_epochs);
+    std::tie(progress_.epoch, progress_.stale) = std::pair{0, 0};
+    save_checkpoint();  // The best model is about to be replaced.
+  }
+
+  /// These two give false if they were interrupted.
+  bool train_until(int64_t epochs) {
+    for (; progress_.epoch < epochs && progress_.stale < kPatience; ++progress_.epoch, progress_.batch = 0) {
+      if (!train_epoch()) return false;
+    }
+    return true;
+  }
+
   bool train_epoch() {
-    const int64_t batches_in_epoch = (progress_.training_rows + batch_size_ - 1) / batch_size_;
+    const bool is_final = progress_.final_epochs > 0;
+    const int64_t rows = progress_.training_rows + (is_final ? progress_.validation_rows : 0);
+    const int64_t batches_in_epoch = (rows + batch_size_ - 1) / batch_size_;
     const int64_t validations =
-        std::max<int64_t>(batches_in_epoch / kMostStepsUnvalidated, batches_in_epoch < 32 ? 1 : (int)tune("EVALS", 2));
-    const std::uint64_t seed = (options_.seed * 1000 + progress_.epoch) << 40;
-    Batches batches(
-        *log_, schema_,
-        {options_.extras, progress_.holdout(), false, batch_size_, progress_.mean_weight, seed, progress_.batch});
+        is_final ? 0 : std::max<int64_t>(batches_in_epoch / kMostStepsUnvalidated, batches_in_epoch < 32 ? 1 : 2);
+    const std::uint64_t seed = (options_.seed * 2000 + progress_.epoch * 2 + is_final) << 40;
+    Batches batches(*log_, schema_,
+                    {options_.extras, is_final ? Holdout() : progress_.holdout(), false, batch_size_,
+                     progress_.mean_weight, seed, progress_.batch});
+    const auto epochs_done = [&] {
+      return static_cast<double>(progress_.epoch) +
+             static_cast<double>(progress_.batch) / static_cast<double>(batches_in_epoch);
+    };
     while (progress_.stale < kPatience) {
       const std::optional<Batch> batch = batches.next();
       if (!batch) break;
-      const auto [loss, signals] = learner_->step(
-          *batch, progress_.rate_factor, {seconds_since(saved_at_) >= options_.checkpoint_every, is_interrupted != 0});
+      const Rates rates = is_final
+                              ? Rates{std::max(1 - epochs_done() / static_cast<double>(progress_.final_epochs), 0.0), 0}
+                              : Rates{progress_.rate_factor, progress_.rate_factor};
+      const auto [loss, signals] =
+          learner_->step(*batch, rates, {seconds_since(saved_at_) >= options_.checkpoint_every, is_interrupted != 0});
       const int64_t done = ++progress_.batch;
       ++progress_.steps;
-      report(loss, static_cast<double>(done) / static_cast<double>(batches_in_epoch));
+      epochs_done_ = epochs_done();
+      report(loss);
       if (done <= batches_in_epoch &&
           done * validations / batches_in_epoch > (done - 1) * validations / batches_in_epoch)
         validate();
@@ -203,8 +236,7 @@ class Run {
     return true;
   }
 
-  void report(double loss, double share_of_epoch) {
-    epochs_done_ = static_cast<double>(progress_.epoch) + share_of_epoch;
+  void report(double loss) {
     recent_loss_ += loss;
     recent_rows_ += static_cast<double>(batch_size_);
     const double seconds = seconds_since(reported_at_);
@@ -231,7 +263,8 @@ class Run {
     progress_.stale = improves ? 0 : progress_.stale + 1;
     progress_.rate_factor *= improves ? 1 : kDecay;
     if (!improves) return;
-    std::tie(progress_.best_loss, progress_.best) = std::pair{metrics.log_loss(), metrics.to_string()};
+    std::tie(progress_.best_loss, progress_.best, progress_.best_epochs) =
+        std::tuple{metrics.log_loss(), metrics.to_string(), epochs_done_};
     schema_.notes["validation"] = fmt::format("{} on {} rows, after {:.2f} epochs of {}", progress_.best,
                                               metrics.rows(), epochs_done_, progress_.training_rows);
     save_model(options_.out, schema_, learner_->network);

@@ -17,6 +17,7 @@ class DiskCache {
   /// That of compiled kernels, in the folder that the setting `cache_dir` names.
   static DiskCache of_kernels();
 
+  bool keeps_anything() const { return !folder_.empty(); }
   std::optional<std::string> find(const std::string& key) const;
   void insert(const std::string& key, const std::string& value) const;
 

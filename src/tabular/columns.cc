@@ -10,15 +10,11 @@ namespace ramie::detail::tabular {
 namespace {
 
 constexpr double kMostSpreads = 4;  // An outlier counts for no more.
-const double kEvenOddsCount = getenv("ODDS")
-                                  ? atof(getenv("ODDS"))
-                                  : 2;  // A value that came so often is as likely as not to be taken for an unseen one.
 
 std::uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
-bool is_hidden(float count, std::uint64_t hash, std::uint64_t noise) {
-  const double uniform = static_cast<double>(XXH3_64bits_withSeed(&noise, sizeof noise, hash)) * 0x1p-64;
-  return uniform * (count + kEvenOddsCount) < kEvenOddsCount;
+bool comes_up_heads(std::uint64_t hash, std::uint64_t noise) {
+  return XXH3_64bits_withSeed(&noise, sizeof noise, hash) % 2 == 0;
 }
 
 }  // namespace
@@ -70,8 +66,8 @@ void Encoded::add(const Columns& columns, const ParsedRow& row, std::optional<st
     if (row.values(i).empty()) ids[i].push_back(Column::kMissing);
     for (const std::uint64_t hash : row.values(i)) {
       const std::optional<std::size_t> known = column.vocabulary.find(hash);
-      const bool is_rare = !known || (noise && is_hidden(column.vocabulary.counts()[*known], hash + i, *noise));
-      ids[i].push_back(is_rare ? Column::kRare : column.first_value() + static_cast<std::int64_t>(*known));
+      const bool is_unknown = !known || (noise && *known >= column.first_newcomer && comes_up_heads(hash + i, *noise));
+      ids[i].push_back(is_unknown ? Column::kUnknown : column.first_value() + static_cast<std::int64_t>(*known));
     }
     lengths[i].push_back(static_cast<std::int64_t>(ids[i].size() - before));
   }

@@ -10,11 +10,11 @@
 
 namespace ramie::detail::tabular {
 
-/// Its table has a row for missing cells, one for rare and unseen values, one for each bucket, and then the
+/// Its table has a row for missing cells, one for unknown values, one for each bucket, and then the
 /// vocabulary's.
 struct Column {
   enum class Role : unsigned char { number, category, bag };
-  static constexpr std::int64_t kMissing = 0, kRare = 1, kFirstBucket = 2;
+  static constexpr std::int64_t kMissing = 0, kUnknown = 1, kFirstBucket = 2;
 
   std::string name;
   Role role = Role::category;
@@ -23,6 +23,8 @@ struct Column {
   double center = 0, spread = 1;   ///< Of a number, once it is `compressed`.
   /// A number has its frequent values here as well, so that a code in digits loses nothing by being taken for one.
   Vocabulary vocabulary = {};
+  /// Where the values begin that came only in the last part of the log.
+  std::size_t first_newcomer = 0;
 
   std::int64_t first_value() const { return kFirstBucket + (role == Role::number ? std::ssize(edges) + 1 : 0); }
   std::int64_t rows() const { return first_value() + static_cast<std::int64_t>(vocabulary.size()); }
@@ -58,8 +60,8 @@ class ParsedRow {
 struct Encoded {
   explicit Encoded(const Columns& columns) : ids(columns.size()), lengths(columns.size()) {}
 
-  /// With `noise`, values are now and then taken for unseen ones, the rarer the more often. So the row for those learns
-  /// what to expect of them, and no other learns its few examples by heart.
+  /// With `noise`, a newcomer is taken for unknown half of the time. So the row for those learns what to expect of the
+  /// values that are yet to come, which are often unlike the merely rare.
   void add(const Columns& columns, const ParsedRow& row, std::optional<std::uint64_t> noise = {});
   /// A row of nothing, to fill a batch.
   void add_blank(const Columns& columns);

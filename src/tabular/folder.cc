@@ -11,7 +11,7 @@ namespace ramie::detail::tabular {
 NLOHMANN_JSON_SERIALIZE_ENUM(Column::Role, {{Column::Role::number, "number"},
                                             {Column::Role::category, "category"},
                                             {Column::Role::bag, "bag"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, role, separator, edges, center, spread)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, role, separator, edges, center, spread, first_newcomer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, kind, width, is_quantized)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, architecture, label, positive, negative, weight, format, notes)
 
@@ -25,8 +25,8 @@ constexpr const char* kVersion = "1";
 struct Stored {
   Network network;
   optim::State optimizer;
-  std::vector<Array> hashes, counts;  ///< Of each column's vocabulary.
-  RAMIE_FIELDS(network, optimizer, hashes, counts);
+  std::vector<Array> hashes;  ///< Of each column's vocabulary.
+  RAMIE_FIELDS(network, optimizer, hashes);
 };
 
 io::Metadata metadata_of(const fs::path& folder) {
@@ -44,10 +44,8 @@ io::Metadata metadata_of(const fs::path& folder) {
 }
 
 Stored load_stored(const fs::path& folder, Stored like, const embedding::LoadOptions& options) {
-  for (const std::int64_t size : json::parse(metadata_of(folder).at("vocabulary_sizes"))) {
+  for (const std::int64_t size : json::parse(metadata_of(folder).at("vocabulary_sizes")))
     like.hashes.push_back(placeholder({size}, uint64));
-    like.counts.push_back(placeholder({size}, float32));
-  }
   return embedding::load(folder, like, options);
 }
 
@@ -58,7 +56,6 @@ void save_model(const fs::path& folder, const Schema& schema, const Network& net
   json sizes = json::array();
   for (const Column& column : schema.columns) {
     stored.hashes.push_back(array(std::span(column.vocabulary.hashes())));
-    stored.counts.push_back(array(std::span(column.vocabulary.counts())));
     sizes.push_back(column.vocabulary.size());
   }
   embedding::save(folder, stored,
@@ -68,9 +65,10 @@ void save_model(const fs::path& folder, const Schema& schema, const Network& net
 Schema load_schema(const fs::path& folder) try {
   Schema schema = json::parse(metadata_of(folder).at("schema"));
   NamedArrays arrays = embedding::load_arrays(folder);
-  for (std::size_t i = 0; i < schema.columns.size(); ++i)
-    schema.columns[i].vocabulary = {arrays.at(fmt::format("hashes.{}", i)).to_vector<std::uint64_t>(),
-                                    arrays.at(fmt::format("counts.{}", i)).to_vector<float>()};
+  for (std::size_t i = 0; i < schema.columns.size(); ++i) {
+    for (const std::uint64_t hash : arrays.at(fmt::format("hashes.{}", i)).to_vector<std::uint64_t>())
+      schema.columns[i].vocabulary.add(hash);
+  }
   return schema;
 } catch (const json::exception& error) {
   throw io::FileError(fmt::format("the model in {} is damaged: {}", folder.string(), error.what()));

@@ -9,7 +9,9 @@ namespace ramie::detail::tabular {
 
 using embedding::EmbeddingBagCollection;
 
-double tune(const char* name, double usual) { return getenv(name) ? atof(getenv(name)) : usual; }
+// Adagrad's large epsilons keep the steps of a rare id small. The deep part, which could learn such ids by heart, also
+// has a lower rate.
+constexpr double kDeepShare = 0.1, kDeepEpsilon = 0.5, kLinearEpsilon = 1;
 
 std::vector<embedding::Table> tables_for(const Columns& columns, const Architecture& architecture,
                                          std::optional<double> learning_rate) {
@@ -19,11 +21,11 @@ std::vector<embedding::Table> tables_for(const Columns& columns, const Architect
                       .rows = column.rows(),
                       .width = architecture.width,
                       .pooling = column.role == Column::Role::bag ? embedding::Pooling::mean : embedding::Pooling::sum,
-                      .optimizer = learning_rate ? std::optional(embedding::RowWiseAdagrad(
-                                                       *learning_rate * tune("DEEP", 0.3), {.eps = tune("DEPS", 1e-3)}))
+                      .optimizer = learning_rate ? std::optional(embedding::RowWiseAdagrad(*learning_rate * kDeepShare,
+                                                                                           {.eps = kDeepEpsilon}))
                                                  : std::nullopt,
                       .dtype = architecture.is_quantized ? int8 : float32,
-                      .init_bound = tune("INIT", 0.02)});
+                      .init_bound = 0.01});
   }
   return tables;
 }
@@ -49,7 +51,7 @@ Network::Network(const Columns& columns, const Architecture& architecture, const
   EmbeddingBagCollection deep(configs, rng.next(), options.tables);
   for (embedding::Table& table : configs) {
     std::tie(table.width, table.dtype, table.init_bound) = std::tuple{1, float32, 0.0};
-    if (table.optimizer) table.optimizer = embedding::Adagrad(*options.learning_rate, {.eps = tune("EPS", 1)});
+    if (table.optimizer) table.optimizer = embedding::Adagrad(*options.learning_rate, {.eps = kLinearEpsilon});
   }
   linear = EmbeddingBagCollection(configs, 0, options.tables);
 
@@ -62,9 +64,9 @@ Network::Network(const Columns& columns, const Architecture& architecture, const
   else
     dcn.emplace(std::move(deep), numbers, rng,
                 embedding::DCNOptions{.bottom = {64, 32}, .top = top, .cross_layers = 2, .rank = 16});
-  // So it begins as the linear model.
+  // So it begins nearly as the linear model.
   nn::Linear& last = (dlrm ? dlrm->dense.top : dcn->dense.top).layers.back();
-  last.weight = last.weight * tune("LAST", 0.1);
+  last.weight = last.weight * 0.1;
 }
 
 Array Network::operator()(const Inputs& inputs) const {

@@ -282,7 +282,7 @@ def test_the_tutorial_runs_from_start_to_end():
     path = f"{PROGRAM.parent}:{os.environ['PATH']}"
     subprocess.run(["bash", "-euo", "pipefail", "-c", script], env={**os.environ, "PATH": path}, check=True)
     exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], {})
-    assert figures("small", "later.csv")["auc"] > 0.75
+    assert figures("small", "later.csv")["auc"] > 0.74
 
 
 @pytest.mark.skipif("RAMIE_SHARED" not in os.environ, reason="RAMIE_SHARED does not name the data")

@@ -38,7 +38,7 @@ TEST(Vocabulary, PruningKeepsTheMostFrequentInTheirOrder) {
   EXPECT_EQ(seen.find(64), std::nullopt);
 }
 
-TEST(Columns, MissingRareAndBucketedValuesHaveTheirOwnRows) {
+TEST(Columns, MissingUnknownAndBucketedValuesHaveTheirOwnRows) {
   Columns columns = {{.name = "n", .role = Column::Role::number, .edges = {10}}, {"tags", Column::Role::bag}};
   ParsedRow row;
   row.parse(columns, std::array<std::string_view, 2>{"10", "new | known"}, Decimal::unknown);
@@ -47,8 +47,8 @@ TEST(Columns, MissingRareAndBucketedValuesHaveTheirOwnRows) {
   encoded.add(columns, row);
   row.parse(columns, std::array<std::string_view, 2>{"N/A", ""}, Decimal::unknown);
   encoded.add(columns, row);
-  EXPECT_THAT(encoded.ids[0], ElementsAre(Column::kFirstBucket + 1, Column::kRare, Column::kMissing));
-  EXPECT_THAT(encoded.ids[1], ElementsAre(Column::kRare, columns[1].first_value(), Column::kMissing));
+  EXPECT_THAT(encoded.ids[0], ElementsAre(Column::kFirstBucket + 1, Column::kUnknown, Column::kMissing));
+  EXPECT_THAT(encoded.ids[1], ElementsAre(Column::kUnknown, columns[1].first_value(), Column::kMissing));
   EXPECT_THAT(encoded.numbers, ElementsAre(::testing::FloatEq(std::log(11.0F)), 0));
 }
 

@@ -85,7 +85,7 @@ Owned<cl_program> Programs::build(const std::string& source) const {
          ask<char>(clGetProgramBuildInfo, program.get(), context_.device(), CL_PROGRAM_BUILD_LOG).data());
   }
   check(status, "building a kernel");
-  disk.insert(key, binary_of(program.get()));
+  if (disk.keeps_anything()) disk.insert(key, binary_of(program.get()));  // Some drivers compile again for a binary.
   return program;
 }
 
