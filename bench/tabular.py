@@ -21,7 +21,7 @@ from ramie.tabular import Predictor
 BUILD = Path(sys.argv[1]).resolve()
 PROGRAM = BUILD / "apps" / "ramie"
 DATA = Path(os.environ["RAMIE_SHARED"]).resolve() / "data"
-ON_TWO_PROCESSES = [Path(__file__).resolve().parents[1] / "tools" / "run_locally.sh", "shared", "-n", "2"]
+LAUNCHER = Path(__file__).resolve().parents[1] / "tools" / "run_locally.sh"
 
 
 def output(*command: str | Path) -> str:
@@ -42,7 +42,7 @@ def real_data() -> None:
         seconds = time.perf_counter() - start
         for count in "24":
             output(*train, "--out", count, "--devices", count)
-        output(*ON_TWO_PROCESSES, *train, "--out", "processes")
+        output(LAUNCHER, "shared", "-n", "2", *train, "--out", "processes")
         output(PROGRAM, "quantize", "1", "--out", "int8", "--overwrite")
         figures = " | ".join(f"{auc(model, test):.4f}" for model in ("1", "2", "4", "processes", "int8"))
         print(f"| {name} | {figures} | {seconds:.1f} | {one_row(Predictor('1'), test):.0f} |", flush=True)

@@ -11,7 +11,7 @@ __all__ = ["ravel_pytree"]
 
 
 def ravel_pytree(pytree: Any) -> tuple[Array, Callable[[ArrayLike], Any]]:
-    """All of a tree's elements in one vector, of their common dtype, and a function from such a vector to such a tree."""
+    """A tree's elements in one vector, of their common dtype, and a function from such a vector to such a tree."""
     leaves, structure = tree.flatten(pytree)
     vector, like = _core.ravel_leaves(leaves)
     return vector, lambda other: structure.unflatten(_core.unravel_leaves(other, like))

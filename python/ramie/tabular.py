@@ -36,7 +36,7 @@ class Predictor:
         return self._core.positive
 
     @overload
-    def predict(self, rows: Mapping[str, Any]) -> float: ...  # type: ignore[overload-overlap]
+    def predict(self, rows: Mapping[str, Any]) -> float: ...
     @overload
     def predict(self, rows: Iterable[Mapping[str, Any]]) -> list[float]: ...
     def predict(self, rows: Any) -> Any:

@@ -119,7 +119,7 @@ void Array::copy_to(DType dtype, void* target, int64_t count, SourceLocation whe
   if (size() != count) fail("needs an array of one element, not {}", type_name(*this));
   const Elements elements = read(*this);
   const Type converted{dtype, shape()};
-  default_device().backend().run({Primitive::convert}, {elements.tensor, {target, &converted}}, 0);
+  default_device().backend().run({Primitive::convert}, Tensors{elements.tensor, {target, &converted}}, 0);
 }
 
 const void* Array::export_data(DType dtype, SourceLocation where) const {

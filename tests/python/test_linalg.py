@@ -11,8 +11,8 @@ import ramie
 from cases import CASES
 from oracle import JAX, RAMIE
 
-# a is square and far from singular, s is symmetric with distinct positive eigenvalues, tall and wide have full rank, b is
-# a right side and v a vector. Vectors of eigh and svd have no fixed sign, so they are squared.
+# a is square and far from singular, s is symmetric with distinct positive eigenvalues, tall and wide have full rank,
+# b is a right side and v a vector. Vectors of eigh and svd have no fixed sign, so they are squared.
 LINALG = {
     "np.linalg.cholesky": "f(s), f(s + 0.01 * a, upper=True), f(s + 0.01 * a, symmetrize_input=False)",
     "np.linalg.solve": "f(a, b), f(a, v), f(np.stack([a, s]), b), f(a, np.stack([b, b * b]))",
@@ -21,8 +21,8 @@ LINALG = {
     "np.linalg.qr": "f(a), f(tall), f(a, 'complete'), f(tall, 'r'), f(stop(tall), 'complete'), f(stop(wide))",
     "np.linalg.eigh la.eigh": "f(s)[0], f(s + 0.01 * a)[1] ** 2",
     "np.linalg.eigvalsh": "f(s), f(stop(s + a), 'U', symmetrize_input=False)",
-    "np.linalg.svd la.svd": "squared(f(a)), squared(f(tall, False)), squared(f(wide, False)), f(wide, compute_uv=False),"
-    "f(stop(wide))[1], f(stop(tall))[0] @ f(stop(tall))[0].T",
+    "np.linalg.svd la.svd": "squared(f(a)), squared(f(tall, False)), squared(f(wide, False)), "
+    "f(wide, compute_uv=False), f(stop(wide))[1], f(stop(tall))[0] @ f(stop(tall))[0].T",
     "np.linalg.svdvals": "f(tall)",
     "la.cholesky": "f(s + 0.01 * a), f(s, lower=True)",
     "la.cho_factor la.cho_solve": "la.cho_solve(la.cho_factor(s), b), la.cho_solve(la.cho_factor(s, True), v)",
@@ -42,13 +42,15 @@ DENSITIES = {
     "stats.norm stats.uniform stats.expon stats.laplace stats.cauchy": "f.logpdf(b), f.pdf(b, v[0], 1 + v[1] ** 2)",
     "stats.t stats.gamma": "f.logpdf(b, s[1, 1]), f.pdf(b, 0.5, v[0], 2.5)",
     "stats.beta": "f.logpdf(0.5 + b / 5, s[0, 0], s[1, 1]), f.pdf(stop(b), 0.5, 3, -1, 2)",
-    "stats.multivariate_normal": "f.logpdf(b.T, v, s), f.pdf(v, v / 2, np.stack([s, 2 * s])), f.logpdf(b.T, v, s[0, 0])",
+    "stats.multivariate_normal": "f.logpdf(b.T, v, s), f.pdf(v, v / 2, np.stack([s, 2 * s])), "
+    "f.logpdf(b.T, v, s[0, 0])",
     "stats.poisson": "f.logpmf(np.arange(-1, 9), s[0, 0]), f.pmf(np.array([1, 2.5]), 3.0, 1)",
     "stats.bernoulli": "f.logpmf(np.arange(-1, 3), 1 / s[1, 1]), f.pmf(np.arange(2), 1.0)",
     "top.random.gamma top.random.loggamma": "f(key, np.exp(2 * b)), f(key, 300 * s[0, 0], (5,)) / 300",
     "top.random.beta": "f(key, np.exp(b), s[0, 0])",
     "top.random.multivariate_normal": "f(key, v, s, (4,))",
-    "top.random.exponential top.random.choice": "v[0] * top.random.exponential(key, (5,)), top.random.choice(key, v, (4,))",
+    "top.random.exponential": "v[0] * f(key, (5,))",
+    "top.random.choice": "f(key, v, (4,)), f(key, v, (2,), False, s[0] ** 2)",
     "np.interp": "f(b, np.sort(v), a[0])",
     "lax.associative_scan": "f(np.matmul, np.stack([a, s, a.T]) / 4)",
     "top.flatten_util.ravel_pytree": "f({'a': a, 'v': [v]})[0], f({'v': v, 'n': 3})[1](np.append(v, 2))",
@@ -111,7 +113,7 @@ def assert_near(ours, theirs, tolerance):
 def check(name, text, n, dtype):
     one = sample(text, n, dtype)
     many = jax.tree.map(lambda *both: np.stack(both), one, sample(name, n, dtype))
-    # A factorisation rounds some n times more than an elementwise operation, and a vector's derivative divides by a gap.
+    # A factorisation rounds n times more than an elementwise operation, and a vector's derivative divides by a gap.
     tolerance = 1e-9 if dtype == "float64" else 3e-4
     with in_width(dtype):
         expected = jax.jit(everything(JAX, name, text))(one, many)

@@ -16,7 +16,7 @@ void combine(const Request& how, std::span<const std::byte* const> sources, std:
   const auto tensor = [&](const std::byte* data) { return Tensor{const_cast<std::byte*>(data), &type}; };
   Backend& kernels = how.device->place(MemoryKind::host).backend();
   for (size_t i = 1; i < sources.size(); ++i)
-    kernels.run({how.combiner}, {tensor(i == 1 ? sources[0] : target), tensor(sources[i]), tensor(target)}, 0);
+    kernels.run({how.combiner}, Tensors{tensor(i == 1 ? sources[0] : target), tensor(sources[i]), tensor(target)}, 0);
 }
 
 }  // namespace ramie::detail
