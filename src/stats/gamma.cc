@@ -42,7 +42,7 @@ Array draw(const Array& key, const Array& a, bool as_logarithm) {
     const Array power = where((shape < 1) & (u > 0), log1p(-u) / shape, 0);
     return where(shape < 0, NAN, as_logarithm ? log(x) + power : x * exp(power));
   };
-  return watched_as_one({a}, [&] { return reshape(vmap(one)(split(key, a.size()), ravel(a)), a.shape()); });
+  return watched_as_one({a}, [&] { return reshape(vmap(one)(random::split(key, a.size()), ravel(a)), a.shape()); });
 }
 
 /// How log x changes with a, if x keeps its place in the distribution: minus the derivative of the distribution

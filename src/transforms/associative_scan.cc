@@ -19,8 +19,9 @@ struct Scanner {
   }
 
   Array part_of(const Array& x, const Slice& slice) const {
-    std::vector<Index> indices(normalize_axis(axis, x.ndim()), Slice());
-    indices.emplace_back(slice);
+    std::vector<Index> indices;
+    for (int64_t after = normalize_axis(axis, x.ndim()); after >= 0; --after)
+      indices.emplace_back(after == 0 ? slice : Slice());
     return x[indices];
   }
 

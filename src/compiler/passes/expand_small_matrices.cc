@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "compiler/passes/stack.h"
 #include "compiler/passes/passes.h"
+#include "compiler/passes/stack.h"
 
 // Each algorithm works on whole rows, which become vectors, and gives what LAPACK would.
 
