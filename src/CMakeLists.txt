@@ -25,12 +25,13 @@ target_include_directories(ramie PUBLIC
 target_link_libraries(ramie PRIVATE ramie_internal)
 target_link_options(ramie PRIVATE LINKER:-Bsymbolic-functions LINKER:--build-id)  # The kernel cache is keyed on the id.
 
-ramie_layer(ramie_base base)
+ramie_layer(ramie_base base ${CMAKE_DL_LIBS})
 ramie_layer(ramie_tree tree)
 ramie_layer(ramie_ir ir)
-ramie_layer(ramie_runtime runtime nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+ramie_layer(ramie_runtime runtime nlohmann_json::nlohmann_json)
 ramie_layer(ramie_compiler compiler PkgConfig::xxhash)
-ramie_layer(ramie_cpu backends/cpu ramie_llvm ramie_onednn PkgConfig::lapack)
+ramie_layer(ramie_cpu backends/cpu ramie_llvm ramie_onednn)
+target_include_directories(ramie_cpu SYSTEM PRIVATE ${lapack_INCLUDE_DIRS})
 ramie_layer(ramie_opencl backends/opencl OpenCL::OpenCL PkgConfig::clblast)
 ramie_layer(ramie_array array)
 ramie_layer(ramie_ops ops)
@@ -44,12 +45,21 @@ ramie_layer(ramie_optim optim)
 ramie_layer(ramie_embedding embedding nlohmann_json::nlohmann_json)
 ramie_layer(ramie_tabular tabular nlohmann_json::nlohmann_json PkgConfig::xxhash)
 
+# The library loads these from its own folder, when it first needs them.
+function(ramie_plug_in name library)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  add_library(ramie_${name} MODULE ${sources})
+  target_link_libraries(ramie_${name} PRIVATE ramie_internal ${library})
+  add_dependencies(ramie ramie_${name})
+  set(ramie_plug_ins ${ramie_plug_ins} ramie_${name} PARENT_SCOPE)
+endfunction()
+
+ramie_plug_in(lapack PkgConfig::lapack)
 if(MPI_C_FOUND)
-  add_library(ramie_mpi MODULE mpi/network.cc)
-  target_link_libraries(ramie_mpi PRIVATE ramie_internal MPI::MPI_C)
+  ramie_plug_in(mpi MPI::MPI_C)
   target_compile_definitions(ramie_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  add_dependencies(ramie ramie_mpi)
 endif()
+set(ramie_plug_ins ${ramie_plug_ins} PARENT_SCOPE)
 
 # Eager kernels round after every operation, on every processor, and are worth vectorising.
 file(GLOB kernels backends/cpu/kernels/*.cc backends/cpu/tables/*.cc runtime/tables/contents.cc)

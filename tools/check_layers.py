@@ -9,15 +9,20 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Each includes only itself and those before it.
 LAYERS = [
-    "base", "tree", "ir", "runtime", "mpi", "compiler", "backends/cpu", "backends/opencl", "array", "ops",
-    "transforms", "stats", "spmd", "backward", "io", "nn", "optim", "embedding", "tabular",
+    "base", "tree", "ir", "runtime", "mpi", "lapack", "compiler", "backends/cpu", "backends/opencl", "array",
+    "ops", "transforms", "stats", "spmd", "backward", "io", "nn", "optim", "embedding", "tabular",
 ]  # fmt: skip
 
 # Beyond that order: only `array` picks a back end, and only a back end uses the compiler.
-ONLY_FROM = {"backends/cpu": {"array"}, "backends/opencl": {"array"}, "compiler": {"backends/cpu", "backends/opencl"}}
+ONLY_FROM = {
+    "backends/cpu": {"array"},
+    "backends/opencl": {"array"},
+    "compiler": {"backends/cpu", "backends/opencl"},
+    "lapack": {"backends/cpu"},
+}
 
-# Public headers and their users see none of the layers, and none of these.
-PRIVATE_LIBRARIES = ("llvm", "oneapi", "cblas", "lapacke")
+# Public headers and their users see none of the layers, and each of these libraries is for one layer alone.
+LIBRARIES = {("llvm", "oneapi"): "backends/cpu", ("cblas", "lapacke"): "lapack", ("CL/", "clblast"): "backends/opencl"}
 
 APPLICATIONS = {"apps": "tabular"}
 
@@ -29,10 +34,9 @@ def layer_of(path: str) -> str | None:
 
 
 def may_include(layer: str | None, header: str) -> bool:
-    if header.startswith(PRIVATE_LIBRARIES):
-        return layer == "backends/cpu"
-    if header.startswith(("CL/", "clblast")):
-        return layer == "backends/opencl"
+    for prefixes, owner in LIBRARIES.items():
+        if header.startswith(prefixes):
+            return layer == owner
     if header == "mpi.h":
         return layer in ("mpi", None)
     target = layer_of(header)

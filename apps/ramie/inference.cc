@@ -221,13 +221,15 @@ Holdout choose_holdout(const Sample& sample, const TrainOptions& options, Exampl
 void warn_of_leaks(const Sample& sample, const Schema& schema, ExampleReader& reader) {
   Encoded encoded(schema.columns);
   std::vector<bool> labels;
+  std::vector<bool> is_held_out;  // At random, since labels may alternate.
+  std::mt19937_64 random;
   for_each_sound(sample, [&](const Record& record) {
     reader.read(record);
+    is_held_out.push_back(random() % 2 == 0);
     encoded.add(schema.columns, reader.features);
     labels.push_back(reader.label > 0);
   });
   for (size_t column = 0; column < schema.columns.size(); ++column) {
-    // The even rows predict the odd ones.
     std::unordered_map<int64_t, std::array<double, 2>> counts;
     const auto for_each_row = [&](const auto& visit) {
       const int64_t* ids = encoded.ids[column].data();
@@ -236,12 +238,12 @@ void warn_of_leaks(const Sample& sample, const Schema& schema, ExampleReader& re
     };
     Metrics alone;
     for_each_row([&](size_t row, std::span<const int64_t> ids) {
-      for (const int64_t id : ids) counts[id][labels[row]] += row % 2 == 0;
+      for (const int64_t id : ids) counts[id][labels[row]] += !is_held_out[row];
     });
     for_each_row([&](size_t row, std::span<const int64_t> ids) {
       double odds = 1;
       for (const int64_t id : ids) odds = std::clamp(odds * (counts[id][1] + 0.5) / (counts[id][0] + 0.5), 1e-6, 1e6);
-      if (row % 2 == 1) alone.add(odds / (1 + odds), labels[row], 1);
+      if (is_held_out[row]) alone.add(odds / (1 + odds), labels[row], 1);
     });
     if (alone.auc() > kLeakingAuc && alone.rows() >= 20) {
       say(stderr,

@@ -49,7 +49,8 @@ class Arena {
 size_t pack_arena(const std::vector<Lifetime>& buffers, MemoryKind memory, std::vector<Plan::Temporary>& placed) {
   std::vector<size_t> by_birth(buffers.size());
   std::iota(by_birth.begin(), by_birth.end(), 0);
-  std::ranges::sort(by_birth, {}, [&](size_t i) { return std::pair{buffers[i].first, i}; });
+  // Of those born together, the short-lived go last, so that they leave one gap.
+  std::ranges::sort(by_birth, {}, [&](size_t i) { return std::tuple{buffers[i].first, -buffers[i].last, i}; });
 
   Arena arena;
   using Death = std::pair<int64_t, size_t>;

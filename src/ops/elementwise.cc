@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "array/nans.h"
 #include "ops/promotion.h"
 
 namespace ramie {
@@ -89,17 +90,21 @@ Array log10(const Operand& x) {
 
 Array logaddexp(const Operand& a, const Operand& b) {
   const Scope scope("logaddexp", a.where);
-  const auto [high, low] = std::apply(ordered, as_floats(a, b));
-  const Array gap = low - high;
-  return high + log1p(exp(where(isnan(gap) & (low == high), 0, gap)));  // Equal infinities have no difference.
+  return watched_as_one({a, b}, [&] {
+    const auto [high, low] = std::apply(ordered, as_floats(a, b));
+    const Array gap = low - high;
+    return high + log1p(exp(where(isnan(gap) & (low == high), 0, gap)));  // Equal infinities have no difference.
+  });
 }
 
 Array hypot(const Operand& a, const Operand& b) {
   const Scope scope("hypot", a.where);
-  const auto [x, y] = as_floats(a, b);
-  const auto [high, low] = ordered(abs(x), abs(y));
-  const Array ratio = low / where(high == 0, 1, high);
-  return where(isinf(x) | isinf(y), HUGE_VAL, high * sqrt(1 + ratio * ratio));
+  return watched_as_one({a, b}, [&] {
+    const auto [x, y] = as_floats(a, b);
+    const auto [high, low] = ordered(abs(x), abs(y));
+    const Array ratio = low / where(high == 0, 1, high);
+    return where(isinf(x) | isinf(y), HUGE_VAL, high * sqrt(1 + ratio * ratio));
+  });
 }
 
 Array digamma(const Operand& x) {
@@ -109,10 +114,12 @@ Array digamma(const Operand& x) {
 
 Array floor_divide(const Operand& a, const Operand& b) {
   const Scope scope("floor_divide", a.where);
-  const auto [x, y] = as_numbers(a, b);
-  const Array rest = fmod(x, y);
-  const Array quotient = is_floating(x.dtype()) ? round(where(y == 0, x, x - rest) / y) : truncate_divide(x, y);
-  return where(rounded_up(rest, y), quotient - 1, quotient);
+  return watched_as_one({a, b}, [&] {
+    const auto [x, y] = as_numbers(a, b);
+    const Array rest = fmod(x, y);
+    const Array quotient = is_floating(x.dtype()) ? round(where(y == 0, x, x - rest) / y) : truncate_divide(x, y);
+    return where(rounded_up(rest, y), quotient - 1, quotient);
+  });
 }
 
 Array remainder(const Operand& a, const Operand& b) {

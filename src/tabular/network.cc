@@ -12,6 +12,8 @@ using embedding::EmbeddingBagCollection;
 // Adagrad's large epsilons keep the steps of a rare id small. The deep part, which could learn such ids by heart, also
 // has a lower rate.
 constexpr double kDeepShare = 0.1, kDeepEpsilon = 0.5, kLinearEpsilon = 1;
+// The steps of all the columns add up in a row's logit, so with more than this many they share the linear part's rate.
+constexpr double kColumnsAtFullRate = 3;
 
 std::vector<embedding::Table> tables_for(const Columns& columns, const Architecture& architecture,
                                          std::optional<double> learning_rate) {
@@ -49,9 +51,10 @@ Network::Network(const Columns& columns, const Architecture& architecture, const
   nn::Rng rng(options.seed);
   std::vector<embedding::Table> configs = tables_for(columns, architecture, options.learning_rate);
   EmbeddingBagCollection deep(configs, rng.next(), options.tables);
+  const double share = std::min(kColumnsAtFullRate / static_cast<double>(columns.size()), 1.0);
   for (embedding::Table& table : configs) {
     std::tie(table.width, table.dtype, table.init_bound) = std::tuple{1, float32, 0.0};
-    if (table.optimizer) table.optimizer = embedding::Adagrad(*options.learning_rate, {.eps = kLinearEpsilon});
+    if (table.optimizer) table.optimizer = embedding::Adagrad(*options.learning_rate * share, {.eps = kLinearEpsilon});
   }
   linear = EmbeddingBagCollection(configs, 0, options.tables);
 

@@ -26,8 +26,8 @@ TEST(DebugNans, SeesEagerOpsGradientsAndFactorisations) {
   const Setting watching("debug_nans", true);
   EXPECT_FAILS(log(-ones({2})), at_line(__LINE__) + "log: log made a NaN from f32[2] [-1, -1]");
   EXPECT_FAILS(jit(grad([](const Array& x) { return sum(sqrt(x * x)); }))(zeros({2})), at_line(__LINE__));
-  EXPECT_FAILS(jit([](const Array& a) { return linalg::cholesky(a); })(-eye(2)),
-               at_line(__LINE__) + "factorize: factorize{kind=cholesky}");
+  const auto factor = jit([](const Array& a) { return linalg::cholesky(a); });
+  EXPECT_FAILS(factor(-eye(2)), at_line(__LINE__ - 1) + "factorize: factorize{kind=cholesky}");
   EXPECT_NO_THROW(jit([](const Array& x) { return x + 1; })(given * 2));
 }
 

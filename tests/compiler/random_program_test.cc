@@ -139,8 +139,11 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
   const Setting dump("dump", folder.string());
   const Setting threads("threads", 2);
   // These programs give the passes listed here no work.
-  std::map<std::string, bool> changed = {
-      {"pair_halves", true}, {"fetch_late", true}, {"bucket_reductions", true}, {"update_tables_last", true}};
+  std::map<std::string, bool> changed = {{"expand_small_matrices", true},
+                                         {"pair_halves", true},
+                                         {"fetch_late", true},
+                                         {"bucket_reductions", true},
+                                         {"update_tables_last", true}};
   std::string listings;
   const auto all_changed = [&] { return std::ranges::all_of(changed, [](const auto& entry) { return entry.second; }); };
   for (unsigned seed = 1'000'000; seed < 1'000'012 || (seed < 1'000'200 && !all_changed()); ++seed) {

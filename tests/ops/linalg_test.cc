@@ -33,10 +33,10 @@ TEST(Linalg, AScanOverSmallFactorisationsAndSolvesIsOneKernel) {
   const auto run = [&](const Array& x, const Array& bs) { return scan(step, x, bs).second; };
   const std::tuple inputs{sample({4, 4}, float64, 0), sample({5, 4, 4}, float64, 1)};
   EXPECT_TRUE(close(std::apply(jit(run), inputs), std::apply(run, inputs), 1e-11));
+  // Any other launch makes a constant, before the loop.
   const std::vector<Launch> launches = launches_of(run, std::get<0>(inputs), std::get<1>(inputs));
-  EXPECT_EQ(std::ranges::count_if(launches, [](const Launch& one) { return std::ranges::count(one.ops, "scan") > 0; }),
-            1);
-  EXPECT_LT(launches.size(), 5);
+  EXPECT_THAT(launches.back().ops, ::testing::IsSupersetOf({"scan", "sqrt", "log"}));
+  EXPECT_EQ(launches_of(run, std::get<0>(inputs), sample({50, 4, 4}, float64, 1)).size(), launches.size());
 }
 
 TEST(Linalg, TheGradientOfASingularDeterminantIsItsCofactors) {

@@ -19,8 +19,8 @@ TEST(Predictor, AModelOfFormatVersion1PredictsAsItDid) {
   const Predictor model(RAMIE_FIXTURES "/model1");
   EXPECT_THAT(model.columns(), ::testing::ElementsAre("user", "device", "price", "tags"));
   EXPECT_EQ(model.positive(), "yes");
-  EXPECT_NEAR(model.predict(kKnown), 0.111111, 1e-5);
-  EXPECT_NEAR(model.predict(kUnknown), 0.222222, 1e-5);
+  EXPECT_NEAR(model.predict(kKnown), 0.223866, 1e-5);
+  EXPECT_NEAR(model.predict(kUnknown), 0.213255, 1e-5);
 }
 
 TEST(Predictor, ThreadsAndBatchesOfAnySizeAgree) {

@@ -27,11 +27,19 @@ bool is_constant(const Rewriter& r, Var x, double value) {
 
 Maybe without_empty_operands(Rewriter& r, const Operation& op, const Vars& operands, const Type& result) {
   const Mask empty = mask_of(operands, [&](Var x) { return r.type(x).size() == 0; });
-  if (result.size() > 0 && !any(empty)) return {};
-  if (result.size() > 0 && op.primitive == P::concatenate) return r.emit(op, filter(operands, ~empty));
-  if (op.primitive == P::scatter) return operands[0];
-  return r.filled(identity_of(op.primitive == P::reduce ? op.as<attr::Reduce>().combiner : P::add, result.dtype),
-                  result.shape);
+  const auto filled = [&](P combiner) { return r.filled(identity_of(combiner, result.dtype), result.shape); };
+  if (result.size() == 0) return filled(P::add);
+  if (!any(empty)) return {};
+  switch (op.primitive) {
+    case P::concatenate: return r.emit(op, filter(operands, ~empty));
+    case P::scatter: return operands[0];
+    case P::reduce: return filled(op.as<attr::Reduce>().combiner);
+    case P::pad:
+    case P::gather:
+    case P::matmul:
+    case P::convolution: return filled(P::add);
+    default: return {};
+  }
 }
 
 Maybe by_identity(const Rewriter& r, const Operation& op, const Vars& x, const Type& result) {

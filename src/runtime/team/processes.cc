@@ -3,11 +3,11 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <filesystem>
 #include <map>
 #include <numeric>
 
 #include "base/error.h"
+#include "base/plug_in.h"
 #include "base/settings.h"
 #include "runtime/team/patience.h"
 
@@ -31,13 +31,9 @@ bool has_launcher() {
 }
 
 Network* load_network() {
-  Dl_info library{};
-  dladdr(&membership, &library);
-  const auto path = std::filesystem::path(library.dli_fname).replace_filename("libramie_mpi.so");
-  void* plug_in = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);  // MPI's own components need its symbols.
-  if (!plug_in) fail("cannot load the plug-in for MPI, which is built where CMake finds MPI: {}", dlerror());
+  void* join = plug_in_symbol("mpi", kJoinNetwork, RTLD_GLOBAL);  // MPI's own components need its symbols.
   std::string_view reason;
-  Network* network = reinterpret_cast<JoinNetwork>(dlsym(plug_in, kJoinNetwork))(reason);
+  Network* network = reinterpret_cast<JoinNetwork>(join)(reason);
   if (!network) fail("{}", reason);
   return network;
 }

@@ -1,12 +1,11 @@
-#include <cblas.h>
-#include <lapacke.h>
-
 #include <numeric>
 
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/kernels/one_thread.h"
 #include "base/error.h"
+#include "base/plug_in.h"
 #include "base/thread_pool.h"
+#include "lapack/routines.h"
 
 namespace ramie::detail::cpu {
 namespace {
@@ -15,30 +14,17 @@ using Kind = attr::Factorize::Kind;
 
 constexpr int kPanel = 192;  // It does not depend on the threads, and so neither does any result.
 
-/// The routines for one dtype. The first letter of their names is all that differs.
 template <class T>
-struct Routines;
-#define RAMIE_ROUTINES(T, p)                               \
-  template <>                                              \
-  struct Routines<T> {                                     \
-    static constexpr auto gemm = cblas_##p##gemm;          \
-    static constexpr auto trsm = cblas_##p##trsm;          \
-    static constexpr auto potrf = LAPACKE_##p##potrf_work; \
-    static constexpr auto getrf = LAPACKE_##p##getrf_work; \
-    static constexpr auto geqrf = LAPACKE_##p##geqrf;      \
-    static constexpr auto orgqr = LAPACKE_##p##orgqr;      \
-    static constexpr auto syevd = LAPACKE_##p##syevd;      \
-    static constexpr auto gesdd = LAPACKE_##p##gesdd;      \
-  }
-RAMIE_ROUTINES(float, s);
-RAMIE_ROUTINES(double, d);
-#undef RAMIE_ROUTINES
+const lapack::Routines<T>& routines() {
+  using Entry = decltype(&lapack::ramie_lapack_routines);
+  static const auto* const all = reinterpret_cast<Entry>(plug_in_symbol("lapack", "ramie_lapack_routines"))();
+  return std::get<lapack::Routines<T>>(*all);
+}
 
 /// Calls `task(i)` for each i below `count` on the pool, with OpenBLAS held to each task's thread.
 void share_out(int64_t count, int64_t cost, const auto& task) {
   parallel_for(count, cost, [&](int64_t begin, int64_t end) {
     const OneThread one_thread;
-    [[maybe_unused]] static const bool is_held = (openblas_set_num_threads(1), true);
     for (int64_t i = begin; i < end; ++i) task(i);
   });
 }
@@ -58,15 +44,13 @@ int as_lapack_size(int64_t rows, int64_t columns) {
 /// One row-major matrix, and the places of its factors. Each function says whether it could make them.
 template <class T>
 struct Factorization {
-  using R = Routines<T>;
-
   /// By panels, so that the threads can share what lies below each.
   bool cholesky() const {
     T* l = std::copy_n(a, m * m, out[0]) - m * m;
     for (int k = 0; k < m; k += kPanel) {
       const int width = std::min(kPanel, m - k);
       const int next = k + width;
-      if (!succeeded(R::potrf(LAPACK_COL_MAJOR, 'U', width, l + k * m + k, m))) return false;
+      if (!succeeded(call.potrf(LAPACK_COL_MAJOR, 'U', width, l + k * m + k, m))) return false;
       const auto for_each_panel_below = [&](const auto& update) {
         share_out(ceil_div(m - next, kPanel), kPanel * kPanel * kPanel, [&](int64_t i) {
           const int first = next + static_cast<int>(i) * kPanel;
@@ -74,12 +58,12 @@ struct Factorization {
         });
       };
       for_each_panel_below([&](int /*first*/, int height, T* rows) {
-        R::trsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, height, width, 1, l + k * m + k, m,
-                rows + k, m);
+        call.trsm(CblasRowMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, height, width, 1, l + k * m + k, m,
+                  rows + k, m);
       });
       for_each_panel_below([&](int first, int height, T* rows) {
-        R::gemm(CblasRowMajor, CblasNoTrans, CblasTrans, height, first + height - next, width, -1, rows + k, m,
-                l + next * m + k, m, 1, rows + next, m);
+        call.gemm(CblasRowMajor, CblasNoTrans, CblasTrans, height, first + height - next, width, -1, rows + k, m,
+                  l + next * m + k, m, 1, rows + next, m);
       });
     }
     return l[m * m - 1] > 0;  // OpenBLAS lets a NaN pass.
@@ -88,11 +72,14 @@ struct Factorization {
   bool lu() const {
     std::vector<lapack_int> pivots(rank);
     std::copy_n(a, m * n, out[0]);
-    if (rank > 0) succeeded(R::getrf(LAPACK_ROW_MAJOR, m, n, out[0], n, pivots.data()));  // A zero pivot is no failure.
+    if (rank > 0)
+      succeeded(call.getrf(LAPACK_ROW_MAJOR, m, n, out[0], n, pivots.data()));  // A zero pivot is no failure.
     std::iota(out[2], out[2] + m, 0);
     for (int i = 0; i < rank; ++i) {
       out[1][i] = static_cast<T>(pivots[i] - 1);
       std::swap(out[2][i], out[2][pivots[i] - 1]);
+      // Some versions of OpenBLAS take scaling by NaN for scaling by zero.
+      for (int below = i + 1; below < m && std::isnan(out[0][i * n + i]); ++below) out[0][below * n + i] = NAN;
     }
     return true;
   }
@@ -100,18 +87,18 @@ struct Factorization {
   bool qr() const {
     std::vector<T> work(a, a + m * n);
     std::vector<T> scales(rank);
-    if (!succeeded(R::geqrf(LAPACK_ROW_MAJOR, m, n, work.data(), n, scales.data()))) return false;
+    if (!succeeded(call.geqrf(LAPACK_ROW_MAJOR, m, n, work.data(), n, scales.data()))) return false;
     std::copy_n(work.data(), left * n, out[1]);
     std::fill_n(out[0], m * left, 0);
     for (int i = 0; i < m; ++i) std::copy_n(&work[i * n], rank, out[0] + i * left);
-    return succeeded(R::orgqr(LAPACK_ROW_MAJOR, m, left, rank, out[0], left, scales.data()));
+    return succeeded(call.orgqr(LAPACK_ROW_MAJOR, m, left, rank, out[0], left, scales.data()));
   }
 
   bool eigh() const {
     std::vector<T> work(m * m);
     for (int i = 0; i < m; ++i) std::copy_n(a + i * m, i + 1, &work[i * m]);
     if (!is_finite(work)) return false;
-    if (!succeeded(R::syevd(LAPACK_ROW_MAJOR, how.values_only ? 'N' : 'V', 'L', m, work.data(), m, out[0])))
+    if (!succeeded(call.syevd(LAPACK_ROW_MAJOR, how.values_only ? 'N' : 'V', 'L', m, work.data(), m, out[0])))
       return false;
     if (!how.values_only) std::ranges::copy(work, out[1]);
     return true;
@@ -121,7 +108,7 @@ struct Factorization {
     std::vector<T> work(a, a + m * n);
     const char job = how.values_only ? 'N' : how.complete ? 'A' : 'S';
     return is_finite(work) &&
-           succeeded(R::gesdd(LAPACK_ROW_MAJOR, job, m, n, work.data(), n, out[0], out[1], left, out[2], n));
+           succeeded(call.gesdd(LAPACK_ROW_MAJOR, job, m, n, work.data(), n, out[0], out[1], left, out[2], n));
   }
 
   /// Of a matrix with no elements, the square factors alone have any.
@@ -152,6 +139,7 @@ struct Factorization {
   std::array<T*, 3> out = {};
   int rank = std::min(m, n);
   int left = how.complete ? m : rank;
+  const lapack::Routines<T>& call = routines<T>();
 };
 
 template <class T>
@@ -181,9 +169,9 @@ void solve_each(const attr::Triangular& how, const Tensor& a, const Tensor& b, c
     const int64_t start = task / panels * size * columns + first;
     for (int64_t row = 0; row < size; ++row)
       std::copy_n(b.as<T>() + start + row * columns, width, result.as<T>() + start + row * columns);
-    Routines<T>::trsm(CblasRowMajor, CblasLeft, how.lower ? CblasLower : CblasUpper,
-                      how.transposed ? CblasTrans : CblasNoTrans, how.unit_diagonal ? CblasUnit : CblasNonUnit, size,
-                      width, 1, a.as<T>() + task / panels * size * size, size, result.as<T>() + start, columns);
+    routines<T>().trsm(CblasRowMajor, CblasLeft, how.lower ? CblasLower : CblasUpper,
+                       how.transposed ? CblasTrans : CblasNoTrans, how.unit_diagonal ? CblasUnit : CblasNonUnit, size,
+                       width, 1, a.as<T>() + task / panels * size * size, size, result.as<T>() + start, columns);
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <numbers>
-#include <vector>
+#include <utility>
 
 #include "backends/cpu/threefry.h"
 
@@ -11,23 +11,21 @@ namespace {
 
 using std::numbers::pi;
 
-constexpr double kLargestOrder = 170;  // Beyond it the factorial overflows.
+constexpr int kLargestOrder = 170;  // Beyond it the factorial overflows.
 
 /// The `order`-th derivative of pi cot(pi x), which is a polynomial in that cotangent.
 double cotangent_derivative(int order, double x) {
-  std::vector<double> coefficients = {0, pi};
+  std::array<double, kLargestOrder + 3> coefficients = {0, pi};
   for (int n = 0; n < order; ++n) {
-    std::vector<double> next(coefficients.size() + 1);
-    for (size_t k = 1; k < coefficients.size(); ++k) {
-      const double term = -pi * static_cast<double>(k) * coefficients[k];
-      next[k - 1] += term;
-      next[k + 1] += term;
+    double below = 0;
+    for (int k = 0; k <= n + 2; ++k) {
+      const double own = k * coefficients[k];
+      coefficients[k] = -pi * (std::exchange(below, own) + (k + 1) * coefficients[k + 1]);
     }
-    coefficients = std::move(next);
   }
   const double cotangent = 1 / tan(pi * (x - std::round(x)));
   double value = 0;
-  for (size_t k = coefficients.size(); k-- > 0;) value = value * cotangent + coefficients[k];
+  for (int k = order + 1; k >= 0; --k) value = value * cotangent + coefficients[k];
   return value;
 }
 
