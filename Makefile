@@ -2,6 +2,7 @@
 PRESET ?= release
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 60
+PROGRAMS ?= 2000
 BUILD := build/$(PRESET)
 VENV := build/venv
 PEERS := build/peers
@@ -14,7 +15,7 @@ CXX_FILES = $(shell find include src apps python tests examples bench -name '*.h
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 
-.PHONY: build run test test-cxx fuzz lint format bench deps configure clean
+.PHONY: build run test test-cxx sanitize stress fuzz lint format surface reference bench deps configure clean
 
 build: configure $(VENV)/ready
 	@test -d $(BUILD)/python || cmake --preset $(PRESET) -DRAMIE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
@@ -30,6 +31,14 @@ test: build test-cxx
 test-cxx: configure
 	cmake --build --preset $(PRESET) --parallel $(JOBS)
 	ctest --preset $(PRESET) --parallel $(JOBS)
+
+sanitize:
+	$(MAKE) test-cxx PRESET=address
+	$(MAKE) test-cxx PRESET=thread
+
+stress: build
+	RAMIE_CACHE_DIR= $(BUILD)/tests/stress_test
+	RAMIE_CACHE_DIR= RAMIE_TEST_PROGRAMS=$(PROGRAMS) $(BUILD)/tests/compiler_test --gtest_brief=1
 
 # Only the readers are instrumented. The seeds are the fixtures, and what is found beyond them is kept in the build folder.
 fuzz: build
@@ -69,12 +78,20 @@ lint: build
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 	$(PYTHON) tools/check_layers.py
+	$(PYTHON) tools/surface.py $(BUILD)
 	$(PYTHON) tools/tidy.py $(BUILD) --jobs $(JOBS)
 
 format: $(VENV)/ready
 	@clang-format-19 -i $(CXX_FILES)
 	$(VENV)/bin/ruff check --fix-only
 	$(VENV)/bin/ruff format
+
+surface: build
+	$(PYTHON) tools/surface.py $(BUILD) --record
+
+reference: build
+	$(PYTHON) -m pdoc --output-directory build/reference/python ramie
+	doxygen tools/Doxyfile
 
 deps:
 	@tools/install_packages.sh

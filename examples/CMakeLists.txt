@@ -8,8 +8,10 @@ add_executable(char_lm char_lm/main.cc char_lm/corpus.cc char_lm/progress.cc)
 target_link_libraries(char_lm PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
 target_compile_definitions(char_lm PRIVATE RAMIE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-add_executable(pipelined_training pipelined_training/main.cc)
-target_link_libraries(pipelined_training PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
+foreach(example pipelined_training ranker)
+  add_executable(${example} ${example}/main.cc)
+  target_link_libraries(${example} PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
+endforeach()
 
 add_executable(fashion_mnist fashion_mnist/main.cc fashion_mnist/dataset.cc)
 target_link_libraries(fashion_mnist PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt ZLIB::ZLIB)

@@ -7,7 +7,7 @@ add_library(test_support STATIC support/compare.cc support/op_cases.cc support/r
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC ramie::ramie ramie_internal GTest::gmock GTest::gtest_main)
 
-foreach(folder base tree ir compiler backends array ops transforms backward io nn optim opencl tabular)
+foreach(folder base tree ir compiler backends array ops transforms backward io nn optim opencl tabular manual)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   add_executable(${folder}_test ${sources})
   target_link_libraries(${folder}_test PRIVATE test_support)
@@ -23,6 +23,13 @@ add_test(NAME without_opencl COMMAND opencl_test --gtest_also_run_disabled_tests
 set_tests_properties(without_opencl PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=${CMAKE_CURRENT_SOURCE_DIR}/fixtures)
 target_link_libraries(backends_test PRIVATE ramie_llvm)
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
+
+find_package(Python REQUIRED COMPONENTS Interpreter)
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set(take_samples ${PROJECT_SOURCE_DIR}/tools/samples.py ${CMAKE_CURRENT_SOURCE_DIR}/manual/samples_test.cc)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${take_samples})
+execute_process(COMMAND ${Python_EXECUTABLE} ${take_samples} ${PROJECT_BINARY_DIR}/manual/samples COMMAND_ERROR_IS_FATAL ANY)
+target_include_directories(manual_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/manual)  # They shadow, as prose does.
 
 # It replaces malloc, as a sanitizer does too.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
@@ -54,7 +61,17 @@ if(TARGET ramie_mpi)
   add_test(NAME faulty_jobs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/spmd/faulty_jobs_test.sh ${run_locally} $<TARGET_FILE:faulty_job>)
   add_test(NAME examples_on_meshes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/on_meshes_test.sh
     ${run_locally} $<TARGET_FILE:char_lm> $<TARGET_FILE:tensor_parallel>)
+
+  add_executable(plain_ranker examples/plain_ranker.cc)
+  target_include_directories(plain_ranker PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  target_link_libraries(plain_ranker PRIVATE ramie::ramie fmt::fmt)
+  add_test(NAME ranker COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/ranker_test.sh
+    ${run_locally} $<TARGET_FILE:ranker> $<TARGET_FILE:plain_ranker>)
 endif()
+
+# It takes minutes, so only `make stress` runs it.
+add_executable(stress_test stress/stress_test.cc)
+target_link_libraries(stress_test PRIVATE test_support)
 
 # This one links without the compiler or any back end, which shows that the runtime needs neither.
 add_executable(runtime_test runtime/runtime_test.cc)
