@@ -1,4 +1,4 @@
-"""Compares the public surface with its record in tests/surface. A line that is gone or changed may be a broken promise."""
+"""Compares the public surface with its record in tests/surface. A line that has changed may be a broken promise."""
 
 import argparse
 import difflib

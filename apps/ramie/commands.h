@@ -4,6 +4,10 @@
 
 namespace ramie::app {
 
+/// The folder within a model's that marks its run as unfinished. It is removed at the end, so no user would pick the
+/// name.
+inline constexpr const char* kCheckpoint = "ramie-checkpoint";
+
 Exit train(TrainOptions options);
 
 /// A model, and files to give it. Their format is by default that of the files that it was trained on.

@@ -40,6 +40,16 @@ std::pair<std::string, char> bag_option(const std::string& given) {
   return {given, 0};
 }
 
+/// Such as $1,200 or 15 %.
+bool is_an_amount(std::string_view cell) {
+  for (const std::string_view unit : {"$", "%", "€", "£", "¥"}) {
+    if (!cell.starts_with(unit) && !cell.ends_with(unit)) continue;
+    cell = trimmed(cell.substr(cell.starts_with(unit) ? unit.size() : 0, cell.size() - unit.size()));
+    return number_in(cell, Decimal::point) || number_in(cell, Decimal::comma);
+  }
+  return false;
+}
+
 /// What a column's cells in the sample look like.
 struct Evidence {
   void add(std::string_view cell, Decimal decimal) {
@@ -47,13 +57,14 @@ struct Evidence {
     ++present;
     const std::optional<double> number = number_in(cell, decimal);
     if (number) numbers.push_back(*number);
-    numeric += number || (decimal == Decimal::unknown && number_in(cell, Decimal::comma));
+    numeric += number || (decimal != Decimal::point && number_in(cell, Decimal::comma));
     ids += is_written_as_an_id(cell);
     fractions += number && *number != std::floor(*number);
+    amounts += is_an_amount(cell);
     for (auto& [separator, count] : separated) count += cell.find(separator) != std::string_view::npos;
   }
 
-  size_t present = 0, numeric = 0, ids = 0, fractions = 0;
+  size_t present = 0, numeric = 0, ids = 0, fractions = 0, amounts = 0;
   std::array<std::pair<char, size_t>, 3> separated = {{{'|', 0}, {';', 0}, {',', 0}}};
   std::vector<double> numbers;
 };
@@ -64,18 +75,27 @@ bool is_named_as_an_id(const std::string& name) {
 }
 
 void infer_role(const Evidence& seen, Column& column) {
+  const auto separates = [&](const std::pair<char, size_t>& mark) {
+    return mark.second * (mark.first == '|' ? 100 : 10) > seen.present;
+  };
+  const auto mark = std::ranges::find_if(seen.separated, separates);
   // A few cells of text do not make a column of numbers something else. They are mistakes, and are reported.
-  const bool is_numeric = seen.present > 0 && 4 * seen.numeric >= 3 * seen.present;
-  if (is_numeric) {
-    const bool is_id = seen.ids > 0 || (seen.fractions == 0 && is_named_as_an_id(column.name));
+  if (seen.present > 0 && 4 * seen.numeric >= 3 * seen.present && mark != seen.separated.begin()) {
+    const bool is_id = seen.ids > seen.fractions || (seen.fractions == 0 && is_named_as_an_id(column.name));
     column.role = is_id ? Column::Role::category : Column::Role::number;
-    return;
+  } else if (mark != seen.separated.end() && 2 * seen.amounts < seen.present) {
+    std::tie(column.role, column.separator) = std::pair{Column::Role::bag, mark->first};
   }
-  for (const auto& [separator, count] : seen.separated) {
-    if (count * (separator == '|' ? 100 : 10) <= seen.present) continue;
-    std::tie(column.role, column.separator) = std::pair{Column::Role::bag, separator};
-    return;
-  }
+}
+
+void warn_of_lost_numbers(const Evidence& seen, const Column& column) {
+  const bool has_text = 4 * seen.numeric < 3 * seen.present;
+  if (column.role != Column::Role::category || !has_text) return;
+  if (2 * (seen.numeric + seen.amounts) < seen.present && 5 * seen.fractions < seen.present) return;
+  say(stderr,
+      "warning: the column {} is taken as a category, so the order of its numbers is lost. To keep that, write them "
+      "with no unit, and leave the other cells empty",
+      in_quotes(column.name));
 }
 
 void fit_number(std::vector<double> numbers, Column& column) {
@@ -152,6 +172,7 @@ void infer_columns(Log& log, const Sample& sample, const TrainOptions& options, 
         std::tie(column.role, column.separator) =
             std::pair{Column::Role::bag, separator ? separator : column.separator};
     }
+    if (!find_named(options.categories, column.name)) warn_of_lost_numbers(evidence[i], column);
     if (column.role == Column::Role::number) fit_number(std::move(evidence[i].numbers), column);
   }
 }
@@ -164,12 +185,13 @@ void infer_labels(Log& log, const Sample& sample, const TrainOptions& options, S
   ExampleReader reader(log, schema, options.extras);
   std::vector<Value> values;
   const auto count = [&](const Record& record) {
-    constexpr size_t kMostValues = 64;  // Any third is an error in the end.
+    // Any third is an error in the end. Two of the marks for missing are classes too, where there is no other.
+    constexpr size_t kMostValues = 64;
     const std::string_view cell = reader.cells_of(record)[schema.columns.size()];
     const auto known = std::ranges::find(values, canonical_label(cell), &Value::canonical);
     if (known != values.end())
       ++known->count;
-    else if (!is_missing(cell) && values.size() < kMostValues)
+    else if ((!is_missing(cell) || cell == "-" || folded(cell) == "none") && values.size() < kMostValues)
       values.push_back({canonical_label(cell), std::string(cell), 1});
   };
   for_each_sound(sample, count);
@@ -191,7 +213,7 @@ void infer_labels(Log& log, const Sample& sample, const TrainOptions& options, S
 
   const std::string wanted = canonical_label(options.positive);
   std::ranges::sort(values, std::greater(), [&](const Value& value) {
-    return std::tuple(value.canonical == wanted, value.count, value.canonical);
+    return std::tuple(value.canonical == wanted, !is_missing(value.text), value.count, value.canonical);
   });
   if (!options.positive.empty() && values[0].canonical != wanted)
     refuse(Exit::bad_input, "{}: --positive is {}, but the labels are {} and {}", place, in_quotes(options.positive),

@@ -8,6 +8,12 @@
 
 namespace ramie::app {
 
+bool is_utf8(const std::string& text) {
+  unsigned char all = 0;
+  for (const unsigned char byte : text) all |= byte;
+  return all < 0x80 || std::mbstowcs(nullptr, text.c_str(), 0) != SIZE_MAX;
+}
+
 Splitter::Splitter() { csv_init(&parser_, 0); }
 
 std::optional<std::span<const std::string_view>> Splitter::split(std::string_view row, char delimiter) {
@@ -55,13 +61,6 @@ void LineReader::fill() {
   is_drained_ = count == 0;
 }
 
-void LineReader::require_text(std::string_view line) const {
-  unsigned char all = 0;
-  for (const unsigned char byte : line) all |= byte;
-  if (all < 0x80 || std::mbstowcs(nullptr, std::string(line).c_str(), 0) != SIZE_MAX) return;
-  refuse(Exit::bad_input, "{}:{}: this is not UTF-8 text; save the file as CSV in UTF-8", path_, number_);
-}
-
 std::optional<std::string_view> LineReader::next() {
   while (true) {
     const char* begin = buffer_.c_str() + position_;
@@ -75,7 +74,7 @@ std::optional<std::string_view> LineReader::next() {
     }
     if (rest == 0 && line.empty()) return {};
     ++number_;
-    require_text(rest > 0 && begin[line.size()] == 0 ? "\xff" : line);
+    if (rest > 0 && begin[line.size()] == 0) refuse(Exit::bad_input, "{}:{}: {}", path_, number_, kNotText);
     position_ += line.size() + (std::strncmp(begin + line.size(), "\r\n", 2) == 0 ? 2 : std::min<size_t>(rest, 1));
     return line;
   }

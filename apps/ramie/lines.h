@@ -18,6 +18,9 @@ inline constexpr size_t kLongestRow = 1 << 20;
 inline constexpr int64_t kMostLinesInRow = 1000;
 inline constexpr size_t kMostColumns = 2048;
 
+inline constexpr const char* kNotText = "this is not UTF-8 text; save the file as CSV in UTF-8";
+bool is_utf8(const std::string& text);
+
 class Splitter {
  public:
   Splitter();
@@ -36,7 +39,7 @@ class Splitter {
   std::vector<std::string_view> cells_;
 };
 
-/// The lines of a UTF-8 file, gzipped or not, whatever ends them.
+/// The lines of a text file, gzipped or not, whatever ends them.
 class LineReader {
  public:
   explicit LineReader(std::string path);
@@ -48,7 +51,6 @@ class LineReader {
 
  private:
   void fill();
-  void require_text(std::string_view line) const;
 
   std::string path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;

@@ -14,6 +14,8 @@ using Cells = std::span<const std::string_view>;
 
 constexpr size_t kLinesForHeader = 32;
 constexpr int64_t kMostReported = 10;
+constexpr const char* kNotClosed =
+    "a quoted cell that begins in this row is not closed at its end; a quote within one must be written twice";
 
 bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,;\"") == std::string_view::npos; }
 
@@ -47,6 +49,10 @@ Log::Log(const std::vector<std::string>& paths, const Reading& reading, const st
     Body body{LineReader(path)};
     reading.format == "criteo" ? void(file.header = criteo_header()) : find_header(file, body, landmarks);
     if (!std::filesystem::is_regular_file(path)) file.open.emplace(std::move(body));
+    for (const std::string& name : file.header) {
+      if (&file != &files_[0] && position_of(header(), name) == header().size())
+        say(stderr, "{}: the first file has no column {}, so that is left out", path, in_quotes(name));
+    }
   }
 }
 
@@ -83,6 +89,7 @@ void Log::find_header(File& file, Body& body, const std::vector<std::string>& la
       say(stderr, "{}:{}: skipped {}, which is above the header", file.path, lines.front().line,
           in_quotes(lines.front().text));
   }
+  if (!is_utf8(lines.front().text)) refuse(Exit::bad_input, "{}:{}: {}", file.path, lines.front().line, kNotText);
   if (file.decimal == Decimal::unknown) file.decimal = decimal_in(lines, file.delimiter);
   body.ahead = std::move(lines);
 }
@@ -96,9 +103,11 @@ Decimal Log::decimal_in(const std::deque<Record>& lines, char delimiter) {
         shown.insert(reads_with_point ? Decimal::point : Decimal::comma);
     }
   }
-  // Between commas, a quoted 1,2 is more often a list than a number.
-  if (delimiter == ',' && shown.contains(Decimal::comma)) return Decimal::unknown;
-  return shown.size() == 1 ? *shown.begin() : Decimal::unknown;
+  const Decimal usual = reading_.usual_decimal;
+  if (shown.empty() && (usual == Decimal::point || usual == Decimal::comma)) return usual;
+  const bool may_be_lists = delimiter == ',' && usual != Decimal::comma && shown.contains(Decimal::comma);
+  if (shown.size() == 1 && !may_be_lists) return *shown.begin();
+  return delimiter == ',' ? Decimal::doubtful : Decimal::unknown;
 }
 
 bool Log::has(const std::string& column) const {
@@ -124,7 +133,9 @@ void Log::choose(const std::vector<std::string>& columns) {
 
 void Log::cells(const Record& record, Splitter& splitter, std::vector<std::string_view>& chosen) const {
   const File& file = files_[record.file];
-  const auto all = splitter.split(record.text, file.delimiter).value();
+  const auto split = splitter.split(record.text, file.delimiter);
+  if (!split || !is_utf8(record.text)) throw BadRow(split ? kNotText : kNotClosed);
+  const Cells all = *split;
   const size_t columns = file.header.size();
   if (all.size() < columns)
     throw BadRow(file.header[all.size()],
@@ -138,27 +149,41 @@ void Log::cells(const Record& record, Splitter& splitter, std::vector<std::strin
   for (const size_t position : file.chosen) chosen.push_back(all[position]);
 }
 
-void Log::complete_quoted(const File& file, Body& body, Record& record) {
-  // Only a line with a quote can close one.
-  for (Record more{"\""}; more.text.find('"') == std::string::npos || !splitter_.split(record.text, file.delimiter);
-       record.text += "\n" + more.text) {
-    const bool is_too_long = record.text.size() > kLongestRow || more.line - record.line > kMostLinesInRow;
-    if (is_too_long || !body.next_line(more))
-      refuse(Exit::bad_input, "{}:{}: a quoted cell that begins in this row is not closed{}", file.path, record.line,
-             is_too_long ? " within the limits of a row" : "");
+bool Log::complete_quoted(const File& file, Body& body, Record& record) {
+  if (splitter_.split(record.text, file.delimiter)) return true;
+  std::string whole = record.text;
+  std::vector<Record> rest;
+  for (Record more; whole.size() <= kLongestRow && std::ssize(rest) < kMostLinesInRow && body.next_line(more);) {
+    whole += "\n" + rest.emplace_back(more).text;
+    if (more.text.find('"') == std::string::npos || !splitter_.split(whole, file.delimiter)) continue;
+    record.text = std::move(whole);
+    return true;
   }
+  body.ahead.insert(body.ahead.begin(), rest.begin(), rest.end());
+  return false;
 }
 
 void Log::for_each(detail::FunctionRef<void(Record&)> visit) {
   Record record;
   int64_t ordinal = 0;
+  int64_t unclosed = 0;
+  empty_rows_ = 0;
   for (size_t i = 0; i < files_.size(); ++i) {
     File& file = files_[i];
     Body body = file.open ? *std::exchange(file.open, std::nullopt) : Body{LineReader(file.path)};
     while (body.next_line(record)) {
-      if (record.line <= file.header_line || is_blank(record.text)) continue;
-      if (record.text.find('"') != std::string::npos) complete_quoted(file, body, record);
+      if (record.line <= file.header_line) continue;
       record.file = i;
+      // A file of one column has no other way to write a missing cell than as two quotes.
+      if (is_blank(record.text) && !(file.header.size() == 1 && record.text == "\"\"")) {
+        if (!trimmed(record.text).empty() && empty_rows_++ == 0) first_empty_row_ = place_of(record);
+        continue;
+      }
+      // Each of these costs a long look ahead, so too many are refused at once.
+      if (record.text.find('"') != std::string::npos && !complete_quoted(file, body, record) &&
+          ++unclosed > reading_.max_bad_rows) {
+        refuse(Exit::bad_input, "{}: {}", place_of(record), kNotClosed);
+      }
       record.ordinal = ordinal++;
       visit(record);
     }
@@ -175,6 +200,9 @@ void Log::skip(const Record& record, const BadRow& cause) {
 
 void Log::report_skipped() const {
   if (skipped_ > 0) say(stderr, "bad rows skipped: {}", skipped_);
+  if (empty_rows_ > 0)
+    say(stderr, "{}: skipped {} rows of nothing but delimiters, from here on; for a row of missing cells, write NA",
+        first_empty_row_, empty_rows_);
 }
 
 }  // namespace ramie::app

@@ -21,6 +21,7 @@ struct Reading {
   std::string format = "csv";  ///< Or "criteo".
   Decimal decimal = Decimal::unknown;
   int64_t max_bad_rows = 0;
+  Decimal usual_decimal = Decimal::unknown;  ///< For a file that does not show its own.
 };
 
 /// Files that each have a header, and their own delimiter and order of columns.
@@ -32,6 +33,7 @@ class Log {
   const std::string& format() const { return reading_.format; }
   /// Of the first file.
   const std::vector<std::string>& header() const { return files_[0].header; }
+  Decimal decimal() const { return files_[0].decimal; }
   Decimal decimal(const Record& record) const { return files_[record.file].decimal; }
   std::string place_of(const Record& record) const {
     return fmt::format("{}:{}", files_[record.file].path, record.line);
@@ -71,12 +73,15 @@ class Log {
   void find_header(File& file, Body& body, const std::vector<std::string>& landmarks);
   /// The kind that the numbers in these lines show, if they show just one.
   Decimal decimal_in(const std::deque<Record>& lines, char delimiter);
-  void complete_quoted(const File& file, Body& body, Record& record);
+  /// Joins the lines of a row that has quoted line ends. If its quote is not closed, the row is its first line.
+  bool complete_quoted(const File& file, Body& body, Record& record);
 
   Reading reading_;
   std::vector<File> files_;
   Splitter splitter_;
   int64_t skipped_ = 0;
+  int64_t empty_rows_ = 0;  ///< Those that have delimiters, and so could be taken for rows.
+  std::string first_empty_row_;
 };
 
 }  // namespace ramie::app

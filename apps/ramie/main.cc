@@ -30,6 +30,14 @@ Exit codes: 0 done, 1 a failure, 2 bad options, 3 bad input, 4 a bad or occupied
 /// Declares a command's options, and gives what then runs it.
 using Command = std::function<Exit()> (*)(CLI::App&);
 
+/// Some editors begin a file with a byte-order mark.
+struct ConfigFile : CLI::ConfigTOML {
+  std::vector<CLI::ConfigItem> from_config(std::istream& file) const override {
+    if (file.peek() == 0xef) file.ignore(3);
+    return CLI::ConfigTOML::from_config(file);
+  }
+};
+
 void add_reading(CLI::App& app, Reading& reading) {
   app.add_option("--format", reading.format, "csv has a header, and commas, semicolons or tabs; criteo has none")
       ->check(CLI::IsMember({"csv", "criteo"}));
@@ -50,6 +58,7 @@ std::function<Exit()> train_command(CLI::App& app) {
   const auto up_to = [](int64_t most) { return CLI::Range(int64_t{1}, most); };
   app.description("Trains a model to predict a column that has two values.");
   app.set_config("--config", "", "A file of these options, with lines like: label = \"clicked\"");
+  app.config_formatter(std::make_shared<ConfigFile>());
   app.allow_config_extras(CLI::config_extras_mode::error);
   app.add_option("files,--files", o.files, "The logs, gzipped or not")->required();
   app.add_option("--label", o.extras.label, "The column to predict");

@@ -25,6 +25,7 @@ std::string describe(const Schema& schema) {
 }
 
 void require_vacant(const std::string& folder, const char* otherwise) {
+  if (folder.empty()) refuse(Exit::usage, "--out needs the name of a folder");
   if (fs::exists(folder) && !fs::is_directory(folder)) refuse(Exit::bad_folder, "{} is not a folder", folder);
   if (fs::exists(folder) && !fs::is_empty(folder))
     refuse(Exit::bad_folder, "{} is not empty; choose another --out, or say {}", folder, otherwise);
@@ -39,7 +40,7 @@ void inspect(const std::string& folder) {
   say(stdout, "{}\n{} with a linear part; its tables have {} rows of {} {}", describe(schema), kind, rows, width,
       is_quantized ? "int8" : "float32");
   say(stdout, "validation: {}", schema.notes["validation"]);
-  if (fs::exists(fs::path(folder) / "checkpoint"))
+  if (fs::exists(fs::path(folder) / kCheckpoint))
     say(stdout, "its training has not finished; --resume goes on with it");
 }
 

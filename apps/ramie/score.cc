@@ -11,12 +11,43 @@ struct Outcome {
   float label, weight;
 };
 
+/// Finds the columns that are written otherwise than in training, as when a spreadsheet has dropped the zeros of ids.
+class Strangers {
+ public:
+  explicit Strangers(const Columns& columns) : columns_(columns), counts_(columns.size()) {}
+
+  void count(const Encoded& encoded) {
+    for (size_t i = 0; i < counts_.size(); ++i) {
+      counts_[i].unknown += std::ranges::count(encoded.ids[i], Column::kUnknown);
+      counts_[i].all += std::ssize(encoded.ids[i]);
+    }
+  }
+
+  void warn() const {
+    for (size_t i = 0; i < counts_.size(); ++i) {
+      const auto [unknown, all] = counts_[i];
+      if (all >= 20 && 10 * unknown > 9 * all && columns_[i].vocabulary.size() > 0) {
+        say(stderr, "warning: the model has never seen {} of the {} values in the column {}", unknown, all,
+            in_quotes(columns_[i].name));
+      }
+    }
+  }
+
+ private:
+  struct Count {
+    int64_t unknown = 0, all = 0;
+  };
+  const Columns& columns_;
+  std::vector<Count> counts_;
+};
+
 /// Calls `take(outcome, probability)` for each row in order, after `begin()` once the files have been found to suit.
 void score(const ScoreOptions& options, bool with_labels, const auto& begin, const auto& take) {
   const Schema schema = load_schema(options.model);
   const Network network = load_network(options.model, schema);
   Reading reading = options.reading;
   if (reading.format.empty()) reading.format = schema.format;
+  reading.usual_decimal = schema.decimal;
   Log log(options.files, reading, names_of(schema.columns, {schema.label}));
   const Extras extras = with_labels ? Extras{schema.label, log.has(schema.weight) ? schema.weight : ""} : Extras{};
   if (with_labels && extras.weight != schema.weight)
@@ -27,7 +58,9 @@ void score(const ScoreOptions& options, bool with_labels, const auto& begin, con
   ExampleReader reader(log, schema, extras);
   Encoded encoded(schema.columns);
   std::vector<Outcome> outcomes;
+  Strangers strangers(schema.columns);
   const auto flush = [&] {
+    strangers.count(encoded);
     const std::vector<float> all =
         probabilities(network, schema.columns, std::exchange(encoded, Encoded(schema.columns)));
     for (size_t i = 0; i < all.size(); ++i) take(outcomes[i], all[i]);
@@ -47,6 +80,7 @@ void score(const ScoreOptions& options, bool with_labels, const auto& begin, con
   });
   flush();
   log.report_skipped();
+  strangers.warn();
 }
 
 }  // namespace

@@ -77,11 +77,11 @@ std::string fingerprint(const TrainOptions& o) {
 
 class Run {
  public:
-  Run(const TrainOptions& options, bool resumes)
-      : options_(options), checkpoint_(fs::path(options.out) / "checkpoint") {
+  Run(const TrainOptions& options, bool resumes) : options_(options), checkpoint_(fs::path(options.out) / kCheckpoint) {
     const std::string source = resumes ? checkpoint_.string() : options_.init_from;
     if (!source.empty()) schema_ = load_schema(source);
     if (!options_.init_from.empty()) adopt_schema();
+    options_.reading.usual_decimal = schema_.decimal;
     open_logs();
     double log_odds = 0;
     resumes ? recall() : void(log_odds = look_over());
@@ -119,7 +119,11 @@ class Run {
  private:
   void adopt_schema() {
     const Architecture& old = schema_.architecture;
-    const bool changes_roles = !options_.numbers.empty() || !options_.categories.empty() || !options_.bags.empty();
+    const auto is_ignored = [&](const Column& own) {
+      return std::ranges::count(options_.ignore, folded(own.name), folded) > 0;
+    };
+    const bool changes_roles = !options_.numbers.empty() || !options_.categories.empty() || !options_.bags.empty() ||
+                               std::ranges::any_of(schema_.columns, is_ignored);
     const bool changes_class =
         !options_.positive.empty() && canonical_label(options_.positive) != canonical_label(schema_.positive);
     if (old.is_quantized)
@@ -152,6 +156,7 @@ class Run {
     }
     std::tie(schema_.label, schema_.weight, schema_.format) =
         std::tuple{options_.extras.label, options_.extras.weight, options_.reading.format};
+    options_.reading.usual_decimal = schema_.decimal = log_->decimal();
     log_->choose(names_of(schema_.columns, options_.extras));
     if (options_.valid.empty()) return;
     const std::vector<std::string> names = names_of(schema_.columns, {schema_.label, schema_.weight});
@@ -301,9 +306,10 @@ Exit train(TrainOptions options) {
     }
   }
   const fs::path out = options.out;
-  const bool is_unfinished = fs::is_directory(out / "checkpoint");
-  const bool resumes = options.resume && fs::exists(out / "checkpoint" / "manifest.json");
+  const bool is_unfinished = fs::is_directory(out / kCheckpoint);
+  const bool resumes = options.resume && fs::exists(out / kCheckpoint / "manifest.json");
   if (options.resume && !is_unfinished && fs::exists(out / "manifest.json")) {
+    load_schema(out);  // It may be some other manifest.
     say(stdout, "the run in {} has finished already; to go on from its model, use --init-from", options.out);
     return Exit::done;
   }

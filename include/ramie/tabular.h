@@ -22,6 +22,8 @@ class Predictor {
   std::vector<std::string> columns() const;
   /// The value of the label whose probability it gives.
   std::string positive() const;
+  /// What the numbers in cells have before their fraction, as in the files that it was trained on.
+  char decimal_mark() const;
 
   float predict(const Row& row) const;
   std::vector<float> predict(std::span<const Row> rows) const;

@@ -15,6 +15,7 @@ void bind_tabular(nb::module_& m) {
            })
       .def_prop_ro("columns", &Predictor::columns)
       .def_prop_ro("positive", &Predictor::positive)
+      .def_prop_ro("decimal_mark", &Predictor::decimal_mark)
       .def("predict", [](const Predictor& self, const std::vector<tabular::Row>& rows) {
         return released([&] { return self.predict(rows); });
       });

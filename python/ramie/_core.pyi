@@ -688,6 +688,7 @@ count_out_of_range: Callable[..., Array]
 class Predictor:
     columns: list[str]
     positive: str
+    decimal_mark: str
     def __init__(self, folder: str) -> None: ...
     def predict(self, rows: list[dict[str, str]]) -> list[float]: ...
 

@@ -43,7 +43,7 @@ class Handle:
         array = np.asarray(given, dtype, order="C")
         if array.shape != like.shape:
             raise _core.Error(f"an argument must have the shape {like.shape}, not {array.shape}")
-        return array
+        return array.astype(array.dtype.newbyteorder("="), copy=False)
 
     @staticmethod
     def _output(like: Any, given: Any) -> Any:
@@ -51,4 +51,6 @@ class Handle:
             raise _core.Error(
                 f"out needs a writable and contiguous NumPy array of shape {like.shape}, not {given!r:.80}"
             )
+        if not given.dtype.isnative:
+            raise _core.Error("out must have this machine's byte order")
         return given

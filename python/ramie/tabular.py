@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from numbers import Number
 from typing import Any, overload
 
 import numpy as np
@@ -12,11 +13,12 @@ from ramie.io import Path
 __all__ = ["Predictor"]
 
 
-def _as_cell(value: Any) -> str:
+def _as_cell(value: Any, decimal_mark: str) -> str:
     if isinstance(value, list | tuple | set | bytes | dict | np.ndarray):
         raise _core.Error(f"a cell is text or a number, as it would stand in the file, and not {value!r:.80}")
     # A data frame makes floats of a column of integers once one is missing.
-    return str(int(value) if isinstance(value, float | np.floating) and float(value).is_integer() else value)
+    is_whole = isinstance(value, float | np.floating) and float(value).is_integer()
+    return str(int(value) if is_whole else value).replace(".", decimal_mark if isinstance(value, Number) else ".")
 
 
 class Predictor:
@@ -43,4 +45,7 @@ class Predictor:
         """The probability for a row, or for each of several. A row gives its cells by the names of their columns."""
         if isinstance(rows, Mapping):
             return self.predict([rows])[0]
-        return self._core.predict([{str(name): _as_cell(cell) for name, cell in dict(row).items()} for row in rows])
+        mark = self._core.decimal_mark
+        return self._core.predict(
+            [{str(name): _as_cell(cell, mark) for name, cell in dict(row).items()} for row in rows]
+        )

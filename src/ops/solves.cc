@@ -35,6 +35,9 @@ Array solution(const Array& matrix, const Array& side) {
 Array parity(const Array& marked, const Array& like) { return astype(1 - 2 * (sum(marked, {-1}) % 2), like.dtype()); }
 Array exchanges(const LU& a) { return a.pivots != arange(a.pivots.shape(-1)); }
 
+/// Along the last axis, by logarithms, since a partial product may overflow where the whole does not.
+Array product_of(const Array& pivots) { return prod(sign(pivots), {-1}) * exp(sum(log(abs(pivots)), {-1})); }
+
 /// det(A) A⁻¹, which is finite where A is singular. The least pivot u is replaced by the greatest s, which gives a
 /// matrix with the inverse W. The adjugate is then that one's determinant times (u / s) W + (s - u) W e eᵀ W.
 Array adjugate(const LU& a) {
@@ -50,10 +53,10 @@ Array adjugate(const LU& a) {
   const Array of_u = as_column(u / s) * w + as_column(s - u) * matmul(w * as_row(is_least), w);
   const Array of_l = solve_triangular(a.factors, permuted(broadcast_to(one, w.shape()), a.permutation), Triangle::lower,
                                       {.unit_diagonal = true});
-  return as_column(as_column(parity(exchanges(a), pivots) * prod(replaced, {-1}))) * matmul(of_u, of_l);
+  return as_column(as_column(parity(exchanges(a), pivots) * product_of(replaced))) * matmul(of_u, of_l);
 }
 
-Array determinant_of(const LU& a) { return parity(exchanges(a), a.factors) * prod(diagonal_of(a.factors), {-1}); }
+Array determinant_of(const LU& a) { return parity(exchanges(a), a.factors) * product_of(diagonal_of(a.factors)); }
 
 std::pair<Array, Array> signed_logarithm(const LU& a) {
   const Array pivots = diagonal_of(a.factors);

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <charconv>
+#include <clocale>
 #include <cmath>
+#include <cwctype>
 
 namespace ramie::detail::tabular {
 namespace {
@@ -32,7 +34,7 @@ std::optional<double> number_with(std::string_view text, char point, char groupi
   if (text.find(grouping) != std::string_view::npos) {
     if (text[first] == '0' || (end - first) % 4 == 0 || text.find(grouping, end) != std::string_view::npos) return {};
     for (size_t i = first; i < end; ++i) {
-      if ((text[i] == grouping) != ((end - i) % 4 == 0)) return {};
+      if ((end - i) % 4 == 0 ? text[i] != grouping : kDigits.find(text[i]) == std::string_view::npos) return {};
     }
   }
   std::string plain(text);
@@ -63,7 +65,19 @@ std::string_view trimmed(std::string_view text) {
 
 std::string folded(std::string_view text) {
   std::string lower(trimmed(text));
-  std::ranges::transform(lower, lower.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; });
+  if (std::ranges::all_of(lower, isascii)) {
+    std::ranges::transform(lower, lower.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; });
+    return lower;
+  }
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t before = uselocale(utf8);
+  std::wstring wide(lower.size(), 0);
+  if (std::mbstowcs(wide.data(), lower.c_str(), wide.size()) != SIZE_MAX) {
+    std::ranges::transform(wide, wide.begin(), std::towlower);
+    lower.resize(std::wcstombs(nullptr, wide.c_str(), 0));
+    std::wcstombs(lower.data(), wide.c_str(), lower.size());
+  }
+  uselocale(before);
   return lower;
 }
 
@@ -79,21 +93,32 @@ std::optional<double> number_in(std::string_view cell, Decimal decimal) {
   if (cell.find(',') == std::string_view::npos) return {};
   const std::optional<double> with_point = number_with(cell, '.', ',');
   const std::optional<double> with_comma = decimal == Decimal::point ? std::nullopt : number_with(cell, ',', '.');
-  return with_point && with_comma ? std::nullopt : with_point ? with_point : with_comma;
+  if (!with_comma) return with_point;
+  return with_point || decimal == Decimal::doubtful ? std::nullopt : with_comma;
 }
 
 double require_number(std::string_view column, std::string_view cell, Decimal decimal) {
   if (const std::optional<double> number = number_in(cell, decimal)) return *number;
-  if (decimal == Decimal::unknown && number_in(cell, Decimal::comma) && number_in(cell, Decimal::point))
-    throw BadRow(column,
-                 in_quotes(cell) + " may have a decimal comma or thousands; say --decimal comma or --decimal point");
-  throw BadRow(column, in_quotes(cell) + " is not a number");
+  const bool with_comma = number_in(cell, Decimal::comma).has_value();
+  const bool with_point = number_in(cell, Decimal::point).has_value();
+  const char* cause = with_comma && with_point
+                          ? "may have a decimal comma or thousands; say --decimal comma or --decimal point"
+                      : with_comma ? "is not a number, unless with --decimal comma; a column of lists needs --bag"
+                      : with_point ? "is not a number, unless with --decimal point"
+                                   : "is not a number";
+  throw BadRow(column, fmt::format("{} {}", in_quotes(cell), cause));
 }
 
 bool is_written_as_an_id(std::string_view cell) {
   constexpr size_t kExactDigits = 15;
   return ((cell.size() > 1 && cell[0] == '0') || cell.size() > kExactDigits) &&
          cell.find_first_not_of(kDigits, cell.starts_with('-')) == std::string_view::npos;
+}
+
+std::string_view canonical_category(std::string_view cell) {
+  if (cell.ends_with(".0") && cell.find_first_not_of(kDigits, cell.starts_with('-')) == cell.size() - 2)
+    return cell.substr(0, cell.size() - 2);
+  return is_among(cell, {"true"}) ? "true" : is_among(cell, {"false"}) ? "false" : cell;
 }
 
 std::string canonical_label(std::string_view cell) {

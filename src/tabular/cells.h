@@ -25,7 +25,12 @@ std::string folded(std::string_view text);
 bool is_missing(std::string_view cell);
 
 /// What stands before the fraction of a number. The other of the two may group its thousands.
-enum class Decimal : unsigned char { unknown, point, comma };
+enum class Decimal : unsigned char {
+  unknown,
+  point,
+  comma,
+  doubtful,  ///< Unknown, and between commas, where 1,2 may as well be a list.
+};
 
 /// The finite number in a cell, if there is one. One such as 1,234 has a reading for each kind of `Decimal`, and none
 /// if that is unknown.
@@ -35,6 +40,8 @@ double require_number(std::string_view column, std::string_view cell, Decimal de
 /// Whether a number would lose some of it: zeros in front, or more digits than a double has.
 bool is_written_as_an_id(std::string_view cell);
 
+/// A category without what spreadsheets and data frames change as they save: 7.0 is 7, and TRUE is true.
+std::string_view canonical_category(std::string_view cell);
 /// One spelling for all that mean the same, such as 1, 1.0, yes and TRUE.
 std::string canonical_label(std::string_view cell);
 

@@ -11,7 +11,10 @@ namespace {
 
 constexpr double kMostSpreads = 4;  // An outlier counts for no more.
 
-std::uint64_t hash_of(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+std::uint64_t hash_of(std::string_view category) {
+  const std::string_view text = canonical_category(category);
+  return XXH3_64bits(text.data(), text.size());
+}
 
 bool comes_up_heads(std::uint64_t hash, std::uint64_t noise) {
   return XXH3_64bits_withSeed(&noise, sizeof noise, hash) % 2 == 0;

@@ -11,9 +11,14 @@ namespace ramie::detail::tabular {
 NLOHMANN_JSON_SERIALIZE_ENUM(Column::Role, {{Column::Role::number, "number"},
                                             {Column::Role::category, "category"},
                                             {Column::Role::bag, "bag"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Decimal, {{Decimal::unknown, "unknown"},
+                                       {Decimal::point, "point"},
+                                       {Decimal::comma, "comma"},
+                                       {Decimal::doubtful, "doubtful"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, role, separator, edges, center, spread, first_newcomer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, kind, width, is_quantized)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, architecture, label, positive, negative, weight, format, notes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Schema, columns, architecture, label, positive, negative, weight, format, decimal,
+                                   notes)
 
 namespace {
 

@@ -43,6 +43,7 @@ std::vector<std::string> Predictor::columns() const {
 }
 
 std::string Predictor::positive() const { return loaded_->schema.positive; }
+char Predictor::decimal_mark() const { return loaded_->schema.decimal == Decimal::comma ? ',' : '.'; }
 
 float Predictor::predict(const Row& row) const { return predict({&row, 1})[0]; }
 
@@ -54,7 +55,7 @@ std::vector<float> Predictor::predict(std::span<const Row> rows) const {
     Encoded encoded(columns);
     for (std::size_t i = all.size(); i < rows.size() && encoded.rows < kRowsInPrediction; ++i) {
       try {
-        parsed.parse(columns, loaded_->cells_of(rows[i]), Decimal::unknown);
+        parsed.parse(columns, loaded_->cells_of(rows[i]), loaded_->schema.decimal);
       } catch (const BadRow& cause) {
         throw Error(fmt::format("row {}, {}", i, cause.what()));
       }

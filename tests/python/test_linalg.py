@@ -29,7 +29,7 @@ LINALG = {
     "la.solve_triangular": "f(s, b), f(s, v, 'T', True), f(s / 9, b, 1, unit_diagonal=True), f(s, b, lower=True)",
     "la.lu": "f(a), f(tall), f(wide, permute_l=True)",
     "la.lu_factor la.lu_solve": "la.lu_factor(a), la.lu_solve(la.lu_factor(a), b), la.lu_solve(la.lu_factor(a), v, 1)",
-    "la.solve": "f(a, b), f(a @ a.T, v, assume_a='pos')",
+    "la.solve": "f(a, b), f(s, v, assume_a='pos'), f(s, b, True, assume_a='pos')",
     "la.qr": "f(a), f(tall, mode='economic'), f(a, mode='r')",
     "lax.linalg.cholesky": "f(s)",
     "lax.linalg.lu": "tuple(f(wide))",
@@ -162,6 +162,19 @@ def test_singular_indefinite_and_nan_inputs_behave_as_in_jax(n):
     expected = jax.jit(results(JAX))(np.stack(spoilt))
     for f in (results(RAMIE), ramie.jit(results(RAMIE))):
         assert_near(f(ramie.numpy.stack(spoilt)), expected, 1e-4)
+
+
+@pytest.mark.parametrize("a", [[[1, 2], [3, 6]], [[3, 3], [1, 1]], [[1, 2, 3], [3, 6, 9], [1, 0, 1]]])
+def test_proportional_rows_are_singular_in_compiled_code_too(a):
+    sign, size = ramie.jit(ramie.numpy.linalg.slogdet)(np.array(a, "float32"))
+    assert (sign, size) == (0, -np.inf)
+
+
+@pytest.mark.parametrize("diagonal", [[100, 0.01] * 100, [1e30, 1e30, -1e-30, 1e-30]])
+def test_a_determinant_survives_partial_products_that_overflow(diagonal):
+    a, det = np.diag(diagonal).astype("float32"), ramie.numpy.linalg.det
+    for f in (det, ramie.jit(det)):
+        np.testing.assert_allclose(f(a), np.linalg.det(a.astype("float64")), rtol=1e-4)
 
 
 def test_repeated_eigenvalues_have_a_gradient_if_the_vectors_are_not_used():

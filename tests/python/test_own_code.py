@@ -68,6 +68,9 @@ def test_a_handle_reads_and_writes_numpys_memory():
     assert (state["x"].tolist(), fresh["x"].tolist(), fresh["h"]) == ([6, 3, 0], [0, 6, 12], 2)
     with pytest.raises(ValueError, match=r"must be f32\[3\], not f64\[3\]"):
         handle({**state, "x": np.zeros(3)}, 1.0)
+    assert handle({**state, "x": np.ones(3, ">f4")}, 1.0)["x"].tolist() == [2, 2, 2]
+    with pytest.raises(ValueError, match="byte order"):
+        handle(state, 1.0, out={**state, "x": np.zeros(3, ">f4")})
     with pytest.raises(ValueError, match="writable and contiguous"):
         handle(state, 1.0, out={**state, "x": np.zeros(6, "float32")[::2]})
 

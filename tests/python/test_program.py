@@ -167,6 +167,42 @@ def test_bad_rows_may_be_skipped_and_are_reported(clean):
     np.testing.assert_array_equal(predictions(model, log, "--max-bad-rows", 2), expected)
 
 
+def test_a_stray_quote_or_byte_spoils_only_its_own_row(clean):
+    rows, _, model, expected = clean
+    text = text_of(with_cell(with_cell(rows, 5, "device", "QUOTE"), 50, "device", "BYTE")).encode()
+    log = save("log", text.replace(b"QUOTE", b'"27" tv').replace(b"BYTE", b"t\xe9l\xe9"))
+    assert "log:50: this is not UTF-8" in run("predict", model, log, "--max-bad-rows", 1, code=3).stderr
+    expected = np.where(np.isin(np.arange(len(expected)), [3, 48]), np.nan, expected)
+    np.testing.assert_array_equal(predictions(model, log, "--max-bad-rows", 2), expected)
+
+
+def test_prediction_says_what_it_skips_and_what_it_has_never_seen(clean):
+    rows, _, model, _ = clean
+    log = save("log", [*changed(rows, "user", str.upper)[:100], [""] * 7])
+    said = run("predict", model, log).stderr
+    assert "log:101: skipped 1 rows of nothing but delimiters" in said
+    assert re.findall(r"never seen (\d+) of the 99 values in the column (.*)", said) == [("99", '"user"')]
+
+
+def test_a_model_remembers_its_decimal_mark():
+    save("log", "amount;y\n" + "".join(f"{1 + i % 3}.500;{int(i % 3 > 0)}\n{i % 3 + 1};0\n" for i in range(200)))
+    run("train", "log", "--label", "y", "--decimal", "comma", "--out", "model")
+    assert figures("model", "log")["auc"] == 1
+    large, small = Predictor("model").predict([{"amount": "2.500"}, {"amount": 2.125}])
+    assert small < 0.2 < 0.8 < large
+
+
+def test_numbers_are_neither_lost_nor_invented_silently():
+    rows = [["odd", "cost", "items", "y"]]
+    rows += [[f"{i}.5" if i else "05", f"${i},000", i % 5 or "7|8", "none" if i % 3 else "click"] for i in range(300)]
+    done = run("train", save("log", rows), "--label", "y", "--out", "model", "--epochs", 1)
+    assert re.findall(r'  "\w+" +(\w+)', done.stdout) == ["number", "category", "bag"]
+    assert re.findall(r'column "(\w+)" is taken as a category', done.stderr) == ["cost"]
+    assert 'is "click" rather than "none"' in done.stdout
+    lists = save("lists", [["items", "y"], *([f"{i % 5},10" if i % 4 else "7", i % 2] for i in range(300))])
+    assert "needs --bag" in run("train", lists, "--label", "y", "--out", "other", code=3).stderr
+
+
 def test_roles_are_inferred_and_can_be_overridden_and_leaks_are_named():
     rows = [["zeros", "long", "shop_id", "code", "words", "after", "y"]]
     rows += [[f"{i % 7:03}", 10**17 + i % 5, i % 4, i % 6, f"a b{i % 3}", f"{i % 2}!", i % 2] for i in range(400)]
@@ -188,7 +224,10 @@ def test_weights_count_and_time_holds_out_the_latest():
 
 def test_options_come_from_a_config_file_too(clean):
     _, log, _, expected = clean
-    save("train.toml", f'files = ["{log}"]\nlabel = "clicked"\nignore = ["time"]\nepochs = 2\nbatch = 64\nout = "m"\n')
+    save(
+        "train.toml",
+        f'\ufefffiles = ["{log}"]\nlabel = "clicked"\nignore = ["time"]\nepochs = 2\nbatch = 64\nout = "m"\n',
+    )
     run("train", "--config", "train.toml")
     np.testing.assert_array_equal(predictions("m", log), expected)
     assert "lable" in run("train", log, "--out", "n", "--config", save("typo", 'lable = "x"'), code=2).stderr
@@ -197,6 +236,11 @@ def test_options_come_from_a_config_file_too(clean):
 def test_a_model_is_never_overwritten_unasked_and_a_damaged_one_is_refused(clean):
     _, log, model, _ = clean
     assert "--overwrite" in run("train", log, *SMALL, "--out", model, code=4).stderr
+    Path("own/checkpoint").mkdir(parents=True)
+    save("own/manifest.json", "{}")
+    run("train", log, *SMALL, "--out", "own", "--resume", code=4)
+    assert Path("own/checkpoint").exists()
+    run("train", log, "--init-from", model, "--ignore", "user", "--out", "next", code=2)
     run("quantize", model, "--out", model, code=4)
     run("quantize", model, "--out", "copy")
     largest = max(Path("copy").rglob("*.safetensors"), key=lambda file: file.stat().st_size)
@@ -211,7 +255,7 @@ def test_a_resumed_run_gives_the_uninterrupted_result(how):
     run(*train, "--out", "whole")
     with subprocess.Popen([PROGRAM, *train, "--out=cut", "--checkpoint-every=0.02"], stdout=subprocess.DEVNULL) as job:
         while job.poll() is None and not (
-            Path("cut/manifest.json").exists() and Path("cut/checkpoint/manifest.json").exists()
+            Path("cut/manifest.json").exists() and Path("cut/ramie-checkpoint/manifest.json").exists()
         ):
             time.sleep(0.001)
         job.send_signal(how)

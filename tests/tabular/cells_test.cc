@@ -17,6 +17,8 @@ TEST(Cells, ANumberIsReadWithEitherMarkUnlessThatLeavesADoubt) {
     EXPECT_EQ(number_in(cell, Decimal::unknown), std::nullopt) << cell;
   EXPECT_EQ(number_in("1,234", Decimal::point), 1234);
   EXPECT_EQ(number_in("1,234", Decimal::comma), 1.234);
+  EXPECT_EQ(number_in("1.5e3", Decimal::comma), std::nullopt);
+  EXPECT_FAILS(require_number("items", "3,10", Decimal::doubtful), "a column of lists needs --bag");
   EXPECT_FAILS(require_number("price", "1,234", Decimal::unknown), "say --decimal comma or --decimal point");
 }
 
@@ -25,6 +27,10 @@ TEST(Cells, IdsAndLabelsKeepTheirMeaning) {
   EXPECT_FALSE(is_written_as_an_id("0") || is_written_as_an_id("0.5") || is_written_as_an_id("700"));
   for (const char* cell : {"1.0", "Yes", "TRUE", "+1"}) EXPECT_EQ(canonical_label(cell), "1");
   EXPECT_EQ(canonical_label("-0.0"), "0");
+  for (const auto& [cell, same] :
+       std::map<std::string, std::string>{{"7.0", "7"}, {"TRUE", "true"}, {"v1.0", "v1.0"}, {"1.10", "1.10"}})
+    EXPECT_EQ(canonical_category(cell), same);
+  EXPECT_EQ(folded(" ÜBUNG"), "übung");
 }
 
 TEST(Vocabulary, PruningKeepsTheMostFrequentInTheirOrder) {

@@ -19,8 +19,10 @@ def argsort(a: ArrayLike, axis: int | None = -1, *, stable: bool = True, descend
     return _core.argsort(ravel(a) if axis is None else a, axis or 0, descending)
 
 
-def searchsorted(a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike | None = None) -> Array:
-    """Where the values would go in a sorted vector: before the equal elements, or after them."""
+def searchsorted(
+    a: ArrayLike, v: ArrayLike, side: str = "left", sorter: ArrayLike | None = None, *, method: str = "scan"
+) -> Array:
+    """Where the values would go in a sorted vector: before the equal elements, or after them. `method` is a hint."""
     return _core.searchsorted(
         a if sorter is None else to_array(a)[sorter], v, choose("side", side, {"left": False, "right": True})
     )

@@ -7,6 +7,7 @@ from ramie import _core, lax
 from ramie import numpy as rnp
 from ramie._arguments import choose, refuse
 from ramie._core import Array, Triangle, to_array
+from ramie._custom import custom_jvp
 from ramie._vmap import vmap
 from ramie.typing import ArrayLike
 
@@ -106,6 +107,21 @@ def lu_solve(
     return _on_columns(lambda side: _core.lu_solve(both, permutation, side, transposed), both, b)
 
 
+def _definite_solve(triangle: Triangle, a: Array, b: Array) -> Array:
+    """It reads one triangle but, as in JAX, has the derivative of a general solve."""
+
+    @custom_jvp
+    def solved(matrix: Array, side: Array) -> Array:
+        return _core.cho_solve(_core.cholesky(matrix, triangle), side)
+
+    @solved.defjvp
+    def _(primals: tuple[Array, Array], tangents: tuple[Array, Array]) -> tuple[Array, Array]:
+        x = solved(*primals)
+        return x, _core.cho_solve(_core.cholesky(primals[0], triangle), tangents[1] - tangents[0] @ x)
+
+    return rnp.asarray(solved(a, b))
+
+
 def solve(
     a: ArrayLike,
     b: ArrayLike,
@@ -118,7 +134,9 @@ def solve(
 ) -> Array:
     """x such that `a @ x` is `b`. With `assume_a="pos"` it takes Cholesky's factor of one triangle."""
     if choose("assume_a", assume_a, {"gen": False, "sym": False, "her": False, "pos": True}):
-        return _core.cho_solve(_core.cholesky(a, Triangle.lower if lower else Triangle.upper), b)
+        b = to_array(b)
+        x = _definite_solve(Triangle.lower if lower else Triangle.upper, to_array(a), b[:, None] if b.ndim == 1 else b)
+        return x[..., 0] if b.ndim == 1 else x
     return _core.solve(a, b)
 
 

@@ -35,20 +35,19 @@ void Launcher::launch(int64_t items, const std::vector<void*>& buffers,
       ->launch(items, buffers, values, queue_id);
 }
 
+// OpenCL's own copy of a rectangle refuses two pitches within one buffer, and an arena is one.
 void concatenate(const Launcher& on, int64_t axis, const Tensors& tensors) {
+  const Dialect& c = on.dialect();
   const Tensor& result = tensors.back();
-  const size_t rows = product(part(result.shape(), 0, axis));
-  auto [target, offset] = on.context.locate(result.data);
+  const int64_t rows = product(part(result.shape(), 0, axis));
+  const DType dtype = result.dtype();
+  int64_t start = 0;
   for (const Tensor& x : std::span(tensors).first(tensors.size() - 1)) {
-    const size_t row_bytes = x.type->bytes() / rows;
-    if (row_bytes == 0) continue;
-    const auto [source, start] = on.context.locate(x.data);
-    const std::array<size_t, 3> from = {start, 0, 0};
-    const std::array<size_t, 3> to = {std::exchange(offset, offset + row_bytes), 0, 0};
-    const std::array<size_t, 3> region = {row_bytes, rows, 1};
-    check(clEnqueueCopyBufferRect(on.context.next_in(on.queue_id), source, target, from.data(), to.data(),
-                                  region.data(), row_bytes, 0, result.type->bytes() / rows, 0, 0, nullptr, nullptr),
-          "a copy");
+    const int64_t width = x.type->size() / rows;
+    if (width == 0) continue;
+    on.launch(x.type->size(), {x.data, result.data},
+              {{"width", width}, {"pitch", result.type->size() / rows}, {"start", std::exchange(start, start + width)}},
+              c.store(dtype, "b1", "ITEM / width * pitch + start + ITEM % width", c.load(dtype, "b0", "ITEM")));
   }
 }
 

@@ -62,7 +62,8 @@ Stacks lu(const Stack& a) {
     for (int64_t i = k + 1; i < a.rows(); ++i) {
       const Stack row = select(chosen.equals(i), displaced, rows[i]);
       const Stack factor = row.column(k) / select(pivot.equals(0), a.like(1), pivot);
-      rows[i] = select(is_kept, row, select(position.equals(k), factor, row - factor * rows[k]));
+      // The product is rounded before it is taken away, so that equal rows leave a pivot of exactly zero.
+      rows[i] = select(position.equals(k), factor, row - select(is_kept, a.like(0), factor * rows[k]));
     }
   }
   const Stack all = Stack::above_each_other(rows);
