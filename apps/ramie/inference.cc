@@ -219,7 +219,7 @@ void infer_labels(Log& log, const Sample& sample, const TrainOptions& options, S
     refuse(Exit::bad_input, "{}: --positive is {}, but the labels are {} and {}", place, in_quotes(options.positive),
            in_quotes(values[0].text), in_quotes(values[1].text));
   // Unless the values say which is which, the event is the rarer.
-  const bool is_first = !options.positive.empty() || values[1].canonical == "0" ||
+  const bool is_first = !options.positive.empty() || values[1].canonical == "0" || is_missing(values[1].text) ||
                         (values[0].canonical == "1" && values[1].canonical == "-1");
   std::tie(schema.positive, schema.negative) = std::pair{values[is_first ? 0 : 1].text, values[is_first ? 1 : 0].text};
 }

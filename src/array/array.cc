@@ -143,7 +143,7 @@ Borrowed::~Borrowed() {
 
 std::string to_string(const Array& x) {
   if (!x.defined()) return "an array with no value";
-  const std::string type = type_name(x);
+  std::string type = type_name(x);
   if (type_of(x).tables) return type;
   if (!Trace::has_value(x)) return (is_tracer(x) ? "traced " : "placeholder ") + type;
   return type + " " + format_elements(read(x).tensor, type.size() + 1);

@@ -154,8 +154,9 @@ def test_singular_indefinite_and_nan_inputs_behave_as_in_jax(n):
 
         def of_one(a):
             is_finite = [fw.np.isfinite(x).all() for x in (la.inv(a), la.solve(a, a[0] + 1))]
-            values = la.cholesky(a), la.det(a / 3), la.slogdet(a)[1], la.eigvalsh(a), la.svdvals(a), fw.la.lu_factor(a)
-            return is_finite, values
+            values = la.cholesky(a), la.det(a / 3), la.slogdet(a)[1], la.eigvalsh(a), la.svdvals(a)
+            factors, pivots = fw.la.lu_factor(a)
+            return is_finite, values, factors, pivots * fw.np.isfinite(a).all()  # Among NaNs any pivot will do.
 
         return lambda stack: (fw.top.vmap(of_one)(stack), la.slogdet(stack[:3])[0], fw.top.grad(la.det)(stack[0] / 3))
 

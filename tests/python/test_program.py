@@ -292,8 +292,8 @@ def test_devices_processes_and_uneven_files_change_nothing(clean, launcher, opti
 
 
 def test_a_dlrm_learns_from_criteos_format_with_a_log_to_validate_on():
-    for name, seed in (("train", 0), ("valid", 1)):
-        save(name, run("sample", "--format=criteo", "--rows=8000", "--seed", seed).stdout)
+    for name, rows, seed in (("train", 40_000, 0), ("valid", 8000, 1)):
+        save(name, run("sample", "--format=criteo", "--rows", rows, "--seed", seed).stdout)
     done = run("train", "train", "--valid", "valid", "--format=criteo", "--model=dlrm", "--out=model")
     auc = figures("model", "valid")["auc"]
     assert auc > 0.7
