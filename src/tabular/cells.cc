@@ -1,7 +1,6 @@
 #include "tabular/cells.h"
 
 #include <fmt/format.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <charconv>
@@ -14,10 +13,11 @@ namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 
+char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; }
+
 bool is_among(std::string_view cell, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view word) {
-    return word.size() == cell.size() && strncasecmp(word.data(), cell.data(), word.size()) == 0;
-  });
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return std::ranges::equal(word, cell, {}, {}, in_lower_case); });
 }
 
 std::optional<double> plain_number(std::string_view text) {
@@ -66,7 +66,7 @@ std::string_view trimmed(std::string_view text) {
 std::string folded(std::string_view text) {
   std::string lower(trimmed(text));
   if (std::ranges::all_of(lower, isascii)) {
-    std::ranges::transform(lower, lower.begin(), [](char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; });
+    std::ranges::transform(lower, lower.begin(), in_lower_case);
     return lower;
   }
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);

@@ -118,8 +118,8 @@ TEST(SparseGradient, SumsOverDevicesAsADenseOneDoes) {
       return jit(shard_map(step, {mesh_of(4), {P(), P("d")}, P(), false}), {.donate_argnums = {0}})(bags, batch);
     };
     const auto in_one_branch = [](const Bags& g) {
-      const Bags all = tree::map([](const Array& x) { return psum(x, "d"); }, g);
-      const Bags none = tree::map([](const Array& x) { return 0 * x; }, all);
+      Bags all = tree::map([](const Array& x) { return psum(x, "d"); }, g);
+      Bags none = tree::map([](const Array& x) { return 0 * x; }, all);
       return cond(axis_index("d") == 0, [&] { return all; }, [&] { return none; });
     };
     EXPECT_FAILS(applied(std::identity()), "differs from device to device");

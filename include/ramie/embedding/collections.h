@@ -70,7 +70,7 @@ class TableCollection {
 
 /// The gradient of a collection has its type.
 template <class Self>
-class Collection : public TableCollection {
+class Collection : public TableCollection {  // NOLINT(bugprone-crtp-constructor-accessibility): they are inherited.
  public:
   using TableCollection::TableCollection;
 
