@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(ramie VERSION 0.1.0 DESCRIPTION "Composable function transforms for C++" LANGUAGES C CXX)
+file(STRINGS include/ramie/version.h version REGEX "define RAMIE_VERSION")
+string(REGEX MATCH "[0-9]+" version "${version}")
+math(EXPR major "${version} / 10000")
+math(EXPR minor "${version} / 100 % 100")
+math(EXPR patch "${version} % 100")
+project(ramie VERSION ${major}.${minor}.${patch} DESCRIPTION "Composable function transforms for C++" LANGUAGES C CXX)
 
 option(RAMIE_BUILD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(RAMIE_PROGRAM "Build the program ramie" ${PROJECT_IS_TOP_LEVEL})

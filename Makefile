@@ -71,6 +71,7 @@ bench: build $(TORCHREC)/ready
 	$(PYTHON) bench/opencl.py $(BUILD)/examples/char_lm
 	$(PYTHON) bench/tabular.py $(BUILD)
 	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
+	test ! -f $(BUILD)/dense.json || $(WITH_RAMIE) $(PEERS)/bin/python bench/chart.py $(BUILD)/dense.json $(BUILD)/speedups.svg
 
 lint: build
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)

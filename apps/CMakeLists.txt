@@ -11,6 +11,6 @@ target_link_libraries(ramie_commands PUBLIC ramie::ramie fmt::fmt nlohmann_json:
 
 add_executable(ramie_program ramie/main.cc)
 target_link_libraries(ramie_program PRIVATE ramie_commands CLI11::CLI11)
-target_compile_definitions(ramie_program PRIVATE RAMIE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(ramie_program PRIVATE RAMIE_VERSION_TEXT="${PROJECT_VERSION}")
 set_target_properties(ramie_program PROPERTIES OUTPUT_NAME ramie INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 install(TARGETS ramie_program)

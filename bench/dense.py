@@ -148,8 +148,9 @@ def main() -> None:
         print_table(rows, limits)
     if options.json:
         figures = {
-            workload: {"limit_us": limits[workload]} | {name: measured._asdict() for name, measured in row.items()}
-            for rows in tables
+            workload: {"suite": script.stem, "limit_us": limits[workload]}
+            | {name: measured._asdict() for name, measured in row.items()}
+            for script, rows in zip(suites, tables, strict=True)
             for workload, row in rows.items()
         }
         options.json.write_text(json.dumps(figures, indent=1))

@@ -1,7 +1,6 @@
 // The rate of `ramie train`'s steps from a Criteo-format file, beside that of the same steps from memory.
 #include <chrono>
 
-#include "inference.h"
 #include "learner.h"
 #include "survey.h"
 
@@ -20,15 +19,14 @@ double timed(const auto& work) {
 
 // The two take turns through one epoch. The reader is at most a few batches ahead, so it rests in the other's turns.
 void compare(const std::string& file) {
-  const TrainOptions options{.files = {file}, .reading = {.format = "criteo"}, .extras = {"label"}};
-  Log log(options.files, options.reading, {});
-  Schema schema{features_in(log, options)};
-  log.choose(names_of(schema.columns, options.extras));
+  TrainOptions options{.files = {file}, .reading = {.format = "criteo"}, .extras = {"label"}};
+  Schema schema;
+  RunLogs logs(options, schema);
   Survey found;
-  const double surveying = timed([&] { found = survey(log, nullptr, options, schema); });
+  const double surveying = timed([&] { found = survey(logs, options, schema); });
   Learner learner(schema, {options.learning_rate});
 
-  Batches batches(log, schema, {options.extras, found.holdout, false, kBatch, 1, 0});
+  Batches batches(logs.training, schema, {options.extras, found.holdout, false, kBatch, 1, 0});
   learner.step(batches.next().value());
   double from_file = 0;
   double from_memory = 0;

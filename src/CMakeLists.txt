@@ -18,7 +18,9 @@ target_link_libraries(ramie_llvm INTERFACE LLVM)
 
 add_library(ramie SHARED)
 add_library(ramie::ramie ALIAS ramie)
-set_target_properties(ramie PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINKER_LANGUAGE CXX)
+# Releases keep the source interface, but not the binary one.
+set_target_properties(ramie PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR} LINKER_LANGUAGE CXX)
 target_compile_features(ramie PUBLIC cxx_std_20)
 target_include_directories(ramie PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -31,6 +31,19 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${take_s
 execute_process(COMMAND ${Python_EXECUTABLE} ${take_samples} ${PROJECT_BINARY_DIR}/manual/samples COMMAND_ERROR_IS_FATAL ANY)
 target_include_directories(manual_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/manual)  # They shadow, as prose does.
 
+# Programs of earlier releases, and each public header alone. tools/surface.py sees that they include every header.
+file(GLOB sources CONFIGURE_DEPENDS surface/*/*_test.cc)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.h)
+list(FILTER headers EXCLUDE REGEX detail/)
+foreach(header ${headers})
+  file(CONFIGURE OUTPUT alone/${header}.cc CONTENT "#include <${header}>\n")
+  list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cc)
+endforeach()
+add_executable(surface_test ${sources})
+target_link_libraries(surface_test PRIVATE ramie::ramie GTest::gmock GTest::gtest_main)
+target_compile_definitions(surface_test PRIVATE RAMIE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+add_test(NAME surface COMMAND surface_test --gtest_brief=1)
+
 # It replaces malloc, as a sanitizer does too.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
   add_executable(real_time_test real_time/allocation_test.cc real_time/counting_allocator.cc)

@@ -14,8 +14,13 @@ using Cells = std::span<const std::string_view>;
 
 constexpr size_t kLinesForHeader = 32;
 constexpr int64_t kMostReported = 10;
-constexpr const char* kNotClosed =
-    "a quoted cell that begins in this row is not closed at its end; a quote within one must be written twice";
+
+std::string not_closed() {
+  return fmt::format(
+      "a quoted cell that begins in this row is not closed within {} lines and {} bytes; a quote within one must be "
+      "written twice",
+      kMostLinesInRow, kLongestRow);
+}
 
 bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,;\"") == std::string_view::npos; }
 
@@ -134,7 +139,7 @@ void Log::choose(const std::vector<std::string>& columns) {
 void Log::cells(const Record& record, Splitter& splitter, std::vector<std::string_view>& chosen) const {
   const File& file = files_[record.file];
   const auto split = splitter.split(record.text, file.delimiter);
-  if (!split || !is_utf8(record.text)) throw BadRow(split ? kNotText : kNotClosed);
+  if (!split || !is_utf8(record.text)) throw BadRow(split ? kNotText : not_closed());
   const Cells all = *split;
   const size_t columns = file.header.size();
   if (all.size() < columns)
@@ -182,7 +187,7 @@ void Log::for_each(detail::FunctionRef<void(Record&)> visit) {
       // Each of these costs a long look ahead, so too many are refused at once.
       if (record.text.find('"') != std::string::npos && !complete_quoted(file, body, record) &&
           ++unclosed > reading_.max_bad_rows) {
-        refuse(Exit::bad_input, "{}: {}", place_of(record), kNotClosed);
+        refuse(Exit::bad_input, "{}: {}", place_of(record), not_closed());
       }
       record.ordinal = ordinal++;
       visit(record);

@@ -162,7 +162,7 @@ Exit run(int argc, char** argv) {
                                                    {"quantize", quantize_command}, {"devices", devices_command},
                                                    {"sample", sample_command}};
   const std::string name = argc > 1 ? argv[1] : "";
-  if (name == "--version") return fmt::print("ramie {}\n", RAMIE_VERSION), Exit::done;
+  if (name == "--version") return fmt::print("ramie {}\n", RAMIE_VERSION_TEXT), Exit::done;
   if (name == "--help" || name == "-h" || name == "help") return fmt::print("{}", kOverview), Exit::done;
   if (!commands.contains(name))
     refuse(Exit::usage, "{}\n\n{}", name.empty() ? "needs a command" : "there is no command " + in_quotes(name),

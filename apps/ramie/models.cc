@@ -32,8 +32,7 @@ void require_vacant(const std::string& folder, const char* otherwise) {
 }
 
 void inspect(const std::string& folder) {
-  Schema schema = load_schema(folder);
-  load_network(folder, schema);  // Which checks all of it.
+  Schema schema = load_model(folder).schema;  // Reading the weights too checks all of it.
   int64_t rows = 0;
   for (const Column& column : schema.columns) rows += column.rows();
   const auto& [kind, width, is_quantized] = schema.architecture;
@@ -45,10 +44,9 @@ void inspect(const std::string& folder) {
 }
 
 void quantize(const std::string& folder, const std::string& out, bool overwrite) {
-  Schema schema = load_schema(folder);
+  auto [schema, network] = load_model(folder);
   if (schema.architecture.is_quantized) refuse(Exit::bad_folder, "{} is quantized already", folder);
   if (!overwrite) require_vacant(out, "--overwrite");
-  Network network = load_network(folder, schema);
   network.tables() = network.tables().quantize();
   schema.architecture.is_quantized = true;
   save_model(out, schema, network);

@@ -43,8 +43,8 @@ class Strangers {
 
 /// Calls `take(outcome, probability)` for each row in order, after `begin()` once the files have been found to suit.
 void score(const ScoreOptions& options, bool with_labels, const auto& begin, const auto& take) {
-  const Schema schema = load_schema(options.model);
-  const Network network = load_network(options.model, schema);
+  const Model model = load_model(options.model);
+  const Schema& schema = model.schema;
   Reading reading = options.reading;
   if (reading.format.empty()) reading.format = schema.format;
   reading.usual_decimal = schema.decimal;
@@ -62,7 +62,7 @@ void score(const ScoreOptions& options, bool with_labels, const auto& begin, con
   const auto flush = [&] {
     strangers.count(encoded);
     const std::vector<float> all =
-        probabilities(network, schema.columns, std::exchange(encoded, Encoded(schema.columns)));
+        probabilities(model.network, schema.columns, std::exchange(encoded, Encoded(schema.columns)));
     for (size_t i = 0; i < all.size(); ++i) take(outcomes[i], all[i]);
     outcomes.clear();
   };

@@ -3,11 +3,14 @@
 #include <cmath>
 #include <numeric>
 
-#include "inference.h"
+#include "labels.h"
+#include "roles.h"
 
 namespace ramie::app {
 namespace {
 
+constexpr double kHeldOutShare = 0.1;
+constexpr double kMostHeldOut = 100'000;
 constexpr double kEarlyShare = 0.8;
 constexpr float kLeastCountOfNumber = 10;
 constexpr double kMostSingleShare = 0.2;  // With more, a column has names of rows, which would only be learnt by heart.
@@ -45,6 +48,22 @@ class Census {
   size_t most_;
   Vocabulary seen_;
 };
+
+Holdout choose_holdout(const RowSample& sample, const TrainOptions& options, ExampleReader& reader) {
+  if (!options.valid.empty()) return {};
+  const double share = std::min(kHeldOutShare, kMostHeldOut / static_cast<double>(sample.rows));
+  std::vector<double> times;
+  if (!options.extras.time.empty())
+    sample.for_each_sound([&](const Record& record) { times.push_back(reader.time_of(record)); });
+  if (times.empty()) return {share, static_cast<double>(options.seed % 10) / 10};
+  std::ranges::sort(times);
+  const double late = times[static_cast<size_t>((1 - share) * static_cast<double>(times.size() - 1))];
+  const auto second = std::ranges::upper_bound(times, times[0]);
+  if (second == times.end())
+    refuse(Exit::bad_input, "{}: column {}: the rows all have one time, so none are the latest", options.files[0],
+           in_quotes(options.extras.time));
+  return {.from_time = std::max(late, *second)};
+}
 
 /// Calls `visit` for each sound row, once the reader has read it.
 void check_rows(Log& log, ExampleReader& reader, const auto& visit) {
@@ -85,8 +104,10 @@ class IdWatch {
 
 }  // namespace
 
-Survey survey(Log& log, Log* validation, const TrainOptions& options, Schema& schema) {
-  const Sample sample(log);
+Survey survey(RunLogs& logs, const TrainOptions& options, Schema& schema) {
+  Log& log = logs.training;
+  std::optional<Log>& validation = logs.validation;
+  const RowSample sample(log);
   if (sample.rows == 0) refuse(Exit::bad_input, "{} has no rows", options.files[0]);
   if (options.init_from.empty()) {
     infer_columns(log, sample, options, schema);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "options.h"
+#include "run_logs.h"
 
 namespace ramie::app {
 
@@ -13,6 +13,6 @@ struct Survey {
 };
 
 /// Checks every row. It fills in the schema or, if that is an earlier model's, adds the new values to its vocabularies.
-Survey survey(Log& log, Log* validation, const TrainOptions& options, Schema& schema);
+Survey survey(RunLogs& logs, const TrainOptions& options, Schema& schema);
 
 }  // namespace ramie::app

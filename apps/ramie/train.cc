@@ -3,12 +3,12 @@
 #include <bit>
 #include <cmath>
 #include <csignal>
-#include <nlohmann/json.hpp>
 
 #include "commands.h"
-#include "inference.h"
 #include "learner.h"
 #include "plan.h"
+#include "progress.h"
+#include "run_logs.h"
 #include "survey.h"
 
 namespace ramie::app {
@@ -16,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
-using nlohmann::json;
 
 constexpr int kPatience = 3;    // Validations in a row that do not improve.
 constexpr double kDecay = 0.5;  // Of the rates, at each of those.
@@ -31,58 +30,12 @@ volatile std::sig_atomic_t is_interrupted = 0;
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
 
-/// Where a run is. A checkpoint has it, so that a resumed run goes on as if it had never stopped.
-struct Progress {
-  double share = 0, phase = 0;
-  std::vector<double> from_time;
-  int64_t training_rows = 0, validation_rows = 0;
-  double mean_weight = 1;
-  int64_t epoch = 0, batch = 0, steps = 0;
-  double rate_factor = 1, best_loss = 1e300;
-  int stale = 0;
-  std::string best;
-  double best_epochs = 0;
-  int64_t final_epochs = 0;  ///< Not zero once they have begun. `epoch` then counts those.
-
-  Holdout holdout() const { return {share, phase, from_time.empty() ? std::nullopt : std::optional(from_time[0])}; }
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, share, phase, from_time, training_rows, validation_rows, mean_weight,
-                                   epoch, batch, steps, rate_factor, best_loss, stale, best, best_epochs, final_epochs)
-
-/// All that decides the result, as far as it can be told quickly.
-std::string fingerprint(const TrainOptions& o) {
-  json sizes;
-  for (const auto* files : {&o.files, &o.valid}) {
-    json& own = sizes.emplace_back(json::array());
-    for (const std::string& file : *files) own.push_back(fs::file_size(file));
-  }
-  const json all = {{"the files' sizes", sizes},
-                    {"--label", folded(o.extras.label)},
-                    {"--weight", folded(o.extras.weight)},
-                    {"--time", folded(o.extras.time)},
-                    {"--positive", o.positive},
-                    {"--ignore", o.ignore},
-                    {"--number", o.numbers},
-                    {"--category", o.categories},
-                    {"--bag", o.bags},
-                    {"--decimal", o.reading.decimal},
-                    {"--model", o.model.value_or("")},
-                    {"--width", o.width.value_or(0)},
-                    {"--batch", o.batch.value_or(0)},
-                    {"--learning-rate", o.learning_rate},
-                    {"--max-ids", o.max_ids},
-                    {"--seed", o.seed}};
-  return all.dump();
-}
-
 class Run {
  public:
   Run(const TrainOptions& options, bool resumes) : options_(options), checkpoint_(fs::path(options.out) / kCheckpoint) {
     const std::string source = resumes ? checkpoint_.string() : options_.init_from;
     if (!source.empty()) schema_ = load_schema(source);
-    if (!options_.init_from.empty()) adopt_schema();
-    options_.reading.usual_decimal = schema_.decimal;
-    open_logs();
+    logs_.emplace(options_, schema_);
     double log_odds = 0;
     resumes ? recall() : void(log_odds = look_over());
     batch_size_ = options_.batch.value_or(std::clamp<int64_t>(
@@ -117,54 +70,8 @@ class Run {
   }
 
  private:
-  void adopt_schema() {
-    const Architecture& old = schema_.architecture;
-    const auto is_ignored = [&](const Column& own) {
-      return std::ranges::count(options_.ignore, folded(own.name), folded) > 0;
-    };
-    const bool changes_roles = !options_.numbers.empty() || !options_.categories.empty() || !options_.bags.empty() ||
-                               std::ranges::any_of(schema_.columns, is_ignored);
-    const bool changes_class =
-        !options_.positive.empty() && canonical_label(options_.positive) != canonical_label(schema_.positive);
-    if (old.is_quantized)
-      refuse(Exit::usage, "{} is quantized, and cannot be trained; start from the model that it was made from",
-             options_.init_from);
-    if (options_.model.value_or(old.kind) != old.kind || options_.width.value_or(old.width) != old.width ||
-        changes_roles || changes_class)
-      refuse(Exit::usage,
-             "--init-from keeps the model's kind, width, columns and positive class; leave out the options that change "
-             "them");
-    if (options_.extras.label.empty()) options_.extras.label = schema_.label;
-    if (options_.reading.format.empty()) options_.reading.format = schema_.format;
-  }
-
-  void open_logs() {
-    if (options_.reading.format.empty()) options_.reading.format = "csv";
-    if (options_.extras.label.empty() && options_.reading.format == "criteo") options_.extras.label = "label";
-    if (options_.extras.label.empty()) refuse(Exit::usage, "say which column to predict, with --label");
-    log_.emplace(options_.files, options_.reading, names_of(schema_.columns, options_.extras));
-    log_->choose(names_of({}, options_.extras));
-    const Columns features = features_in(*log_, options_);
-    if (schema_.columns.empty()) {
-      schema_ = {features, {options_.model.value_or("dcn"), options_.width.value_or(16)}};
-      if (features.empty()) refuse(Exit::bad_input, "{} has no column to predict from", options_.files[0]);
-    }
-    for (const Column& column : features) {
-      if (std::ranges::count(schema_.columns, folded(column.name),
-                             [](const Column& own) { return folded(own.name); }) == 0)
-        say(stderr, "the model has no column {}, so that is left out", in_quotes(column.name));
-    }
-    std::tie(schema_.label, schema_.weight, schema_.format) =
-        std::tuple{options_.extras.label, options_.extras.weight, options_.reading.format};
-    options_.reading.usual_decimal = schema_.decimal = log_->decimal();
-    log_->choose(names_of(schema_.columns, options_.extras));
-    if (options_.valid.empty()) return;
-    const std::vector<std::string> names = names_of(schema_.columns, {schema_.label, schema_.weight});
-    validation_log_.emplace(options_.valid, options_.reading, names).choose(names);
-  }
-
   double look_over() {
-    const Survey found = survey(*log_, validation_log_ ? &*validation_log_ : nullptr, options_, schema_);
+    const Survey found = survey(*logs_, options_, schema_);
     progress_ = {found.holdout.share, found.holdout.phase,   {},
                  found.training_rows, found.validation_rows, found.mean_weight};
     if (found.holdout.from_time) progress_.from_time = {*found.holdout.from_time};
@@ -173,13 +80,8 @@ class Run {
   }
 
   void recall() {
-    const json now = json::parse(fingerprint(options_));
-    const json before = json::parse(schema_.notes.at("options"));
-    for (const auto& [name, value] : before.items()) {
-      if (now.at(name) != value)
-        refuse(Exit::usage, "cannot resume with other {}: then {}, now {}", name, value.dump(), now.at(name).dump());
-    }
-    progress_ = json::parse(schema_.notes.extract("progress").mapped());
+    require_unchanged(options_, schema_.notes.at("options"));
+    progress_ = progress_from(schema_.notes.extract("progress").mapped());
   }
 
   /// The held-out rows hold much of what is known of rare ids. So the best model's linear part, which is slow to
@@ -207,7 +109,7 @@ class Run {
     const int64_t validations =
         is_final ? 0 : std::max<int64_t>(batches_in_epoch / kMostStepsUnvalidated, batches_in_epoch < 32 ? 1 : 2);
     const std::uint64_t seed = (options_.seed * 2000 + progress_.epoch * 2 + is_final) << 40;
-    Batches batches(*log_, schema_,
+    Batches batches(logs_->training, schema_,
                     {options_.extras, is_final ? Holdout() : progress_.holdout(), false, batch_size_,
                      progress_.mean_weight, seed, progress_.batch});
     const auto epochs_done = [&] {
@@ -255,9 +157,10 @@ class Run {
     Metrics metrics;
     for (const Batch& batch : kept_) learner_->measure(batch, metrics);
     if (kept_.empty()) {
-      const Pass pass{validation_log_ ? Extras{schema_.label, schema_.weight} : options_.extras, progress_.holdout(),
-                      !validation_log_, kRowsInPrediction};
-      for (Batches batches(validation_log_ ? *validation_log_ : *log_, schema_, pass);
+      std::optional<Log>& apart = logs_->validation;
+      const Pass pass{apart ? Extras{schema_.label, schema_.weight} : options_.extras, progress_.holdout(), !apart,
+                      kRowsInPrediction};
+      for (Batches batches(apart ? *apart : logs_->training, schema_, pass);
            const std::optional<Batch> batch = batches.next();) {
         learner_->measure(*batch, metrics);
         if (progress_.validation_rows <= kMostRowsKept) kept_.push_back(*batch);
@@ -276,7 +179,7 @@ class Run {
   }
 
   void save_checkpoint() {
-    schema_.notes["progress"] = json(progress_).dump();
+    schema_.notes["progress"] = to_text(progress_);
     save_model(checkpoint_, schema_, learner_->network, learner_->optimizer);
     schema_.notes.erase("progress");
     saved_at_ = Clock::now();
@@ -286,7 +189,7 @@ class Run {
   fs::path checkpoint_;
   Schema schema_;
   Progress progress_;
-  std::optional<Log> log_, validation_log_;
+  std::optional<RunLogs> logs_;
   int64_t batch_size_ = 0;
   std::optional<Learner> learner_;
   std::vector<Batch> kept_;

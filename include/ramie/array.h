@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ramie/detail/access.h"
 #include "ramie/dtype.h"
 #include "ramie/error.h"
 #include "ramie/shape.h"
@@ -176,20 +177,22 @@ Array array(std::initializer_list<T> values) {
 /// or traces still share the elements when it ends, they get a copy.
 class Borrowed : public Array {
  public:
-  explicit Borrowed(const Array& loan) : Array(loan), loan_(loan) {}
   ~Borrowed();
   Borrowed(const Borrowed&) = delete;
   Borrowed& operator=(const Borrowed&) = delete;
 
  private:
+  friend struct detail::Access;
+  explicit Borrowed(const Array& loan) : Array(loan), loan_(loan) {}
+
   Array loan_;  ///< Still there if the array is moved from.
 };
 
 /// Keep the result as `auto`: an `Array` made from it outlives it, and so is a copy.
 template <class T, std::size_t N>
 Borrowed borrow(std::span<T, N> values, const Shape& shape, SourceLocation where = {}) {
-  return Borrowed(detail::share_with_host({dtype_of<std::remove_const_t<T>>, values.data(), values.size()}, nullptr,
-                                          &shape, where));
+  return detail::Access::make<Borrowed>(detail::share_with_host(
+      {dtype_of<std::remove_const_t<T>>, values.data(), values.size()}, nullptr, &shape, where));
 }
 
 /// The type and the elements, as in `f32[3] [1, 2, 3]`. A traced array shows its type alone.

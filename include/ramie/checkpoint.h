@@ -47,16 +47,15 @@ class Policy {
   Policy(F f)
       : Policy(detail::PolicyState{[f](const Intermediate& x) { return static_cast<Verdict>(f(x)); }, identity_of(f)}) {
   }
-  explicit Policy(detail::PolicyState state) : state_(std::make_shared<const detail::PolicyState>(std::move(state))) {}
-
-  /// Null for the default. It is not public.
-  const std::shared_ptr<const detail::PolicyState>& state() const { return state_; }
 
   friend bool operator==(const Policy& a, const Policy& b) {
     return a.state_ && b.state_ ? a.state_->identity == b.state_->identity : a.state_ == b.state_;
   }
 
  private:
+  friend struct detail::Access;
+  explicit Policy(detail::PolicyState state) : state_(std::make_shared<const detail::PolicyState>(std::move(state))) {}
+
   template <class F>
   static std::string identity_of(const F& f) {
     if constexpr (std::convertible_to<F, Verdict (*)(const Intermediate&)>)
@@ -65,7 +64,7 @@ class Policy {
       return detail::policy_identity(nullptr);
   }
 
-  std::shared_ptr<const detail::PolicyState> state_;
+  std::shared_ptr<const detail::PolicyState> state_;  ///< Null for the default.
 };
 
 namespace checkpoint_policies {

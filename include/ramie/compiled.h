@@ -24,7 +24,6 @@ class CompiledState;
 /// It has its working memory within it, so it takes one call at a time. A copy has memory of its own.
 class Compiled {
  public:
-  explicit Compiled(std::unique_ptr<detail::CompiledState> state);
   Compiled(const Compiled& other);
   Compiled(Compiled&& other) noexcept;
   Compiled& operator=(Compiled other) noexcept;
@@ -43,6 +42,9 @@ class Compiled {
   std::vector<Array> outputs() const;
 
  private:
+  friend struct detail::Access;
+  explicit Compiled(std::unique_ptr<detail::CompiledState> state);
+
   std::unique_ptr<detail::CompiledState> state_;
 };
 

@@ -88,6 +88,9 @@ auto switch_(const Operand& index, std::tuple<First, Rest...> branches, const Op
 template <class F, class Carry, class Xs>
 auto scan(F f, const Carry& init, const Xs& xs, const ScanOptions& options = {}, SourceLocation where = {}) {
   using Typed = detail::Call<F, Carry, Xs>;
+  static_assert(
+      requires { requires std::tuple_size<typename Typed::Result>::value == 2; },
+      "a step of scan must return std::pair{carry, y}; y may be std::nullopt");
   using Result = std::pair<std::tuple_element_t<0, typename Typed::Arguments>,
                            detail::Natural<std::tuple_element_t<1, typename Typed::Result>>>;
   const auto step = detail::erase_as<Result>(f, static_cast<typename Typed::Arguments*>(nullptr));

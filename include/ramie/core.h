@@ -19,4 +19,5 @@
 #include "ramie/queue.h"
 #include "ramie/random.h"
 #include "ramie/tree.h"
+#include "ramie/version.h"
 #include "ramie/vmap.h"

@@ -11,16 +11,11 @@ namespace ramie {
 
 namespace detail {
 class DeviceState;
-struct Seat;
-}  // namespace detail
+}
 
 /// A place where arrays live and work runs.
 class Device {
  public:
-  explicit Device(detail::DeviceState& state);
-  /// Of any process. `twin` is this process's device of the same number.
-  Device(detail::DeviceState& twin, int process) : state_(&twin), process_(process) {}
-
   std::string_view kind() const;
   /// Among the devices of its kind.
   int id() const;
@@ -29,13 +24,14 @@ class Device {
   std::string name() const;
   /// What its driver calls it.
   std::string model() const;
-  /// Throws if the device is another process's.
-  detail::DeviceState& state() const;
-  detail::Seat seat() const;
 
   friend bool operator==(Device, Device) = default;
 
  private:
+  friend struct detail::Access;
+  /// For a device of another process, `state` is that of this process's device of the same number.
+  Device(detail::DeviceState& state, int process) : state_(&state), process_(process) {}
+
   detail::DeviceState* state_;
   int process_;
 };

@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <iosfwd>
 #include <string_view>
 #include <type_traits>
 
@@ -39,6 +40,7 @@ constexpr std::size_t itemsize(DType dtype) {
 
 /// NumPy's name for the dtype, such as "float32".
 std::string_view name_of(DType dtype);
+std::ostream& operator<<(std::ostream& out, DType dtype);
 
 /// The dtype of a binary operation on arrays of the two, by JAX's lattice.
 DType promote_types(DType a, DType b);

@@ -27,8 +27,8 @@ class JitCache {
 
   /// A leaf of `arguments` that is the only handle to its memory may be overwritten, but not if the call throws.
   Tree call(Function f, Tree& arguments, const JitOptions& options, SourceLocation where);
-  std::string traced(Function f, Tree arguments, SourceLocation where);
-  std::string compiled(Function f, Tree arguments, SourceLocation where);
+  std::string traced_text(Function f, Tree arguments, SourceLocation where);
+  std::string compiled_text(Function f, Tree arguments, SourceLocation where);
   MemoryReport memory(Function f, Tree arguments, SourceLocation where);
   Compiled compile(Function f, Tree arguments, const CompileOptions& options, SourceLocation where);
 
@@ -55,9 +55,6 @@ class Jitted {
  public:
   using Parameters = typename detail::Signature<F>::Parameters;
 
-  Jitted(F f, JitOptions options, SourceLocation where)
-      : state_(std::make_shared<State>(std::move(f), std::move(options), where)) {}
-
   /// An rvalue that is the only handle to its array is donated: the results may reuse its memory.
   template <class... Args>
   auto operator()(Args&&... args) const {
@@ -76,16 +73,16 @@ class Jitted {
 
   /// The program that these arguments trace to, as text.
   template <class... Args>
-  std::string traced(const Args&... args) const {
+  std::string traced_text(const Args&... args) const {
     using Typed = detail::JitCall<F, Args...>;
-    return state_->cache.traced(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
+    return state_->cache.traced_text(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
   }
 
   /// The kernels and steps that it compiles to, as text.
   template <class... Args>
-  std::string compiled(const Args&... args) const {
+  std::string compiled_text(const Args&... args) const {
     using Typed = detail::JitCall<F, Args...>;
-    return state_->cache.compiled(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
+    return state_->cache.compiled_text(Typed::erase(state_->f), Typed::flatten(args...), state_->where);
   }
 
   /// The memory that a call with such arguments will take. It is compiled, but not run.
@@ -107,6 +104,10 @@ class Jitted {
   }
 
  private:
+  friend struct detail::Access;
+  Jitted(F f, JitOptions options, SourceLocation where)
+      : state_(std::make_shared<State>(std::move(f), std::move(options), where)) {}
+
   struct State {
     State(F function, JitOptions given, SourceLocation line)
         : f(std::move(function)), options(std::move(given)), where(line) {}
@@ -131,7 +132,7 @@ class Jitted {
 /// `f`, traced once for each combination of argument types and static values, and compiled to native code.
 template <class F>
 Jitted<F> jit(F f, JitOptions options = {}, SourceLocation where = {}) {
-  return {std::move(f), std::move(options), where};
+  return detail::Access::make<Jitted<F>>(std::move(f), std::move(options), where);
 }
 
 /// An array with a shape and a dtype but no elements, for `eval_shape`, `saved_residuals` and the methods of `Jitted`.

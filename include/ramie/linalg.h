@@ -47,7 +47,8 @@ struct SVD {
   Array u, s, vh;
   RAMIE_FIELDS(u, s, vh);
 };
-SVD svd(const Operand& a, Factors size = Factors::reduced);
+/// As in NumPy, the default is not that of `qr`.
+SVD svd(const Operand& a, Factors size = Factors::complete);
 Array svdvals(const Operand& a);
 
 struct TriangularOptions {

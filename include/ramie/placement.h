@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "ramie/detail/function.h"
@@ -11,7 +12,7 @@ namespace ramie {
 
 struct ComputeOnOptions {
   /// Where the results go.
-  std::string_view out_memory_kind = "device";
+  std::string out_memory_kind = "device";
 };
 
 namespace detail {

@@ -55,18 +55,19 @@ class Mesh {
  public:
   /// The devices are in row-major order.
   Mesh(const Shape& shape, const AxisNames& axis_names, const std::vector<Device>& devices, SourceLocation where = {});
-  explicit Mesh(const detail::MeshData& data) : data_(&data) {}
 
   Shape shape() const;
   std::vector<std::string> axis_names() const;
   std::vector<Device> devices() const;
   std::int64_t size() const;
-  const detail::MeshData& data() const { return *data_; }
 
   friend bool operator==(Mesh, Mesh) = default;
 
  private:
-  const detail::MeshData* data_;
+  friend struct detail::Access;
+  explicit Mesh(const detail::MeshData& data) : state_(&data) {}
+
+  const detail::MeshData* state_;
 };
 
 /// A mesh of as many of `devices()` as it needs, evenly from all processes.
@@ -98,8 +99,10 @@ Array make_array_from_callback(const Shape& shape, const NamedSharding& sharding
 Array make_array_from_process_local_data(const NamedSharding& sharding, const Operand& local);
 
 namespace detail {
+inline Mesh mesh_from(const MeshData& data) { return Access::make<Mesh>(data); }
+inline const MeshData& data_of(Mesh mesh) { return *Access::state(mesh); }
 Array put_on_mesh(const Array& x, const NamedSharding& sharding, const std::string& path, SourceLocation where);
-}
+}  // namespace detail
 
 /// The tree with its arrays sharded so. It works on traced arrays too, as JAX's `with_sharding_constraint`.
 template <class Tree>

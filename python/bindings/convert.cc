@@ -36,7 +36,7 @@ SourceLocation user_line() {
   return {nullptr, 0};
 }
 
-nb::object dtypes_function(const char* name) { return nb::module_::import_("ramie._dtypes").attr(name); }
+static nb::object dtypes_function(const char* name) { return nb::module_::import_("ramie._dtypes").attr(name); }
 
 std::optional<Array> try_array(nb::handle object) {
   PyObject* raw = object.ptr();

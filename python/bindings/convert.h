@@ -18,9 +18,6 @@ namespace nb = nanobind;
 /// The innermost line of Python that is not in this package.
 SourceLocation user_line();
 
-/// A function of the module `ramie._dtypes`.
-nb::object dtypes_function(const char* name);
-
 /// Nothing if the object is not a number, an array, a buffer or a NumPy array.
 std::optional<Array> try_array(nb::handle object);
 Array to_array(nb::handle object);

@@ -41,7 +41,7 @@ Optimizer from_python(nb::handle object, At /*where*/) {
   const auto number = [&](const char* name) { return field<double>(object, name); };
   return {member<Optimizer::Kind>(object.attr("kind")),
           number("learning_rate"),
-          {number("eps"), number("beta1"), number("beta2"), number("weight_decay"), field<bool>(object, "l2")}};
+          {number("b1"), number("b2"), number("eps"), number("weight_decay"), field<bool>(object, "l2")}};
 }
 
 template <>
@@ -118,9 +118,9 @@ auto fields_of(Batch batch) { return std::tuple(batch.values, batch.offsets, bat
 nb::tuple fields_of(const Table& table) {
   nb::object optimizer = nb::none();
   if (table.optimizer) {
-    const auto& [eps, beta1, beta2, weight_decay, l2] = table.optimizer->options;
-    optimizer = nb::make_tuple(static_cast<int>(table.optimizer->kind), table.optimizer->learning_rate, eps, beta1,
-                               beta2, weight_decay, l2);
+    const auto& [kind, rate, options] = *table.optimizer;
+    const auto& [b1, b2, eps, weight_decay, l2] = options;
+    optimizer = nb::make_tuple(static_cast<int>(kind), rate, b1, b2, eps, weight_decay, l2);
   }
   return nb::make_tuple(table.name, table.rows, table.width, table.features, static_cast<int>(table.pooling), optimizer,
                         from_dtype(table.dtype), table.hashed, table.init_bound);

@@ -16,8 +16,8 @@ void bind_errors(nb::module_& module) {
   const nb::exception<TracerError> tracer(module, "TracerError", error);
   const nb::exception<IndexError> index(module, "OutOfRangeError", also(PyExc_IndexError));
   const nb::exception<OverflowError> overflow(module, "DoesNotFitError", also(PyExc_OverflowError));
-  const nb::exception<NanError> nan(module, "NanError", PyExc_FloatingPointError);
-  const nb::exception<OutOfMemoryError> memory(module, "OutOfMemoryError", PyExc_MemoryError);
+  const nb::exception<NanError> nan(module, "NanError", also(PyExc_FloatingPointError));
+  const nb::exception<OutOfMemoryError> memory(module, "OutOfMemoryError", also(PyExc_MemoryError));
 }
 
 void bind_profile(nb::module_& module) {

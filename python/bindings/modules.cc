@@ -49,6 +49,11 @@ void bind_variables(nb::module_& m) {
         detail::note_write(*held.label, {born, made}, before.value_or(Array()), after, path, user_line());
       },
       nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  m.def("require_same_type",
+        [](const HeldLabel& held, const Array& before, const Array& after, const nb::callable& find_path) {
+          const auto path = [&] { return nb::cast<std::string>(find_path()); };
+          detail::require_same_type(*held.label, before, after, path, user_line());
+        });
   define(m, "stream_key", detail::stream_key);
   define(
       m, "drawn_key", +[](const std::optional<Array>& key, const std::optional<Array>& count, At at) {
@@ -65,8 +70,8 @@ void bind_filters(nb::module_& m) {
   nb::class_<nn::Filter>(m, "Filter", "Chooses variables by role, collection or path. Filters combine with |, & and ~.")
       .def(nb::init<>())
       .def(nb::init<nn::Role>())
-      .def("matches", [](Filter self, nn::Role role, const std::string& collection,
-                         const std::string& path) { return self.matches(role, collection, path); })
+      .def("_matches", [](Filter self, nn::Role role, const std::string& collection,
+                          const std::string& path) { return self.matches(role, collection, path); })
       .def("_or", [](Filter a, Filter b) { return a | b; })
       .def("_and", [](Filter a, Filter b) { return a & b; })
       .def("__invert__", [](Filter self) { return ~self; })

@@ -14,7 +14,9 @@ bool identical(nb::handle a, nb::handle b) {
   if (PyFloat_Check(a.ptr()))
     return std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(a.ptr())) ==
            std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(b.ptr()));
-  if (!PyTuple_CheckExact(a.ptr())) return a.equal(b);
+  static const nb::handle kNumPyFloat = nb::object(nb::module_::import_("numpy").attr("floating")).release();
+  if (nb::isinstance(a, kNumPyFloat)) return identical(nb::float_(a), nb::float_(b));
+  if (!PyTuple_Check(a.ptr())) return a.equal(b);
   const auto left = nb::borrow<nb::tuple>(a);
   const auto right = nb::borrow<nb::tuple>(b);
   for (std::size_t i = 0; i < left.size() && i < right.size(); ++i) {

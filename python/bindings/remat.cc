@@ -25,8 +25,10 @@ void bind_policies(nb::module_& module) {
   nb::class_<Policy>(module, "Policy", "Says what a checkpoint may keep.")
       .def(
           "__eq__", [](const Policy& a, const Policy& b) { return a == b; }, nb::is_operator())
-      .def("__hash__",
-           [](const Policy& self) { return self.state() ? std::hash<std::string>()(self.state()->identity) : 0; });
+      .def("__hash__", [](const Policy& self) {
+        const auto& state = detail::Access::state(self);
+        return state ? std::hash<std::string>()(state->identity) : 0;
+      });
   module.attr("nothing_saveable") = Policy();
   module.attr("everything_saveable") = Policy(everything_saveable);
   module.attr("dots_saveable") = Policy(dots_saveable);
@@ -75,7 +77,7 @@ void bind_remat(nb::module_& module) {
       module, "put_in_memory",
       +[](const Array& x, const std::string& kind, SourceLocation where) { return device_put(x, kind, where); });
   nb::class_<detail::Placer>(module, "Placer")
-      .def("__init__", [](detail::Placer* self, std::string_view place, std::string_view results) {
+      .def("__init__", [](detail::Placer* self, std::string_view place, const std::string& results) {
         new (self) detail::Placer(place, {results}, user_line());
       });
 }

@@ -78,8 +78,8 @@ void bind_jit(nb::module_& module) {
            [](nb::handle self, const nb::args& args, const nb::kwargs& kwargs) {
              return unflatten(Jit::with_arguments(self, args, kwargs, std::mem_fn(&JitCache::call)));
            })
-      .def("_traced", listing(&JitCache::traced))
-      .def("_compiled", listing(&JitCache::compiled))
+      .def("_traced", listing(&JitCache::traced_text))
+      .def("_compiled", listing(&JitCache::compiled_text))
       .def("_handle",
            [](nb::handle self, bool on_calling_thread, const nb::args& args, const nb::kwargs& kwargs) {
              return Jit::with_arguments(

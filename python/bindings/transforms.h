@@ -22,6 +22,12 @@ nb::object to_python(const detail::ValueAndDerivative& both);
 nb::object to_python(const std::pair<Tree, detail::LinearMap>& both);
 nb::object to_python(const auto& value) { return nb::cast(value, nb::rv_policy::copy); }
 
+inline int axis_from(nb::handle object) {
+  const auto axis = from_python<std::int64_t>(object, {});
+  if (!std::in_range<int>(axis)) throw IndexError("no array has an axis " + std::to_string(axis));
+  return static_cast<int>(axis);
+}
+
 template <class T>
 T argument(nb::handle object) {
   if constexpr (std::same_as<T, Tree>)
@@ -33,7 +39,7 @@ T argument(nb::handle object) {
       if constexpr (std::same_as<T, Specs>)
         return object.is_none() ? P() : from_python<PartitionSpec>(object, {});
       else
-        return object.is_none() ? T(std::nullopt) : T(static_cast<int>(from_python<std::int64_t>(object, {})));
+        return object.is_none() ? T(std::nullopt) : T(axis_from(object));
     }
     T each;
     for (each.children.emplace(); const nb::handle child : object) each.children->push_back(argument<T>(child));

@@ -156,7 +156,10 @@ void bind_trees(nb::module_& module) {
       .def("_paths", &Structure::paths)
       .def("children", &Structure::children)
       .def("unflatten", unflatten_objects)
-      .def("flatten_up_to", flatten_up_to, nb::arg().none(), nb::arg("absent").none() = nb::none())
+      .def(
+          "flatten_up_to", [](const Structure& self, nb::handle tree) { return flatten_up_to(self, tree, nb::none()); },
+          nb::arg().none())
+      .def("_flatten_up_to", flatten_up_to, nb::arg().none(), nb::arg().none())
       .def(
           "__eq__", [](const Structure& a, const Structure& b) { return a == b; }, nb::is_operator())
       .def("__hash__", [](const Structure& self) { return self.nodes.size() * 31 + self.leaf_count(); })

@@ -21,6 +21,8 @@ def device_count(backend: str | None = None) -> int:
 
 def local_devices(process_index: int | None = None, backend: str | None = None) -> list[Device]:
     """Those of one process, by default this one. Its first is where new arrays go."""
+    if isinstance(process_index, str):
+        raise _core.Error(f"the first argument is a process; write local_devices(backend={process_index!r})")
     process = _core.process_index() if process_index is None else process_index
     return [device for device in devices(backend) if device.process_index == process]
 

@@ -1,6 +1,6 @@
-"""The exceptions that Ramie raises. `Error` is both a `TypeError` and a `ValueError`."""
+"""The exceptions that Ramie raises. All are an `Error`, which is both a `TypeError` and a `ValueError`."""
 
-from ramie._core import Error, NanError, OutOfMemoryError, TracerError
+from ramie._core import DoesNotFitError, Error, NanError, OutOfMemoryError, OutOfRangeError, TracerError
 
 ConcretizationTypeError = TracerError
 TracerArrayConversionError = TracerError
@@ -10,7 +10,7 @@ UnexpectedTracerError = TracerError
 NonConcreteBooleanIndexError = TracerError
 
 __all__ = [
-    "ConcretizationTypeError", "Error", "NanError", "NonConcreteBooleanIndexError", "OutOfMemoryError",
-    "TracerArrayConversionError", "TracerBoolConversionError", "TracerError", "TracerIntegerConversionError",
-    "UnexpectedTracerError",
+    "ConcretizationTypeError", "DoesNotFitError", "Error", "NanError", "NonConcreteBooleanIndexError",
+    "OutOfMemoryError", "OutOfRangeError", "TracerArrayConversionError", "TracerBoolConversionError", "TracerError",
+    "TracerIntegerConversionError", "UnexpectedTracerError",
 ]  # fmt: skip

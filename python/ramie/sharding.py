@@ -4,7 +4,7 @@ import enum
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -160,11 +160,12 @@ class SingleDeviceSharding:
         return {self.device}
 
 
-class Shard(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Shard:
     """One device's block of an array."""
 
     device: Device
-    index: tuple[slice, ...]  # type: ignore[assignment]
+    index: tuple[slice, ...]
     data: Array
 
 

@@ -48,7 +48,7 @@ def map(f: Callable[..., Any], tree: Any, *rest: Any, is_leaf: IsLeaf = None) ->
 
 
 def _map(f: Callable[..., Any], found: list[Any], treedef: PyTreeDef, rest: tuple[Any, ...]) -> Any:
-    rows = zip(found, *(treedef.flatten_up_to(other, _NOTHING) for other in rest), strict=True)
+    rows = zip(found, *(treedef._flatten_up_to(other, _NOTHING) for other in rest), strict=True)
     return treedef.unflatten([row[0] if any(x is _NOTHING for x in row) else f(i, *row) for i, row in enumerate(rows)])
 
 

@@ -111,7 +111,7 @@ Device Array::device(SourceLocation where) const {
   const Scope scope("device", where);
   const Array value = Trace::value_of(*this);
   if (is_sharded(value)) fail("{} is on a mesh, not on one device; ask for its sharding", type_name(value));
-  return Device(data_of(value).literal ? default_device() : storage_of(value)->device().place(MemoryKind::device));
+  return device_of(data_of(value).literal ? default_device() : storage_of(value)->device().place(MemoryKind::device));
 }
 
 void Array::copy_to(DType dtype, void* target, int64_t count, SourceLocation where) const {
@@ -150,5 +150,7 @@ std::string to_string(const Array& x) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Array& x) { return out << to_string(x); }
+std::ostream& operator<<(std::ostream& out, DType dtype) { return out << name_of(dtype); }
+std::ostream& detail::operator<<(std::ostream& out, const Shape& shape) { return out << to_string(shape); }
 
 }  // namespace ramie

@@ -60,7 +60,7 @@ Buffer::Buffer(const Shape& shape, DType dtype, std::optional<Device> device, So
   if (Trace::current()) fail("a traced function cannot make a buffer; pass one in, or capture one");
   Type type{dtype, shape};
   check_size(type);
-  StoragePtr storage = Storage::allocate_buffer(device ? device->state() : default_device(), type.bytes());
+  StoragePtr storage = Storage::allocate_buffer(device ? state_of(*device) : default_device(), type.bytes());
   cell_ = make_stored(std::move(type), std::move(storage));
 }
 

@@ -159,7 +159,7 @@ Compiled compile_for_real_time(const Closure& closure, const CompileOptions& opt
       compile_once(closure.program, program.outputs().size(), options.on_calling_thread ? 1 : settings().threads.load(),
                    default_device().backend());
   if (!options.may_allocate) require_no_allocation(code->executable->plan);
-  return Compiled(std::make_unique<CompiledState>(std::move(code)));
+  return Access::make<Compiled>(std::make_unique<CompiledState>(std::move(code)));
 }
 
 }  // namespace detail

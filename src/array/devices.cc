@@ -21,7 +21,7 @@ const std::vector<Device>& opencl_devices() {
   static const auto* const all = [] {
     auto found = std::make_unique<std::vector<Device>>();
     for (Backend* backend : opencl::make_backends(cpu::code_generator()))
-      found->emplace_back(*new DeviceState(*backend, static_cast<int>(found->size()), cpu::backend()));
+      found->push_back(device_of(*new DeviceState(*backend, static_cast<int>(found->size()), cpu::backend())));
     return found.release();
   }();
   has_listed_opencl = true;
@@ -49,7 +49,20 @@ DeviceState& cpu_device(int id) {
   return (*all)[id];
 }
 
-Device device_at(Seat seat) { return {cpu_device(seat.device), seat.process}; }
+Device device_of(DeviceState& state) { return Access::make<Device>(state, process_index()); }
+Device device_at(Seat seat) { return Access::make<Device>(cpu_device(seat.device), seat.process); }
+
+Seat seat_of(Device device) {
+  const DeviceState& state = *Access::state(device);
+  if (state.is_accelerator()) fail("a mesh is made of CPU devices, which {} is not", state.name());
+  return {device.process_index(), state.id()};
+}
+
+DeviceState& state_of(Device device) {
+  if (device.process_index() != process_index())
+    fail("{} belongs to process {}; only a mesh can use it here", device.name(), device.process_index());
+  return *Access::state(device);
+}
 
 DeviceState& default_device() {
   static DeviceState& first = cpu_device(0);
@@ -108,7 +121,7 @@ Array device_put(const Array& x, Device device, SourceLocation where) {
   if (type_of(x).tables) return x;  // Only their plan places them.
   if (is_sharded(x)) return device_put(assembled(x), device, where);
   Site site({});
-  site.device = &device.state();
+  site.device = &state_of(device);
   site.committed = true;
   // Being committed is a property of the storage, so an array that is not takes one of its own.
   const bool is_there = !data_of(x).literal && storage_of(x)->committed && &storage_of(x)->device() == site.device;
@@ -124,23 +137,10 @@ void block_until_ready(const Array& x, SourceLocation where) {
 
 using namespace detail;
 
-Device::Device(DeviceState& state) : Device(state, detail::process_index()) {}
-
 std::string_view Device::kind() const { return state_->backend().kind(); }
-int Device::id() const { return state_->is_accelerator() ? state_->id() : global_id(seat()); }
-std::string Device::name() const { return state_->is_accelerator() ? state_->name() : name_of(seat()); }
+int Device::id() const { return state_->is_accelerator() ? state_->id() : global_id(seat_of(*this)); }
+std::string Device::name() const { return state_->is_accelerator() ? state_->name() : name_of(seat_of(*this)); }
 std::string Device::model() const { return state_->backend().model(); }
-
-Seat Device::seat() const {
-  if (state_->is_accelerator()) fail("a mesh is made of CPU devices, which {} is not", name());
-  return {process_, state_->id()};
-}
-
-DeviceState& Device::state() const {
-  if (process_ != detail::process_index())
-    fail("{} belongs to process {}; only a mesh can use it here", name(), process_);
-  return *state_;
-}
 
 std::vector<Device> devices(std::string_view kind, SourceLocation where) {
   const Scope scope("devices", where);

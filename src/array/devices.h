@@ -6,7 +6,12 @@ namespace ramie::detail {
 
 DeviceState& cpu_device(int id);
 DeviceState& default_device();
+Device device_of(DeviceState& state);
 Device device_at(Seat seat);
+/// Throws for an accelerator.
+Seat seat_of(Device device);
+/// Throws if the device is another process's.
+DeviceState& state_of(Device device);
 /// This process's devices that may have work. Asking starts no driver.
 std::vector<Device> devices_in_use();
 

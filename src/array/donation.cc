@@ -2,6 +2,7 @@
 
 #include "array/devices.h"
 #include "ir/updated_tables.h"
+#include "runtime/job.h"
 #include "runtime/tables/handles.h"
 
 namespace ramie::detail {
@@ -48,6 +49,10 @@ void Donation::make() {
   gifts_ = {};  // Or the arguments would not be the only handles.
 }
 
+void wait_for_lookups(const Array& tables) {
+  for (const StoragePtr& shard : data_of(tables).shards) Job::wait_for_readers(*shard);
+}
+
 void require_tables_given_up(const Program& program, const Arrays& captured, const Arrays& arguments,
                              const Mask& donated) {
   const Mask updated = updated_tables(program);
@@ -55,8 +60,10 @@ void require_tables_given_up(const Program& program, const Arrays& captured, con
     if (!updated[i]) continue;
     const size_t own = i - captured.size();
     if (i >= captured.size() &&
-        ((own < donated.size() && donated[own]) || ArrayAccess::handle(arguments[own]).use_count() == 1))
+        ((own < donated.size() && donated[own]) || ArrayAccess::handle(arguments[own]).use_count() == 1)) {
+      wait_for_lookups(arguments[own]);
       continue;
+    }
     fail(
         "this step updates {} in place, and would have to copy them, since the caller still has them; pass them as an "
         "argument of the outermost jit and donate that, with donate_argnums or in C++ with std::move",

@@ -24,7 +24,11 @@ class Donation {
   SmallVector<Gift*, 32> given_;  ///< For each shard of each argument, also if it is just the same as a donated one.
 };
 
-/// Throws unless the caller has given up all the embedding tables that the program updates.
+/// Tables change in place, so what is queued to read them must run first.
+void wait_for_lookups(const Array& tables);
+
+/// Throws unless the caller has given up all the embedding tables that the program updates, and waits for their
+/// lookups.
 void require_tables_given_up(const Program& program, const Arrays& captured, const Arrays& arguments,
                              const Mask& donated);
 

@@ -47,14 +47,97 @@ struct Run {
   std::vector<Copy> before, after;
 };
 
-/// Whether the job's next output can go straight into the buffer, which may also be among the inputs.
-bool can_write_into(const Storage& buffer, const Job& job, const Plan& plan) {
-  const auto& donors = plan.donors[job.storages.size() - job.inputs];
-  for (size_t i = 0; i < job.inputs; ++i) {
-    if (job.storages[i] == &buffer && std::ranges::count(donors, i) == 0) return false;
+/// Gathers the storages of one call on one device, in the order of the plan's arguments.
+class Invocation {
+ public:
+  Invocation(const Program& program, const Executable& executable, const Site& site, const Arrays& targets)
+      : program_(program), executable_(executable), site_(site), targets_(targets) {
+    job.inputs = plan_.inputs;
+    job.cost = plan_.cost;
+    job.has_effects = program.has_effects() || !may_overwrite_;
+    job.writes_last = !may_overwrite_;
   }
-  return true;
-}
+
+  void add_input(const Array& x, bool is_argument) {
+    job.storages.push_back(site_.in(plan_.argument_memory[job.storages.size()]).reach(x, copies_));
+    spare_.push_back(is_argument && may_overwrite_ && is_only_handle(x) && storage_of(x).get() == job.storages.back());
+  }
+
+  void add_outputs() {
+    while (outputs_.size() < plan_.donors.size()) {
+      Storage* target = target_of(outputs_.size(), plan_.donors.size());
+      StoragePtr& output = outputs_.emplace_back();
+      if (!target || !can_write_into(*target)) {
+        output = storage_for_result(plan_, outputs_.size() - 1, *site_.device, spare_, job.storages.data());
+        output->committed = site_.committed;
+      }
+      job.storages.push_back(output ? output.get() : target);
+    }
+  }
+
+  /// The results that have storage of their own. It adds the copies that buffers need.
+  Arrays make_results() {
+    Arrays results(executable_.results.size());
+    for (size_t k = 0; k < results.size(); ++k) {
+      const size_t i = executable_.results[k];
+      StoragePtr storage = i < plan_.inputs ? nullptr : std::move(outputs_[i - plan_.inputs]);
+      if (Storage* target = target_of(k, results.size())) {
+        if (!storage) continue;
+        add_copy(run.after, i, *target);
+        copies_.push_back(std::move(storage));
+        continue;
+      }
+      if (job.storages[i]->is_buffer()) add_copy(run.before, i, *(storage = site_.allocate(plan_.argument_bytes[i])));
+      if (storage) results[k] = result(k, std::move(storage));
+    }
+    return results;
+  }
+
+  /// Once the job is queued: a result that equals an argument or another result is still an array of its own.
+  void add_twins(Arrays& results) const {
+    for (size_t k = 0; k < results.size() - targets_.size(); ++k) {
+      if (!results[k].defined()) results[k] = result(k, job.storages[executable_.results[k]]->twin());
+    }
+  }
+
+  Job job;
+  Run run;
+
+ private:
+  /// The buffer, if any, for one of so many outputs or results. The targets are for the last ones.
+  Storage* target_of(size_t i, size_t count) const {
+    const size_t first = count - targets_.size();
+    return i >= first && targets_[i - first].defined() ? storage_of(targets_[i - first]).get() : nullptr;
+  }
+
+  /// Whether the next output can go straight into the buffer, which may also be among the inputs.
+  bool can_write_into(const Storage& buffer) const {
+    const auto& donors = plan_.donors[job.storages.size() - job.inputs];
+    for (size_t i = 0; i < job.inputs; ++i) {
+      if (job.storages[i] == &buffer && std::ranges::count(donors, i) == 0) return false;
+    }
+    return may_overwrite_ && &buffer.device() == site_.device;
+  }
+
+  void add_copy(std::vector<Run::Copy>& copies, size_t source, Storage& target) {
+    copies.push_back({source, job.storages.size(), plan_.argument_bytes[source]});
+    job.storages.push_back(&target);
+  }
+
+  Array result(size_t k, StoragePtr storage) const {
+    return make_stored(Type(program_.type(program_.outputs()[k])), std::move(storage));
+  }
+
+  const Program& program_;
+  const Executable& executable_;
+  const Plan& plan_ = executable_.plan;
+  const Site& site_;
+  const Arrays& targets_;
+  const bool may_overwrite_ = !may_fail(program_);
+  SmallVector<StoragePtr, 1> copies_;
+  SmallVector<StoragePtr, 8> outputs_;
+  SmallVector<bool, 16> spare_;
+};
 
 }  // namespace
 
@@ -128,67 +211,18 @@ Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const
   const std::shared_ptr<const Executable> on_accelerator = device.is_accelerator() ? compiled_for(device) : nullptr;
   const std::shared_ptr<const Executable>& executable = on_accelerator ? on_accelerator : compiled();
 
-  const Program& program = *program_;
-  const Plan& plan = executable->plan;
-  const bool may_overwrite = !may_fail(program);
-  Job job;
-  job.inputs = plan.inputs;
-  job.cost = plan.cost;
-  job.has_effects = program.has_effects() || !may_overwrite;
-  job.writes_last = !may_overwrite;
-
-  SmallVector<StoragePtr, 1> copies;
-  SmallVector<bool, 16> spare(captured.size(), false);
-  const auto next_site = [&] { return site.in(plan.argument_memory[job.storages.size()]); };
-  for (const Array& x : captured) job.storages.push_back(next_site().reach(x, copies));
-  for (const Array& x : arguments) {
-    job.storages.push_back(next_site().reach(x, copies));
-    spare.push_back(may_overwrite && is_only_handle(x) && storage_of(x).get() == job.storages.back());
-  }
-
-  SmallVector<StoragePtr, 8> outputs;
-  const size_t first_target = plan.donors.size() - targets.size();
-  while (outputs.size() < plan.donors.size()) {
-    const bool has_target = outputs.size() >= first_target && targets[outputs.size() - first_target].defined();
-    Storage* target = has_target ? storage_of(targets[outputs.size() - first_target]).get() : nullptr;
-    StoragePtr& output = outputs.emplace_back();
-    if (target && may_overwrite && &target->device() == &device && can_write_into(*target, job, plan)) {
-      job.storages.push_back(target);
-      continue;
-    }
-    output = storage_for_result(plan, outputs.size() - 1, device, spare, job.storages.data());
-    output->committed = site.committed;
-    job.storages.push_back(output.get());
-  }
-
-  Run run;
-  Arrays results(executable->results.size());
-  const auto add_copy = [&](std::vector<Run::Copy>& copies_then, size_t source, Storage& target) {
-    copies_then.push_back({source, job.storages.size(), plan.argument_bytes[source]});
-    job.storages.push_back(&target);
-  };
-  const size_t first_separate = results.size() - targets.size();
-  for (size_t k = 0; k < results.size(); ++k) {
-    const size_t i = executable->results[k];
-    StoragePtr storage = i < plan.inputs ? nullptr : std::move(outputs[i - plan.inputs]);
-    if (k >= first_separate && targets[k - first_separate].defined()) {
-      if (storage) add_copy(run.after, i, *storage_of(targets[k - first_separate]));
-      if (storage) copies.push_back(std::move(storage));
-      continue;
-    }
-    if (job.storages[i]->is_buffer()) add_copy(run.before, i, *(storage = site.allocate(plan.argument_bytes[i])));
-    if (storage) results[k] = make_stored(Type(program.type(program.outputs()[k])), std::move(storage));
-  }
+  Invocation call(*program_, *executable, site, targets);
+  for (const Array& x : captured) call.add_input(x, false);
+  for (const Array& x : arguments) call.add_input(x, true);
+  call.add_outputs();
+  Arrays results = call.make_results();
 
   Queue& queue = device.queue();
-  if (!job.try_at_once(queue, [&](void* const* data, int id) { run(*executable, device, data, id); }))
-    job.enqueue(queue, [run, executable, &device](void* const* data, int id) { run(*executable, device, data, id); });
-
-  // A result that the compiler found to equal an argument or another result is still an array of its own.
-  for (size_t k = 0; k < first_separate; ++k) {
-    if (!results[k].defined())
-      results[k] = make_stored(Type(program.type(program.outputs()[k])), job.storages[executable->results[k]]->twin());
-  }
+  const Run& run = call.run;
+  if (!call.job.try_at_once(queue, [&](void* const* data, int id) { run(*executable, device, data, id); }))
+    call.job.enqueue(queue,
+                     [run, executable, &device](void* const* data, int id) { run(*executable, device, data, id); });
+  call.add_twins(results);
   return results;
 }
 

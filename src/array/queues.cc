@@ -14,7 +14,7 @@ std::vector<Queue*> queues_of(int id, std::optional<Device> device) {
   std::vector<Queue*> queues;
   for (const Device each : device ? std::vector{*device} : devices_in_use()) {
     for (const MemoryKind place : {MemoryKind::device, MemoryKind::host})
-      queues.push_back(&each.state().place(place).queue());
+      queues.push_back(&state_of(each).place(place).queue());
   }
   return queues;
 }

@@ -10,6 +10,7 @@ namespace ramie::detail {
 Array make_sharded(Type type, const ShardingData& sharding, FunctionRef<Array(size_t)> block_at);
 /// The same by slicing an array that this process has whole.
 Array cut_up(const Array& whole, const ShardingData& sharding);
+inline bool spans_processes(const Array& x) { return is_sharded(x) && data_of(x).sharding->mesh->spans_processes(); }
 /// The i-th shard, as an array on its device.
 Array shard_of(const Array& x, size_t i);
 

@@ -34,6 +34,16 @@ Array as_stored(const Array& value, const Array& before, SourceLocation where) {
       value, {before.defined() ? promote({value.dtype(), true}, {before.dtype(), false}).dtype : value.dtype(), false});
 }
 
+void require_same_type(const Label& label, const Array& before, const Array& after, FunctionRef<std::string()> path,
+                       SourceLocation where) {
+  const Scope scope("a write", where);
+  if (label.role != nn::Role::param || !before.defined()) return;
+  if (before.dtype() != after.dtype() || before.shape() != after.shape()) {
+    fail("{} is {}, but the value is {}; reshape or convert that, or replace the whole Param", describe(label, path()),
+         type_name(before), type_name(after));
+  }
+}
+
 void note_write(const Label& label, Origin origin, const Array& before, const Array& after,
                 FunctionRef<std::string()> path, SourceLocation where) {
   const Scope scope("a write", where);

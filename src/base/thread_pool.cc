@@ -6,6 +6,7 @@
 #include <atomic>
 #include <deque>
 #include <exception>
+#include <system_error>
 #include <thread>
 
 #include "base/interrupt.h"
@@ -36,7 +37,7 @@ class ThreadPool {
   bool try_run(int64_t count, FunctionRef<void(int64_t)> task) {
     if (busy_.exchange(true, std::memory_order_acquire)) return false;
     threads_ = std::min<int64_t>(wanted_ = available_threads(), count);
-    while (std::ssize(shares_) < threads_) add_thread();
+    while (std::ssize(shares_) < threads_) threads_ = add_thread() ? threads_ : std::ssize(shares_);
     for (int64_t i = 0; i < threads_; ++i) {
       shares_[i].next = count * i / threads_;
       shares_[i].end = count * (i + 1) / threads_;
@@ -63,10 +64,14 @@ class ThreadPool {
     int64_t end = 0;
   };
 
-  void add_thread() {
+  /// False if the system allows no more.
+  bool add_thread() try {
     const int64_t id = std::ssize(shares_);
-    shares_.emplace_back();
     if (id > 0) std::thread([this, id, seen = generation_.load()] { serve(id, seen); }).detach();
+    shares_.emplace_back();
+    return true;
+  } catch (const std::system_error&) {
+    return false;
   }
 
   [[noreturn]] void serve(int64_t id, int seen) {

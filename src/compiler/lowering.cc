@@ -12,11 +12,11 @@
 #include "compiler/report_memory.h"
 #include "compiler/split_at_borders.h"
 #include "compiler/stream_slices.h"
+#include "runtime/backend.h"
 
 namespace ramie::detail {
 namespace {
 
-constexpr double kProductGain = 16;     // A matrix product runs that much nearer the processor's peak.
 constexpr double kGuessedSteps = 1000;  // Of a while_loop.
 
 int64_t capped(double cost) { return static_cast<int64_t>(std::min(cost, 1e18)); }
@@ -91,41 +91,9 @@ class Lowering {
     for (Task& task : schedule.tasks) {
       Step step{Step::Copy{}, {}, std::move(task.ops)};
       for (const Var value : concat(task.reads, task.writes)) step.buffers.push_back(memory.buffer_of(value));
-      if (task.kernel) {
-        const bool is_product = std::ranges::count(step.ops, Primitive::matmul) > 0;
-        for (const Kernel& piece : accelerator_buffers_ ? std::vector{*task.kernel} : split_at_borders(*task.kernel)) {
-          cost += static_cast<double>(product(piece.extents)) * static_cast<double>(piece.cost()) /
-                  (is_product ? kProductGain : 1);
-          plan.steps.push_back({Step::Generated{function_for(piece)}, step.buffers, step.ops});
-        }
-        continue;
-      }
-      if (task.timing == Task::Timing::wait) {
-        step.action = Step::Wait{};
-      } else if (!task.node || task.node->op.primitive == Primitive::move) {
-        const Footprint target = memory.size_of(task.writes[0]);
-        step.action = Step::Copy{target.bytes, memory.size_of(task.reads[0]).memory, target.memory};
-      } else if (!nested.contains(task.node)) {
-        Tensors tensors;
-        for (const Step::Library::View& view : task.views) tensors.push_back({nullptr, &view.type});
-        cost += static_cast<double>(estimate_cost(task.node->op, tensors));
-        step.action = Step::Library{task.node->op, std::move(task.views), task.node->where,
-                                    task.timing == Task::Timing::background};
-      } else if (auto* control = std::get_if<Step::Control>(&nested.at(task.node))) {
-        cost += repeats_of(task.node->op) *
-                static_cast<double>(std::ranges::max_element(control->plans, {}, &Plan::cost)->cost);
-        step.action = std::move(*control);
-      } else {
-        const Routine& routine = std::get<Routine>(nested.at(task.node));
-        cost += repeats_of(task.node->op) * static_cast<double>(routine.step_cost);
-        for (const int64_t i : filter(range(0, std::ssize(routine.in_memory)), routine.in_memory)) {
-          const size_t result = step.buffers[task.reads.size() + i];
-          plan.steps.push_back({Step::Copy{plan.bytes_of(result)}, {step.buffers[routine.constants + i], result}});
-        }
-        note_op(*task.node, step.ops);
-        step.action = Step::Routine{function_for(routine)};
-      }
-      plan.steps.push_back(std::move(step));
+      cost += task.kernel                  ? add_kernel(*task.kernel, step, plan)
+              : nested.contains(task.node) ? add_nested(task, std::move(nested.at(task.node)), std::move(step), plan)
+                                           : add_precompiled(task, std::move(step), memory);
     }
     plan.cost = capped(cost);
     for (size_t i = 0; i < memory.results.size(); ++i) {
@@ -135,6 +103,54 @@ class Lowering {
       if (program.type(program.inputs()[i]).tables) plan.handle_inputs.push_back(i);
     }
     return {std::move(plan), std::move(memory.results), std::move(memory.slices_in_place)};
+  }
+
+  // Each of these three completes a task's step, adds it to the plan, and gives its cost.
+
+  double add_kernel(const Kernel& kernel, const Step& step, Plan& plan) {
+    double cost = 0;
+    for (const Kernel& piece : accelerator_buffers_ ? std::vector{kernel} : split_at_borders(kernel)) {
+      cost += static_cast<double>(product(piece.extents)) * static_cast<double>(piece.cost());
+      plan.steps.push_back({Step::Generated{function_for(piece)}, step.buffers, step.ops});
+    }
+    return std::ranges::count(step.ops, Primitive::matmul) > 0 ? cost / kProductGain : cost;
+  }
+
+  double add_nested(const Task& task, Nested nested, Step step, Plan& plan) {
+    int64_t cost = 0;
+    if (auto* control = std::get_if<Step::Control>(&nested)) {
+      cost = std::ranges::max_element(control->plans, {}, &Plan::cost)->cost;
+      step.action = std::move(*control);
+    } else {
+      const Routine& routine = std::get<Routine>(nested);
+      cost = routine.step_cost;
+      for (const int64_t i : filter(range(0, std::ssize(routine.in_memory)), routine.in_memory)) {
+        const size_t result = step.buffers[task.reads.size() + i];
+        plan.steps.push_back({Step::Copy{plan.bytes_of(result)}, {step.buffers[routine.constants + i], result}});
+      }
+      note_op(*task.node, step.ops);
+      step.action = Step::Routine{function_for(routine)};
+    }
+    plan.steps.push_back(std::move(step));
+    return repeats_of(task.node->op) * static_cast<double>(cost);
+  }
+
+  static double add_precompiled(Task& task, Step step, MemoryPlanner& memory) {
+    int64_t cost = 0;
+    if (task.timing == Task::Timing::wait) {
+      step.action = Step::Wait{};
+    } else if (!task.node || task.node->op.primitive == Primitive::move) {
+      const Footprint target = memory.size_of(task.writes[0]);
+      step.action = Step::Copy{target.bytes, memory.size_of(task.reads[0]).memory, target.memory};
+    } else {
+      Tensors tensors;
+      for (const Step::Library::View& view : task.views) tensors.push_back({nullptr, &view.type});
+      cost = estimate_cost(task.node->op, tensors);
+      step.action = Step::Library{task.node->op, std::move(task.views), task.node->where,
+                                  task.timing == Task::Timing::background};
+    }
+    memory.plan.steps.push_back(std::move(step));
+    return static_cast<double>(cost);
   }
 
   /// Plans the node's programs, and gives the task two more results for their arenas.

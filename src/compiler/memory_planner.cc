@@ -19,7 +19,10 @@ MemoryPlanner::MemoryPlanner(const Vars& inputs, Schedule& schedule, std::vector
   choose_outputs();
   measure_lifetimes();
   share_in_place();
-  place();
+  place_arguments();
+  if (interface_.shares_results) list_donors();
+  if (interface_.first_slice) list_slices_in_place();
+  place_temporaries();
 }
 
 Var MemoryPlanner::add_copy(Var source, bool at_start) {
@@ -81,7 +84,7 @@ bool MemoryPlanner::can_take_over(Var output, Var input) const {
          std::ranges::count(tasks_[birth].in_place, std::pair{input, leader(output)}) > 0;
 }
 
-void MemoryPlanner::place() {
+void MemoryPlanner::place_arguments() {
   buffers_.assign(sizes_.size(), kUnplaced);
   plan.inputs = inputs_.size();
   for (const Var input : inputs_) {
@@ -101,8 +104,10 @@ void MemoryPlanner::place() {
     plan.argument_bytes.push_back(sizes_[output].bytes);
     plan.argument_memory.push_back(sizes_[output].memory);
   }
+}
 
-  for (const Var output : interface_.shares_results ? outputs_ : Vars()) {
+void MemoryPlanner::list_donors() {
+  for (const Var output : outputs_) {
     auto& donors = plan.donors.emplace_back();
     const auto offer = [&](size_t input) {
       if (input < inputs_.size() && can_take_over(output, inputs_[input])) donors.push_back(input);
@@ -116,17 +121,21 @@ void MemoryPlanner::place() {
     for (size_t i = 0; i < inputs_.size() && donors.size() < 8; ++i)
       offer((plan.donors.size() - 1 + i) % inputs_.size());
   }
+}
 
-  for (size_t i = interface_.carries; i < outputs_.size() && interface_.first_slice; ++i) {
+void MemoryPlanner::list_slices_in_place() {
+  for (size_t i = interface_.carries; i < outputs_.size(); ++i) {
     const int64_t birth = lifetimes_[leader(outputs_[i])].first;
     for (const auto& [read, written] : birth < 0 ? decltype(Task::in_place)() : tasks_[birth].in_place) {
       const size_t input = buffers_[read];
-      if (written == leader(outputs_[i]) && input >= *interface_.first_slice && input < inputs_.size() &&
+      if (written == leader(outputs_[i]) && input >= interface_.first_slice && input < inputs_.size() &&
           can_take_over(outputs_[i], read))
         slices_in_place.emplace_back(input, i);
     }
   }
+}
 
+void MemoryPlanner::place_temporaries() {
   std::vector<Lifetime> temporaries;
   for (const Task& task : tasks_) {
     for (const Var value : concat(task.reads, task.writes)) {

@@ -40,7 +40,10 @@ class MemoryPlanner {
   void measure_lifetimes();
   void share_in_place();
   bool can_take_over(Var output, Var input) const;
-  void place();
+  void place_arguments();
+  void list_donors();
+  void list_slices_in_place();
+  void place_temporaries();
 
   const Vars& inputs_;
   std::vector<Task>& tasks_;

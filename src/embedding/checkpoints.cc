@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "array/sharded.h"
 #include "array/slots.h"
 #include "array/sparse.h"
 #include "embedding/config.h"
@@ -21,7 +22,7 @@ struct Parts {
   explicit Parts(const Tree& tree) {
     for (const auto& [path, x] : by_path(tree)) {
       (is_handle(x) ? tables : arrays).emplace(path, x);
-      together = together || (is_sharded(x) && data_of(x).sharding->mesh->spans_processes());
+      together = together || spans_processes(x);
     }
   }
 

@@ -69,7 +69,7 @@ Array make_tables(std::vector<embedding::Table> tables, const Operand& key, cons
     if (table.dtype == int8 && options.initialize)
       fail(R"(the table "{}" cannot begin as int8; quantize or load it)", table.name);
   }
-  const MeshData* mesh = options.mesh ? &options.mesh->data() : nullptr;
+  const MeshData* mesh = options.mesh ? &data_of(*options.mesh) : nullptr;
   embedding::PlannerOptions wishes = options_for(mesh);
   for (const auto& [name, sharding] : options.plan)
     wishes.fixed.emplace(name, resolved(sharding, name, hosts_of(mesh)));
@@ -89,6 +89,7 @@ Array make_tables(std::vector<embedding::Table> tables, const Operand& key, cons
 
 Array with_table_weights(const Array& handle, const std::string& table, const Operand& weights) {
   const Scope scope("with_weights", weights.where);
+  detail::block_until_ready(weights, weights.where);  // A lookup that makes them needs the tables' lock.
   const OpenTables open(handle);
   const size_t position = position_of(open.type(), table);
   const TableData& own = open.type().tables[position];
@@ -155,7 +156,7 @@ embedding::Plan TableCollection::plan() const { return plan_of(tables_of(handle)
 
 std::optional<Mesh> TableCollection::mesh() const {
   const MeshData* data = tables_of(handle).mesh;
-  return data ? std::optional(Mesh(*data)) : std::nullopt;
+  return data ? std::optional(mesh_from(*data)) : std::nullopt;
 }
 
 Array TableCollection::weights(const std::string& table, SourceLocation where) const {

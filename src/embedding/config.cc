@@ -26,8 +26,8 @@ void check_optimizer(const Optimizer& optimizer, const std::string& table) {
   require(rate, "learning_rate", INFINITY);
   require(options.weight_decay, "weight_decay", kind < Optimizer::Kind::row_wise_adagrad ? DBL_MIN : INFINITY);
   require(options.l2, "l2", kind == Optimizer::Kind::row_wise_adagrad ? 2 : 1);
-  require(options.beta1, "beta1", 1);
-  require(options.beta2, "beta2", 1);
+  require(options.b1, "b1", 1);
+  require(options.b2, "b2", 1);
   // A row whose gradient is zero would divide zero by zero.
   if (!(options.eps >= FLT_MIN && options.eps < INFINITY))
     fail(R"(the optimiser of "{}" needs a positive eps, not {})", table, options.eps);

@@ -86,7 +86,7 @@ KeyedJagged on_mesh(KeyedJagged batch, const Mesh& mesh, std::vector<Part> parts
                     SourceLocation where) {
   const std::string kind = fmt::format("{} {} {}", batch.keys, parts[0].offsets.size(), mesh.size());
   int64_t most = longest(parts);
-  if (mesh.data().spans_processes()) {
+  if (data_of(mesh).spans_processes()) {
     for (const std::string& theirs :
          JointCall(digest_of(kind) + batch.weights.has_value() + 2 * given.value_or(0)).gather(std::to_string(most)))
       most = std::max<int64_t>(most, std::stoll(theirs));
@@ -97,8 +97,8 @@ KeyedJagged on_mesh(KeyedJagged batch, const Mesh& mesh, std::vector<Part> parts
     return make_array_from_callback(
         {mesh.size(), size}, {mesh, P(mesh.axis_names())},
         [&](const std::vector<Slice>& index) {
-          std::vector<T> own =
-              std::move(parts[std::ranges::find(mesh.data().own, *index[0].start) - mesh.data().own.begin()].*field);
+          std::vector<T> own = std::move(
+              parts[std::ranges::find(data_of(mesh).own, *index[0].start) - data_of(mesh).own.begin()].*field);
           own.resize(size);
           return array(std::move(own), {1, size});
         },
@@ -150,13 +150,13 @@ KeyedJagged KeyedJagged::shard(const Mesh& mesh, std::optional<int64_t> capacity
   const Scope scope("KeyedJagged::shard", where);
   std::vector<Part> all = in_parts(*this, mesh.size());
   std::vector<Part> own;
-  for (const int64_t position : mesh.data().own) own.push_back(std::move(all[position]));
+  for (const int64_t position : data_of(mesh).own) own.push_back(std::move(all[position]));
   return on_mesh(*this, mesh, std::move(own), capacity, where);
 }
 
 KeyedJagged KeyedJagged::shard_local(const Mesh& mesh, std::optional<int64_t> capacity, SourceLocation where) const {
   const Scope scope("KeyedJagged::shard_local", where);
-  return on_mesh(*this, mesh, in_parts(*this, std::ssize(mesh.data().own)), capacity, where);
+  return on_mesh(*this, mesh, in_parts(*this, std::ssize(data_of(mesh).own)), capacity, where);
 }
 
 }  // namespace ramie::embedding

@@ -42,11 +42,11 @@ Json to_json(const TableData& table) {
                {"plan", to_json(table.sharding)}};
   if (config.init_bound) json["init_bound"] = *config.init_bound;
   if (config.optimizer) {
-    const auto& [eps, beta1, beta2, weight_decay, l2] = config.optimizer->options;
+    const auto& [b1, b2, eps, weight_decay, l2] = config.optimizer->options;
     json["options"] = {{"learning_rate", config.optimizer->learning_rate},
                        {"eps", eps},
-                       {"beta1", beta1},
-                       {"beta2", beta2},
+                       {"beta1", b1},
+                       {"beta2", b2},
                        {"weight_decay", weight_decay},
                        {"l2", l2}};
   }

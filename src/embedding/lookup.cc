@@ -81,12 +81,12 @@ Array look_up_tables(const Array& handle, const KeyedJagged& batch, SourceLocati
   if (NamedAxes::mesh() && (!mesh || mesh->seats != NamedAxes::mesh()->seats))
     fail("the tables are not on the devices that this function is mapped over; make them with that mesh");
   if (NamedAxes::mesh() || !mesh) return look_up_own(handle, batch);
-  const PartitionSpec spec = batch.values.ndim() == 2 ? P(Mesh(*mesh).axis_names()) : P();
+  const PartitionSpec spec = batch.values.ndim() == 2 ? P(mesh_from(*mesh).axis_names()) : P();
   const auto on_device = [&](const Array& tables, const KeyedJagged& own) {
     const Scope inside("embedding lookup", where);
     return look_up_own(tables, own);
   };
-  return ramie::shard_map(on_device, {Mesh(*mesh), spec, spec}, where)(handle, batch);
+  return ramie::shard_map(on_device, {mesh_from(*mesh), spec, spec}, where)(handle, batch);
 }
 
 Array apply_table_gradients(const Array& handle, const Array& gradient, const Operand& rate_factor) {

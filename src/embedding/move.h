@@ -35,7 +35,7 @@ embedding::Moved move_rows(const TableData& table, const Holdings& sources, cons
                            const MoveOptions& options);
 
 /// Stores of another plan with the same contents. A block that keeps its owner is shared with the old ones. If they
-/// are `consumed`, the rest is given back as it moves. If it throws, nothing has changed.
+/// are `consumed`, the rest is given back as it moves. Whatever can fail does so before any row moves.
 std::pair<Stores, embedding::Moved> relocated(const OpenTables& old, const TablesData& next, bool consumed);
 
 }  // namespace ramie::detail

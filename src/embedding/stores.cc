@@ -1,6 +1,7 @@
 #include "embedding/stores.h"
 
 #include "array/devices.h"
+#include "array/donation.h"
 #include "array/trace.h"
 #include "embedding/config.h"
 
@@ -52,6 +53,7 @@ OpenTables::OpenTables(const Array& handle) : handle_(handle) {
   tables_of(handle);
   if (Trace::current()) fail("this is for between steps, and a traced function cannot do it");
   if (!is_sharded(handle)) storage_of(handle);  // Throws for a placeholder, or a tracer that has leaked.
+  wait_for_lookups(handle);
   for (const StoragePtr& shard : data_of(handle).shards) {
     const TablesValue& value = value_in(*shard);
     locks_.push_back(value.lock<std::unique_lock>());

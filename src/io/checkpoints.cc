@@ -25,8 +25,6 @@ std::string names_missing(const auto& a, const auto& b) {
   return fmt::format("{} and {} more", fmt::join(head(names, kShown), ", "), names.size() - kShown);
 }
 
-bool spans_processes(const Array& x) { return is_sharded(x) && data_of(x).sharding->mesh->spans_processes(); }
-
 /// The first process writes, and the others help to gather each array in turn. They go on doing so after a failure, so
 /// that none waits for another, and then all throw it.
 void save_together(const std::filesystem::path& file, const NamedArrays& arrays, const io::Metadata& metadata) {
@@ -60,6 +58,8 @@ Array placed_like(Array x, const Array& like) {
 
 void save(const std::filesystem::path& file, const Tree& tree, const io::Metadata& metadata, SourceLocation where) {
   const Scope scope("io::save", where);
+  if (tree.leaves.empty() && std::ranges::any_of(tree.structure.nodes, &Structure::Node::label))
+    fail("all the variables are empty, so there is nothing to save; if this is a part, check the filter that split it");
   if (std::ranges::any_of(tree.leaves, is_handle)) fail("the tree has embedding tables; use embedding::save");
   if (std::ranges::any_of(tree.leaves, spans_processes)) return save_together(file, by_path(tree), metadata);
   save_safetensors(file, by_path(tree), metadata, [](const Array& x) { return read(x); });

@@ -12,9 +12,20 @@ inline Mask choose(const Slots& slots, const Structure& structure, const nn::Fil
                  [&](const Slot& slot) { return filter.matches(slot.role(), slot.collection(), paths[slot.node]); });
 }
 
-/// Whether a slot is the key of a stream, which its count follows.
-inline bool is_stream_key(const Slot& slot, const Structure& structure) {
-  return slot.role() == nn::Role::rng && structure.nodes[slot.node - 1].children == 2;
+/// `chosen`, unless that is nothing.
+inline Mask require_chosen(Mask chosen, const nn::Filter& filter) {
+  if (!any(chosen)) fail("{} chooses no variable; nn::summary lists them", filter.to_string());
+  return chosen;
+}
+
+/// Which slots are keys. A stream has two slots: its key, and then its count.
+inline Mask stream_keys(const Slots& slots) {
+  Mask keys;
+  for (bool is_key = false; const Slot& slot : slots) {
+    is_key = slot.role() == nn::Role::rng && !is_key;
+    keys.push_back(is_key);
+  }
+  return keys;
 }
 
 }  // namespace ramie::detail

@@ -48,9 +48,9 @@ Conv::Conv(int64_t inputs, int64_t outputs, const Shape& kernel, Rng& rng, const
            SourceLocation where)
     : strides(options.strides), padding(options.padding), dilation(options.dilation), groups(options.groups) {
   const detail::Scope scope("Conv", where);
-  weight =
-      Param(options.init(rng.next(), detail::conv_weight_shape(inputs, outputs, kernel, groups, where), options.dtype));
-  if (options.use_bias) bias = Param(zeros({outputs}, options.dtype));
+  weight = Param(
+      options.init(rng.next(), detail::conv_weight_shape(inputs, outputs, kernel, groups, where), options.param_dtype));
+  if (options.use_bias) bias = Param(zeros({outputs}, options.param_dtype));
 }
 
 Array Conv::operator()(const Operand& images) const {

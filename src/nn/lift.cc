@@ -75,7 +75,7 @@ void write_back(const nn::Changes& changes, const std::vector<Variable*>& variab
       fail("the call changes {}, which it is passed twice; pass it once", path(i));
   }
   for (size_t i = 0; i < changes.size(); ++i) {
-    if (changes[i]) variables[i]->write({*changes[i], where}, [&] { return path(i); });
+    if (changes[i]) VariableAccess::write(*variables[i], {*changes[i], where}, [&] { return path(i); });
   }
 }
 

@@ -33,15 +33,15 @@ namespace ramie::nn {
 
 Linear::Linear(int64_t inputs, int64_t outputs, Rng& rng, const LinearOptions& options, SourceLocation where) {
   const detail::Scope scope("Linear", where);
-  weight = Param(options.init(rng.next(), {inputs, outputs}, options.dtype));
-  if (options.use_bias) bias = Param(zeros({outputs}, options.dtype));
+  weight = Param(options.init(rng.next(), {inputs, outputs}, options.param_dtype));
+  if (options.use_bias) bias = Param(zeros({outputs}, options.param_dtype));
 }
 
 Array Linear::operator()(const Operand& x) const { return detail::linear(x, weight, if_filled(bias)); }
 
 Embedding::Embedding(int64_t rows, int64_t width, Rng& rng, const EmbeddingOptions& options, SourceLocation where) {
   const detail::Scope scope("Embedding", where);
-  weight = Param(options.init(rng.next(), {rows, width}, options.dtype));
+  weight = Param(options.init(rng.next(), {rows, width}, options.param_dtype));
 }
 
 Array Embedding::operator()(const Operand& ids) const { return detail::embed(ids, weight); }

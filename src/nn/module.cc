@@ -1,5 +1,7 @@
 #include "ramie/nn/module.h"
 
+#include <set>
+
 #include "array/trace.h"
 #include "array/trees.h"
 #include "nn/choose.h"
@@ -10,6 +12,8 @@ namespace ramie::detail {
 namespace {
 
 constexpr std::string_view kIntermediates = "intermediates";
+
+const Label& label_of(const Variable& x) { return *VariableAccess::label(x); }
 
 /// A key for each whole path, which differs from that of any other.
 Array key_for_path(Array key, std::string_view path) {
@@ -23,10 +27,13 @@ Array key_for_path(Array key, std::string_view path) {
 }
 
 void require_distinct_keys(const std::vector<Array>& keys, const std::string& path) {
-  if (keys.size() < 2) return;
-  const bool are_known = Trace::has_value(keys[0]) && Trace::has_value(keys[1]);
-  if (are_known ? keys[0].to_vector<std::uint32_t>() == keys[1].to_vector<std::uint32_t>() : is_same(keys[0], keys[1]))
-    fail("the modules have one key at {}, so they would draw the same numbers; fork a stream for each", path);
+  std::set<std::vector<std::uint32_t>> values;
+  std::set<const ArrayData*> tracers;
+  for (const Array& key : keys) {
+    if (Trace::has_value(key) ? !values.insert(key.to_vector<std::uint32_t>()).second
+                              : !tracers.insert(&data_of(key)).second)
+      fail("two of the modules have one key at {}, so they would draw the same numbers; fork a stream for each", path);
+  }
 }
 
 }  // namespace
@@ -43,8 +50,7 @@ Mask choose_variables(const Structure& structure, const nn::Filter& filter, cons
     if (const Label* label = structure.nodes[i].label())
       chosen.push_back(filter.matches(label->role, label->collection, paths[i]));
   }
-  if (!any(chosen)) fail("{} chooses no variable; nn::summary lists them", filter.to_string());
-  return chosen;
+  return require_chosen(chosen, filter);
 }
 
 LabelPtr with_flag(const Label& label, bool Label::* flag, bool value, std::string path) {
@@ -59,7 +65,8 @@ void set_frozen(const Structure& structure, const std::vector<Variable*>& variab
   const Mask chosen = choose_variables(structure, filter, frozen ? "nn::freeze" : "nn::unfreeze", where);
   const std::vector<std::string> paths = variable_paths(structure);
   for (size_t i = 0; i < variables.size(); ++i) {
-    if (chosen[i]) variables[i]->relabel(with_flag(*variables[i]->label(), &Label::frozen, frozen, paths[i]));
+    if (chosen[i])
+      VariableAccess::relabel(*variables[i], with_flag(label_of(*variables[i]), &Label::frozen, frozen, paths[i]));
   }
 }
 
@@ -94,6 +101,7 @@ Tree stack_modules(const std::vector<Tree>& modules, const nn::Filter& once, Sou
   for (const Tree& module : modules) require_same_structure(module.structure, "one module", structure, "the first");
   Slots slots = slots_of(modules[0]);
   const Mask is_once = choose(slots, structure, once);
+  const Mask is_key = stream_keys(slots);
   const std::vector<std::string> paths = paths_of(slots, structure);
   for (size_t i = 0, leaf = 0; i < slots.size(); leaf += slots[i++].value.defined()) {
     if (is_once[i] || !slots[i].value.defined()) continue;
@@ -103,7 +111,7 @@ Tree stack_modules(const std::vector<Tree>& modules, const nn::Filter& once, Sou
       if (compatible(type_of(each.back()), type_of(each[0]))) continue;
       fail("the modules differ at {}: {} against {}", paths[i], type_name(each.back()), type_name(each[0]));
     }
-    if (is_stream_key(slots[i], structure)) require_distinct_keys(each, paths[i]);
+    if (is_key[i]) require_distinct_keys(each, paths[i]);
     slots[i].value = ramie::stack(each);
   }
   return refilled(structure, slots);
@@ -113,13 +121,13 @@ Tree reseeded(const Tree& module, const Operand& seed) {
   const Scope scope("nn::reseed", seed.where);
   const Array root = stream_key(seed);
   Slots slots = slots_of(module);
+  const Mask is_key = stream_keys(slots);
   const std::vector<std::string> paths = paths_of(slots, module.structure);
   for (size_t i = 0; i < slots.size(); ++i) {
     Array& value = slots[i].value;
     if (slots[i].role() != nn::Role::rng || !value.defined()) continue;
-    value = is_stream_key(slots[i], module.structure)
-                ? random::split(key_for_path(root, paths[i]), value.size() / 2).reshape(value.shape())
-                : zeros_like(value);
+    value = is_key[i] ? random::split(key_for_path(root, paths[i]), value.size() / 2).reshape(value.shape())
+                      : zeros_like(value);
   }
   return refilled(module.structure, slots);
 }
@@ -137,7 +145,7 @@ Collector::Collector(const Structure& structure, const std::vector<Variable*>& v
   for (size_t i = 0; i < variables.size(); ++i) {
     if (!variables[i] || variables[i]->collection() != kIntermediates) continue;
     asked_.emplace_back(variables[i], *variables[i]);
-    *variables[i] = Variable(with_flag(*variables[i]->label(), &Label::collecting, true, paths[i]));
+    *variables[i] = Variable(with_flag(label_of(*variables[i]), &Label::collecting, true, paths[i]));
   }
 }
 
@@ -148,7 +156,7 @@ Collector::~Collector() {
 NamedArrays Collector::sown() const {
   NamedArrays named;
   for (const auto& [variable, before] : asked_) {
-    if (!variable->empty()) named.emplace(variable->label()->path, *variable);
+    if (!variable->empty()) named.emplace(label_of(*variable).path, *variable);
   }
   return named;
 }
@@ -156,6 +164,6 @@ NamedArrays Collector::sown() const {
 }  // namespace ramie::detail
 
 void ramie::nn::sow(State& intermediate, const Operand& value) {
-  const Array sown = detail::with_sown(*intermediate.label(), intermediate, value);
+  const Array sown = detail::with_sown(detail::label_of(intermediate), intermediate, value);
   if (sown.defined()) intermediate = Operand(sown, value.where);
 }

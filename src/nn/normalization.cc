@@ -86,8 +86,8 @@ namespace ramie::nn {
 using detail::filled_if;
 
 LayerNorm::LayerNorm(int64_t features, const NormOptions& options, SourceLocation where)
-    : scale(filled_if(options.use_scale, features, 1, options.dtype, where)),
-      bias(filled_if(options.use_bias, features, 0, options.dtype, where)),
+    : scale(filled_if(options.use_scale, features, 1, options.param_dtype, where)),
+      bias(filled_if(options.use_bias, features, 0, options.param_dtype, where)),
       epsilon(options.epsilon) {}
 
 Array LayerNorm::operator()(const Operand& x) const {
@@ -95,13 +95,13 @@ Array LayerNorm::operator()(const Operand& x) const {
 }
 
 RMSNorm::RMSNorm(int64_t features, const RMSNormOptions& options, SourceLocation where)
-    : scale(filled_if(options.use_scale, features, 1, options.dtype, where)), epsilon(options.epsilon) {}
+    : scale(filled_if(options.use_scale, features, 1, options.param_dtype, where)), epsilon(options.epsilon) {}
 
 Array RMSNorm::operator()(const Operand& x) const { return detail::rms_norm(x, {if_filled(scale), {}}, epsilon); }
 
 GroupNorm::GroupNorm(int64_t features, int64_t group_count, const NormOptions& options, SourceLocation where)
-    : scale(filled_if(options.use_scale, features, 1, options.dtype, where)),
-      bias(filled_if(options.use_bias, features, 0, options.dtype, where)),
+    : scale(filled_if(options.use_scale, features, 1, options.param_dtype, where)),
+      bias(filled_if(options.use_bias, features, 0, options.param_dtype, where)),
       epsilon(options.epsilon),
       groups(group_count) {}
 
@@ -110,9 +110,9 @@ Array GroupNorm::operator()(const Operand& x) const {
 }
 
 BatchNorm::BatchNorm(int64_t features, const BatchNormOptions& options, SourceLocation where)
-    : scale(filled_if(options.use_scale, features, 1, options.dtype, where)),
-      bias(filled_if(options.use_bias, features, 0, options.dtype, where)),
-      mean(zeros({features}, promote_types(options.dtype, float32), where), "batch_stats"),
+    : scale(filled_if(options.use_scale, features, 1, options.param_dtype, where)),
+      bias(filled_if(options.use_bias, features, 0, options.param_dtype, where)),
+      mean(zeros({features}, promote_types(options.param_dtype, float32), where), "batch_stats"),
       variance(ones_like(mean), "batch_stats"),
       momentum(options.momentum),
       epsilon(options.epsilon),

@@ -31,7 +31,8 @@ Recurrence recur(const Array& gates, const Array& weight, Parts state, size_t co
 nn::Param recurrent_weight_for(int64_t hidden, size_t gates, nn::Rng& rng, const nn::RecurrentOptions& options,
                                SourceLocation where) {
   Parts each;
-  while (each.size() < gates) each.push_back(options.recurrent_init(rng.next(where), {hidden, hidden}, options.dtype));
+  while (each.size() < gates)
+    each.push_back(options.recurrent_init(rng.next(where), {hidden, hidden}, options.param_dtype));
   return nn::Param(concatenate(each, 1));
 }
 
@@ -63,7 +64,7 @@ namespace ramie::nn {
 using detail::Parts;
 
 LSTM::LSTM(int64_t inputs, int64_t hidden, Rng& rng, const RecurrentOptions& options, SourceLocation where)
-    : input(inputs, 4 * hidden, rng, {.init = options.init, .dtype = options.dtype}, where),
+    : input(inputs, 4 * hidden, rng, {.init = options.init, .param_dtype = options.param_dtype}, where),
       recurrent_weight(detail::recurrent_weight_for(hidden, 4, rng, options, where)) {}
 
 std::pair<LSTM::Carry, Array> LSTM::operator()(const Operand& xs, const std::optional<Carry>& carry) const {
@@ -73,9 +74,9 @@ std::pair<LSTM::Carry, Array> LSTM::operator()(const Operand& xs, const std::opt
 }
 
 GRU::GRU(int64_t inputs, int64_t hidden, Rng& rng, const RecurrentOptions& options, SourceLocation where)
-    : input(inputs, 3 * hidden, rng, {.init = options.init, .dtype = options.dtype}, where),
+    : input(inputs, 3 * hidden, rng, {.init = options.init, .param_dtype = options.param_dtype}, where),
       recurrent_weight(detail::recurrent_weight_for(hidden, 3, rng, options, where)),
-      recurrent_bias(zeros({hidden}, options.dtype, where)) {}
+      recurrent_bias(zeros({hidden}, options.param_dtype, where)) {}
 
 std::pair<Array, Array> GRU::operator()(const Operand& xs, const std::optional<Array>& carry) const {
   const auto [outputs, state] =

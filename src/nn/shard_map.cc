@@ -21,8 +21,7 @@ std::vector<PartitionSpec> specs_of_variables(const nn::ShardMapOptions& options
   std::vector<PartitionSpec> specs(slots.size());
   for (size_t rule = options.variables.size(); rule-- > 0;) {
     const auto& [filter, spec] = options.variables[rule];
-    const Mask chosen = choose(slots, module.structure, filter);
-    if (!any(chosen)) fail("{} chooses no variable; nn::summary lists them", filter.to_string());
+    const Mask chosen = require_chosen(choose(slots, module.structure, filter), filter);
     for (size_t i = 0; i < slots.size(); ++i) specs[i] = chosen[i] ? spec : specs[i];
   }
   return specs;
@@ -63,9 +62,10 @@ Tree lifted_shard_map(const nn::ShardMapOptions& options, Function f, const Tree
   const AxisNames stream_axes = options.stream_axes.value_or(axes_in(given));
   const auto with_own_keys = [&](const Tree& blocks) {
     Slots own = slots_of(blocks);
-    for (Slot& slot : std::span(own).first(stream_axes.list.empty() ? 0 : module_slots)) {
-      if (slot.value.defined() && is_stream_key(slot, blocks.structure))
-        slot.value = key_for_device(slot.value, axis_index(stream_axes, where));
+    const Mask is_key = stream_keys(own);
+    for (size_t i = 0; i < module_slots && !stream_axes.list.empty(); ++i) {
+      if (is_key[i] && own[i].value.defined())
+        own[i].value = key_for_device(own[i].value, axis_index(stream_axes, where));
     }
     return f(refilled(blocks.structure, own));
   };

@@ -7,6 +7,7 @@ namespace ramie::detail {
 
 void Variable::write(const Operand& value, FunctionRef<std::string()> path) {
   Array stored = as_stored(value, *this, value.where);
+  require_same_type(*label_, *this, stored, path, value.where);
   note_write(*label_, origin_, *this, stored, path, value.where);
   static_cast<Array&>(*this) = std::move(stored);
   empty_ = false;
@@ -37,16 +38,17 @@ Array drawn_key(const Operand& key, const Array& count) {
 namespace ramie::nn {
 
 using detail::Label;
+using detail::VariableAccess;
 
 State::State(std::nullopt_t /*empty*/, std::string collection)
     : Variable(std::make_shared<Label>(Role::state, std::move(collection))) {}
 State::State(const Operand& value, std::string collection)
     : Variable(std::make_shared<Label>(Role::state, std::move(collection)), value) {}
 
-Rng::Rng() : key(std::make_shared<Label>(Role::rng, "default")), count(key.label()) {}
+Rng::Rng() : key(std::make_shared<Label>(Role::rng, "default")), count(VariableAccess::label(key)) {}
 Rng::Rng(const Operand& seed, std::string name)
     : key(std::make_shared<Label>(Role::rng, std::move(name)), detail::stream_key(seed)),
-      count(key.label(), astype(0, uint32)) {}
+      count(VariableAccess::label(key), astype(0, uint32)) {}
 
 Array Rng::next(SourceLocation where) {
   Array drawn = detail::drawn_key({key, where}, count);

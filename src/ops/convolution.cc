@@ -1,5 +1,5 @@
 #include "ir/type_rules.h"
-#include "ops/promotion.h"
+#include "ops/positions.h"
 #include "ramie/detail/function_ref.h"
 
 namespace ramie {
@@ -52,9 +52,7 @@ Array pool(const Array& images, const PoolOptions& options, const Array& padding
   for (int64_t i = rank; i-- > 0;) {
     const int64_t outputs = convolved_size(x.shape()[first + i], window[i], strides[i], 1);
     const auto shifted = [&](int64_t offset) {
-      std::vector<Index> index(first + i, Slice{});
-      index.emplace_back(Slice{offset, offset + outputs * strides[i], strides[i]});
-      return x[index];
+      return along(x, first + i, {offset, offset + outputs * strides[i], strides[i]});
     };
     Array folded = shifted(0);
     for (int64_t offset = 1; offset < window[i] && outputs > 0; ++offset) folded = combine(folded, shifted(offset));

@@ -40,11 +40,6 @@ std::pair<Array, Array> as_numbers(const Array& a, const Array& b) {
   return {promote_to(a, dtype), promote_to(b, dtype)};
 }
 
-std::pair<Array, Array> as_floats(const Array& a, const Array& b) {
-  const WeakDType dtype = floating(promote(weak_dtype(a), weak_dtype(b)));
-  return {promote_to(a, dtype), promote_to(b, dtype)};
-}
-
 /// Whether division toward zero, which left `rest`, rounded up.
 Array rounded_up(const Array& rest, const Array& divisor) {
   return ((rest > 0) & (divisor < 0)) | ((rest < 0) & (divisor > 0));

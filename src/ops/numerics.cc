@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "array/sparse.h"
-#include "ops/promotion.h"
+#include "ops/positions.h"
 
 namespace ramie {
 
@@ -72,15 +72,11 @@ Array i0(const Operand& x) {
 
 Array diff(const Operand& x, int64_t axis) {
   const Scope scope("diff", x.where);
-  const auto part_of = [&](Slice range) {
-    std::vector<Index> index(normalize_axis(axis, x.ndim()), Slice{});
-    index.emplace_back(range);
-    return x[index];
-  };
+  const auto part_of = [&](Slice range) { return along(x, axis, range); };
   return (x.dtype() == bool_ ? not_equal : subtract)(part_of({.start = 1}), part_of({.stop = -1}));
 }
 
-Array vector_norm(const Operand& x, const NormOptions& options) {
+Array vector_norm(const Operand& x, const VectorNormOptions& options) {
   const Scope scope("vector_norm", x.where);
   if (is_handle(x) && options.order == 2) return sqrt(squared_norm(x));
   const Array real = as_floating(x);

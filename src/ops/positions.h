@@ -27,6 +27,13 @@ class Positions {
   bool may_be_outside_;
 };
 
+/// A slice of one axis, and all of the others.
+inline Array along(const Array& x, int64_t axis, const Slice& slice) {
+  std::vector<Index> indices(normalize_axis(axis, x.ndim()), Slice{});
+  indices.emplace_back(slice);
+  return x[indices];
+}
+
 /// Indices as int32 or int64, with the negative ones counted from `size`.
 Array wrap_indices(const Array& indices, int64_t size);
 

@@ -16,6 +16,14 @@ WeakDType floating(WeakDType dtype);
 /// `x` in the promoted dtype. Throws if it is a plain integer that does not fit.
 Array promote_to(const Array& x, WeakDType dtype);
 inline Array as_floating(const Array& x) { return promote_to(x, floating(weak_dtype(x))); }
+/// The operands in their common floating dtype, so that no plain number among them is rounded to a narrower one.
+template <class... Operands>
+std::array<Array, sizeof...(Operands)> as_floats(const Operands&... operands) {
+  std::array<Array, sizeof...(Operands)> all{operands...};
+  const WeakDType dtype = floating(common_dtype(all));
+  for (Array& x : all) x = promote_to(x, dtype);
+  return all;
+}
 
 /// Half types accumulate in float32, and `narrowed` takes the result back.
 inline Array widened(const Array& x) { return promote_to(x, {compute_dtype(x.dtype()), x.weak()}); }

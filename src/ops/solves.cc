@@ -56,8 +56,6 @@ Array adjugate(const LU& a) {
   return as_column(as_column(parity(exchanges(a), pivots) * product_of(replaced))) * matmul(of_u, of_l);
 }
 
-Array determinant_of(const LU& a) { return parity(exchanges(a), a.factors) * product_of(diagonal_of(a.factors)); }
-
 std::pair<Array, Array> signed_logarithm(const LU& a) {
   const Array pivots = diagonal_of(a.factors);
   const Array is_singular = any(pivots == 0, {-1});
@@ -128,7 +126,11 @@ Array det(const Operand& a) {
   const auto rule = [](const Array& own, const Array& da) {
     return std::pair{det(own), trace_of_product(adjugate(lu(own)), da)};
   };
-  return with_derivative([](const Array& own) { return determinant_of(lu(own)); }, rule)(x);
+  const auto by_factors = [](const Array& own) {
+    const auto [direction, logarithm] = signed_logarithm(lu(own));
+    return direction * exp(logarithm);
+  };
+  return with_derivative(by_factors, rule)(x);
 }
 
 std::pair<Array, Array> slogdet(const Operand& a) {

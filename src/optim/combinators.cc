@@ -25,7 +25,7 @@ State nested(const State& state, std::string_view name) {
 }
 
 State with_inner(State state, const GradientTransformation& inner, const NamedArrays& params) {
-  nest(state, kInner, inner.init_named(params));
+  nest(state, kInner, Access::state(inner).init(params));
   return state;
 }
 
@@ -34,7 +34,7 @@ void update_if(const Array& wanted, const GradientTransformation& inner, NamedAr
                const NamedArrays& params) {
   const State before = nested(state, kInner);
   State after = before;
-  inner.update_named(updates, after, params);
+  Access::state(inner).update(updates, after, params);
   for (auto& [key, x] : after) x = where(wanted, x, before.at(key));
   for (auto& [path, x] : updates) x = where(wanted, x, 0);
   nest(state, kInner, after);
@@ -43,7 +43,7 @@ void update_if(const Array& wanted, const GradientTransformation& inner, NamedAr
 }  // namespace
 
 ParamMask::ParamMask(nn::Filter filter)
-    : chooses([filter = std::move(filter)](const std::string& path, const Array& /*x*/) {
+    : state_([filter = std::move(filter)](const std::string& path, const Array& /*x*/) {
         return filter.matches(nn::Role::param, "params", path);
       }) {}
 
@@ -51,31 +51,32 @@ GradientTransformation chain(std::vector<GradientTransformation> stages) {
   const auto all = std::make_shared<const std::vector<GradientTransformation>>(std::move(stages));
   return {[all](const NamedArrays& params) {
             State state;
-            for (size_t i = 0; i < all->size(); ++i) nest(state, std::to_string(i), (*all)[i].init_named(params));
+            for (size_t i = 0; i < all->size(); ++i)
+              nest(state, std::to_string(i), Access::state((*all)[i]).init(params));
             return state;
           },
           [all](NamedArrays& updates, State& state, const NamedArrays& params) {
             for (size_t i = 0; i < all->size(); ++i) {
               State own = nested(state, std::to_string(i));
-              (*all)[i].update_named(updates, own, params);
+              Access::state((*all)[i]).update(updates, own, params);
               nest(state, std::to_string(i), own);
             }
           }};
 }
 
-GradientTransformation masked(GradientTransformation inner, ParamMask mask) {
-  const auto chosen = [mask = std::move(mask)](NamedArrays arrays) {
-    std::erase_if(arrays, [&](const auto& entry) { return !mask.chooses(entry.first, entry.second); });
+GradientTransformation masked(const GradientTransformation& inner, const ParamMask& mask) {
+  const auto chosen = [chooses = Access::state(mask)](NamedArrays arrays) {
+    std::erase_if(arrays, [&](const auto& entry) { return !chooses(entry.first, entry.second); });
     return arrays;
   };
   return {
-      [chosen, init = std::move(inner.init_named)](const NamedArrays& params) {
+      [chosen, init = Access::state(inner).init](const NamedArrays& params) {
         const NamedArrays own = chosen(params);
         if (own.empty() && !params.empty())
           fail("a mask chooses none of the parameters, whose paths are like {}", params.begin()->first);
         return init(own);
       },
-      [chosen, update = std::move(inner.update_named)](NamedArrays& updates, State& state, const NamedArrays& params) {
+      [chosen, update = Access::state(inner).update](NamedArrays& updates, State& state, const NamedArrays& params) {
         NamedArrays own = chosen(params.empty() ? updates : params);
         const NamedArrays own_params = params.empty() ? params : own;
         for (auto& [path, x] : own) x = updates.at(path);
@@ -125,7 +126,7 @@ GradientTransformation with_master_weights(GradientTransformation inner) {
             NamedArrays masters;
             for (const auto& update : updates) masters.emplace(update.first, slot_for(state, "master", update));
             State own = nested(state, kInner);
-            inner.update_named(updates, own, masters);
+            Access::state(inner).update(updates, own, masters);
             nest(state, kInner, own);
             for (auto& [path, x] : updates)
               x = (slot(state, "master", path) += x) - param_for(params, path, "with_master_weights");

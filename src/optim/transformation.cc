@@ -12,7 +12,7 @@ optim::State init_optimizer(const optim::GradientTransformation& optimizer, cons
   for (const auto& [path, x] : named) {
     if (!is_floating(x.dtype())) fail("parameters must be floats, but {} is {}", path, type_name(x));
   }
-  return optimizer.init_named(named);
+  return Access::state(optimizer).init(named);
 }
 
 Tree update_optimizer(const optim::GradientTransformation& optimizer, Tree grads, optim::State& state,
@@ -29,7 +29,7 @@ Tree update_optimizer(const optim::GradientTransformation& optimizer, Tree grads
       fail("the gradient at {} is {}, but there is no such parameter", path, type_name(g));
     matching.emplace(path, all.at(path));
   }
-  optimizer.update_named(updates, state, matching);
+  Access::state(optimizer).update(updates, state, matching);
   for (size_t i = 0; const std::string& path : grads.structure.paths()) {
     if (!updates.contains(path)) fail("the transformation gave no update for {}", path);
     grads.leaves[i++] = updates.at(path);

@@ -8,7 +8,6 @@
 
 namespace ramie::detail {
 
-class CodeGenerator;
 struct Executable;
 struct TableCall;
 
@@ -56,6 +55,7 @@ class Backend : public Allocator {
 };
 
 inline constexpr int64_t kLongestSortOnStack = 2048;
+inline constexpr double kProductGain = 16;  ///< A matrix product runs that much nearer the processor's peak.
 
 /// Roughly how many simple operations on an element running `op` takes. `tensors` are the operands and then the result.
 int64_t estimate_cost(const Operation& op, const Tensors& tensors);

@@ -41,20 +41,59 @@ void Job::set_writer(const EventPtr& writer) const {
   for (Storage* output : outputs()) output->writer_ = writer;
 }
 
-bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
-  if (is_within_job)
-    for_each_earlier([](const EventPtr& event, bool is_needed) { is_needed ? event->synchronize() : event->wait(); });
-  else if (cost >= kLeastQueuedCost || queue.id() != 0 || !queue.idle())
-    return false;
-  Locks locks;
-  Pointers data;
+bool Job::lock_if_free(Locks& locks) const {
   for (const Storage* storage : storages) {
     if (storage->is_buffer() && !locks.emplace_back(*storage->order_, std::try_to_lock)) return false;
-    data.push_back(storage->memory()->data());
   }
   bool is_free = true;
   for_each_earlier([&](const EventPtr& /*event*/, bool /*is_needed*/) { is_free = false; });
-  if (!is_free) return false;
+  return is_free;
+}
+
+Job::Locks Job::lock_buffers() const {
+  Locks locks;
+  for (const Storage* storage : storages) {
+    if (storage->is_buffer()) locks.emplace_back(*storage->order_);
+  }
+  return locks;
+}
+
+Queue::Work Job::after_earlier() const {
+  Queue::Work work;
+  for_each_earlier(
+      [&](const EventPtr& event, bool is_needed) { (is_needed ? work.inputs : work.after).push_back(event); });
+  return work;
+}
+
+void Job::wait_for_earlier() const {
+  const Queue::Work work = [&] {
+    const std::lock_guard lock(queueing_mutex);
+    const Locks locks = lock_buffers();
+    return after_earlier();
+  }();
+  for (const EventPtr& input : work.inputs) input->synchronize();
+  for (const EventPtr& user : work.after) user->wait();
+}
+
+void Job::wait_for_readers(const Storage& storage) {
+  std::unique_lock lock(queueing_mutex);
+  const auto readers = storage.readers_;
+  lock.unlock();
+  for (const auto& [queue, reader] : readers) {
+    if (!is_within_job && !reader->held()) reader->wait();
+  }
+}
+
+bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
+  if (!is_within_job && (cost >= kLeastQueuedCost || queue.id() != 0 || !queue.idle())) return false;
+  Locks locks;
+  while (!lock_if_free(locks)) {
+    if (!is_within_job) return false;
+    locks = {};
+    wait_for_earlier();
+  }
+  Pointers data;
+  for (const Storage* storage : storages) data.push_back(storage->memory()->data());
   try {
     kernel(data.data(), queue.id());
   } catch (...) {
@@ -76,16 +115,10 @@ void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
   queue.drain((keeps_arrays ? kMostQueued : kMostQueuedOnBuffers) - 1);
 
   std::unique_lock lock(queueing_mutex);
-  Locks locks;
-  for (const Storage* storage : storages) {
-    if (storage->is_buffer()) locks.emplace_back(*storage->order_);
-  }
-  Queue::Work work;
-  bool is_held = queue.held();
-  for_each_earlier([&](const EventPtr& event, bool is_needed) {
-    (is_needed ? work.inputs : work.after).push_back(event);
-    is_held = is_held || event->held();
-  });
+  Locks locks = lock_buffers();
+  Queue::Work work = after_earlier();
+  const bool is_held = queue.held() || std::ranges::any_of(work.inputs, &EventState::held) ||
+                       std::ranges::any_of(work.after, &EventState::held);
   const bool waits = !is_held && (has_effects || std::ranges::any_of(held, &Lease::borrowed));
   for (std::shared_ptr<Lease>& memory : held) {
     if (!waits && memory->borrowed()) memory = memory->owned_copy();

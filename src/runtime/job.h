@@ -23,6 +23,9 @@ struct Job {
   /// Waits for the kernel if it has effects or reads borrowed memory, unless a gate holds it back.
   void enqueue(Queue& queue, std::function<Signature> kernel) const;
 
+  /// For what is about to change outside the storage, as tables do. It does not wait for work behind a gate.
+  static void wait_for_readers(const Storage& storage);
+
  private:
   using Locks = SmallVector<std::unique_lock<std::recursive_mutex>, 8>;
 
@@ -31,6 +34,12 @@ struct Job {
   /// Calls `visit(event, is_needed)` for the unfinished or failed work that makes an input, and for the unfinished work
   /// that uses what is about to be overwritten.
   void for_each_earlier(FunctionRef<void(const EventPtr&, bool)> visit) const;
+  /// Work that has those events, and nothing to run yet.
+  Queue::Work after_earlier() const;
+  void wait_for_earlier() const;
+  Locks lock_buffers() const;
+  /// Whether it got the buffers' locks without blocking, and there is no such work.
+  bool lock_if_free(Locks& locks) const;
   void set_writer(const EventPtr& writer) const;
 };
 

@@ -10,6 +10,8 @@
 
 namespace ramie::detail {
 
+inline constexpr size_t kHugePage = size_t{2} << 20;
+
 /// Where a pool gets its memory.
 class Allocator {
  public:

@@ -31,6 +31,11 @@ void for_each_recording(const auto& update) {
   for (Recording* recording : registry().live) update(*recording);
 }
 
+void end_recording(Recording& recording) {
+  const std::lock_guard lock(registry().mutex);
+  live_profiles -= static_cast<int>(std::erase(registry().live, &recording));
+}
+
 double seconds(std::chrono::steady_clock::duration span) { return std::chrono::duration<double>(span).count(); }
 
 }  // namespace
@@ -79,12 +84,11 @@ Profile::Profile() {
   ++detail::live_profiles;
 }
 
-Profile::~Profile() { stop(); }
+Profile::~Profile() { detail::end_recording(*recording_); }
 
 void Profile::stop() {
   detail::Queue::drain_all();
-  const std::lock_guard lock(registry().mutex);
-  detail::live_profiles -= static_cast<int>(std::erase(registry().live, recording_.get()));
+  detail::end_recording(*recording_);
 }
 
 detail::Recording Profile::snapshot() const {

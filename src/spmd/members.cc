@@ -17,6 +17,15 @@ void require_partition(const AxisIndexGroups& groups, int64_t extent) {
     fail("the groups must be equally large, and have each index below {} once, but are {}", extent, groups);
 }
 
+/// A literal stays one, so that psum(1, axis) can be read as a size.
+Array times(const Array& x, int64_t copies) {
+  const auto& literal = data_of(x).literal;
+  if (!literal) return x * make_literal(Scalar::of(copies), x.dtype(), x.weak());
+  return make_literal(is_floating(x.dtype()) ? Scalar::of(literal->exact.as<double>() * static_cast<double>(copies))
+                                             : Scalar::of(literal->exact.as<int64_t>() * copies),
+                      x.dtype(), x.weak());
+}
+
 Array slice_at(const Array& x, const Array& index, int64_t axis = 0) {
   return bind({Primitive::gather, attr::Gather{axis}}, {x, index});
 }
@@ -68,6 +77,7 @@ Array Members::index() const {
 Array Members::reduce(const Array& x, Primitive combiner) const {
   if (is_vmap()) {
     if (combiner != Primitive::add) return (combiner == Primitive::maximum ? ramie::max : ramie::min)(gather(x), {0});
+    if (data_of(x).literal) return times(x, size());
     return peers_.groups.empty() ? across(x, true) : convert(sum(gather(x), {0}), weak_dtype(x));
   }
   if (!peers_.groups.empty()) return bind_reduction(Primitive::all_reduce, x, peers_, combiner);
@@ -75,13 +85,7 @@ Array Members::reduce(const Array& x, Primitive combiner) const {
   const Varying same = varying() - type_of(x).varying();
   const Varying different = varying() - same;
   Array y = different ? bind_reduction(Primitive::all_reduce, x, peers_along(different), combiner) : x;
-  if (!same || combiner != Primitive::add) return y;
-  const int64_t copies = peers_along(same).size();
-  if (const auto& literal = data_of(y).literal)  // So that psum(1, axis) can be read as a size.
-    return make_literal(is_floating(y.dtype()) ? Scalar::of(literal->exact.as<double>() * static_cast<double>(copies))
-                                               : Scalar::of(literal->exact.as<int64_t>() * copies),
-                        y.dtype(), y.weak());
-  return y * make_literal(Scalar::of(copies), y.dtype(), y.weak());
+  return same && combiner == Primitive::add ? times(y, peers_along(same).size()) : y;
 }
 
 Array Members::gather(const Array& x) const {

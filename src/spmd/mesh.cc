@@ -61,7 +61,7 @@ std::vector<Seat> spread_over_processes(int64_t count) {
 
 std::vector<Seat> seats_of(const std::vector<Device>& devices) {
   std::vector<Seat> seats;
-  std::ranges::transform(devices, std::back_inserter(seats), &Device::seat);
+  std::ranges::transform(devices, std::back_inserter(seats), seat_of);
   return seats;
 }
 
@@ -103,16 +103,16 @@ Mesh::Mesh(const Shape& shape, const AxisNames& axis_names, const std::vector<De
     fail("each axis needs a name of its own, but they are {}", names);
   if (count_devices(shape) != static_cast<double>(devices.size()))
     fail("the shape {} needs {} devices, not {}", detail::to_string(shape), count_devices(shape), devices.size());
-  data_ = &mesh_of(reversed(names), reversed(shape), seats_of(devices));
+  state_ = &mesh_of(reversed(names), reversed(shape), seats_of(devices));
 }
 
-Shape Mesh::shape() const { return reversed(data_->sizes); }
-std::vector<std::string> Mesh::axis_names() const { return reversed(data_->names); }
-int64_t Mesh::size() const { return data_->size(); }
+Shape Mesh::shape() const { return reversed(state_->sizes); }
+std::vector<std::string> Mesh::axis_names() const { return reversed(state_->names); }
+int64_t Mesh::size() const { return state_->size(); }
 
 std::vector<Device> Mesh::devices() const {
   std::vector<Device> all;
-  std::ranges::transform(data_->seats, std::back_inserter(all), device_at);
+  std::ranges::transform(state_->seats, std::back_inserter(all), device_at);
   return all;
 }
 

@@ -74,7 +74,7 @@ Tree map_blocks(Function f, const Tree& arguments, const MappedRegion& region, c
 
 MappedRegion region_of(const Mesh& mesh, bool check_vma) {
   if (NamedAxes::mesh()) fail("this is inside another shard_map or pmap; give one mesh all the axes");
-  return {mesh.data(), mesh.data().varying(mesh.data().all_axes()), check_vma};
+  return {data_of(mesh), data_of(mesh).varying(data_of(mesh).all_axes()), check_vma};
 }
 
 Shardings shardings_for(const MeshData& mesh, const Specs& specs, const Structure& tree, const Types& types,

@@ -34,7 +34,7 @@ Array detail::put_on_mesh(const Array& x, const NamedSharding& sharding, const s
                           SourceLocation where) {
   const Scope scope("device_put", where);
   if (NamedAxes::mesh()) fail("inside shard_map or pmap an array is one device's, and cannot be sharded");
-  const MeshData& mesh = sharding.mesh.data();
+  const MeshData& mesh = data_of(sharding.mesh);
   const ShardingData& wanted =
       resolve(mesh, sharding.spec, type_of(x), [&] { return path.empty() ? the_array() : path; });
   if (data_of(x).sharding == &wanted || type_of(x).tables) return x;
@@ -56,7 +56,7 @@ Array detail::put_on_mesh(const Array& x, const NamedSharding& sharding, const s
 std::optional<NamedSharding> sharding_of(const Array& x) {
   const ShardingData* sharding = data_of(x).sharding;
   if (!sharding) return {};
-  NamedSharding named{Mesh(*sharding->mesh)};
+  NamedSharding named{mesh_from(*sharding->mesh)};
   for (const Shape& axes : sharding->splits) {
     AxisNames& names = named.spec.splits.emplace_back();
     for (const int64_t axis : axes) names.list.push_back(sharding->mesh->names[axis]);
@@ -82,7 +82,7 @@ Array make_array_from_callback(const Shape& shape, const NamedSharding& sharding
   const Scope scope("make_array_from_callback", where);
   require_untraced();
   check_size({uint8, shape});
-  const ShardingData& wanted = resolve(sharding.mesh.data(), sharding.spec, {.shape = shape}, the_array);
+  const ShardingData& wanted = resolve(data_of(sharding.mesh), sharding.spec, {.shape = shape}, the_array);
   const Shape block = wanted.block_shape(shape);
   std::vector<Shape> indices;
   Arrays blocks;
@@ -106,7 +106,7 @@ Array make_array_from_callback(const Shape& shape, const NamedSharding& sharding
 Array make_array_from_process_local_data(const NamedSharding& sharding, const Operand& local) {
   const Scope scope("make_array_from_process_local_data", local.where);
   require_untraced();
-  const ShardingData& wanted = resolve(sharding.mesh.data(), sharding.spec, type_of(local), the_array, true);
+  const ShardingData& wanted = resolve(data_of(sharding.mesh), sharding.spec, type_of(local), the_array, true);
   const MeshData& mesh = *wanted.mesh;
   std::vector<std::set<int64_t>> held(local.ndim());
   Shape block;

@@ -10,14 +10,6 @@ namespace {
 using namespace detail;
 using std::numbers::pi;
 
-/// The operands in their common floating dtype, so that no plain number among them is rounded to a narrower one.
-template <size_t N>
-std::array<Array, N> as_floats(std::array<Array, N> all) {
-  const WeakDType dtype = floating(common_dtype(all));
-  for (Array& x : all) x = promote_to(x, dtype);
-  return all;
-}
-
 /// `standard(y, parameters...)` is the density with no shift or scale.
 Array placed(const char* name, const Operand& x, const LocScale& place, const auto& standard,
              const auto&... parameters) {
@@ -25,8 +17,7 @@ Array placed(const char* name, const Operand& x, const LocScale& place, const au
   const auto density = [&](const Array& at, const Array& loc, const Array& scale, const auto&... rest) {
     return standard((at - loc) / scale, rest...) - log(scale);
   };
-  return std::apply(density,
-                    as_floats(std::array<Array, 3 + sizeof...(parameters)>{x, place.loc, place.scale, parameters...}));
+  return std::apply(density, as_floats(x, place.loc, place.scale, parameters...));
 }
 
 /// `f(y)` is given a harmless y outside the support, so that no NaN comes into a gradient.
@@ -85,7 +76,7 @@ Array beta_logpdf(const Operand& x, const Operand& a, const Operand& b, const Lo
 
 Array multivariate_normal_logpdf(const Operand& x, const Operand& mean, const Operand& covariance) {
   const Scope scope("multivariate_normal_logpdf", x.where);
-  const auto [at, center, spread] = as_floats(std::array<Array, 3>{x, mean, covariance});
+  const auto [at, center, spread] = as_floats(x, mean, covariance);
   const Array factor = linalg::cholesky(spread);
   const Array away = at - center;
   if (away.ndim() == 0 || away.shape(-1) != factor.shape(-1))
@@ -96,14 +87,14 @@ Array multivariate_normal_logpdf(const Operand& x, const Operand& mean, const Op
 
 Array bernoulli_logpmf(const Operand& k, const Operand& p) {
   const Scope scope("bernoulli_logpmf", k.where);
-  const auto both = as_floats(std::array<Array, 2>{k, p});
+  const auto both = as_floats(k, p);
   return unless_outside((both[0] < 0) | (both[0] > 1), both[0],
                         [&](const Array& n) { return xlogy(n, both[1]) + xlog1py(1 - n, -both[1]); });
 }
 
 Array poisson_logpmf(const Operand& k, const Operand& mean) {
   const Scope scope("poisson_logpmf", k.where);
-  const auto both = as_floats(std::array<Array, 2>{k, mean});
+  const auto both = as_floats(k, mean);
   return unless_outside((both[0] < 0) | (floor(both[0]) < both[0]), both[0],
                         [&](const Array& n) { return xlogy(n, both[1]) - lgamma(n + 1) - both[1]; });
 }

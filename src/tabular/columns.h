@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include "ramie/detail/function_ref.h"
 #include "tabular/cells.h"
 #include "tabular/vocabulary.h"
 
@@ -40,7 +39,7 @@ std::int64_t count_numbers(const Columns& columns);
 /// A row whose cells are all sound.
 class ParsedRow {
  public:
-  /// `cells` are trimmed, and begin with one for each column. It keeps views of them. Throws `BadRow`.
+  /// `cells` are trimmed, and begin with one for each column. Throws `BadRow`.
   void parse(const Columns& columns, std::span<const std::string_view> cells, Decimal decimal);
 
   /// NaN if it is missing.

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "ramie/core.h"
 
@@ -48,6 +50,10 @@ io::Metadata metadata_of(const fs::path& folder) {
   return metadata;
 }
 
+std::string manifest_in(const fs::path& folder) {
+  return (std::ostringstream() << std::ifstream(folder / "manifest.json").rdbuf()).str();
+}
+
 Stored load_stored(const fs::path& folder, Stored like, const embedding::LoadOptions& options) {
   for (const std::int64_t size : json::parse(metadata_of(folder).at("vocabulary_sizes")))
     like.hashes.push_back(placeholder({size}, uint64));
@@ -85,8 +91,21 @@ std::pair<Network, optim::State> load_weights(const fs::path& folder, const Netw
   return {std::move(stored.network), std::move(stored.optimizer)};
 }
 
-Network load_network(const fs::path& folder, const Schema& schema) {
-  return load_weights(folder, Network(schema.columns, schema.architecture, {})).first;
+Model load_model(const fs::path& folder) {
+  // A trainer may replace it between the reading of the two parts, which changes the manifest.
+  for (std::string before = manifest_in(folder);;) {
+    std::exception_ptr failure;
+    Model model;
+    try {
+      model.schema = load_schema(folder);
+      model.network = load_stored(folder, {Network(model.schema.columns, model.schema.architecture, {})}, {}).network;
+    } catch (const Error&) {
+      failure = std::current_exception();
+    }
+    if (const std::string now = manifest_in(folder); std::exchange(before, now) != now) continue;
+    if (failure) std::rethrow_exception(failure);
+    return model;
+  }
 }
 
 }  // namespace ramie::detail::tabular

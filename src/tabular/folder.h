@@ -27,7 +27,12 @@ Schema load_schema(const std::filesystem::path& folder);
 /// Its weights, in the places of these. The tables may have gained rows.
 std::pair<Network, optim::State> load_weights(const std::filesystem::path& folder, const Network& network,
                                               const optim::State& optimizer = {});
-/// For prediction.
-Network load_network(const std::filesystem::path& folder, const Schema& schema);
+
+struct Model {
+  Schema schema;
+  Network network;
+};
+/// For prediction. Both parts are of one save, even while a trainer writes the folder.
+Model load_model(const std::filesystem::path& folder);
 
 }  // namespace ramie::detail::tabular

@@ -7,9 +7,8 @@ namespace ramie::tabular {
 
 using namespace detail::tabular;
 
-struct Predictor::Loaded {
-  explicit Loaded(const std::filesystem::path& folder)
-      : schema(load_schema(folder)), network(load_network(folder, schema)) {
+struct Predictor::Loaded : Model {
+  explicit Loaded(const std::filesystem::path& folder) : Model(load_model(folder)) {
     for (const Column& column : schema.columns) positions.emplace(folded(column.name), positions.size());
   }
 
@@ -29,8 +28,6 @@ struct Predictor::Loaded {
     return cells;
   }
 
-  Schema schema;
-  Network network;
   std::map<std::string, std::size_t> positions;
 };
 

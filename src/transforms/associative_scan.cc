@@ -1,6 +1,6 @@
 #include "array/trace.h"
 #include "array/trees.h"
-#include "ops/promotion.h"
+#include "ops/positions.h"
 #include "ramie/control_flow.h"
 
 namespace ramie::detail {
@@ -18,15 +18,8 @@ struct Scanner {
     return all;
   }
 
-  Array part_of(const Array& x, const Slice& slice) const {
-    std::vector<Index> indices;
-    for (int64_t after = normalize_axis(axis, x.ndim()); after >= 0; --after)
-      indices.emplace_back(after == 0 ? slice : Slice());
-    return x[indices];
-  }
-
   Tree every(Tree xs, const Slice& slice) const {
-    for (Array& x : xs.leaves) x = part_of(x, slice);
+    for (Array& x : xs.leaves) x = along(x, axis, slice);
     return xs;
   }
 
@@ -39,8 +32,8 @@ struct Scanner {
   Array interleaved(const Array& a, const Array& b) const {
     const int64_t own = normalize_axis(axis, a.ndim());
     const int64_t pairs = b.shape(own);
-    const Array both = reshape(stack({part_of(a, {0, pairs}), b}, own + 1), with_entry(b.shape(), own, 2 * pairs));
-    return a.shape(own) == pairs ? both : concatenate({both, part_of(a, {pairs})}, own);
+    const Array both = reshape(stack({along(a, axis, {0, pairs}), b}, own + 1), with_entry(b.shape(), own, 2 * pairs));
+    return a.shape(own) == pairs ? both : concatenate({both, along(a, axis, {pairs})}, own);
   }
 
   Function f;

@@ -25,7 +25,7 @@ Tree checkpoint(Function f, Tree arguments, const Policy& policy, SourceLocation
   Traced traced = trace_function(f, arguments.structure, types_of(arguments.leaves));
   const auto& [program, captured] = traced.closure;
   const Arrays operands = concat(captured, arguments.leaves);
-  const auto& state = policy.state();
+  const auto& state = Access::state(policy);
   if (state && state->budget) {
     Arrays results = evaluate(*program, operands);
     for (Array& y : results) {

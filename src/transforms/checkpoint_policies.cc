@@ -17,6 +17,7 @@ using namespace detail;
 
 namespace {
 
+Policy policy_of(PolicyState state) { return Access::make<Policy>(std::move(state)); }
 Verdict save_if(bool allowed) { return allowed ? Verdict::save : Verdict::recompute; }
 bool has(const Names& names, std::string_view name) { return std::ranges::count(names, name) > 0; }
 
@@ -25,7 +26,7 @@ Policy by_name(Names names, bool listed, bool other, bool unnamed) {
   const auto decide = [=](const Intermediate& x) {
     return save_if(x.name.empty() ? unnamed : has(names, x.name) ? listed : other);
   };
-  return Policy(PolicyState{decide, fmt::format("names {} {} {} {}", names, listed, other, unnamed), names});
+  return policy_of({decide, fmt::format("names {} {} {} {}", names, listed, other, unnamed), names});
 }
 
 }  // namespace
@@ -57,24 +58,23 @@ Policy save_and_offload_only_these_names(Names saved, Names offloaded, SourceLoc
   auto decide = [saved = std::move(saved), offloaded = std::move(offloaded)](const Intermediate& x) {
     return has(offloaded, x.name) ? Verdict::offload : save_if(has(saved, x.name));
   };
-  return Policy(PolicyState{std::move(decide), std::move(identity), std::move(all)});
+  return policy_of({std::move(decide), std::move(identity), std::move(all)});
 }
 
 Policy save_from_both_policies(const Policy& first, const Policy& second, SourceLocation where) {
   const Scope scope("save_from_both_policies", where);
-  if (!first.state() || !second.state()) return first.state() ? first : second;
-  if (first.state()->budget || second.state()->budget)
+  const auto& a = Access::state(first);
+  const auto& b = Access::state(second);
+  if (!a || !b) return a ? first : second;
+  if (a->budget || b->budget)
     fail("a budget makes all the choices itself, so it cannot be combined with another policy");
-  const auto decide = [first, second](const Intermediate& x) {
-    const Verdict verdict = first.state()->decide(x);
-    return verdict == Verdict::recompute ? second.state()->decide(x) : verdict;
+  const auto decide = [a, b](const Intermediate& x) {
+    const Verdict verdict = a->decide(x);
+    return verdict == Verdict::recompute ? b->decide(x) : verdict;
   };
-  return Policy(PolicyState{decide, fmt::format("both ({}) ({})", first.state()->identity, second.state()->identity),
-                            concat(first.state()->names, second.state()->names)});
+  return policy_of({decide, fmt::format("both ({}) ({})", a->identity, b->identity), concat(a->names, b->names)});
 }
 
-Policy budget(size_t bytes) {
-  return Policy(PolicyState{everything_saveable, fmt::format("budget {}", bytes), {}, bytes});
-}
+Policy budget(size_t bytes) { return policy_of({everything_saveable, fmt::format("budget {}", bytes), {}, bytes}); }
 
 }  // namespace ramie::checkpoint_policies

@@ -181,12 +181,13 @@ Tree fori_loop(const Operand& lower, const Array& upper, Function body, const Tr
   if (lower.ndim() != 0 || upper.ndim() != 0 || !is_integer(dtype.dtype)) {
     fail("the bounds must be integer scalars, not {} and {}", type_name(lower), type_name(upper));
   }
-  const Array first = convert(lower, dtype);
+  const Array first = promote_to(lower, dtype);
+  const Array last = promote_to(upper, dtype);
   const auto step = [&](const Array& i, Tree carry) {
     return call_user(body, Tree::sequence({Tree::leaf(i), std::move(carry)}));
   };
   if (!Trace::has_value(lower) || !Trace::has_value(upper) || options.max_steps) {
-    return bind_while([&](const Array& i, const Tree& /*carry*/) { return i < upper; }, step, first, init, options);
+    return bind_while([&](const Array& i, const Tree& /*carry*/) { return i < last; }, step, first, init, options);
   }
 
   Tree carry = init;

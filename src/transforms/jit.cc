@@ -88,12 +88,12 @@ Tree JitCache::call(Function f, Tree& arguments, const JitOptions& options, Sour
   return {entry->result(), (*entry)(arguments.leaves, buffers, consumed)};
 }
 
-std::string JitCache::traced(Function f, Tree arguments, SourceLocation where) {
+std::string JitCache::traced_text(Function f, Tree arguments, SourceLocation where) {
   const Scope scope("jit", where);
   return to_string(traces_->entry_for(f, arguments, take_buffers(arguments.structure))->program());
 }
 
-std::string JitCache::compiled(Function f, Tree arguments, SourceLocation where) {
+std::string JitCache::compiled_text(Function f, Tree arguments, SourceLocation where) {
   const Scope scope("jit", where);
   return traces_->executable_for(f, arguments)->listing;
 }

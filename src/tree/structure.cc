@@ -44,12 +44,6 @@ std::string Label::to_string() const {
   return (frozen ? "frozen " : collecting ? "collecting " : "") + name;
 }
 
-Structure Structure::sequence(const std::vector<Structure>& children) {
-  Structure parent{{{Kind::sequence, static_cast<unsigned>(children.size())}}};
-  for (const Structure& child : children) parent.nodes.append(child.nodes);
-  return parent;
-}
-
 std::size_t Structure::leaf_count() const { return std::ranges::count(nodes, Kind::leaf, &Node::kind); }
 
 std::vector<Structure> Structure::children() const {

@@ -94,7 +94,7 @@ TEST(Fusion, AnUpdateOfMostOfAnArrayNeedsNoScatter) {
   const Array x = sample({67, 131}, int32, 1, -99, 99);
   const auto f = [&](const Array& u) { return u.at(inside).add(u[{Slice{2}, Slice{.stop = -2}}]); };
   EXPECT_TRUE(same(jit(f)(x), x + pad(x[{Slice{2}, Slice{.stop = -2}}], {{1, 1}, {2, 0}})));
-  EXPECT_THAT(jit(f).compiled(x), ::testing::Not(HasSubstr("scatter")));
+  EXPECT_THAT(jit(f).compiled_text(x), ::testing::Not(HasSubstr("scatter")));
 }
 
 TEST(Algebra, SumsOverOuterProductsNeverFormThem) {
@@ -107,8 +107,8 @@ TEST(Algebra, SumsOverOuterProductsNeverFormThem) {
   const Array b = sample({50, 70}, float64, 2);
   EXPECT_TRUE(close(jit(f)(a, b), f(a, b), 1e-10));
   const auto norms = jit([&](const Array& x, const Array& y) { return f(x, y)[0]; });
-  EXPECT_THAT(norms.traced(a, b), HasSubstr("f64[50,90,70]"));
-  const std::string kernels = norms.compiled(a, b);
+  EXPECT_THAT(norms.traced_text(a, b), HasSubstr("f64[50,90,70]"));
+  const std::string kernels = norms.compiled_text(a, b);
   EXPECT_THAT(kernels, ::testing::Not(ContainsRegex("< (90|70)\n +reduce i. < (90|70)|< 6300")));
 }
 

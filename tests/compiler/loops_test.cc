@@ -31,6 +31,25 @@ TEST(Loops, InvariantsAndAWeightsGradientLeaveTheScan) {
   EXPECT_EQ(launches_with("sin", with_invariant), 1);
 }
 
+TEST(Loops, ATotalOfWhatIsNoSumIsNotSharedAmongThreads) {
+  const Setting threads("threads", 2);
+  const Array xs = sample({50, 4096}, float64, 1, 0.999, 1.001);
+  const Array ids = sample({4096}, int32, 2, 0, 3);
+  const std::function<Array(const Array&)> terms[] = {
+      [](const Array& x) { return max(x); }, [](const Array& x) { return min(x); },
+      [](const Array& x) { return prod(x); }, [&](const Array& x) { return ones({3}, float64).at(ids).add(x); }};
+  for (const auto& term : terms) {
+    const auto f = [&](const Array& all) {
+      const auto step = [&](const Pair& c, const Array& x) {
+        return std::pair{Pair{sin(c.first) + x, c.second + term(x)}, std::nullopt};
+      };
+      const Pair last = scan(step, Pair{ones({4096}, float64), zeros(term(xs[0]).shape(), float64)}, all).first;
+      return Inputs{last.first, last.second};
+    };
+    EXPECT_TRUE(close(jit(f)(xs), f(xs), 1e-12));
+  }
+}
+
 /// Checks the values, and that a loop of at least 100 steps is not run as a kernel for each.
 void expect_one_routine(const auto& f, const auto&... arguments) {
   const Setting guarded("guard_pages", true);

@@ -148,7 +148,7 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
   const auto all_changed = [&] { return std::ranges::all_of(changed, [](const auto& entry) { return entry.second; }); };
   for (unsigned seed = 1'000'000; seed < 1'000'012 || (seed < 1'000'200 && !all_changed()); ++seed) {
     jit(transformed(seed % 4 == 0 ? checkpoint(RowProgram{seed}) : transformed(RowProgram{seed}, 3), 0))
-        .compiled(RowProgram{seed}.inputs(float32));
+        .compiled_text(RowProgram{seed}.inputs(float32));
     std::string before;
     for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder), {})) {
       const std::string name = file.stem();

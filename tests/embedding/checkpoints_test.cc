@@ -128,5 +128,24 @@ TEST(TableCheckpoint, VersionOneLoads) {
   EXPECT_TRUE(holds(number, {7}));
 }
 
+// Its tables were saved from a grid, from columns and from copies. Beside it is what they then held and gave.
+TEST(TableCheckpoint, VersionOneLoadsInEveryDtype) {
+  const Tables tables = {{"a", 5, 4, {}, {}, RowWiseAdagrad(0.1), float16},
+                         {"b", 5, 4, {}, {}, PartialRowWiseAdam(0.1), bfloat16},
+                         {"c", 7, 2, {}, {}, Adagrad(0.1), float32, true}};
+  const Bags like(tables, 0);
+  const auto [floats, bytes] = load(fs::path(RAMIE_FIXTURES) / "tables1_dtypes", std::pair{like, like.quantize()});
+  const NamedArrays then = io::load_arrays(fs::path(RAMIE_FIXTURES) / "tables1_dtypes.safetensors");
+  for (const Table& table : tables) {
+    EXPECT_TRUE(same(floats.weights(table.name), then.at(table.name)));
+    for (const auto& [slot, values] : floats.state(table.name)) {
+      EXPECT_TRUE(same(values, then.at(table.name + "." + slot)));
+    }
+  }
+  const KeyedJagged batch({"a", "b", "c"}, array({4, 0, 3, 1, 1000, -5, 77}), {array({1, 1, 2, 0, 1, 2})});
+  EXPECT_TRUE(close(floats(batch), then.at("floats"), 1e-6));
+  EXPECT_TRUE(close(bytes(batch), then.at("bytes"), 1e-6));
+}
+
 }  // namespace
 }  // namespace ramie::testing

@@ -231,5 +231,22 @@ TEST(Jagged, ProcessesBringTheirOwnSamplesAndAgreeOnTheCapacity) {
   EXPECT_TRUE(holds(pooled[{Slice{}, 0}], {1, 1, last, last}));
 }
 
+TEST(Lookup, OneThatIsQueuedRunsBeforeTheTablesChange) {
+  for (const bool by_a_step : {false, true}) {
+    Bags bags = counting_rows(Pooling::sum);
+    const KeyedJagged batch = six_bags();
+    const Gate gate;
+    wait_event(gate, 1);
+    const Array pooled = [&] {
+      const auto scope = queue(1);
+      matmul(ones({1500, 1500}), ones({1500, 1500}));  // It keeps the lookup waiting once the gate is open.
+      return bags(batch);
+    }();
+    gate.open();
+    bags = by_a_step ? stepped(std::move(bags), batch) : bags.with_weights("t", zeros({5, 2}));
+    EXPECT_TRUE(holds(pooled, {1, 10, 3, 30, 0, 0, 4, 40, 2, 20, 4, 40}));
+  }
+}
+
 }  // namespace
 }  // namespace ramie::testing

@@ -1,4 +1,6 @@
+#include <fstream>
 #include <numeric>
+#include <sstream>
 
 #include "embedding/reference.h"
 
@@ -60,6 +62,13 @@ TEST(Planner, PlansAreJson) {
   EXPECT_FAILS(plan_from_json(R"({"t": {"sharding": "grid", "device": 1}})"), R"(has no "device")");
   EXPECT_FAILS(plan_from_json(R"({"t": {"sharding": "grid", "columns": 1.5}})"), "not a whole number");
   EXPECT_FAILS(plan_from_json(std::string(100'000, '[')), "nested");
+}
+
+TEST(Plan, OneOfVersionOneIsRead) {
+  const Plan expected = {{"a", TableWise(1)},    {"b", RowWise({0, 2})}, {"c", ColumnWise()},
+                         {"d", TableRowWise(1)}, {"e", Grid(2)},         {"f", DataParallel()}};
+  EXPECT_EQ(plan_from_json((std::ostringstream() << std::ifstream(RAMIE_FIXTURES "/plan1.json").rdbuf()).str()),
+            expected);
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ std::vector<Sharding> every_sharding(int devices) {
 }
 
 std::vector<std::optional<Optimizer>> every_optimizer() {
-  const OptimizerOptions decayed{.eps = 0.01, .beta1 = 0.8, .beta2 = 0.9, .weight_decay = 0.1};
+  const OptimizerOptions decayed{.b1 = 0.8, .b2 = 0.9, .eps = 0.01, .weight_decay = 0.1};
   return {std::nullopt,
           SGD(0.01),
           Adagrad(0.1, {.eps = 0.01}),
@@ -141,18 +141,18 @@ void Reference::update(Dense& table, int64_t row, std::vector<double> g) const {
     return table.slots[slot][i] / (1 - std::pow(beta, steps_));
   };
   if (kind == row_wise_adagrad) table.slots["s"][row] += mean_square;
-  if (kind == partial_row_wise_adam) average("v", row, options.beta2, mean_square);
+  if (kind == partial_row_wise_adam) average("v", row, options.b2, mean_square);
   for (int64_t j = 0; j < width; ++j) {
     const int64_t i = row * width + j;
     double direction = g[j];
     if (kind == adagrad) table.slots["s"][i] += g[j] * g[j];
-    if (kind == adam) average("v", i, options.beta2, g[j] * g[j]);
+    if (kind == adam) average("v", i, options.b2, g[j] * g[j]);
     if (kind == adagrad || kind == row_wise_adagrad)
       direction /= std::sqrt(table.slots["s"][kind == adagrad ? i : row]) + options.eps;
     if (kind == adam || kind == partial_row_wise_adam) {
-      average("m", i, options.beta1, g[j]);
-      direction = unbiased("m", i, options.beta1) /
-                  (std::sqrt(unbiased("v", kind == adam ? i : row, options.beta2)) + options.eps);
+      average("m", i, options.b1, g[j]);
+      direction =
+          unbiased("m", i, options.b1) / (std::sqrt(unbiased("v", kind == adam ? i : row, options.b2)) + options.eps);
     }
     w[j] -= rate * (direction + (options.l2 ? 0 : options.weight_decay * w[j]));
   }

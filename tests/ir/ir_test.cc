@@ -10,7 +10,7 @@ TEST(Printer, ShowsTypesAttributesAndSubPrograms) {
   const auto f = jit([](const Array& xs) {
     return scan([](const Array& total, const Array& x) { return std::pair{total + x, std::nullopt}; }, 0.5, xs).first;
   });
-  EXPECT_EQ(f.traced(zeros({3})), R"(program(%0: f32[3]) {
+  EXPECT_EQ(f.traced_text(zeros({3})), R"(program(%0: f32[3]) {
   %1: ~f32[] = constant{value=0.5, weak=true}
   %2: f32[] = scan{constants=0, carries=1, length=3, runs=0} %1, %0 (%0: ~f32[], %1: f32[]) {
     %2: f32[] = add %0, %1

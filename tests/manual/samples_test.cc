@@ -46,7 +46,8 @@ class Manual : public ::testing::Test {
 TEST_F(Manual, Readme) {
   CaptureStdout();
 #include "samples/readme_ramie.inc"
-  EXPECT_THAT(GetCapturedStdout(), ::testing::StartsWith("f32[32,8,4] [[["));
+  EXPECT_THAT(GetCapturedStdout(), ::testing::StartsWith("f32[3] ["));
+  EXPECT_TRUE(close(w, array({1.F, -2.F, 0.5F}), 1e-4));
 }
 
 TEST_F(Manual, AComposite) { EXPECT_TRUE(holds(composite::soft_sign(-3.0), {-0.75})); }

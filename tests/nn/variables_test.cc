@@ -132,5 +132,18 @@ TEST(Modules, TheShapesOfAnInitialiserAllocateNothing) {
   EXPECT_THAT(nn::summary(model), ContainsRegex("0.weight +params +f32.1048576,1048576. +1,099,511,627,776 "));
 }
 
+TEST(Variables, AWrittenParamKeepsItsType) {
+  nn::Rng rng(0);
+  nn::Linear layer(2, 3, rng);
+  EXPECT_FAILS(layer.weight = ones({3, 2}), "is f32[2,3], but the value is f32[3,2]");
+  EXPECT_FAILS(layer.bias = ones({3}, float64), "is f32[3], but the value is f64[3]");
+  layer.bias = nn::Param(ones({3}, float64));
+  EXPECT_EQ(layer.bias.dtype(), float64);
+}
+
+TEST(Variables, NoTwoModulesOfAStackHaveOneKey) {
+  EXPECT_FAILS(nn::stack(std::vector{block(0), block(1), block(1)}), "have one key at dropout.rng.key");
+}
+
 }  // namespace
 }  // namespace ramie::testing

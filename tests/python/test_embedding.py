@@ -20,7 +20,7 @@ OPTIMIZERS = [
     E.SGD(0.1),
     E.Adagrad(0.1),
     E.RowWiseAdagrad(0.1, weight_decay=0.1, l2=True),
-    E.Adam(0.1, beta1=0.5),
+    E.Adam(0.1, b1=0.5),
     E.PartialRowWiseAdam(0.1),
 ]
 

@@ -230,7 +230,7 @@ def test_scan_shares_and_carries():
 
     xs = rnp.stack([X, -X, 2 * X], 1)
     scanned, plain, carry = block(), block(), X
-    last, ys = nn.scan(step, shared=nn.Param, split=nn.Rng, carried=nn.State, in_axes=1, out_axis=1, reverse=True)(
+    last, ys = nn.scan(step, shared=nn.Param, split=nn.Rng, carried=nn.State, in_axes=1, out_axes=1, reverse=True)(
         scanned, X, xs
     )
     for i in (2, 1, 0):

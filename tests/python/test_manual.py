@@ -82,3 +82,13 @@ def test_queues_backward_ops(run):
     done = run(grad=jnp.ones(2), a=jnp.zeros(2), b=jnp.array([3.0, 4.0]), da=ramie.Buffer((2,), jnp.float32))
     assert np.asarray(done.da).tolist() == [3, 4]
     assert done.db is None
+
+
+def test_training_fine_tuning(run, tmp_path):
+    weight = jnp.arange(8.0).reshape(2, 4)
+    ramie.io.save(tmp_path / "pretrained", {"dense.weight": weight})
+    model = run(pretrained=tmp_path / "pretrained", file=tmp_path / "adapters").model
+    assert model.base.weight.value.tolist() == weight.T.tolist()
+    trained = nn.arrays(nn.grad(lambda own: own(jnp.ones(4)).sum())(model))
+    assert trained.keys() == ramie.io.load_arrays(tmp_path / "adapters").keys()
+    assert [path.split(".")[0] for path in trained] == ["adapter"] * 4

@@ -204,3 +204,36 @@ def test_weights_cannot_hide_from_transforms():
             ramie.tree.leaves(nn.Sequential(hidden))
     with pytest.raises(Error, match="would belong to the class"):
         type("Shared", (nn.Module,), {"weight": nn.Param(1.0)})
+
+
+def test_a_stream_may_have_more_fields():
+    class Labelled(nn.Rng):
+        def __init__(self, seed):
+            super().__init__(seed)
+            self.label = "noise"
+
+    ours, plain = nn.Dropout(0.5, nn.Rng(0)), nn.Dropout(0.5, nn.Rng(0))
+    ours.rng, plain.rng = Labelled(1), nn.Rng(1)
+    assert_alike(*(nn.vmap(layer, split=nn.Rng)(X) for layer in (ours, plain)), 0)
+    assert_alike(nn.reseed(ours, 2), nn.reseed(plain, 2), 0)
+
+
+def test_a_written_param_keeps_its_type_also_if_it_is_only_a_shape():
+    for layer in nn.Linear(2, 3, nn.Rng(0)), ramie.eval_shape(lambda: nn.Linear(2, 3, nn.Rng(0))):
+        with pytest.raises(Error, match=r"weight is f32\[2,3\], but the value is f32\[3,2\]"):
+            layer.weight.value = rnp.ones((3, 2))
+        layer.weight.value = rnp.ones((2, 3))
+        assert layer.weight.value.tolist() == [[1] * 3] * 2
+
+
+def test_a_part_without_arrays_is_not_saved(tmp_path):
+    with pytest.raises(Error, match="nothing to save"):
+        ramie.io.save(tmp_path / "part", nn.split(block(), nn.path("misspelt"))[0])
+
+
+def test_scan_slices_its_arguments_unless_told_not_to():
+    def step(counter, total, x):
+        return total + x.sum()
+
+    assert nn.scan(step, carried=nn.State)(Counter(), 0.0, rnp.ones((3, 2))) == 6
+    assert nn.scan(step, 3, carried=nn.State, in_axes=None)(Counter(), 0.0, rnp.ones((3, 2))) == 18

@@ -87,3 +87,14 @@ def test_a_second_process_reuses_compiled_kernels_and_survives_damaged_ones(tmp_
     for file in written:
         file.write_bytes(file.read_bytes()[:-200] + bytes(200))
     assert run().items().isdisjoint(written.items())
+
+
+def test_a_profile_that_is_dropped_does_not_wait():
+    script = """
+        recording = ramie.profile()
+        running = forever(rnp.ones(100_000))
+        del recording
+        print("dropped", flush=True)
+        os._exit(0)
+    """
+    assert output_of(script) == ["dropped"]

@@ -338,3 +338,18 @@ def test_the_defaults_do_well_on_real_data_and_int8_loses_little(name, label, le
     auc = figures("model", data / "test.csv")["auc"]
     assert auc >= least
     assert figures("small", data / "test.csv")["auc"] == pytest.approx(auc, abs=0.001)
+
+
+def test_a_model_that_is_being_replaced_is_read_whole():
+    logs = [save(f"log{i}", sample(300 * (i + 1), seed=i)) for i in range(2)]
+    row = {"user": "u0001", "item": "i007", "device": "phone", "price": "3", "tags": "news"}
+    expected = set()
+    for i, log in enumerate(logs):
+        run("train", log, *SMALL, "--out", i)
+        run("quantize", i, "--out", "served", "--overwrite")
+        expected.add(Predictor("served").predict(row))
+    with ThreadPoolExecutor(1) as pool:
+        writer = pool.submit(lambda: [run("quantize", i % 2, "--out", "served", "--overwrite") for i in range(20)])
+        while not writer.done():
+            assert Predictor("served").predict(row) in expected
+        writer.result()

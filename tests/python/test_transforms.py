@@ -200,3 +200,26 @@ def test_trees_behave_as_in_jax():
         )
 
     agree(program)
+
+
+@pytest.mark.parametrize("wrap", [np.float32, np.float16, lambda zero: Point(zero, 1)])
+def test_the_two_zeros_are_different_static_values(wrap):
+    sign = ramie.jit(lambda held: np.copysign(1.0, ramie.tree.leaves(held)[0]), static_argnums=0)
+    assert [sign(wrap(0.0)), sign(wrap(-0.0))] == [1, -1]
+
+
+def test_psum_of_a_number_is_a_size_under_vmap():
+    assert ramie.vmap(lambda x: rnp.zeros(int(ramie.lax.psum(1, "i"))), axis_name="i")(X).shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda: ramie.vmap(rnp.sin, in_axes=2**32)(X), "4294967296"),
+        (lambda: ramie.nn.gelu(X, "none"), "True or False"),
+        (lambda: ramie.local_devices("cpu"), "backend="),
+    ],
+)
+def test_an_argument_is_not_taken_for_another(mistake, words):
+    with pytest.raises(ramie.errors.Error, match=words):
+        mistake()

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <thread>
 
+#include "base/thread_pool.h"
 #include "support/compare.h"
 #include "support/scratch.h"
 
@@ -112,6 +113,20 @@ TEST(Stress, AFailedAllocationIsSurvived) {
   const Array x = full({}, 3);
   EXPECT_THROW(least(x, int64_t{1} << 40).item<int>(), OutOfMemoryError);
   EXPECT_TRUE(holds(least(x, 10), {3}));
+}
+
+TEST(Stress, WorkIsDoneWhereNoThreadCanStart) {
+  const Setting threads("threads", 1000);
+  rlimit before{};
+  getrlimit(RLIMIT_AS, &before);
+  double pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  const rlimit tight{static_cast<rlim_t>(pages * getpagesize() + 1e8), before.rlim_max};  // Room for a few stacks.
+  std::atomic<int64_t> total = 0;
+  setrlimit(RLIMIT_AS, &tight);
+  for (int round = 0; round < 2; ++round) detail::parallel_tasks(1000, [&](int64_t i) { total += i; });
+  setrlimit(RLIMIT_AS, &before);
+  EXPECT_EQ(total, 999'000);
 }
 
 }  // namespace

@@ -45,7 +45,7 @@ Array from_eigenpairs(const Array& a) {
   return square(vectors) * expand_dims(values, 1);
 }
 Array from_svd(const Array& a) {
-  const auto [u, s, vh] = linalg::svd(a);
+  const auto [u, s, vh] = linalg::svd(a, linalg::Factors::reduced);
   return matmul(u * expand_dims(sin(s), 1), vh);
 }
 
@@ -215,7 +215,7 @@ const std::vector<OpCase>& op_cases() {
       {"xlogy", OF(xlogy(x, y)), floats, elementwise, 0.3},
       {"logit", OF(logit(x)), floats, elementwise, 0.1, 0.9},
       {"diff", OF(diff(x, 1))},
-      {"vector_norm", OF(vector_norm(x, {.order = 3, .axis = -1})), floats, not_empty},
+      {"vector_norm", OF(vector_norm(x, {.axis = -1, .order = 3})), floats, not_empty},
       {"quantile", OF(quantile(x, linspace(0.25, 1, 2), {{0, 2}})), numbers, not_empty},
       {"searchsorted", OF(searchsorted(sort(ravel(x)), y))},
       {"extend", OF(extend(x, {{}, {4, 1}, {0, 2}}, PadMode::reflect)), everything, not_empty},

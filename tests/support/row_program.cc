@@ -87,6 +87,23 @@ class Generator {
     }
   }
 
+  /// Beside its rows, the loop adds up something of all of them, or of all of a slice.
+  Array with_totals(const Array& x, const Array& drives) {
+    const int kind = below(4);
+    const bool of_carry = below(2) == 0;
+    const Array ids = positions(3);
+    const auto step = [&](const Pair& c, const Array& drive) {
+      const Array all = of_carry ? c.first : drive;
+      const Array term = kind == 0   ? mean(all, {0})
+                         : kind == 1 ? max(all, {0})
+                         : kind == 2 ? min(all, {0})
+                                     : ones({3, x.shape(1)}, x.dtype()).at(ids).add(all / rows_)[1];
+      return std::pair{Pair{sin(c.first + drive), c.second + term}, std::nullopt};
+    };
+    const Pair last = scan(step, Pair{x, zeros({x.shape(1)}, x.dtype())}, drives).first;
+    return last.first + tanh(last.second);
+  }
+
   Array loop(const Array& x) {
     const Array w = weights(x.shape(1), x.shape(1));
     const Array drives = stack({x, -x, x * x, flip(x, 1)});
@@ -101,6 +118,7 @@ class Generator {
       };
       return mean(scan(step, start, weights_[Slice{.stop = 40}], {.reverse = reverse}).second);
     };
+    if (below(4) == 0) return with_totals(x, drives);
     if (below(2) == 0) return x * vmap(swing)(mean(x, {1})).reshape({-1, 1});
     if (below(3) == 0) {
       const auto visit = [](const Array& table, const Array& id) {

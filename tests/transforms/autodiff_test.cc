@@ -145,5 +145,11 @@ TEST(CustomVjp, HasSecondDerivativesButNoForwardMode) {
   EXPECT_FAILS(jacfwd(f)(3.0, 5.0), "a custom_vjp function has no forward-mode derivative");
 }
 
+TEST(Grad, ARunningExtremeGivesALeadingInfinityItsWholeTangent) {
+  const Array x = array({-INFINITY, 1.F, 0.F, 2.F});
+  EXPECT_TRUE(holds(jvp([](const Array& a) { return cummax(a); }, x, ones({4})).second, {1, 1, 1, 1}));
+  EXPECT_TRUE(holds(jvp([](const Array& a) { return cummin(a); }, -x, ones({4})).second, {1, 1, 1, 1}));
+}
+
 }  // namespace
 }  // namespace ramie::testing

@@ -210,5 +210,19 @@ TEST_P(Checkpoint, BadPoliciesAreNamed) {
   EXPECT_FAILS(save_from_both_policies(budget(1), dots_saveable), "cannot be combined");
 }
 
+TEST(Recomputation, GivesTheBitsOfTheForwardPass) {
+  // The product has a second use in the forward pass alone. The gradient compares the sums with their saved maximum.
+  const auto f = [](const Array& a, const Array& b, const Array& c) {
+    const Array product = a * b;
+    const Array sums = product + c;
+    const Array top = stop_gradient(checkpoint_name(max(sums, {1, true}), "top"));
+    return sum(where(sums == top, c, 0)) + sum(stop_gradient(product));
+  };
+  const auto both = jit(value_and_grad<2>(checkpoint(f, save_only_these_names({"top"}))));
+  const Array slopes =
+      both(sample({200, 50}, float32, 1), sample({200, 50}, float32, 2), sample({200, 50}, float32, 3)).second;
+  EXPECT_TRUE(same(sum(slopes, {1}), ones({200})));
+}
+
 }  // namespace
 }  // namespace ramie::testing

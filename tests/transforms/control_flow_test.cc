@@ -121,5 +121,11 @@ TEST(Effects, AFailedCheckNamesItsLineAndSpoilsNothing) {
   EXPECT_TRUE(holds(f(x + 1), {1, 1}));
 }
 
+TEST(ForiLoop, ABoundMustFitTheCountersDType) {
+  const auto count = [](const Array& /*i*/, const Array& n) { return n + 1; };
+  EXPECT_FAILS(fori_loop(astype(0, int8), 300, count, 0), "does not fit");
+  EXPECT_FAILS(fori_loop(-200, astype(0, int8), count, 0), "does not fit");
+}
+
 }  // namespace
 }  // namespace ramie::testing

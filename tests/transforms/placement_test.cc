@@ -116,7 +116,7 @@ TEST_P(Placement, CompositesAndTransformsTakeHostArrays) {
     const auto body = [&](const Array& b) {
       return fori_loop(0, 3, [&](auto /*i*/, const Array& c) { return c + b; }, a);
     };
-    return compute_on("host", {.out_memory_kind = a.memory_kind()})(body)(a);
+    return compute_on("host", {.out_memory_kind = std::string(a.memory_kind())})(body)(a);
   };
   const std::vector<Unary> all = {[](const Array& a) { return a.at(0).set(1) + ones_like(a); },
                                   [](const Array& a) { return argmax(a, {0}); },

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "ramie/detail/structure.h"
+#include "ramie/detail/variable.h"
 
 namespace ramie {
 class Array;
@@ -148,7 +149,7 @@ void walk(Tree& tree, const auto& on_leaf, const auto& on_part) {
     on_node([] { return Node{}; });
     on_leaf(tree);
   } else if constexpr (ModuleVariable<T>) {
-    on_node([&] { return Node{variable, !tree.empty(), nullptr, tree.label()}; });
+    on_node([&] { return Node{variable, !tree.empty(), nullptr, VariableAccess::label(tree)}; });
     if (!tree.empty()) visit(static_cast<std::conditional_t<std::is_const_v<Tree>, const Array, Array>&>(tree));
   } else if constexpr (Record<T>) {
     auto fields = tree::Fields<T>::of(tree);
@@ -202,8 +203,8 @@ T rebuild(const Structure::Node*& nodes, LeafCursor& leaves) {
     return std::move(*leaves++);
   } else if constexpr (ModuleVariable<T>) {
     T result;
-    result.restore(std::static_pointer_cast<const Label>(node.value),
-                   node.children ? rebuild<Leaf<T>>(nodes, leaves) : Leaf<T>());
+    VariableAccess::restore(result, std::static_pointer_cast<const Label>(node.value),
+                            node.children ? rebuild<Leaf<T>>(nodes, leaves) : Leaf<T>());
     return result;
   } else if constexpr (Record<T>) {
     static_assert(std::default_initializable<T>, "a struct in a tree needs a default constructor");

@@ -117,6 +117,9 @@ decltype(auto) pass_as(Value&& value) {
 /// A call of F with these parameter types.
 template <class F, class... P>
 struct TypedCall {
+  static_assert(std::is_invocable_v<F&, P...>,
+                "the function cannot be called with these arguments: check their number and their types");
+
   using Arguments = std::tuple<P...>;
   using Result = Natural<std::invoke_result_t<F&, P...>>;
 

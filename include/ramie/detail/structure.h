@@ -17,8 +17,6 @@ enum class Role : unsigned char { param, state, rng };
 
 namespace ramie::detail {
 
-class Variable;
-
 /// Something in a tree that is not an array: a static field, or the keys of a map.
 class StaticValue {
  public:
@@ -77,7 +75,6 @@ class Structure {
   SmallVector<Node, 8> nodes;
 
   static Structure leaf() { return {{Node{}}}; }
-  static Structure sequence(const std::vector<Structure>& children);
 
   std::size_t leaf_count() const;
   std::vector<Structure> children() const;

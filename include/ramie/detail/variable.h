@@ -23,6 +23,9 @@ struct Origin {
 const LabelPtr& param_label();
 /// `value` as a variable holds it: never weak, so that a write does not change its type.
 Array as_stored(const Array& value, const Array& before, SourceLocation where);
+/// Throws if a write would give a `Param` another shape or dtype, as weights in another layout would.
+void require_same_type(const Label& label, const Array& before, const Array& after, FunctionRef<std::string()> path,
+                       SourceLocation where);
 /// Throws if the variable may not be written now, and else notes the write. `path` is empty if it is not known.
 void note_write(const Label& label, Origin origin, const Array& before, const Array& after,
                 FunctionRef<std::string()> path, SourceLocation where);
@@ -49,24 +52,16 @@ class Variable : public Array {
   void operator*=(const Operand& x);
   void operator/=(const Operand& x);
 
-  // The rest is not public.
-
   explicit Variable(LabelPtr label = param_label()) : label_(std::move(label)) {}
   Variable(LabelPtr label, const Operand& value)
       : Array(as_stored(value, {}, value.where)), label_(std::move(label)), empty_(false) {}
 
-  const LabelPtr& label() const { return label_; }
-  void relabel(LabelPtr label) { label_ = std::move(label); }
-  /// Makes it what a tree held. No array makes it empty.
-  void restore(LabelPtr label, Array value) {
-    *this = Variable(std::move(label));
-    origin_.made = 0;
-    empty_ = !value.defined();
-    static_cast<Array&>(*this) = std::move(value);
-  }
+ protected:
   void write(const Operand& value, FunctionRef<std::string()> path = [] { return std::string(); });
 
  private:
+  friend struct VariableAccess;
+
   void take_rest(const Variable& other) {
     label_ = other.label_;
     empty_ = other.empty_;
@@ -76,6 +71,21 @@ class Variable : public Array {
   LabelPtr label_;
   bool empty_ = true;  ///< Not the same as having no value: it stays false when a call takes the array.
   Origin origin_;
+};
+
+/// What `Param` and `State` must not inherit.
+struct VariableAccess {
+  static const LabelPtr& label(const Variable& x) { return x.label_; }
+  static void relabel(Variable& x, LabelPtr label) { x.label_ = std::move(label); }
+  static void write(Variable& x, const Operand& value, FunctionRef<std::string()> path) { x.write(value, path); }
+
+  /// Makes it what a tree held. No array makes it empty.
+  static void restore(Variable& x, LabelPtr label, Array value) {
+    x = Variable(std::move(label));
+    x.origin_.made = 0;
+    x.empty_ = !value.defined();
+    static_cast<Array&>(x) = std::move(value);
+  }
 };
 
 }  // namespace ramie::detail

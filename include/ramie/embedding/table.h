@@ -15,8 +15,8 @@
 namespace ramie::embedding {
 
 struct OptimizerOptions {
+  double b1 = 0.9, b2 = 0.999;
   double eps = 1e-8;
-  double beta1 = 0.9, beta2 = 0.999;
   double weight_decay = 0;  ///< For row-wise Adagrad and the Adams.
   /// For row-wise Adagrad: whether the decay is added to the gradient, rather than decoupled.
   bool l2 = false;

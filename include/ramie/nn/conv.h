@@ -17,7 +17,7 @@ struct ConvOptions {
   std::int64_t groups = 1;
   bool use_bias = true;
   Initializer init = initializers::lecun_normal();
-  DType dtype = float32;
+  DType param_dtype = float32;
 };
 
 /// A convolution, with a weight of [kernel..., inputs / groups, outputs].

@@ -8,7 +8,7 @@ namespace ramie::nn {
 struct LinearOptions {
   bool use_bias = true;
   Initializer init = initializers::lecun_normal();
-  DType dtype = float32;
+  DType param_dtype = float32;
 };
 
 /// x W + b, along the last axis.
@@ -24,7 +24,7 @@ struct Linear {
 
 struct EmbeddingOptions {
   Initializer init = initializers::variance_scaling(1, initializers::Fan::out, initializers::Distribution::normal);
-  DType dtype = float32;
+  DType param_dtype = float32;
 };
 
 /// A row for each id. One that is out of range gives NaN.

@@ -11,7 +11,7 @@ struct NormOptions {
   double epsilon = 1e-6;
   bool use_scale = true;
   bool use_bias = true;
-  DType dtype = float32;
+  DType param_dtype = float32;
 };
 
 /// Normalises the features of each position.
@@ -28,7 +28,7 @@ struct LayerNorm {
 struct RMSNormOptions {
   double epsilon = 1e-6;
   bool use_scale = true;
-  DType dtype = float32;
+  DType param_dtype = float32;
 };
 
 /// Divides the features of each position by their root mean square.
@@ -60,7 +60,7 @@ struct BatchNormOptions {
   double epsilon = 1e-5;
   bool use_scale = true;
   bool use_bias = true;
-  DType dtype = float32;
+  DType param_dtype = float32;
   AxisNames axis_name = {};  ///< The named axes that the batch is also spread over.
 };
 

@@ -13,7 +13,7 @@ namespace ramie::nn {
 struct RecurrentOptions {
   Initializer init = initializers::lecun_normal();
   Initializer recurrent_init = initializers::orthogonal();
-  DType dtype = float32;
+  DType param_dtype = float32;
 };
 
 /// Its gates are in the order input, forget, cell, output.

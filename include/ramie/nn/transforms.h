@@ -36,9 +36,10 @@ struct ScanOptions {
   Filter split = {};
   /// What each step passes on to the next.
   Filter carried = {};
-  /// For the arguments after the carry. By default each step gets the whole.
-  MappedAxes in_axes = std::nullopt;
-  int out_axis = 0;
+  /// For the arguments after the carry. With `std::nullopt`, each step gets the whole.
+  MappedAxes in_axes = 0;
+  /// One axis, for all of y.
+  int out_axes = 0;
   std::optional<std::int64_t> length = {};
   bool reverse = false;
 

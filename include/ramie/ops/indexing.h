@@ -52,8 +52,6 @@ struct ReadOptions {
 /// What `x.at(indices)` gives. An update returns a new array; where indices repeat, updates apply in order.
 class Selection {
  public:
-  Selection(Array x, Indices indices) : x_(std::move(x)), indices_(std::move(indices)) {}
-
   [[nodiscard]] Array get(const ReadOptions& options = {}) const;
   [[nodiscard]] Array set(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
   [[nodiscard]] Array add(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
@@ -62,6 +60,9 @@ class Selection {
   [[nodiscard]] Array max(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
 
  private:
+  friend class Array;
+  Selection(Array x, Indices indices) : x_(std::move(x)), indices_(std::move(indices)) {}
+
   Array x_;
   Indices indices_;
 };

@@ -27,13 +27,13 @@ Array i0(const Operand& x);
 /// The differences of neighbours along an axis.
 Array diff(const Operand& x, std::int64_t axis = -1);
 
-struct NormOptions {
-  double order = 2;  ///< 0 counts the nonzero elements, and the infinities give the extremes.
+struct VectorNormOptions {
   Axes axis = {};
-  bool keepdims = false;
+  Flag keepdims = false;
+  double order = 2;  ///< 0 counts the nonzero elements, and the infinities give the extremes.
 };
 /// The norm of the elements along the axes, taken as one vector.
-Array vector_norm(const Operand& x, const NormOptions& options = {});
+Array vector_norm(const Operand& x, const VectorNormOptions& options = {});
 
 /// The values below which the fractions `q` of the elements lie, interpolated linearly. The axes of `q` come first.
 Array quantile(const Operand& x, const Operand& q, const ReduceOptions& options = {});

@@ -25,8 +25,7 @@ class GradientTransformation {
   using Init = std::function<State(const NamedArrays& params)>;
   using Update = std::function<void(NamedArrays& updates, State& state, const NamedArrays& params)>;
 
-  GradientTransformation(Init on_init, Update on_update)
-      : init_named(std::move(on_init)), update_named(std::move(on_update)) {}
+  GradientTransformation(Init on_init, Update on_update) : state_{std::move(on_init), std::move(on_update)} {}
 
   template <class Params>
   State init(const Params& params, SourceLocation where = {}) const;
@@ -36,8 +35,12 @@ class GradientTransformation {
   std::pair<Grads, State> update(const Grads& grads, State state, const Params& params = {},
                                  SourceLocation where = {}) const;
 
-  Init init_named;
-  Update update_named;
+ private:
+  friend struct detail::Access;
+  struct {
+    Init init;
+    Update update;
+  } state_;
 };
 
 /// Chooses parameters: a filter, or a function of the path and the array.
@@ -45,15 +48,17 @@ class ParamMask {
  public:
   ParamMask(nn::Filter filter);
   template <std::predicate<const std::string&, const Array&> F>
-  ParamMask(F f) : chooses(std::move(f)) {}
+  ParamMask(F f) : state_(std::move(f)) {}
 
-  std::function<bool(const std::string& path, const Array& x)> chooses;
+ private:
+  friend struct detail::Access;
+  std::function<bool(const std::string& path, const Array& x)> state_;
 };
 
 /// Each in turn.
 GradientTransformation chain(std::vector<GradientTransformation> stages);
 /// `inner` on the chosen parameters. The updates of the others pass unchanged. It is an error if none is chosen.
-GradientTransformation masked(GradientTransformation inner, ParamMask mask);
+GradientTransformation masked(const GradientTransformation& inner, const ParamMask& mask);
 /// Averages the gradients of `every_k` calls and then applies `inner`. The calls between give zeros.
 GradientTransformation multi_steps(GradientTransformation inner, std::int64_t every_k, SourceLocation where = {});
 /// Skips a step whose gradients are not all finite, unless more than so many in a row were skipped.

@@ -1,7 +1,8 @@
 """Collections of tables."""
 
 from collections.abc import Iterable
-from typing import ClassVar, NamedTuple, Self
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 from ramie import _core
 from ramie._core import Array
@@ -13,7 +14,8 @@ from ramie.sharding import Mesh, require_mesh
 from ramie.typing import ArrayLike
 
 
-class Moved(NamedTuple):
+@dataclass(frozen=True)
+class Moved:
     """The bytes that changed their device."""
 
     weight_bytes: int

@@ -22,7 +22,6 @@ def _with_all_bits(given: Any) -> Array | None:
     return _dtypes.from_numpy(data, data.dtype)
 
 
-@tree_util.register_pytree_node_class
 class KeyedJagged:
     """A batch: for each key and sample, a bag of ids. With B samples, that of key f and sample b is bag f * B + b.
 
@@ -61,18 +60,18 @@ class KeyedJagged:
     def shard(self, mesh: Mesh, capacity: int | None = None) -> Self:
         """The samples, shared out in order among the devices, along a new first axis. All processes give the same."""
         require_mesh(mesh)
-        return self.tree_unflatten(self.keys, _core.shard_jagged(self, mesh._core, False, capacity))
+        return self._unflatten(self.keys, _core.shard_jagged(self, mesh._core, False, capacity))
 
     def shard_local(self, mesh: Mesh, capacity: int | None = None) -> Self:
         """The same where each process gives only its own devices' samples."""
         require_mesh(mesh)
-        return self.tree_unflatten(self.keys, _core.shard_jagged(self, mesh._core, True, capacity))
+        return self._unflatten(self.keys, _core.shard_jagged(self, mesh._core, True, capacity))
 
-    def tree_flatten(self) -> tuple[tuple[Any, ...], tuple[str, ...]]:
+    def _flatten(self) -> tuple[tuple[Any, ...], tuple[str, ...]]:
         return (self.values, self.offsets, self.weights), self.keys
 
     @classmethod
-    def tree_unflatten(cls, keys: tuple[str, ...], arrays: Iterable[Any]) -> Self:
+    def _unflatten(cls, keys: tuple[str, ...], arrays: Iterable[Any]) -> Self:
         batch = object.__new__(cls)
         batch.keys = keys
         batch.values, batch.offsets, batch.weights = arrays
@@ -80,6 +79,9 @@ class KeyedJagged:
 
     def __repr__(self) -> str:
         return f"KeyedJagged({list(self.keys)}, {self.values!r}, offsets={self.offsets!r}, weights={self.weights!r})"
+
+
+tree_util.register_pytree_node(KeyedJagged, KeyedJagged._flatten, KeyedJagged._unflatten)
 
 
 def require_batch(batch: KeyedJagged) -> KeyedJagged:

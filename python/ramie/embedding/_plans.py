@@ -26,6 +26,10 @@ class Sharding:
     columns: int = 1
     host: int = 0
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.Kind(self.kind))
+        object.__setattr__(self, "devices", tuple(self.devices))
+
 
 Plan: TypeAlias = Mapping[str, Sharding]
 

@@ -29,11 +29,14 @@ class Optimizer:
 
     kind: Kind
     learning_rate: float
+    b1: float = 0.9
+    b2: float = 0.999
     eps: float = 1e-8
-    beta1: float = 0.9
-    beta2: float = 0.999
     weight_decay: float = 0.0
     l2: bool = False
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.Kind(self.kind))
 
 
 def SGD(learning_rate: float) -> Optimizer:
@@ -43,26 +46,26 @@ def SGD(learning_rate: float) -> Optimizer:
 
 def Adagrad(learning_rate: float, *, eps: float = 1e-8) -> Optimizer:
     """With a sum of squares for each weight."""
-    return Optimizer(Optimizer.Kind.adagrad, learning_rate, eps)
+    return Optimizer(Optimizer.Kind.adagrad, learning_rate, eps=eps)
 
 
 def RowWiseAdagrad(learning_rate: float, *, eps: float = 1e-8, weight_decay: float = 0, l2: bool = False) -> Optimizer:
     """With one for each row. The decay is decoupled or, with `l2`, added to the gradient."""
-    return Optimizer(Optimizer.Kind.row_wise_adagrad, learning_rate, eps, weight_decay=weight_decay, l2=l2)
+    return Optimizer(Optimizer.Kind.row_wise_adagrad, learning_rate, eps=eps, weight_decay=weight_decay, l2=l2)
 
 
 def Adam(
-    learning_rate: float, *, eps: float = 1e-8, beta1: float = 0.9, beta2: float = 0.999, weight_decay: float = 0
+    learning_rate: float, *, b1: float = 0.9, b2: float = 0.999, eps: float = 1e-8, weight_decay: float = 0
 ) -> Optimizer:
     """On the rows that a step uses, with decoupled decay."""
-    return Optimizer(Optimizer.Kind.adam, learning_rate, eps, beta1, beta2, weight_decay)
+    return Optimizer(Optimizer.Kind.adam, learning_rate, b1, b2, eps, weight_decay)
 
 
 def PartialRowWiseAdam(
-    learning_rate: float, *, eps: float = 1e-8, beta1: float = 0.9, beta2: float = 0.999, weight_decay: float = 0
+    learning_rate: float, *, b1: float = 0.9, b2: float = 0.999, eps: float = 1e-8, weight_decay: float = 0
 ) -> Optimizer:
     """Adam with one second moment for each row."""
-    return Optimizer(Optimizer.Kind.partial_row_wise_adam, learning_rate, eps, beta1, beta2, weight_decay)
+    return Optimizer(Optimizer.Kind.partial_row_wise_adam, learning_rate, b1, b2, eps, weight_decay)
 
 
 class Pooling(enum.StrEnum):

@@ -51,6 +51,8 @@ def celu(x: ArrayLike, alpha: ArrayLike = 1.0) -> Array:
 
 def gelu(x: ArrayLike, approximate: bool = True) -> Array:
     """`x` times the normal distribution function, or its approximation by tanh."""
+    if isinstance(approximate, str):
+        raise _core.Error(f"approximate is True or False, not {approximate!r}")
     return _core.gelu(x, approximate)
 
 

@@ -56,7 +56,7 @@ class MultiHeadAttention(Module):
     out: Linear
     dropout: Dropout
     cache: Cache
-    sizes: tuple[int, int, int]
+    _sizes: tuple[int, int, int]
     causal: bool
     rotary_base: float | None
 
@@ -80,7 +80,7 @@ class MultiHeadAttention(Module):
         self.out = Linear(heads * each, width, rng, **linear)
         self.dropout = Dropout(dropout, rng)
         self.cache = Cache()
-        self.sizes = heads, groups, each
+        self._sizes = heads, groups, each
         self.causal = causal
         self.rotary_base = rotary_base
 
@@ -90,7 +90,7 @@ class MultiHeadAttention(Module):
         cached = [each for each in vars(self.cache).values() if each.value is not None]
         mixed, extended = _core.multi_head(
             self.query(x), self.key(source), self.value(source), mask, self.dropout.next_key(), self.dropout.rate,
-            self.sizes, self.causal, self.rotary_base, cached,
+            self._sizes, self.causal, self.rotary_base, cached,
         )  # fmt: skip
         for variable, value in zip(cached, extended, strict=True):
             variable.value = value
@@ -105,7 +105,7 @@ def start_decoding(module: M, batch: Shape, capacity: int) -> M:
     for layer in modules(module):
         if isinstance(layer, MultiHeadAttention) and layer.causal:
             layer.cache = Cache(
-                *(State(x, "cache") for x in _core.empty_cache(layer.sizes, layer.key.weight, batch, capacity))
+                *(State(x, "cache") for x in _core.empty_cache(layer._sizes, layer.key.weight, batch, capacity))
             )
     return module
 

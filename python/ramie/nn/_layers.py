@@ -39,10 +39,10 @@ class Linear(Module):
         *,
         use_bias: bool = True,
         init: Initializer = _LECUN,
-        dtype: DTypeLike = "float32",
+        param_dtype: DTypeLike = "float32",
     ) -> None:
-        self.weight = Param(_drawn(init, rng, (inputs, outputs), dtype))
-        self.bias = Param(rnp.zeros(outputs, dtype) if use_bias else None)
+        self.weight = Param(_drawn(init, rng, (inputs, outputs), param_dtype))
+        self.bias = Param(rnp.zeros(outputs, param_dtype) if use_bias else None)
 
     def __call__(self, x: ArrayLike) -> Array:
         return _core.linear(x, self.weight, self.bias.value)
@@ -54,9 +54,9 @@ class Embedding(Module):
     weight: Param
 
     def __init__(
-        self, rows: int, width: int, rng: Rng, *, init: Initializer = _BY_WIDTH, dtype: DTypeLike = "float32"
+        self, rows: int, width: int, rng: Rng, *, init: Initializer = _BY_WIDTH, param_dtype: DTypeLike = "float32"
     ) -> None:
-        self.weight = Param(_drawn(init, rng, (rows, width), dtype))
+        self.weight = Param(_drawn(init, rng, (rows, width), param_dtype))
 
     def __call__(self, ids: ArrayLike) -> Array:
         return _core.embed(ids, self.weight)
@@ -109,11 +109,11 @@ class Conv(Module):
         groups: int = 1,
         use_bias: bool = True,
         init: Initializer = _LECUN,
-        dtype: DTypeLike = "float32",
+        param_dtype: DTypeLike = "float32",
     ) -> None:
         shape = _core.conv_weight_shape(inputs, outputs, kernel, groups)
-        self.weight = Param(_drawn(init, rng, shape, dtype))
-        self.bias = Param(rnp.zeros(outputs, dtype) if use_bias else None)
+        self.weight = Param(_drawn(init, rng, shape, param_dtype))
+        self.bias = Param(rnp.zeros(outputs, param_dtype) if use_bias else None)
         self.strides = _each_axis(strides, len(shape) - 2)
         self.padding = padding
         self.dilation = _each_axis(dilation, len(shape) - 2)
@@ -195,10 +195,10 @@ class _Recurrent(Module):
         *,
         init: Initializer = _LECUN,
         recurrent_init: Initializer = _ORTHOGONAL,
-        dtype: DTypeLike = "float32",
+        param_dtype: DTypeLike = "float32",
     ) -> None:
-        self.input = Linear(inputs, self._gates * hidden, rng, init=init, dtype=dtype)
-        each = [_drawn(recurrent_init, rng, (hidden, hidden), dtype) for _ in range(self._gates)]
+        self.input = Linear(inputs, self._gates * hidden, rng, init=init, param_dtype=param_dtype)
+        each = [_drawn(recurrent_init, rng, (hidden, hidden), param_dtype) for _ in range(self._gates)]
         self.recurrent_weight = Param(rnp.concatenate(each, 1))
 
 

@@ -23,10 +23,10 @@ class _Affine(Module):
         epsilon: float = 1e-6,
         use_scale: bool = True,
         use_bias: bool = True,
-        dtype: DTypeLike = "float32",
+        param_dtype: DTypeLike = "float32",
     ) -> None:
-        self.scale = Param(rnp.ones(features, dtype) if use_scale else None)
-        self.bias = Param(rnp.zeros(features, dtype) if use_bias else None)
+        self.scale = Param(rnp.ones(features, param_dtype) if use_scale else None)
+        self.bias = Param(rnp.zeros(features, param_dtype) if use_bias else None)
         self.epsilon = epsilon
 
 
@@ -44,9 +44,9 @@ class RMSNorm(Module):
     epsilon: float
 
     def __init__(
-        self, features: int, *, epsilon: float = 1e-6, use_scale: bool = True, dtype: DTypeLike = "float32"
+        self, features: int, *, epsilon: float = 1e-6, use_scale: bool = True, param_dtype: DTypeLike = "float32"
     ) -> None:
-        self.scale = Param(rnp.ones(features, dtype) if use_scale else None)
+        self.scale = Param(rnp.ones(features, param_dtype) if use_scale else None)
         self.epsilon = epsilon
 
     def __call__(self, x: ArrayLike) -> Array:
@@ -86,11 +86,11 @@ class BatchNorm(_Affine):
         momentum: float = 0.99,
         epsilon: float = 1e-5,
         axis_name: Any = None,
-        dtype: DTypeLike = "float32",
+        param_dtype: DTypeLike = "float32",
         **options: Any,
     ) -> None:
-        super().__init__(features, epsilon=epsilon, dtype=dtype, **options)
-        wide = rnp.promote_types(dtype, "float32")
+        super().__init__(features, epsilon=epsilon, param_dtype=param_dtype, **options)
+        wide = rnp.promote_types(param_dtype, "float32")
         self.mean = State(rnp.zeros(features, wide), "batch_stats")
         self.variance = State(rnp.ones(features, wide), "batch_stats")
         self.momentum = momentum

@@ -163,17 +163,18 @@ def scan(
     shared: FilterLike = None,
     split: FilterLike = None,
     carried: FilterLike = None,
-    in_axes: Any = None,
-    out_axis: int = 0,
+    in_axes: Any = 0,
+    out_axes: int = 0,
     reverse: bool = False,
     **static: Any,
 ) -> Any:
     """Repeats the call as one loop. A step takes the carry after the module, and gives the next, or `(next, y)`.
 
     Variables are laid out as for `vmap`, or are `carried` from step to step. `in_axes` is for the arguments after the
-    carry. A lifted class constructs `length` modules and stacks them.
+    carry: with None each step gets the whole, as it does of keywords. A lifted class constructs
+    `length` modules and stacks them.
     """
-    how = _Scan(as_filter(shared), as_filter(split), _nested(in_axes), out_axis, length, as_filter(carried), reverse)
+    how = _Scan(as_filter(shared), as_filter(split), _nested(in_axes), out_axes, length, as_filter(carried), reverse)
     return lift(how)(target, **static)
 
 

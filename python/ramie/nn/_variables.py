@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ramie import _core, _holder
 from ramie._core import Array, Label, Role
+from ramie._jit import ShapeDtypeStruct
 from ramie.typing import ArrayLike
 
 
@@ -42,8 +43,12 @@ class Variable(_holder.Holder):
         return self._label.frozen
 
     def _write(self, value: ArrayLike, find_path: Callable[[], str]) -> None:
-        before = self._value if isinstance(self._value, Array) else None
-        after = _core.as_stored(value, before)
+        held = self._value
+        before = held if isinstance(held, Array) else None
+        like = _core.placeholder(held.shape, held.dtype) if isinstance(held, ShapeDtypeStruct) else before
+        after = _core.as_stored(value, like)
+        if like is not None:
+            _core.require_same_type(self._label, like, after, find_path)
         _core.note_write(self._label, self._born, self._made, before, after, find_path)
         self._value = after
 

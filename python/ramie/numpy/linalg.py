@@ -9,7 +9,8 @@ from ramie._core import Array, Triangle, to_array
 from ramie.typing import ArrayLike, Axis
 
 __all__ = [
-    "cholesky", "det", "eigh", "eigvalsh", "inv", "norm", "qr", "slogdet", "solve", "svd", "svdvals", "vector_norm",
+    "EighResult", "QRResult", "SVDResult", "SlogdetResult", "cholesky", "det", "eigh", "eigvalsh", "inv", "norm", "qr",
+    "slogdet", "solve", "svd", "svdvals", "vector_norm",
 ]  # fmt: skip
 
 

@@ -92,7 +92,7 @@ def as_mask(mask: Any) -> _core.ParamMask:
     """From a filter, a prefix of the tree with bools for leaves, or a function of the tree that gives one."""
     if any(isinstance(x, Filter | type) for x in (mask if isinstance(mask, list) else [mask])):
         chosen = as_filter(mask)
-        return _core.ParamMask(lambda path, x: chosen.matches(Role.param, "params", path))
+        return _core.ParamMask(lambda path, x: chosen._matches(Role.param, "params", path))
 
     def chooses(path: str, x: Array) -> bool:
         flags, keys = _flags(mask), path.split(".")

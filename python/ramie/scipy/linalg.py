@@ -110,14 +110,18 @@ def lu_solve(
 def _definite_solve(triangle: Triangle, a: Array, b: Array) -> Array:
     """It reads one triangle but, as in JAX, has the derivative of a general solve."""
 
-    @custom_jvp
-    def solved(matrix: Array, side: Array) -> Array:
+    if b.ndim == 1:
+        return _definite_solve(triangle, a, b[:, None])[..., 0]
+
+    def by_cholesky(matrix: Array, side: Array) -> Array:
         return _core.cho_solve(_core.cholesky(matrix, triangle), side)
+
+    solved = custom_jvp(by_cholesky)
 
     @solved.defjvp
     def _(primals: tuple[Array, Array], tangents: tuple[Array, Array]) -> tuple[Array, Array]:
         x = solved(*primals)
-        return x, _core.cho_solve(_core.cholesky(primals[0], triangle), tangents[1] - tangents[0] @ x)
+        return x, by_cholesky(primals[0], tangents[1] - tangents[0] @ x)
 
     return rnp.asarray(solved(a, b))
 
@@ -134,9 +138,7 @@ def solve(
 ) -> Array:
     """x such that `a @ x` is `b`. With `assume_a="pos"` it takes Cholesky's factor of one triangle."""
     if choose("assume_a", assume_a, {"gen": False, "sym": False, "her": False, "pos": True}):
-        b = to_array(b)
-        x = _definite_solve(Triangle.lower if lower else Triangle.upper, to_array(a), b[:, None] if b.ndim == 1 else b)
-        return x[..., 0] if b.ndim == 1 else x
+        return _definite_solve(Triangle.lower if lower else Triangle.upper, to_array(a), to_array(b))
     return _core.solve(a, b)
 
 

@@ -15,7 +15,6 @@ namespace ramie::detail::cpu {
 namespace {
 
 constexpr size_t kCacheLine = 64;
-constexpr size_t kHugePage = size_t{2} << 20;
 
 void copy_whole(const Tensor& x, const Tensor& result) {
   if (x.data != result.data) std::memcpy(result.data, x.data, result.type->bytes());
@@ -72,9 +71,6 @@ class CpuBackend final : public Backend {
     switch (op.primitive) {
       case Primitive::select: return select(in[0], in[1], in[2], result);
       case Primitive::convert: return convert(in[0], result);
-      case Primitive::bitcast:
-      case Primitive::stop_gradient:
-      case Primitive::reshape: return copy_whole(in[0], result);
       case Primitive::constant:
         std::memcpy(result.data, &op.as<attr::Constant>().value.bits, result.type->bytes());
         return;

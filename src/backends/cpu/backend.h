@@ -2,6 +2,10 @@
 
 #include "runtime/backend.h"
 
+namespace ramie::detail {
+class CodeGenerator;
+}
+
 namespace ramie::detail::cpu {
 
 /// The back end that all CPU devices share.

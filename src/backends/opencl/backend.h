@@ -4,6 +4,10 @@
 
 #include "runtime/backend.h"
 
+namespace ramie::detail {
+class CodeGenerator;
+}
+
 namespace ramie::detail::opencl {
 
 /// One for each device of every driver, accelerators first. They are never destroyed. `host` compiles host regions.

@@ -15,7 +15,7 @@ const char* word_for(DType dtype) {
   return kWords[std::countr_zero(itemsize(dtype))];
 }
 
-bool has_sign(DType dtype) { return dtype == int8 || dtype == int16 || dtype == int32 || dtype == int64; }
+bool has_sign(DType dtype) { return is_integer(dtype) && !is_unsigned(dtype); }
 
 // In these patterns a, b and c are the operands, and U is an unsigned type in which an integer's overflow wraps.
 

@@ -72,10 +72,12 @@ class BodyCutter {
   int64_t least_rows = 1;
 
  private:
-  /// The first cut that takes whole rows, and suits.
+  /// The first cut that takes whole rows, and suits. The blocks' parts of a result can only be added up.
   std::optional<Cut> find_cut(const Node& node, FunctionRef<bool(const Cut&)> suits) {
+    const bool sums = combiner_of(node.op) == P::add && node.op.primitive != P::scatter;
     for (const Cut& cut : cuts_of(flow_, node, threads_)) {
       if (cut.rows % block_.all != 0 || node.op.primitive == P::iota || !suits(cut)) continue;
+      if (contains(cut.results, kSummed) && !sums) continue;
       least_rows = std::max(least_rows, ceil_div(cut.least_rows, cut.rows / block_.all));
       return cut;
     }
@@ -89,8 +91,7 @@ class BodyCutter {
     if (!contains(known, kSummed)) {
       cut = find_cut(node, [&](const Cut& tried) {
         const auto agrees = [](int64_t state, int64_t axis) { return state == kFree || state == axis; };
-        const bool sums = combiner_of(node.op) == P::add && node.op.primitive != P::scatter;
-        return std::ranges::equal(known, tried.operands, agrees) && (sums || !contains(tried.results, kSummed));
+        return std::ranges::equal(known, tried.operands, agrees);
       });
     } else if (keeps_sums(node.op.primitive)) {
       cut = Cut{{kSummed}, Shape(known.size(), kSummed)};

@@ -25,6 +25,8 @@ Vars fused(Rewriter& r, const Operation& op, const Vars& operands) {
 
 }  // namespace
 
-ProgramPtr fuse_multiply_adds(const Program& program) { return prune(*Rewriter::rewrite(program, fused)); }
+ProgramPtr fuse_multiply_adds(const Program& program) {
+  return program.uses(P::checkpoint) ? prune(program) : prune(*Rewriter::rewrite(program, fused));
+}
 
 }  // namespace ramie::detail

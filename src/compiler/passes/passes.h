@@ -3,8 +3,8 @@
 #include "compiler/code_generator.h"
 #include "ir/program.h"
 
-// The passes that rewrite a program before it is cut into kernels. compile.cc lists them in order. Each reaches into
-// the programs of loops and branches.
+// The passes that rewrite a program before it is cut into kernels. compile.cc lists them in order. All but the last
+// reach into the programs of loops and branches.
 
 namespace ramie::detail {
 
@@ -21,7 +21,7 @@ Operation barrier_for(const Types& types);
 ///   a, b = barrier(x, y); c = a * b   becomes   c = x * y
 ProgramPtr remove_barriers(const Program& program);
 
-/// Merges equal nodes, and applies identities that hold for every value, NaN included:
+/// Merges equal nodes, and applies identities that hold for every value, NaN included, though the last reorders a sum:
 ///   x * 1   becomes   x
 ///   exp(broadcast(x))   becomes   broadcast(exp(x))
 ///   x + scatter_add(zeros, i, u)   becomes   scatter_add(x, i, u)
@@ -72,7 +72,8 @@ ProgramPtr update_tables_last(const Program& program);
 
 /// Fuses a product into a sum if nothing else sees it rounded:
 ///   a * b - c   becomes   multiply_add(a, b, -c)
-/// Since this is decided before any work is repeated, a value has the same bits wherever it is computed.
+/// Since this is decided before fusion repeats any work, a value has the same bits wherever it is computed. A program
+/// that recomputes is left alone: its two copies of a product may have different uses.
 ProgramPtr fuse_multiply_adds(const Program& program);
 
 /// Runs work whose rows are independent a block of rows at a time, so that what lies between its kernels stays in a

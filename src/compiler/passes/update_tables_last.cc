@@ -1,6 +1,16 @@
 #include "compiler/passes/passes.h"
 
 namespace ramie::detail {
+namespace {
+
+Node with_inner_updates_last(Node node) {
+  for (ProgramPtr& inner : node.op.programs) {
+    if (inner->uses(Primitive::table_update)) inner = update_tables_last(*inner);
+  }
+  return node;
+}
+
+}  // namespace
 
 ProgramPtr update_tables_last(const Program& program) {
   ProgramBuilder builder;
@@ -16,7 +26,7 @@ ProgramPtr update_tables_last(const Program& program) {
     if (node.op.primitive == Primitive::table_update)
       held.push_back(&node);
     else
-      builder.copy(node, renamed);
+      builder.copy(with_inner_updates_last(node), renamed);
   }
   release();
   return builder.finish(look_up(renamed, program.outputs()));

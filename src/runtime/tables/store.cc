@@ -7,8 +7,6 @@
 namespace ramie::detail {
 namespace {
 
-constexpr size_t kHugePage = size_t{2} << 20;
-
 size_t whole_huge_pages(size_t bytes) { return bytes / kHugePage * kHugePage; }
 
 std::shared_ptr<std::byte> map_zeros(size_t bytes) {

@@ -54,9 +54,13 @@ Array cumulative_tangent(const Operation& op, const Arrays& x, const Array& y, c
   const Array identity = make_literal(identity_of(combiner, y.dtype()), y.dtype(), false);
   Duals running{x, dx};
   for (int64_t reach = 1; reach < y.shape()[axis]; reach *= 2) {
-    running.primals.push_back(shifted(running.primals[0], axis, reverse ? -reach : reach, identity));
-    running.tangents.push_back(shifted(running.tangents[0], axis, reverse ? -reach : reach, 0));
+    const int64_t distance = reverse ? -reach : reach;
+    const Array own = running.tangents[0];
+    running.primals.push_back(shifted(running.primals[0], axis, distance, identity));
+    running.tangents.push_back(shifted(own, axis, distance, 0));
     running = rules_for(combiner).jvp({combiner}, running);
+    // An infinity would tie with the filler, and lose half its tangent.
+    running.tangents[0] = where(shifted(ones(y.shape(), bool_), axis, distance, false), running.tangents[0], own);
   }
   return running.tangents[0];
 }

@@ -20,6 +20,8 @@ auto own(T* object, void (*dispose)(T*)) {
   return std::unique_ptr<T, void (*)(T*)>(object, dispose);
 }
 
+std::string take_message(char* message) { return own(message, LLVMDisposeMessage).get(); }
+
 /// Machines are slow to make and not thread-safe, so each thread keeps its own.
 LLVMTargetMachineRef machine_for(const Target& target) {
   register_targets();
@@ -65,8 +67,6 @@ void register_targets() {
     LLVMInitializeAllAsmPrinters();
   });
 }
-
-std::string take_message(char* message) { return own(message, LLVMDisposeMessage).get(); }
 
 Target Target::host() {
   static const Target& native = *new Target([] {

@@ -32,7 +32,4 @@ std::string emit_object(const Target& target, std::span<const NamedCode> codes);
 /// LLVM needs this before it emits or loads any code.
 void register_targets();
 
-/// Takes ownership of a string from LLVM.
-std::string take_message(char* message);
-
 }  // namespace ramie::detail::cpu

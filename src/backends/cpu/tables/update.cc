@@ -1,7 +1,6 @@
-#include <map>
-
 #include "backends/cpu/tables/gradient.h"
 #include "backends/cpu/tables/operations.h"
+#include "backends/cpu/tables/row_squares.h"
 #include "base/error.h"
 #include "runtime/tables/store.h"
 
@@ -38,10 +37,10 @@ class Stepper {
     rate_ = static_cast<float>(rate) * rate_factor;
     eps_ = static_cast<float>(options.eps);
     (options.l2 ? l2_ : decay_) = static_cast<float>(options.weight_decay);
-    beta1_ = static_cast<float>(options.beta1), gain1_ = static_cast<float>(1 - options.beta1);
-    beta2_ = static_cast<float>(options.beta2), gain2_ = static_cast<float>(1 - options.beta2);
-    unbias1_ = static_cast<float>(1 / (1 - std::pow(options.beta1, count)));
-    unbias2_ = static_cast<float>(1 / (1 - std::pow(options.beta2, count)));
+    b1_ = static_cast<float>(options.b1), gain1_ = static_cast<float>(1 - options.b1);
+    b2_ = static_cast<float>(options.b2), gain2_ = static_cast<float>(1 - options.b2);
+    unbias1_ = static_cast<float>(1 / (1 - std::pow(options.b1, count)));
+    unbias2_ = static_cast<float>(1 / (1 - std::pow(options.b2, count)));
   }
 
   /// Each row's sum of squares, over this block's columns.
@@ -91,8 +90,7 @@ class Stepper {
   /// Updates the state, and replaces the gradient by what the rate multiplies.
   void to_direction(float* __restrict g, size_t row, const auto& mean_square) const {
     const int64_t columns = block_.columns;
-    const float eps = eps_, beta1 = beta1_, gain1 = gain1_, beta2 = beta2_, gain2 = gain2_, unbias1 = unbias1_,
-                unbias2 = unbias2_;
+    const float eps = eps_, b1 = b1_, gain1 = gain1_, b2 = b2_, gain2 = gain2_, unbias1 = unbias1_, unbias2 = unbias2_;
     if (kind_ == Kind::adagrad) {
       float* __restrict s = shard_.plane<float>(1) + row * columns;
       for (int64_t j = 0; j < columns; ++j) g[j] /= std::sqrt(s[j] += g[j] * g[j]) + eps;
@@ -103,16 +101,16 @@ class Stepper {
       float* __restrict m = shard_.plane<float>(1) + row * columns;
       float* __restrict v = shard_.plane<float>(2) + row * columns;
       for (int64_t j = 0; j < columns; ++j) {
-        m[j] = beta1 * m[j] + gain1 * g[j];
-        v[j] = beta2 * v[j] + gain2 * (g[j] * g[j]);
+        m[j] = b1 * m[j] + gain1 * g[j];
+        v[j] = b2 * v[j] + gain2 * (g[j] * g[j]);
         g[j] = m[j] * unbias1 / (std::sqrt(v[j] * unbias2) + eps);
       }
     } else if (kind_ == Kind::partial_row_wise_adam) {
       float* __restrict m = shard_.plane<float>(1) + row * columns;
       float& v = shard_.plane<float>(2)[row];
-      v = beta2 * v + gain2 * mean_square();
+      v = b2 * v + gain2 * mean_square();
       const float factor = unbias1 / (std::sqrt(v * unbias2) + eps);
-      for (int64_t j = 0; j < columns; ++j) g[j] = (m[j] = beta1 * m[j] + gain1 * g[j]) * factor;
+      for (int64_t j = 0; j < columns; ++j) g[j] = (m[j] = b1 * m[j] + gain1 * g[j]) * factor;
     }
   }
 
@@ -123,56 +121,10 @@ class Stepper {
   Kind kind_;
   std::uint64_t key_;
   float rate_, eps_, l2_ = 0, decay_ = 0;
-  float beta1_, gain1_, unbias1_, beta2_, gain2_, unbias2_;
+  float b1_, gain1_, unbias1_, b2_, gain2_, unbias2_;
 };
 
 RAMIE_FOR_EACH_PROCESSOR void apply(const Stepper& stepper, const float* squares) { stepper.apply(squares); }
-
-/// Sums of squares by table and block, for the rows of the block's groups in turn.
-using Squares = std::map<std::pair<size_t, size_t>, std::vector<float>>;
-
-/// The blocks that have the same rows as this one, if the optimiser needs a mean over them all.
-Shape blocks_beside(const TableData& table, size_t block) {
-  const int64_t columns = table.sharding.columns;
-  const int64_t first = static_cast<int64_t>(block) / columns * columns;
-  const Shape all = range(first, first + (columns > 1 && table.planes.back().one_a_row ? columns : 0));
-  return filter(all, mask_of(all, [&](int64_t other) { return !table.blocks[other].empty(); }));
-}
-
-/// From the sums over each block's columns, to those over whole rows. The blocks of a row have the same groups, and
-/// their owners add the same numbers in the same order. All devices meet here, so none writes unless all can.
-Squares over_whole_rows(const Squares& own, const TablesData& tables, const TableCall& call) {
-  // A letter goes from each block to each beside it. Both ends list the letters in one order.
-  using Letter = std::tuple<size_t, size_t, size_t>;  // The table, and the blocks that it is from and for.
-  std::map<Letter, size_t> outgoing, incoming;
-  for (const auto& [key, squares] : own) {
-    for (const size_t other : blocks_beside(tables.tables[key.first], key.second))
-      outgoing[{key.first, key.second, other}] = incoming[{key.first, other, key.second}] = squares.size();
-  }
-  const auto for_each_letter = [&](bool sends, const auto& visit) {
-    std::vector<size_t> bytes(tables.devices());
-    for (const auto& [letter, count] : sends ? outgoing : incoming) {
-      const auto [table, from, to] = letter;
-      const int64_t peer = tables.tables[table].blocks[sends ? to : from].owner;
-      visit(std::pair{table, sends ? from : to}, peer, std::exchange(bytes[peer], bytes[peer] + count * sizeof(float)),
-            count);
-    }
-    return bytes;
-  };
-  const auto nothing = [](const auto&... /*letter*/) {};
-  const Mail sent(call, for_each_letter(true, nothing));
-  for_each_letter(true, [&](const auto& key, int64_t peer, size_t offset, size_t count) {
-    std::memcpy(sent.of(peer) + offset, own.at(key).data(), count * sizeof(float));
-  });
-  const Mail received = sent.exchange(call, for_each_letter(false, nothing));
-  Squares whole;
-  for_each_letter(false, [&](const auto& key, int64_t peer, size_t offset, size_t count) {
-    std::vector<float>& sums = whole.try_emplace(key, count).first->second;
-    const auto* terms = reinterpret_cast<const float*>(received.of(peer) + offset);
-    std::transform(terms, terms + count, sums.begin(), sums.begin(), std::plus());
-  });
-  return whole;
-}
 
 void require_writable(const TableStore& store) {
   for (size_t table = 0; table < store.shards.size(); ++table) {

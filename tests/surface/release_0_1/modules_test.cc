@@ -1,0 +1,90 @@
+#include <ramie/io.h>
+#include <ramie/nn.h>
+#include <ramie/nn/attention.h>
+#include <ramie/nn/containers.h>
+#include <ramie/nn/conv.h>
+#include <ramie/nn/dropout.h>
+#include <ramie/nn/filter.h>
+#include <ramie/nn/initializers.h>
+#include <ramie/nn/lift.h>
+#include <ramie/nn/linear.h>
+#include <ramie/nn/losses.h>
+#include <ramie/nn/module.h>
+#include <ramie/nn/normalization.h>
+#include <ramie/nn/recurrent.h>
+#include <ramie/nn/transforms.h>
+#include <ramie/nn/variables.h>
+#include <ramie/ops.h>
+#include <ramie/optim.h>
+#include <ramie/optim/optimizers.h>
+#include <ramie/optim/schedules.h>
+#include <ramie/optim/transformation.h>
+
+#include <unistd.h>
+
+#include "values.h"
+
+namespace {
+
+using namespace ramie;
+
+struct Model {
+  nn::Scan<nn::Remat<nn::Linear>> layers;
+  nn::State calls{0, "counters"};
+  RAMIE_FIELDS(layers, calls);
+
+  Array operator()(const Array& x) {
+    calls += 1;
+    return layers(x);
+  }
+};
+
+TEST(Modules, AreTrainedAndSaved) {
+  nn::Rng rng(0);
+  Model model{{2, [&] { return nn::Linear(1, 1, rng, {.init = nn::initializers::ones, .param_dtype = float32}); }}};
+  nn::freeze(model, nn::path("*.bias"));
+  const auto optimizer = optim::chain({optim::clip(1), optim::sgd(optim::linear_schedule(0.5, 0, 10))});
+  const auto loss = [](Model& own, const Array& x) { return sum(nn::squared_error(own(x), zeros_like(x))); };
+  const Model grads = nn::grad(loss)(model, ones({1}));
+  model = optim::apply_updates(model, optimizer.update(grads, optimizer.init(model)).first);
+  const std::string file = testing::TempDir() + "ramie_modules_" + std::to_string(getpid());
+  io::save(file, model);
+  const NamedArrays saved = io::load_arrays(file);
+  std::filesystem::remove(file);
+  expect_values(saved.at("layers.weight"), {0.5, 0.5});
+  expect_values(saved.at("calls"), {1});
+}
+
+// A checkpoint has these names in it.
+TEST(Modules, KeepTheirPaths) {
+  using testing::ElementsAre;
+  nn::Rng rng(0);
+  EXPECT_THAT(tree::paths(nn::Embedding(2, 2, rng)), ElementsAre("weight"));
+  EXPECT_THAT(tree::paths(nn::Conv(1, 1, {3}, rng)), ElementsAre("weight", "bias"));
+  EXPECT_THAT(tree::paths(nn::Dropout(0.5, rng)), ElementsAre("rng.key", "rng.count"));
+  EXPECT_THAT(tree::paths(nn::Sequential(nn::LayerNorm(2), nn::RMSNorm(2), nn::GroupNorm(2, 1))),
+              ElementsAre("layers.0.scale", "layers.0.bias", "layers.1.scale", "layers.2.scale", "layers.2.bias"));
+  EXPECT_THAT(tree::paths(nn::BatchNorm(2)), ElementsAre("scale", "bias", "mean", "variance"));
+  EXPECT_THAT(tree::paths(nn::MLP({2, 2}, rng)), ElementsAre("layers.0.weight", "layers.0.bias"));
+  EXPECT_THAT(tree::paths(nn::LSTM(2, 2, rng)), ElementsAre("input.weight", "input.bias", "recurrent_weight"));
+  EXPECT_THAT(tree::paths(nn::GRU(2, 2, rng)),
+              ElementsAre("input.weight", "input.bias", "recurrent_weight", "recurrent_bias"));
+  EXPECT_THAT(tree::paths(nn::MultiHeadAttention(2, 1, rng, {.linear = {.use_bias = false}})),
+              ElementsAre("query.weight", "key.weight", "value.weight", "out.weight"));
+}
+
+TEST(Optimizers, KeepTheNamesInTheirState) {
+  const auto names = [](const optim::GradientTransformation& optimizer) {
+    return testing::PrintToString(tree::paths(optimizer.init(NamedArrays{{"w", ones({})}})));
+  };
+  EXPECT_EQ(names(optim::sgd(1, {.momentum = 0.9})), R"(@1)");
+  EXPECT_EQ(names(optim::adam(optim::cosine_decay_schedule(1, 9))), R"(@2)");
+  EXPECT_EQ(names(optim::adamw(1)), R"(@3)");
+  EXPECT_EQ(names(optim::lamb(1)), R"(@4)");
+  EXPECT_EQ(names(optim::adagrad(1)), R"(@5)");
+  EXPECT_EQ(names(optim::rmsprop(1, {.centered = true}, {.momentum = 0.9})), R"(@6)");
+  EXPECT_EQ(names(optim::multi_steps(optim::apply_if_finite(optim::with_master_weights(optim::trace(0.9)), 1), 2)),
+            R"(@7)");
+}
+
+}  // namespace
