@@ -17,7 +17,7 @@ def draw(speedups: dict[str, tuple[float, str]]) -> str:
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{height}" font-family="sans-serif" '
         'font-size="13" fill="#222"><rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{LEFT}" y="20" font-weight="bold">How many times as fast a training step is as on the best peer</text>',
+        f'<text x="{LEFT}" y="20" font-weight="bold">A training step: times as fast as the best peer</text>',
     ]
     for power in range(6):
         x = LEFT + DOUBLING * power

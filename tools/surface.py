@@ -27,7 +27,10 @@ def text(element: ElementTree.Element, child: str) -> str:
 
 
 def template(element: ElementTree.Element) -> str:
-    given = [" ".join("".join(each.itertext()).split()) for each in element.findall("templateparamlist/param")]
+    given = [
+        " ".join(filter(None, (text(each, part) for part in ("type", "declname", "defval"))))
+        for each in element.findall("templateparamlist/param")
+    ]
     return f"template<{', '.join(given)}>" if given else ""
 
 

@@ -221,7 +221,7 @@ def install() -> None:
         "view": lambda x, dtype: _core.bitcast(x, dtype),
         "devices": lambda x: x.sharding.device_set,
         "sharding": property(sharding.sharding_of),
-        "addressable_shards": property(lambda x: list(map(sharding.Shard._make, _core.addressable_shards(x)))),
+        "addressable_shards": property(lambda x: [sharding.Shard(*each) for each in _core.addressable_shards(x)]),
         "is_fully_replicated": property(lambda x: x.sharding.is_fully_replicated),
         "is_fully_addressable": property(lambda x: x.sharding.is_fully_addressable),
         "to_device": lambda x, device: _core.device_put(x, device),

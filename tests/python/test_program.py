@@ -6,6 +6,7 @@ import io
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -264,6 +265,14 @@ def test_a_resumed_run_gives_the_uninterrupted_result(how):
     assert "--seed" in run(*train, "--out", "cut", "--resume", "--seed=1", code=2).stderr
     assert "resuming after step" in run(*train, "--out", "cut", "--resume").stdout
     np.testing.assert_array_equal(predictions("cut", "log"), predictions("whole", "log"))
+
+
+def test_a_run_that_was_stopped_under_format_version_1_resumes():
+    shutil.copytree(ROOT / "tests" / "fixtures" / "run1", ".", dirs_exist_ok=True)
+    options = ["--label=clicked", "--ignore=time,item", "--model=dlrm", "--width=2", "--batch=2", "--epochs=3"]
+    said = run("train", "log.csv", *options, "--out=model", "--resume").stdout
+    assert "resuming after step 94" in said
+    assert float(re.findall(r"epoch  1.00 .*log loss (\S+)", said)[0]) == pytest.approx(0.8257, abs=1e-3)
 
 
 def test_tomorrows_log_goes_on_from_todays_model(clean):

@@ -21,6 +21,10 @@ TEST(Predictor, AModelOfFormatVersion1PredictsAsItDid) {
   EXPECT_EQ(model.positive(), "yes");
   EXPECT_NEAR(model.predict(kKnown), 0.223866, 1e-5);
   EXPECT_NEAR(model.predict(kUnknown), 0.213255, 1e-5);
+
+  const Predictor quantized(RAMIE_FIXTURES "/model1_dlrm_int8");
+  EXPECT_NEAR(quantized.predict(kKnown), 0.226005, 1e-5);
+  EXPECT_NEAR(quantized.predict(kUnknown), 0.245157, 1e-5);
 }
 
 TEST(Predictor, ThreadsAndBatchesOfAnySizeAgree) {

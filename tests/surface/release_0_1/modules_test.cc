@@ -27,6 +27,7 @@
 namespace {
 
 using namespace ramie;
+using testing::ElementsAre;
 
 struct Model {
   nn::Scan<nn::Remat<nn::Linear>> layers;
@@ -57,7 +58,6 @@ TEST(Modules, AreTrainedAndSaved) {
 
 // A checkpoint has these names in it.
 TEST(Modules, KeepTheirPaths) {
-  using testing::ElementsAre;
   nn::Rng rng(0);
   EXPECT_THAT(tree::paths(nn::Embedding(2, 2, rng)), ElementsAre("weight"));
   EXPECT_THAT(tree::paths(nn::Conv(1, 1, {3}, rng)), ElementsAre("weight", "bias"));
@@ -75,16 +75,19 @@ TEST(Modules, KeepTheirPaths) {
 
 TEST(Optimizers, KeepTheNamesInTheirState) {
   const auto names = [](const optim::GradientTransformation& optimizer) {
-    return testing::PrintToString(tree::paths(optimizer.init(NamedArrays{{"w", ones({})}})));
+    return tree::paths(optimizer.init(NamedArrays{{"w", ones({})}}));
   };
-  EXPECT_EQ(names(optim::sgd(1, {.momentum = 0.9})), R"(@1)");
-  EXPECT_EQ(names(optim::adam(optim::cosine_decay_schedule(1, 9))), R"(@2)");
-  EXPECT_EQ(names(optim::adamw(1)), R"(@3)");
-  EXPECT_EQ(names(optim::lamb(1)), R"(@4)");
-  EXPECT_EQ(names(optim::adagrad(1)), R"(@5)");
-  EXPECT_EQ(names(optim::rmsprop(1, {.centered = true}, {.momentum = 0.9})), R"(@6)");
-  EXPECT_EQ(names(optim::multi_steps(optim::apply_if_finite(optim::with_master_weights(optim::trace(0.9)), 1), 2)),
-            R"(@7)");
+  EXPECT_THAT(names(optim::sgd(1, {.momentum = 0.9})), ElementsAre("0.trace.w"));
+  EXPECT_THAT(names(optim::adam(optim::cosine_decay_schedule(1, 9))),
+              ElementsAre("0.count", "0.mu.w", "0.nu.w", "1.count"));
+  EXPECT_THAT(names(optim::adamw(1)), ElementsAre("0.count", "0.mu.w", "0.nu.w"));
+  EXPECT_THAT(names(optim::lamb(1)), ElementsAre("0.count", "0.mu.w", "0.nu.w"));
+  EXPECT_THAT(names(optim::adagrad(1)), ElementsAre("0.sum_of_squares.w"));
+  EXPECT_THAT(names(optim::rmsprop(1, {.centered = true}, {.momentum = 0.9})),
+              ElementsAre("0.mu.w", "0.nu.w", "2.trace.w"));
+  EXPECT_THAT(
+      names(optim::multi_steps(optim::apply_if_finite(optim::with_master_weights(optim::trace(0.9)), 1), 2)),
+      ElementsAre("inner.inner.inner.trace.w", "inner.inner.master.w", "inner.notfinite_count", "mean.w", "mini_step"));
 }
 
 }  // namespace
