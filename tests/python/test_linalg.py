@@ -141,7 +141,8 @@ def test_densities_samplers_and_helpers(name, text, dtype):
 @pytest.mark.parametrize("module", ["np.linalg", "la", "lax.linalg", "stats"])
 def test_every_function_has_a_case(module):
     tested = " ".join([*LINALG, *DENSITIES, *(f"np.{name}" for name in CASES["np"])]).split()
-    assert {f"{module}.{name}" for name in eval(module, vars(RAMIE).copy()).__all__} <= set(tested)
+    functions = [name for name in eval(module, vars(RAMIE).copy()).__all__ if not name.endswith("Result")]
+    assert {f"{module}.{name}" for name in functions} <= set(tested)
 
 
 @pytest.mark.parametrize("n", [2, 5, 11])

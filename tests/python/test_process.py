@@ -9,6 +9,7 @@ import pytest
 PRELUDE = """
 import os, signal, sys, threading, time
 import ramie, ramie.numpy as rnp
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job begins by ignoring it.
 forever = ramie.jit(lambda x: ramie.lax.while_loop(lambda a: a.sum() > 0, abs, x))
 """
 
