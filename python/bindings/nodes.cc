@@ -7,16 +7,21 @@
 namespace ramie::python {
 namespace {
 
+/// A subclass may have an `==` of its own.
+bool compares_as(nb::handle x, PyTypeObject& type) {
+  return PyObject_TypeCheck(x.ptr(), &type) && Py_TYPE(x.ptr())->tp_richcompare == type.tp_richcompare;
+}
+
 /// As `==`, but 1, 1.0 and True differ, as do the two zeros, and NaN equals itself.
 bool identical(nb::handle a, nb::handle b) {
   if (a.is(b)) return true;
   if (!a.type().is(b.type())) return false;
-  if (PyFloat_Check(a.ptr()))
+  if (compares_as(a, PyFloat_Type))
     return std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(a.ptr())) ==
            std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(b.ptr()));
   static const nb::handle kNumPyFloat = nb::object(nb::module_::import_("numpy").attr("floating")).release();
   if (nb::isinstance(a, kNumPyFloat)) return identical(nb::float_(a), nb::float_(b));
-  if (!PyTuple_Check(a.ptr())) return a.equal(b);
+  if (!compares_as(a, PyTuple_Type)) return a.equal(b);
   const auto left = nb::borrow<nb::tuple>(a);
   const auto right = nb::borrow<nb::tuple>(b);
   for (std::size_t i = 0; i < left.size() && i < right.size(); ++i) {

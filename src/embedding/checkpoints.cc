@@ -10,6 +10,7 @@
 #include "embedding/config.h"
 #include "embedding/manifest.h"
 #include "embedding/move.h"
+#include "io/checkpoints.h"
 #include "io/safetensors.h"
 
 namespace ramie::detail {
@@ -171,6 +172,7 @@ class SavedTables {
 
 void save_with_tables(const fs::path& folder, const Tree& tree, const io::Metadata& metadata, SourceLocation where) {
   const Scope scope("embedding::save", where);
+  require_something_to_save(tree);
   const Parts parts(tree);
   const bool is_first = !parts.together || process_index() == 0;
   const auto together = [&](std::string_view what, FunctionRef<void()> work) {

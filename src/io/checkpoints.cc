@@ -1,3 +1,5 @@
+#include "io/checkpoints.h"
+
 #include <fmt/ranges.h>
 
 #include "array/devices.h"
@@ -56,10 +58,14 @@ Array placed_like(Array x, const Array& like) {
 
 }  // namespace
 
-void save(const std::filesystem::path& file, const Tree& tree, const io::Metadata& metadata, SourceLocation where) {
-  const Scope scope("io::save", where);
+void require_something_to_save(const Tree& tree) {
   if (tree.leaves.empty() && std::ranges::any_of(tree.structure.nodes, &Structure::Node::label))
     fail("all the variables are empty, so there is nothing to save; if this is a part, check the filter that split it");
+}
+
+void save(const std::filesystem::path& file, const Tree& tree, const io::Metadata& metadata, SourceLocation where) {
+  const Scope scope("io::save", where);
+  require_something_to_save(tree);
   if (std::ranges::any_of(tree.leaves, is_handle)) fail("the tree has embedding tables; use embedding::save");
   if (std::ranges::any_of(tree.leaves, spans_processes)) return save_together(file, by_path(tree), metadata);
   save_safetensors(file, by_path(tree), metadata, [](const Array& x) { return read(x); });

@@ -13,7 +13,7 @@ constexpr size_t kScalarBytes = 8;
 
 using Pointers = SmallVector<void*, 16>;
 
-std::mutex queueing_mutex;
+std::mutex queueing_mutex;  // Also guards the storages' readers. Nothing waits for a buffer while it holds this.
 thread_local bool is_within_job = false;
 
 }  // namespace
@@ -52,8 +52,12 @@ bool Job::lock_if_free(Locks& locks) const {
 
 Job::Locks Job::lock_buffers() const {
   Locks locks;
-  for (const Storage* storage : storages) {
-    if (storage->is_buffer()) locks.emplace_back(*storage->order_);
+  for (size_t next = 0; next < storages.size();) {
+    const Storage& storage = *storages[next++];
+    if (!storage.is_buffer() || locks.emplace_back(*storage.order_, std::try_to_lock)) continue;
+    locks = {};  // The job that has this one may run the user's code, which may want the others.
+    const std::lock_guard released(*storage.order_);
+    next = 0;
   }
   return locks;
 }
@@ -67,7 +71,6 @@ Queue::Work Job::after_earlier() const {
 
 void Job::wait_for_earlier() const {
   const Queue::Work work = [&] {
-    const std::lock_guard lock(queueing_mutex);
     const Locks locks = lock_buffers();
     return after_earlier();
   }();
@@ -82,6 +85,11 @@ void Job::wait_for_readers(const Storage& storage) {
   for (const auto& [queue, reader] : readers) {
     if (!is_within_job && !reader->held()) reader->wait();
   }
+}
+
+void Job::share_readers(const Storage& storage, Storage& twin) {
+  const std::lock_guard lock(queueing_mutex);
+  twin.readers_ = storage.readers_;
 }
 
 bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
@@ -114,8 +122,8 @@ void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
   });
   queue.drain((keeps_arrays ? kMostQueued : kMostQueuedOnBuffers) - 1);
 
-  std::unique_lock lock(queueing_mutex);
   Locks locks = lock_buffers();
+  std::unique_lock lock(queueing_mutex);
   Queue::Work work = after_earlier();
   const bool is_held = queue.held() || std::ranges::any_of(work.inputs, &EventState::held) ||
                        std::ranges::any_of(work.after, &EventState::held);

@@ -25,6 +25,8 @@ struct Job {
 
   /// For what is about to change outside the storage, as tables do. It does not wait for work behind a gate.
   static void wait_for_readers(const Storage& storage);
+  /// So that such a change through a new twin waits for them too.
+  static void share_readers(const Storage& storage, Storage& twin);
 
  private:
   using Locks = SmallVector<std::unique_lock<std::recursive_mutex>, 8>;

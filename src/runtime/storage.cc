@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/recycle.h"
+#include "runtime/job.h"
 #include "runtime/team/processes.h"
 #include "runtime/transfer.h"
 
@@ -77,7 +78,9 @@ StoragePtr Storage::sharing_memory() const {
 
 StoragePtr Storage::twin() {
   mark_exported();
-  return sharing_memory();
+  StoragePtr other = sharing_memory();
+  Job::share_readers(*this, *other);
+  return other;
 }
 
 StoragePtr Storage::donate(SourceLocation where) {

@@ -242,6 +242,7 @@ TEST(Lookup, OneThatIsQueuedRunsBeforeTheTablesChange) {
       matmul(ones({1500, 1500}), ones({1500, 1500}));  // It keeps the lookup waiting once the gate is open.
       return bags(batch);
     }();
+    bags = jit([](const Bags& same) { return same; })(bags);  // Another handle to the same tables.
     gate.open();
     bags = by_a_step ? stepped(std::move(bags), batch) : bags.with_weights("t", zeros({5, 2}));
     EXPECT_TRUE(holds(pooled, {1, 10, 3, 30, 0, 0, 4, 40, 2, 20, 4, 40}));

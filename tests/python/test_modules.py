@@ -226,9 +226,10 @@ def test_a_written_param_keeps_its_type_also_if_it_is_only_a_shape():
         assert layer.weight.value.tolist() == [[1] * 3] * 2
 
 
-def test_a_part_without_arrays_is_not_saved(tmp_path):
+@pytest.mark.parametrize("save", [ramie.io.save, ramie.embedding.save])
+def test_a_part_without_arrays_is_not_saved(save, tmp_path):
     with pytest.raises(Error, match="nothing to save"):
-        ramie.io.save(tmp_path / "part", nn.split(block(), nn.path("misspelt"))[0])
+        save(tmp_path / "part", nn.split(block(), nn.path("misspelt"))[0])
 
 
 def test_scan_slices_its_arguments_unless_told_not_to():
@@ -236,4 +237,6 @@ def test_scan_slices_its_arguments_unless_told_not_to():
         return total + x.sum()
 
     assert nn.scan(step, carried=nn.State)(Counter(), 0.0, rnp.ones((3, 2))) == 6
+    with pytest.raises(Error, match="out_axes is one axis"):
+        nn.scan(step, out_axes=(0, 1))
     assert nn.scan(step, 3, carried=nn.State, in_axes=None)(Counter(), 0.0, rnp.ones((3, 2))) == 18

@@ -99,3 +99,25 @@ def test_a_profile_that_is_dropped_does_not_wait():
         os._exit(0)
     """
     assert output_of(script) == ["dropped"]
+
+
+def test_a_callback_may_wait_for_an_array_while_a_thread_waits_for_its_buffer():
+    script = """
+        buffer, gate, inside = ramie.Buffer((2,), "float32"), ramie.Gate(), threading.Event()
+        negated = ramie.jit(rnp.negative)
+        ramie.wait_event(gate, 1)
+        with ramie.queue(1):
+            pending = negated(rnp.ones(2))
+
+        def callback(x):
+            inside.set()
+            time.sleep(0.3)  # For the other thread to begin its write.
+            threading.Timer(0.1, gate.open).start()
+            return x + negated(pending)
+
+        writer = threading.Thread(target=lambda: inside.wait() and buffer.write(3.0))
+        writer.start()
+        print(ramie.jit(lambda x: ramie.pure_callback(callback, x + 1, x + 1))(buffer).sum())
+        writer.join()
+    """
+    assert output_of(script) == ["4.0"]

@@ -223,3 +223,18 @@ def test_psum_of_a_number_is_a_size_under_vmap():
 def test_an_argument_is_not_taken_for_another(mistake, words):
     with pytest.raises(ramie.errors.Error, match=words):
         mistake()
+
+
+@pytest.mark.parametrize(("base", "value"), [(tuple, (1,)), (float, 1.0)])
+def test_a_static_subclass_is_compared_by_its_own_equality(base, value):
+    class Scaled(base):
+        __hash__ = base.__hash__
+
+        def __eq__(self, other):
+            return self.scale == other.scale
+
+    scaled = ramie.jit(lambda how, x: how.scale * x, static_argnums=0)
+    for scale in (2.0, 3.0):
+        how = Scaled(value)
+        how.scale = scale
+        assert scaled(how, 1.0) == scale

@@ -224,5 +224,14 @@ TEST(Recomputation, GivesTheBitsOfTheForwardPass) {
   EXPECT_TRUE(same(sum(slopes, {1}), ones({200})));
 }
 
+TEST(Recomputation, GivesTheBitsOfAForwardPassThatIsCompiledApart) {
+  const auto f = [](const Array& a, const Array& b, const Array& c) {
+    return sum(checkpoint_name(max(a * b + c, {1}), "top"));
+  };
+  const Array slopes = grad<2>(jit(checkpoint(f, save_only_these_names({"top"}))))(
+      sample({200, 50}, float32, 1), sample({200, 50}, float32, 2), sample({200, 50}, float32, 3));
+  EXPECT_TRUE(same(sum(slopes, {1}), ones({200})));
+}
+
 }  // namespace
 }  // namespace ramie::testing

@@ -10,7 +10,7 @@ from typing import Any
 
 from ramie import _core, _dtypes, _remat, tree
 from ramie._arguments import axis_names, one_axis_name
-from ramie._core import Filter
+from ramie._core import Error, Filter
 from ramie.checkpoint_policies import PolicyLike
 from ramie.nn._filters import FilterLike, as_filter
 from ramie.nn._lift import Function, Transform, deliver, lift, replay_of, with_statics
@@ -174,6 +174,8 @@ def scan(
     carry: with None each step gets the whole, as it does of keywords. A lifted class constructs
     `length` modules and stacks them.
     """
+    if not isinstance(out_axes, int):
+        raise Error(f"nn.scan: out_axes is one axis, along which every output is stacked, not {out_axes!r}")
     how = _Scan(as_filter(shared), as_filter(split), _nested(in_axes), out_axes, length, as_filter(carried), reverse)
     return lift(how)(target, **static)
 

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "array/places.h"
+#include "compiler/passes/passes.h"
 #include "ir/prune.h"
 #include "ramie/checkpoint.h"
 #include "transforms/rules.h"
@@ -96,7 +97,8 @@ class Choices {
 
   void decide(const PolicyState& policy, const Node& node) {
     const Primitive primitive = node.op.primitive;
-    const bool has_inside = is_call(primitive) || primitive == P::scan;
+    const bool is_barrier = primitive == P::checkpoint && node.op.program().nodes().empty();
+    const bool has_inside = (is_call(primitive) && !is_barrier) || primitive == P::scan;
     bool saves_inside = true;
     if (has_inside) {
       const Inner inner = choose_inside(node.op.program(), policy);
@@ -104,7 +106,7 @@ class Choices {
       if (inner.replay) inner_[&node] = inner;
     }
     for (const Var output : node.outputs) {
-      const bool is_free = node.inputs.empty() || primitive == P::broadcast || primitive == P::tag;
+      const bool is_free = node.inputs.empty() || primitive == P::broadcast || primitive == P::tag || is_barrier;
       if (is_free && !has_inside && !tags_.contains(output)) continue;
       if (!has_inside || tags_.contains(output))
         verdicts_[output] = ask(policy, &node, output);
@@ -153,7 +155,10 @@ Marked checkpoint_split(const Operation& op, const Marked& operands) {
 
   const Arrays given = filter(operands.values, ~operands.marked);
   const Arrays known = how.recomputes ? rebind(op, forward, given) : evaluate(*forward, given);
-  const Arrays kept = filter(concat(given, tail(known, residuals.size())), used);
+  Arrays saved = filter(tail(known, residuals.size()), tail(used, given.size()));
+  // The halves may be compiled apart. A barrier has this one round as the replay will, which meets its values again.
+  if (!saved.empty() && !replay->nodes().empty()) saved = bind_all(barrier_for(types_of(saved)), saved);
+  const Arrays kept = concat(filter(given, head(used, given.size())), saved);
   const Arrays inputs = concat(kept, filter(operands.values, operands.marked));
   const ProgramPtr later = trace_program(types_of(inputs), [&](const Arrays& all) {
     return evaluate(*halves.unknown, concat(evaluate(*replay, head(all, kept.size())), tail(all, kept.size())));
