@@ -1,4 +1,8 @@
+#include <sys/wait.h>
+
+#include <csignal>
 #include <fstream>
+#include <set>
 #include <thread>
 
 #include "embedding/reference.h"
@@ -82,6 +86,29 @@ TEST(TableCheckpoint, ASaveThatFailsLeavesTheOldOneAndTheNextClearsUp) {
   save(scratch / "c", trained());
   EXPECT_EQ(std::ranges::distance(fs::directory_iterator(scratch / "c")), 4);
   EXPECT_TRUE(fs::exists(scratch / "c" / "notes.txt"));
+}
+
+TEST(TableCheckpoint, TablesAndArraysAreOfOneSaveWheneverTheWriterIsKilled) {
+  if (process_count() > 1) GTEST_SKIP();
+  const Scratch scratch;
+  const auto version = [](int seed) { return std::pair{Bags({{"a", 5000, 16}}, seed), full({}, seed, int32)}; };
+  const std::array versions = {version(0), version(1), version(2)};
+  for (const auto& each : versions) save(scratch / "c", each);
+  std::set<int> seen;
+  for (int trial = 0; trial < 40 || seen.size() < 2; ++trial) {
+    const pid_t writer = fork();
+    if (writer == 0) {
+      for (int i = trial;; ++i) save(scratch / "c", versions[i % 3]);
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(700 * trial));
+    kill(writer, SIGKILL);
+    waitpid(writer, nullptr, 0);
+    const auto [bags, seed] = load(scratch / "c", versions[0]);
+    ASSERT_TRUE(same(bags.weights("a"), versions.at(seed.item<int>()).first.weights("a")));
+    seen.insert(seed.item<int>());
+  }
+  save(scratch / "c", versions[0]);
+  EXPECT_EQ(std::ranges::distance(fs::directory_iterator(scratch / "c")), 3);
 }
 
 TEST(TableCheckpoint, SaysSoIfTheProcessesDoNotShareTheFolder) {
