@@ -79,6 +79,7 @@ lint: build
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 	$(PYTHON) tools/check_layers.py
+	$(PYTHON) tools/check_names.py
 	$(PYTHON) tools/surface.py $(BUILD)
 	$(PYTHON) tools/tidy.py $(BUILD) --jobs $(JOBS)
 

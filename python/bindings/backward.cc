@@ -6,7 +6,7 @@ namespace ramie::python {
 namespace {
 
 using detail::BackwardArguments;
-using detail::Slot;
+using detail::OpSlot;
 using detail::TableOp;
 
 ArrayOrBuffer to_operand(nb::handle object) {
@@ -57,9 +57,9 @@ nb::tuple call_table_op(const TableOp& op, nb::handle grad, const nb::tuple& val
                         nb::handle out, nb::handle queue_id) {
   BackwardArguments arguments;
   std::size_t next = 0;
-  for (const Slot& slot : slots_of(op)) {
+  for (const OpSlot& slot : slots_of(op)) {
     const nb::handle value = values[next++];
-    if (slot.kind == Slot::fixed)
+    if (slot.kind == OpSlot::fixed)
       arguments.add(from_python<Axes>(value, {}));
     else
       arguments.add(value.is_none() && slot.fallback ? ArrayOrBuffer(*slot.fallback) : to_operand(value));
@@ -87,10 +87,10 @@ nb::tuple call_derived(const detail::BackwardCache& cache, nb::handle f, nb::han
 /// For each slot: its name, whether it is fixed, and its default in a list of one or none.
 nb::list describe_slots(const TableOp& op) {
   nb::list slots;
-  for (const Slot& slot : slots_of(op)) {
+  for (const OpSlot& slot : slots_of(op)) {
     nb::list fallback;
     if (slot.fallback) fallback.append(std::isnan(*slot.fallback) ? std::nullopt : slot.fallback);
-    slots.append(nb::make_tuple(slot.name, slot.kind == Slot::fixed, fallback));
+    slots.append(nb::make_tuple(slot.name, slot.kind == OpSlot::fixed, fallback));
   }
   return slots;
 }

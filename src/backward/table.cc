@@ -16,8 +16,8 @@ using Static = const Axes&;
 using std::numbers::ln2;
 using std::numbers::pi;
 
-Slot parameter(const char* name, std::optional<double> fallback = {}) { return {name, Slot::constant, fallback}; }
-Slot fixed(const char* name, std::optional<double> fallback = {}) { return {name, Slot::fixed, fallback}; }
+OpSlot parameter(const char* name, std::optional<double> fallback = {}) { return {name, OpSlot::constant, fallback}; }
+OpSlot fixed(const char* name, std::optional<double> fallback = {}) { return {name, OpSlot::fixed, fallback}; }
 
 int64_t number_of(Static argument) {
   const Shape numbers = argument.list.value_or(Shape());
@@ -114,7 +114,7 @@ std::span<const TableOp> table() {
       {"embedding_bw", [](X ids, X weight) { return take(weight, ids, {.axis = 0}); }, {parameter("ids"), {"weight"}}},
       {"softmax_bw", nn::softmax, {{"x"}, fixed("axis", -1)}},
       {"layer_norm_bw", layer_norm,
-       {{"x"}, {"weight", Slot::input, 1}, {"bias", Slot::input, 0}, parameter("eps", 1e-5)}},
+       {{"x"}, {"weight", OpSlot::input, 1}, {"bias", OpSlot::input, 0}, parameter("eps", 1e-5)}},
   };
   // clang-format on
   return *ops;

@@ -20,14 +20,14 @@ const TableOp& backward_op(std::string_view name) {
 }
 
 const char* name_of(const TableOp& op) { return op.name; }
-std::span<const Slot> slots_of(const TableOp& op) { return op.slots; }
+std::span<const OpSlot> slots_of(const TableOp& op) { return op.slots; }
 
 backward::Gradients call_backward(const TableOp& op, const ArrayOrBuffer& grad, BackwardArguments& arguments,
                                   const backward::Options& options, SourceLocation where) {
   SmallVector<bool, 4> constant;
-  for (const Slot& slot : op.slots) {
+  for (const OpSlot& slot : op.slots) {
     const double fallback = slot.fallback.value_or(NAN);
-    if (slot.kind == Slot::fixed) {
+    if (slot.kind == OpSlot::fixed) {
       if (!arguments.fixed.list && !std::isnan(fallback)) arguments.fixed = static_cast<int64_t>(fallback);
       continue;
     }
@@ -35,7 +35,7 @@ backward::Gradients call_backward(const TableOp& op, const ArrayOrBuffer& grad, 
     // 2 and 2.5 are values of one parameter, and share its program.
     ArrayOrBuffer& value = arguments.values[constant.size()];
     if (BufferAccess::is_number(value) && !is_floating(value.dtype())) value = BufferAccess::held(value).item<double>();
-    constant.push_back(slot.kind == Slot::constant);
+    constant.push_back(slot.kind == OpSlot::constant);
   }
   // Half types compute in float32, and are rounded once.
   const auto forward = [&](const Arrays& values, const Axes& fixed) {

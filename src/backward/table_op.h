@@ -10,19 +10,20 @@ namespace ramie::detail {
 struct TableOp {
   /// `f` takes an `Operand` for each slot, or `Axes` for the fixed one. Without slots it takes x, or a and b.
   template <class F>
-  TableOp(const char* own_name, F f, std::vector<Slot> own_slots = {}) : name(own_name), slots(std::move(own_slots)) {
+  TableOp(const char* own_name, F f, std::vector<OpSlot> own_slots = {}) : name(own_name), slots(std::move(own_slots)) {
     adopt(+f);
   }
 
   const char* name;
-  std::vector<Slot> slots;
+  std::vector<OpSlot> slots;
   std::function<Array(const Arrays& values, const Axes& fixed)> forward;
   std::shared_ptr<const BackwardCache> cache = std::make_shared<BackwardCache>();
 
  private:
   template <class... Parameters>
   void adopt(Array (*f)(const Parameters&...)) {
-    if (slots.empty()) slots = sizeof...(Parameters) == 1 ? std::vector<Slot>{{"x"}} : std::vector<Slot>{{"a"}, {"b"}};
+    if (slots.empty())
+      slots = sizeof...(Parameters) == 1 ? std::vector<OpSlot>{{"x"}} : std::vector<OpSlot>{{"a"}, {"b"}};
     forward = [f](const Arrays& values, const Axes& fixed) {
       const Array* next = values.begin();
       const auto argument = [&]<class T>(std::type_identity<T>) -> T {

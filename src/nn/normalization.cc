@@ -14,7 +14,7 @@ void require_features(const Array& x, const MaybeArray& each) {
 }
 
 /// Scales and shifts what `normalize` makes of x in a wide dtype.
-Array normalized(const Array& x, const Affine& affine, FunctionRef<Array(const Array&)> normalize) {
+Array normalized(const Array& x, const ScaleAndBias& affine, FunctionRef<Array(const Array&)> normalize) {
   Arrays operands = {as_floating(x)};
   for (const MaybeArray& each : {affine.scale, affine.bias}) {
     require_features(x, each);
@@ -37,18 +37,18 @@ nn::Param filled_if(bool wanted, int64_t features, double value, DType dtype, So
 
 }  // namespace
 
-Array layer_norm(const Operand& x, const Affine& affine, double epsilon) {
+Array layer_norm(const Operand& x, const ScaleAndBias& affine, double epsilon) {
   const Scope scope("LayerNorm", x.where);
   return normalized(x, affine, [&](const Array& wide) { return standardized(wide, -1, epsilon); });
 }
 
-Array rms_norm(const Operand& x, const Affine& affine, double epsilon) {
+Array rms_norm(const Operand& x, const ScaleAndBias& affine, double epsilon) {
   const Scope scope("RMSNorm", x.where);
   return normalized(x, affine,
                     [&](const Array& wide) { return wide * rsqrt(mean(square(wide), {-1, true}) + epsilon); });
 }
 
-Array group_norm(const Operand& x, const Affine& affine, double epsilon, int64_t groups) {
+Array group_norm(const Operand& x, const ScaleAndBias& affine, double epsilon, int64_t groups) {
   const Scope scope("GroupNorm", x.where);
   if (x.ndim() < 2 || groups < 1 || x.shape(-1) % groups != 0)
     fail("needs a batch, and features that divide into {} groups, not {}", groups, type_name(x));
@@ -58,7 +58,7 @@ Array group_norm(const Operand& x, const Affine& affine, double epsilon, int64_t
   });
 }
 
-Array batch_norm(const Operand& x, const Affine& affine, double epsilon, Moments& running,
+Array batch_norm(const Operand& x, const ScaleAndBias& affine, double epsilon, Moments& running,
                  std::optional<double> momentum, const AxisNames& axis_name) {
   const Scope scope("BatchNorm", x.where);
   require_features(x, running.mean);

@@ -66,7 +66,7 @@ class BackwardCache {
 };
 
 /// A parameter of an op in the table.
-struct Slot {
+struct OpSlot {
   enum Kind : unsigned char { input, constant, fixed };
 
   const char* name;
@@ -78,7 +78,7 @@ struct TableOp;
 std::vector<const TableOp*> backward_table();
 const TableOp& backward_op(std::string_view name);
 const char* name_of(const TableOp& op);
-std::span<const Slot> slots_of(const TableOp& op);
+std::span<const OpSlot> slots_of(const TableOp& op);
 backward::Gradients call_backward(const TableOp& op, const ArrayOrBuffer& grad, BackwardArguments& arguments,
                                   const backward::Options& options, SourceLocation where);
 

@@ -23,18 +23,18 @@ Array conv_layer(const Operand& x, const Array& weight, const MaybeArray& bias, 
 Array conv_transpose_layer(const Operand& x, const Array& weight, const MaybeArray& bias, ConvOptions options);
 
 /// What follows a normalisation.
-struct Affine {
+struct ScaleAndBias {
   MaybeArray scale, bias;
 };
-Array layer_norm(const Operand& x, const Affine& affine, double epsilon);
-Array rms_norm(const Operand& x, const Affine& affine, double epsilon);
-Array group_norm(const Operand& x, const Affine& affine, double epsilon, std::int64_t groups);
+Array layer_norm(const Operand& x, const ScaleAndBias& affine, double epsilon);
+Array rms_norm(const Operand& x, const ScaleAndBias& affine, double epsilon);
+Array group_norm(const Operand& x, const ScaleAndBias& affine, double epsilon, std::int64_t groups);
 
 struct Moments {
   Array mean, variance;
 };
 /// With a momentum it normalises by the batch, and updates `running`. Without one it normalises by `running`.
-Array batch_norm(const Operand& x, const Affine& affine, double epsilon, Moments& running,
+Array batch_norm(const Operand& x, const ScaleAndBias& affine, double epsilon, Moments& running,
                  std::optional<double> momentum, const AxisNames& axis_name);
 
 void require_rate(double rate, SourceLocation where);
