@@ -82,9 +82,10 @@ if(TARGET ramie_mpi)
     ${run_locally} $<TARGET_FILE:ranker> $<TARGET_FILE:plain_ranker>)
 endif()
 
-# It takes minutes, so only `make stress` runs it.
+# It takes minutes, so only `make stress` runs all of it.
 add_executable(stress_test stress/stress_test.cc)
 target_link_libraries(stress_test PRIVATE test_support)
+add_test(NAME eight_threads COMMAND stress_test --gtest_brief=1 --gtest_filter=*EightThreads*)
 
 # This one links without the compiler or any back end, which shows that the runtime needs neither.
 add_executable(runtime_test runtime/runtime_test.cc)

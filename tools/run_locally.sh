@@ -10,5 +10,7 @@ fi
 transports=$([[ $1 == tcp ]] && echo tcp || echo vader)
 shift
 export OMPI_MCA_hwloc_base_binding_policy=${OMPI_MCA_hwloc_base_binding_policy:-none}
+# Open MPI leaks from plug-ins that it has unloaded by the end, so no suppression can name them.
+export ASAN_OPTIONS=detect_leaks=0:${ASAN_OPTIONS:-}
 exec mpirun --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl "$transports,self" \
   --mca btl_tcp_if_include lo --mca oob_tcp_if_include lo "$@"

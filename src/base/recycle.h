@@ -57,7 +57,11 @@ struct Recycler {
 /// As `std::make_shared`.
 template <class T, class... Args>
 std::shared_ptr<T> make_recycled(Args&&... args) {
+#ifdef __SANITIZE_ADDRESS__  // It would not see a use after free.
+  return std::make_shared<T>(std::forward<Args>(args)...);
+#else
   return std::allocate_shared<T>(Recycler<T>(), std::forward<Args>(args)...);
+#endif
 }
 
 }  // namespace ramie::detail
