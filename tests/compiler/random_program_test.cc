@@ -28,6 +28,12 @@ Inputs scaled(const Inputs& x, double factor) {
   return tree::map([&](const Array& leaf) { return factor * leaf; }, x);
 }
 
+/// Whether rounding alone changes the eager result, as it does the gradient of a sort whose keys nearly tie.
+bool is_at_a_jump(const Function& f, const Inputs& x) {
+  const auto changes = [&](int ulps) { return !close(f(scaled(x, 1 + ulps * 0x1p-23)), f(x), 1e-4); };
+  return std::ranges::any_of(std::array{-2, -1, 1, 2}, changes);
+}
+
 /// The function under the transform that `choice` picks.
 Function transformed(const Function& f, unsigned choice) {
   switch (choice % 5) {
@@ -77,7 +83,9 @@ TEST_P(RandomPrograms, CompiledEqualsEagerInFloat32) {
   const Setting guarded("guard_pages", true);
   const RandomProgram flat{seed, 1};
   const Inputs x = flat.inputs(float32);
-  EXPECT_TRUE(close(jit(flat)(x), flat(x), 1e-4));
+  const auto agree = close(jit(flat)(x), flat(x), 1e-4);
+  if (!agree && is_at_a_jump(flat, x)) GTEST_SKIP() << "float32 does not determine the result";
+  EXPECT_TRUE(agree);
 }
 
 TEST_P(RandomPrograms, GradientMatchesFiniteDifferences) {
