@@ -85,4 +85,11 @@ int64_t input_position(const Program& program, Var var) {
   return found == program.inputs().end() ? -1 : found - program.inputs().begin();
 }
 
+Operation barrier_for(const Types& types) {
+  ProgramBuilder builder;
+  Vars inputs;
+  for (const Type& type : types) inputs.push_back(builder.input(type));
+  return {Primitive::checkpoint, attr::Checkpoint{.recomputes = true}, {builder.finish(inputs)}};
+}
+
 }  // namespace ramie::detail

@@ -124,6 +124,10 @@ Mask dependents(const Program& program, const Mask& inputs);
 /// The position of `var` among the inputs, or -1.
 int64_t input_position(const Program& program, Var var);
 
+/// An operation that returns its operands. No pass sees through it, so what follows it is neither merged with nor moved
+/// before what comes earlier.
+Operation barrier_for(const Types& types);
+
 /// The program as text.
 std::string to_string(const Program& program);
 

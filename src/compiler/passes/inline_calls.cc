@@ -3,13 +3,6 @@
 
 namespace ramie::detail {
 
-Operation barrier_for(const Types& types) {
-  ProgramBuilder builder;
-  Vars inputs;
-  for (const Type& type : types) inputs.push_back(builder.input(type));
-  return {Primitive::checkpoint, attr::Checkpoint{.recomputes = true}, {builder.finish(inputs)}};
-}
-
 ProgramPtr inline_calls(const Program& program) {
   return Rewriter::rewrite(program, [](Rewriter& r, const Operation& op, const Vars& operands) {
     const bool stays = op.primitive == Primitive::compute_on

@@ -13,10 +13,6 @@ namespace ramie::detail {
 /// A checkpoint that recomputes leaves a barrier on its operands.
 ProgramPtr inline_calls(const Program& program);
 
-/// An operation that returns its operands. No pass sees through it, so what follows it is neither merged with nor moved
-/// before what comes earlier.
-Operation barrier_for(const Types& types);
-
 /// Once the order is settled:
 ///   a, b = barrier(x, y); c = a * b   becomes   c = x * y
 ProgramPtr remove_barriers(const Program& program);

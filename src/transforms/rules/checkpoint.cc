@@ -1,7 +1,6 @@
 #include <map>
 
 #include "array/places.h"
-#include "compiler/passes/passes.h"
 #include "ir/prune.h"
 #include "ramie/checkpoint.h"
 #include "transforms/rules.h"
