@@ -28,10 +28,13 @@ Inputs scaled(const Inputs& x, double factor) {
   return tree::map([&](const Array& leaf) { return factor * leaf; }, x);
 }
 
+Inputs converted(const Inputs& x, DType dtype) {
+  return tree::map([&](const Array& leaf) { return leaf.astype(dtype); }, x);
+}
+
 /// Whether rounding alone changes the eager result, as it does the gradient of a sort whose keys nearly tie.
-bool is_at_a_jump(const Function& f, const Inputs& x) {
-  const auto changes = [&](int ulps) { return !close(f(scaled(x, 1 + ulps * 0x1p-23)), f(x), 1e-4); };
-  return std::ranges::any_of(std::array{-2, -1, 1, 2}, changes);
+bool needs_more_precision(const Function& f, const Inputs& x) {
+  return !close(f(x), converted(f(converted(x, float64)), float32), 1e-4);
 }
 
 /// The function under the transform that `choice` picks.
@@ -84,8 +87,16 @@ TEST_P(RandomPrograms, CompiledEqualsEagerInFloat32) {
   const RandomProgram flat{seed, 1};
   const Inputs x = flat.inputs(float32);
   const auto agree = close(jit(flat)(x), flat(x), 1e-4);
-  if (!agree && is_at_a_jump(flat, x)) GTEST_SKIP() << "float32 does not determine the result";
+  if (!agree && needs_more_precision(flat, x)) GTEST_SKIP() << "float32 does not determine the result";
   EXPECT_TRUE(agree);
+}
+
+TEST(RandomProgramsInFloat32, AreExcusedOnlyWhereRoundingDecides) {
+  const auto is_excused = [](unsigned seed) {
+    const RandomProgram flat{seed, 1};
+    return needs_more_precision(flat, flat.inputs(float32));
+  };
+  for (unsigned seed = 0; seed < 10; ++seed) EXPECT_FALSE(is_excused(seed)) << seed;
 }
 
 TEST_P(RandomPrograms, GradientMatchesFiniteDifferences) {
