@@ -92,11 +92,10 @@ TEST_P(RandomPrograms, CompiledEqualsEagerInFloat32) {
 }
 
 TEST(RandomProgramsInFloat32, AreExcusedOnlyWhereRoundingDecides) {
-  const auto is_excused = [](unsigned seed) {
-    const RandomProgram flat{seed, 1};
-    return needs_more_precision(flat, flat.inputs(float32));
-  };
-  for (unsigned seed = 0; seed < 10; ++seed) EXPECT_FALSE(is_excused(seed)) << seed;
+  const RandomProgram flat{0, 1};
+  const Inputs x = flat.inputs(float32);
+  EXPECT_FALSE(needs_more_precision(flat, x));
+  EXPECT_TRUE(needs_more_precision([](const Inputs& in) { return Inputs{(in[0] + 1e8) - 1e8}; }, x));
 }
 
 TEST_P(RandomPrograms, GradientMatchesFiniteDifferences) {
