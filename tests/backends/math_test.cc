@@ -54,6 +54,20 @@ TEST(GeneratedMath, IsAccurateInFloat32) {
 
 TEST(GeneratedMath, IsAccurateInFloat64) { expect_common_functions_accurate<double>(); }
 
+TEST(GeneratedMath, KeepsItsOrderWhereItSaturates) {
+  const auto falls = [](const auto& f, const Array& x) {
+    const Array y = jit(f)(x);
+    return sum(y[Slice{1}] < y[Slice{.stop = -1}]).template item<int>();
+  };
+  for (const DType dtype : {float32, float64}) {
+    const Array x = linspace(-50, 50, 100001).astype(dtype);
+    EXPECT_EQ(falls([](const Array& v) { return tanh(v); }, x), 0);
+    EXPECT_EQ(falls([](const Array& v) { return logistic(v); }, x), 0);
+    EXPECT_EQ(falls([](const Array& v) { return erf(v); }, x), 0);
+    EXPECT_EQ(falls([](const Array& v) { return expm1(v); }, x), 0);
+  }
+}
+
 TEST(GeneratedMath, ErfinvInvertsErf) {
   const Array x = concatenate({linspace(-1, 1, 100001), 1 - pow(0.5f, arange(25))});
   EXPECT_TRUE(close(jit(erfinv)(x), erfinv(x), 4 * finfo(float32).eps));

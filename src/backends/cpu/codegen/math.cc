@@ -147,7 +147,9 @@ Value logistic(Value x) {
 
 Value tanh(Value x) {
   const Value t = expm1(2 * at_most(abs(x), 20));
-  return copysign(t / (t + 2), x);
+  // Near 1, t / (t + 2) would wobble as its divisor rounds, and a larger x could give less.
+  const Value share = at_most(t, 2) / (t + 2);
+  return copysign(select(t > 2, 1 - share, share), x);
 }
 
 Value sin(Value x) { return select(x == 0, x, turned_sine(x, 0)); }
