@@ -43,7 +43,7 @@ Var ProgramBuilder::input(Type type) {
 
 Vars ProgramBuilder::add(Operation op, Vars inputs, SourceLocation where) {
   OperandTypes operands;
-  for (const Var input : inputs) operands.push_back(&types_[input]);
+  for (const Var input : inputs) operands.push_back(&types_.at(input));
   Vars outputs;
   for (Type& result : infer_types(op, operands)) {
     outputs.push_back(static_cast<Var>(types_.size()));

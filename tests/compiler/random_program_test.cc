@@ -150,6 +150,7 @@ TEST_P(TightBudgets, AreMetAndChangeNoGradient) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, TightBudgets, ::testing::Range(0U, program_count() / 3));
+INSTANTIATE_TEST_SUITE_P(KeptValueMadeDuringTheBackwardPass, TightBudgets, ::testing::Values(147U));
 
 TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
   namespace fs = std::filesystem;

@@ -181,6 +181,15 @@ class Segmenter {
     }
   }
 
+  /// Takes all of a segment's values, unless some start from a value that is not yet in `made`. Then later ones wait.
+  Vars take_ready(Vars& waiting, const std::vector<Var>& made) const {
+    const auto is_made = [&](Var var) { return made[var] != kNoVar; };
+    const bool all_ready = std::ranges::all_of(recipe_for(waiting).second, is_made);
+    Vars ready;
+    for (const Var value : std::exchange(waiting, {})) (all_ready || is_made(value) ? ready : waiting).push_back(value);
+    return ready;
+  }
+
   ProgramPtr rewritten(double weight, size_t room) const {
     ProgramBuilder out;
     std::vector<Var> original = out.inputs_like(program_);
@@ -193,17 +202,17 @@ class Segmenter {
         continue;
       }
       for (const Var input : node.inputs) {
-        const auto segment = waiting.extract(is_dropped(input) ? segments_[roots_[input]] : kNone);
-        if (!segment) continue;
+        if (!is_dropped(input) || again[input] != kNoVar) continue;
+        const Vars values = take_ready(waiting.at(segments_[roots_[input]]), original);
         // The node's cotangents pass the barrier too, which holds the segment back until they exist.
-        const auto [nodes, sources] = recipe_for(segment.mapped());
+        const auto [nodes, sources] = recipe_for(values);
         const Vars cotangents = filter(node.inputs, look_up<Mask>(backward_, node.inputs));
         const Vars held = concat(cotangents, sources);
         const Vars passed = out.add(barrier_for(program_.types(held)), look_up(original, held), node.where);
         enter(original, cotangents, passed);
         enter(scratch, held, passed);
         for (const Node* repeated : nodes) out.copy(*repeated, scratch);
-        enter(again, segment.mapped(), look_up(scratch, segment.mapped()));
+        enter(again, values, look_up(scratch, values));
       }
       Vars operands;
       for (const Var input : node.inputs) operands.push_back((is_dropped(input) ? again : original)[input]);
