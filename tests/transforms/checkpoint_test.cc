@@ -142,9 +142,9 @@ TEST_P(Checkpoint, OffloadingAroundAScanDoesToo) {
 }
 
 TEST_P(Checkpoint, OffloadingInAnUnrolledModelDoesToo) {
-  constexpr size_t kLayers = 24;
-  const Array w = random({64, 64}, 1) / 8;
-  const Array x = random({2048, 64}, 2);
+  constexpr size_t kLayers = 24;  // So many amplify rounding, hence float64.
+  const Array w = random({64, 64}, 1).astype(float64) / 8;
+  const Array x = random({2048, 64}, 2).astype(float64);
   const auto layer = [&](const Array& h) { return matmul(checkpoint_name(tanh(matmul(h, w)), "a"), w); };
   const Policy offload = save_and_offload_only_these_names({}, {"a"});
   const auto repeated = [](const Unary& each) -> Unary {
@@ -153,12 +153,12 @@ TEST_P(Checkpoint, OffloadingInAnUnrolledModelDoesToo) {
       return mean(h);
     };
   };
-  const size_t tag = x.size() * sizeof(float);
+  const size_t tag = x.size() * sizeof(double);
   for (const Unary& f : {repeated(checkpoint(layer, offload)), Unary(checkpoint(repeated(layer), offload))}) {
     const MemoryReport report = jit(grad(f)).memory(x);
     EXPECT_EQ(report.working_bytes.at("host"), kLayers * tag);
     EXPECT_LE(report.working_bytes.at("device"), 5 * tag);
-    EXPECT_TRUE(close(jit(grad(f))(x), grad(repeated(layer))(x), 1e-7));
+    EXPECT_TRUE(close(jit(grad(f))(x), grad(repeated(layer))(x), 1e-13));
   }
 }
 
