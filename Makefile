@@ -1,35 +1,40 @@
-# A thin front for the CMake presets. PRESET may be release, clang, address or thread.
-PRESET ?= release
+# A thin front for the CMake presets. PRESET may be release, conda, clang, address or thread.
+IN_CONDA := $(wildcard $(CONDA_PREFIX)/conda-meta/llvmdev-*)
+PRESET ?= $(if $(IN_CONDA),conda,release)
 JOBS ?= $(shell nproc)
 FUZZ_SECONDS ?= 60
 PROGRAMS ?= 2000
 BUILD := build/$(PRESET)
-VENV := build/venv
+VENV := build/venv$(if $(IN_CONDA),-conda)
 PEERS := build/peers
 TORCHREC := build/torchrec
-WITH_RAMIE := PYTHONPATH=$(CURDIR)/$(BUILD)/python
-PYTHON := $(WITH_RAMIE) $(VENV)/bin/python
+PYTHON := PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/python
 CXX_FILES = $(shell find include src apps python tests examples bench -name '*.h' -o -name '*.cc')
+# Followed by groups of tools/packages.txt. The environment of environment.yml has all that it needs.
+INSTALL := $(if $(IN_CONDA),@:,@tools/install_packages.sh)
+COMPILE := cmake --build --preset $(PRESET) --parallel $(JOBS)
 
-# Lets checkouts in different folders share compiled objects.
+# Lets checkouts in different folders share compiled objects, those with precompiled headers too.
 export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
+export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 
-.PHONY: build run test test-cxx sanitize stress fuzz lint format surface reference bench deps configure clean
+.PHONY: build run test test-cxx sanitize stress fuzz wheel test-wheel bench lint format reference deps configure clean
 
-build: configure $(VENV)/ready
-	@test -d $(BUILD)/python || cmake --preset $(PRESET) -DRAMIE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
-	cmake --build --preset $(PRESET) --parallel $(JOBS)
+build: configure
+	$(COMPILE)
 
-run: configure
-	cmake --build --preset $(PRESET) --parallel $(JOBS) --target char_lm
+# It installs and builds only what the example needs.
+run:
+	$(INSTALL) library
+	@test -f $(BUILD)/build.ninja || cmake --preset $(PRESET) -DRAMIE_BUILD_TESTS=OFF -DRAMIE_EXAMPLES=ON
+	$(COMPILE) --target char_lm
 	$(BUILD)/examples/char_lm $(ARGS)
 
-test: build test-cxx
+test: test-cxx
 	$(PYTHON) -m pytest --numprocesses $(JOBS)
 
-test-cxx: configure
-	cmake --build --preset $(PRESET) --parallel $(JOBS)
+test-cxx: build
 	ctest --preset $(PRESET) --parallel $(JOBS)
 
 sanitize:
@@ -42,11 +47,18 @@ stress: build
 
 # Only the readers are instrumented. The seeds are the fixtures, and what is found beyond them is kept in the build folder.
 fuzz: build
+	$(INSTALL) clang
 	clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iinclude -Isrc \
 	  tests/io/fuzz_readers.cc src/io/*.cc -o $(BUILD)/fuzz_readers \
 	  -L$(BUILD)/src -Wl,-rpath,$(CURDIR)/$(BUILD)/src -lramie -lfmt -lxxhash
 	mkdir -p $(BUILD)/corpus
 	$(BUILD)/fuzz_readers -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(BUILD)/ $(BUILD)/corpus tests/fixtures
+
+wheel: deps
+	tools/build_wheel.sh $$(tools/new_python.sh)
+
+test-wheel: wheel
+	tests/wheel/wheel_test.sh $$(tools/new_python.sh) dist/ramie-*.whl
 
 # FBGEMM's library loads only into the PyTorch that it was built for, and TorchRec would pull in its CUDA build.
 $(TORCHREC)/ready:
@@ -55,58 +67,63 @@ $(TORCHREC)/ready:
 	$(TORCHREC)/bin/pip install --quiet --no-deps 'torchrec==1.9.*'
 	touch $@
 
-bench: build $(TORCHREC)/ready
-	test -d $(PEERS) || python3 -m venv $(PEERS)
+# From Python it is the wheel that is timed, beside the newest peers.
+bench: build wheel $(TORCHREC)/ready
+	test -d $(PEERS) || $$(tools/new_python.sh) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch
+	$(PEERS)/bin/pip install --quiet --force-reinstall --no-deps dist/ramie-*.whl
+	$(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
+	$(PEERS)/bin/python bench/chart.py $(BUILD)/dense.json $(BUILD)/speedups.svg
+	$(PEERS)/bin/python bench/python_overheads.py
+	$(PEERS)/bin/python bench/linalg.py
+	$(PEERS)/bin/python bench/compile_time.py
+	$(PEERS)/bin/python bench/modules.py
+	$(PEERS)/bin/python bench/meshes.py $(BUILD)/bench/all_reduce
+	$(PEERS)/bin/python bench/remat.py
+	$(PEERS)/bin/python bench/backward_ops.py
+	$(PEERS)/bin/python bench/embeddings.py $(TORCHREC)/bin/python
+	$(PEERS)/bin/python bench/opencl.py $(BUILD)/examples/char_lm
+	$(PEERS)/bin/python bench/tabular.py $(BUILD)
 	$(BUILD)/bench/microbenchmarks
-	$(WITH_RAMIE) $(PEERS)/bin/python bench/python_overheads.py
-	$(WITH_RAMIE) $(PEERS)/bin/python bench/backward_ops.py
-	$(WITH_RAMIE) $(PEERS)/bin/python bench/compile_time.py
-	$(WITH_RAMIE) $(PEERS)/bin/python bench/remat.py
-	$(WITH_RAMIE) $(PEERS)/bin/python bench/modules.py
-	$(WITH_RAMIE) $(PEERS)/bin/python bench/meshes.py $(BUILD)/bench/all_reduce
-	$(WITH_RAMIE) $(PEERS)/bin/python bench/embeddings.py $(TORCHREC)/bin/python
-	$(WITH_RAMIE) $(PEERS)/bin/python bench/linalg.py
 	$(BUILD)/bench/real_time
-	$(PYTHON) bench/opencl.py $(BUILD)/examples/char_lm
-	$(PYTHON) bench/tabular.py $(BUILD)
-	$(WITH_RAMIE) $(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
-	test ! -f $(BUILD)/dense.json || $(WITH_RAMIE) $(PEERS)/bin/python bench/chart.py $(BUILD)/dense.json $(BUILD)/speedups.svg
 
 lint: build
+	$(INSTALL) lint
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
 	$(PYTHON) tools/check_layers.py
 	$(PYTHON) tools/check_names.py
-	$(PYTHON) tools/surface.py $(BUILD)
 	$(PYTHON) tools/tidy.py $(BUILD) --jobs $(JOBS)
 
 format: $(VENV)/ready
+	$(INSTALL) lint
 	@clang-format-19 -i $(CXX_FILES)
 	$(VENV)/bin/ruff check --fix-only
 	$(VENV)/bin/ruff format
 
-surface: build
-	$(PYTHON) tools/surface.py $(BUILD) --record
-
 reference: build
+	$(INSTALL) reference
 	$(PYTHON) -m pdoc --output-directory build/reference/python ramie
 	doxygen tools/Doxyfile
 
+# What `pip install .` and a project of your own need.
 deps:
-	@tools/install_packages.sh
+	$(INSTALL) library plug-ins python
 
-configure: deps
-	@test -f $(BUILD)/build.ninja || cmake --preset $(PRESET)
+configure: $(VENV)/ready
+	$(INSTALL) library plug-ins tests $(if $(filter clang,$(PRESET)),clang)
+	@test -d $(BUILD)/python || \
+	  cmake --preset $(PRESET) -DRAMIE_BUILD_TESTS=ON -DRAMIE_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 
-$(VENV)/ready: tools/requirements.txt | deps
+$(VENV)/ready: tools/requirements.txt
+	$(INSTALL) python
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement $<
 	@touch $@
 
 clean:
-	rm -rf build
+	rm -rf build dist
 
 .NOTPARALLEL:

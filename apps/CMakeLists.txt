@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
 
 # All but main, for a benchmark to link too.
 file(GLOB sources CONFIGURE_DEPENDS ramie/*.cc)

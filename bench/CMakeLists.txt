@@ -3,8 +3,10 @@ find_package(benchmark REQUIRED)
 add_executable(microbenchmarks kernels.cc overheads.cc)
 target_link_libraries(microbenchmarks PRIVATE ramie::ramie benchmark::benchmark_main)
 
-add_executable(training_from_file training_from_file.cc)
-target_link_libraries(training_from_file PRIVATE ramie_commands)
+if(TARGET ramie_commands)
+  add_executable(training_from_file training_from_file.cc)
+  target_link_libraries(training_from_file PRIVATE ramie_commands)
+endif()
 
 # Eigen is given the whole of this processor, as Ramie's generated code is.
 find_package(Eigen3 REQUIRED)

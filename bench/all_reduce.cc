@@ -1,5 +1,5 @@
 // Under mpirun: a psum of 64 MB from each process, beside plain MPI_Allreduce.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 #include <ramie/ramie.h>
 

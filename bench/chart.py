@@ -38,7 +38,7 @@ def main() -> None:
     options = parser.parse_args()
     speedups = {}
     for workload, row in json.loads(options.measurements.read_text()).items():
-        if row["suite"] == "run_dense":
+        if row["suite"] == "workloads":
             step_us, peer = min((row[peer]["step_us"], peer) for peer in PEERS if peer in row)
             speedups[workload] = step_us / row["ramie"]["step_us"], peer
     options.chart.write_text(draw(speedups))

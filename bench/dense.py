@@ -1,14 +1,12 @@
 """Times dense training steps on Ramie and on its peers in turn, and prints tables and JSON.
 
-The workloads and their runners are in `$RAMIE_SHARED/peers`, and more programs in `programs.py`. Each measurement is a
-process of its own.
+The steps are in `workloads.py` and `programs.py`. Each measurement is a process of its own.
 """
 
 import argparse
 import json
 import math
 import os
-import runpy
 import statistics
 import subprocess
 import sys
@@ -18,9 +16,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import programs
+import workloads
 from product_limit import product_limits
 
 LOSS_TOLERANCE = 1e-3
+FOLDER = Path(__file__).parent
 PEERS = ["jax", "torch", "torch.compile"]
 
 
@@ -53,14 +53,16 @@ def measure(runner: Runner, workload: str) -> Measurement:
     return Measurement(result["step_us"], result["first_ms"], usage.ru_maxrss / 1024, result["losses"])
 
 
-def compare(script: Path, peers: dict[str, Runner], workload: str, rounds: int) -> Row:
+def compare(others: dict[str, Runner], workload: str, rounds: int) -> Row:
     """The medians for each runner. Exits if the losses disagree."""
+    script = FOLDER / "run_dense.py"
     with tempfile.TemporaryDirectory() as cache:
         runners = {
             "ramie": Runner(script, "ramie"),
             "one thread": Runner(script, "ramie", (("RAMIE_THREADS", "1"),)),
             "cached": Runner(script, "ramie", (("RAMIE_CACHE_DIR", cache),)),
-        } | peers
+            "jax": Runner(script, "jax"),
+        } | others
         measure(runners["cached"], workload)
         runs = [{name: measure(runner, workload) for name, runner in runners.items()} for _ in range(rounds)]
     medians = {}
@@ -114,43 +116,30 @@ def main() -> None:
     parser.add_argument("--without", nargs="*", default=[], choices=PEERS[1:])
     parser.add_argument("--json", type=Path, help="where to write the measurements")
     options = parser.parse_args()
-    if "RAMIE_SHARED" not in os.environ:
-        print("skipped: RAMIE_SHARED does not name a folder with peers/workloads.py")
-        return
-    folder = Path(os.environ["RAMIE_SHARED"]).resolve() / "peers"
-    suites = {
-        folder / "run_dense.py": runpy.run_path(str(folder / "workloads.py"))["ALL"],
-        Path(programs.__file__): programs.ALL,
-    }
+    suites = {"workloads": workloads.ALL, "programs": programs.ALL}
     every = {name: build for suite in suites.values() for name, build in suite.items()}
     if unknown := set(options.workloads) - set(every):
         parser.error(f"there is no workload {', '.join(unknown)}; there are {', '.join(every)}")
     chosen = {name: every[name] for name in options.workloads or every}
     listing = [sys.executable, "-c", "import run_torch; print(*run_torch.LOSSES)"]
-    for_torch = subprocess.run(listing, cwd=folder, check=True, stdout=subprocess.PIPE, text=True).stdout.split()
+    for_torch = subprocess.run(listing, cwd=FOLDER, check=True, stdout=subprocess.PIPE, text=True).stdout.split()
     torch_modes = {"torch": "eager", "torch.compile": "compiled"}
     torch = {
-        name: Runner(folder / "run_torch.py", mode) for name, mode in torch_modes.items() if name not in options.without
+        name: Runner(FOLDER / "run_torch.py", mode) for name, mode in torch_modes.items() if name not in options.without
     }
 
     tables = [
-        {
-            name: compare(
-                script, {"jax": Runner(script, "jax")} | (torch if name in for_torch else {}), name, options.rounds
-            )
-            for name in suite
-            if name in chosen
-        }
-        for script, suite in suites.items()
+        {name: compare(torch if name in for_torch else {}, name, options.rounds) for name in suite if name in chosen}
+        for suite in suites.values()
     ]
     limits = product_limits(chosen)
     for rows in filter(None, tables):
         print_table(rows, limits)
     if options.json:
         figures = {
-            workload: {"suite": script.stem, "limit_us": limits[workload]}
+            workload: {"suite": suite, "limit_us": limits[workload]}
             | {name: measured._asdict() for name, measured in row.items()}
-            for script, rows in zip(suites, tables, strict=True)
+            for suite, rows in zip(suites, tables, strict=True)
             for workload, row in rows.items()
         }
         options.json.write_text(json.dumps(figures, indent=1))

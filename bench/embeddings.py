@@ -4,9 +4,7 @@ python embeddings.py TORCHRECS_PYTHON
 """
 
 import json
-import os
 import re
-import runpy
 import subprocess
 import sys
 import tempfile
@@ -16,12 +14,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sparse_ids import BATCH, CRITEO_KAGGLE_ROWS, skewed_ids
 from sparse_steps import resident_bytes
 
 import ramie
 from ramie import embedding
 
-PLAIN = f"{os.environ['RAMIE_SHARED']}/peers/run_sparse_torch.py"
+PLAIN = Path(__file__).with_name("run_sparse_torch.py")
 OPTIMIZERS = ["adagrad", "row_wise_adagrad"]
 ROUNDS, BATCHES = 3, 16
 
@@ -32,9 +31,9 @@ def header(*columns: str) -> None:
 
 def write_batches(file: str, name: str, rows_each: int = 1_000_000) -> int:
     """Ids like those of the plain workload. Returns the number of weights."""
-    shared, random = runpy.run_path(PLAIN), np.random.default_rng(0)
-    rows, width, bag = (shared["CRITEO_KAGGLE_ROWS"], 16, 1) if name == "dlrm" else ([rows_each] * 8, 64, 20)
-    ids = [[shared["skewed_ids"](random, count, (shared["BATCH"], bag)) for count in rows] for _ in range(BATCHES)]
+    random = np.random.default_rng(0)
+    rows, width, bag = (CRITEO_KAGGLE_ROWS, 16, 1) if name == "dlrm" else ([rows_each] * 8, 64, 20)
+    ids = [[skewed_ids(random, count, (BATCH, bag)) for count in rows] for _ in range(BATCHES)]
     np.savez(file, rows=rows, width=width, ids=ids)
     return int(sum(rows) * width)
 

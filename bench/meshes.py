@@ -5,7 +5,6 @@ python meshes.py ALL_REDUCE_PROGRAM
 
 import importlib
 import os
-import runpy
 import statistics
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from workloads import transformer
 
 RUN_LOCALLY = str(Path(__file__).parents[1] / "tools" / "run_locally.sh")
 DEVICES, BATCH, ROUNDS = 4, 16, 7
@@ -48,10 +48,9 @@ def transformer_step() -> None:
     def value_and_grad(loss: Callable[..., Any]) -> Any:
         return ramie.value_and_grad(lambda *args: ramie.lax.pmean(loss(*args), "batch"))
 
-    build = runpy.run_path(f"{os.environ['RAMIE_SHARED']}/peers/workloads.py")["transformer"]
-    step, state, batch = build(ramie, batch_size=BATCH)
+    step, state, batch = transformer(ramie, batch_size=BATCH)
     if count > 1:
-        own, _, _ = build(
+        own, _, _ = transformer(
             SimpleNamespace(**vars(ramie) | {"value_and_grad": value_and_grad}), batch_size=BATCH // count
         )
         mesh, whole, split = ramie.make_mesh((count,), ("batch",)), ramie.P(), ramie.P("batch")

@@ -1,19 +1,12 @@
-"""Training steps that are unlike the peers' workloads: odd sizes, small scans, pairwise sums, higher derivatives.
+"""Training steps that are unlike those of workloads.py: odd sizes, small scans, pairwise sums, higher derivatives.
 
-    python programs.py ramie|jax [program ...]
-
-Each builder takes `jax` or `ramie`, and gives a loss, its parameters and its data. They are timed as the workloads
-are, by `run_dense.py` from `$RAMIE_SHARED/peers`.
+Each builder takes `jax` or `ramie`, and gives a loss, its parameters and its data.
 """
 
 import functools
 import importlib
 import itertools
-import json
-import os
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -214,10 +207,4 @@ def descent(build: Builder, fw: Any) -> tuple[Any, Any, Any]:
     return step, params, data
 
 
-ALL = {name: functools.partial(descent, build) for name, build in PROGRAMS.items()}
-
-if __name__ == "__main__":
-    sys.path.append(str(Path(os.environ["RAMIE_SHARED"]) / "peers"))
-    measure = importlib.import_module("run_dense").measure
-    for name in sys.argv[2:] or ALL:
-        print(json.dumps({"workload": name, **measure(importlib.import_module(sys.argv[1]), ALL[name])}), flush=True)
+ALL: dict[str, Callable[[Any], Any]] = {name: functools.partial(descent, build) for name, build in PROGRAMS.items()}

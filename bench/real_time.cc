@@ -1,5 +1,5 @@
 // A Kalman filter's forward pass beside one written with fixed-size Eigen, and the time of a call through a handle.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <Eigen/Cholesky>
 #include <algorithm>

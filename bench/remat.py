@@ -1,4 +1,4 @@
-"""Time and memory of the shared transformer with 24 layers: plain, with a checkpoint on each block, and under budgets.
+"""Time and memory of the transformer with 24 layers: plain, with a checkpoint on each block, and under budgets.
 
 Memory is measured in a process for each, whose resident size can confirm the profile. The steps are timed in turn.
 """
@@ -7,7 +7,6 @@ import importlib
 import json
 import os
 import re
-import runpy
 import statistics
 import subprocess
 import sys
@@ -16,6 +15,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+
+from workloads import transformer
 
 LAYERS = 24
 ROUNDS = 15
@@ -31,12 +32,11 @@ def resident_bytes(field: str) -> int:
 def prepare(framework: str, layers: int, mode: str) -> tuple[Any, Any, Any]:
     """The step and its arguments. `mode` is "plain", "blocks" or a budget in bytes."""
     fw = importlib.import_module(framework)
-    build = runpy.run_path(str(Path(os.environ["RAMIE_SHARED"]) / "peers" / "workloads.py"))["transformer"]
     used: Any = SimpleNamespace(**vars(fw))
     if mode.isdigit():
         policy = fw.checkpoint_policies.budget(int(mode))
         used.value_and_grad = lambda loss: fw.value_and_grad(fw.checkpoint(loss, policy))
-    step, state, batch = build(used, layers, wrap_block=fw.checkpoint if mode == "blocks" else lambda f: f)
+    step, state, batch = transformer(used, layers, wrap_block=fw.checkpoint if mode == "blocks" else lambda f: f)
     state, batch = fw.block_until_ready(fw.tree.map(fw.numpy.array, (state, batch)))
     return fw.jit(step, donate_argnums=0), state, batch
 
@@ -75,9 +75,6 @@ def step_times(framework: str, layers: int, mode: str) -> Iterator[float]:
 
 
 def main() -> None:
-    if "RAMIE_SHARED" not in os.environ:
-        print("skipped: RAMIE_SHARED does not name a folder with peers/workloads.py")
-        return
     plain = in_a_process("ramie", LAYERS, "plain")
     cases = {"plain": ("ramie", LAYERS, "plain"), "each block": ("ramie", LAYERS, "blocks")}
     for share in SHARES:

@@ -20,7 +20,7 @@ from ramie.tabular import Predictor
 
 BUILD = Path(sys.argv[1]).resolve()
 PROGRAM = BUILD / "apps" / "ramie"
-DATA = Path(os.environ["RAMIE_SHARED"]).resolve() / "data"
+DATA = Path(os.environ.get("RAMIE_SHARED", "")).resolve() / "data"
 LAUNCHER = Path(__file__).resolve().parents[1] / "tools" / "run_locally.sh"
 
 
@@ -71,5 +71,8 @@ def long_logs() -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
-        real_data()
+        if "RAMIE_SHARED" in os.environ:
+            real_data()
+        else:
+            print("\nThe accuracy on real data is skipped: RAMIE_SHARED does not name a folder with it.")
         long_logs()

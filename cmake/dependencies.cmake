@@ -1,14 +1,18 @@
-# "19" alone matches nothing: LLVM's package compares the minor version too.
-find_package(LLVM 19.1 CONFIG REQUIRED HINTS /usr/lib/llvm-19)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
-find_package(MPI COMPONENTS C)  # Without it, a program has one process.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-find_package(OpenCL REQUIRED)  # Only the loader: a driver is optional.
-pkg_check_modules(clblast REQUIRED IMPORTED_TARGET clblast)
-pkg_check_modules(lapack REQUIRED IMPORTED_TARGET openblas lapacke)
+
+# LLVM's package accepts only its own major and minor version, so none is asked for. Debian has one folder for each.
+find_package(LLVM CONFIG REQUIRED HINTS /usr/lib/llvm-19 /usr/lib/llvm-20 /usr/lib/llvm-21 /usr/lib/llvm-22)
+if(LLVM_VERSION_MAJOR LESS 19)
+  message(FATAL_ERROR "Ramie needs LLVM 19 or later, and ${LLVM_DIR} has ${LLVM_PACKAGE_VERSION}. Set LLVM_DIR.")
+endif()
+llvm_map_components_to_libnames(llvm_libraries orcjit aarch64codegen x86codegen)
+add_library(ramie_llvm INTERFACE)
+target_include_directories(ramie_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(ramie_llvm INTERFACE ${llvm_libraries})
 
 # oneDNN's own CMake package would ask for OpenCL's headers, and for the compiler's OpenMP rather than the library's.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED)
@@ -16,3 +20,29 @@ find_library(DNNL_LIBRARY dnnl REQUIRED)
 add_library(ramie_onednn INTERFACE)
 target_include_directories(ramie_onednn SYSTEM INTERFACE ${DNNL_INCLUDE_DIR})
 target_link_libraries(ramie_onednn INTERFACE ${DNNL_LIBRARY} gomp)
+
+# `make wheel` puts SciPy's build on pkg-config's path. Debian's OpenBLAS keeps LAPACKE in a library of its own.
+pkg_search_module(openblas REQUIRED IMPORTED_TARGET scipy-openblas openblas)
+add_library(ramie_openblas INTERFACE)
+target_link_libraries(ramie_openblas INTERFACE PkgConfig::openblas)
+if(openblas_MODULE_NAME STREQUAL openblas)
+  pkg_check_modules(lapacke QUIET IMPORTED_TARGET lapacke)
+  target_link_libraries(ramie_openblas INTERFACE $<TARGET_NAME_IF_EXISTS:PkgConfig::lapacke>)
+endif()
+
+# The optional parts: each is left out, with a word, where what it needs is missing.
+find_package(MPI COMPONENTS C QUIET)
+if(NOT MPI_C_FOUND)
+  message(STATUS "There is no MPI, so a job will have one process")
+endif()
+
+find_package(OpenCL QUIET)  # Only the loader: a driver is optional.
+pkg_check_modules(clblast QUIET IMPORTED_TARGET clblast)
+if(NOT (OpenCL_FOUND AND clblast_FOUND))
+  message(STATUS "There is no OpenCL loader or no CLBlast, so there will be no OpenCL devices")
+endif()
+
+find_library(CSV_LIBRARY csv)
+if(RAMIE_PROGRAM AND NOT CSV_LIBRARY)
+  message(NOTICE "There is no libcsv, so everything is built but the program `ramie`")
+endif()

@@ -7,6 +7,7 @@ target_link_libraries(line_fit PRIVATE ramie::ramie)
 add_executable(char_lm char_lm/main.cc char_lm/corpus.cc char_lm/progress.cc)
 target_link_libraries(char_lm PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt)
 target_compile_definitions(char_lm PRIVATE RAMIE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(char_lm ${ramie_plug_ins})
 
 foreach(example pipelined_training ranker)
   add_executable(${example} ${example}/main.cc)

@@ -5,24 +5,38 @@ add_compile_options(-O0)
 
 add_library(test_support STATIC support/compare.cc support/op_cases.cc support/random_program.cc support/row_program.cc)
 target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC RAMIE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
 target_link_libraries(test_support PUBLIC ramie::ramie ramie_internal GTest::gmock GTest::gtest_main)
+target_precompile_headers(test_support PRIVATE support/compare.h)
 
-foreach(folder base tree ir compiler backends array ops transforms backward io nn optim opencl tabular manual)
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
-  add_executable(${folder}_test ${sources})
-  target_link_libraries(${folder}_test PRIVATE test_support)
-  add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
+# NAME_test, from the files that match the patterns.
+function(ramie_test_program name)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE test_support)
+  target_precompile_headers(${name}_test REUSE_FROM test_support)
+  target_compile_options(${name}_test PRIVATE -fPIC)  # As the precompiled header is.
+  set_target_properties(${name}_test PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+endfunction()
+
+function(ramie_tests name)
+  ramie_test_program(${name} ${ARGN})
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+endfunction()
+
+foreach(folder base tree ir compiler backends array ops transforms backward io nn optim tabular manual public)
+  ramie_tests(${folder} ${folder}/*_test.cc)
 endforeach()
 target_sources(io_test PRIVATE io/fuzz_readers.cc)
-foreach(test io_test tabular_test)
-  target_compile_definitions(${test} PRIVATE RAMIE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-endforeach()
-target_sources(opencl_test PRIVATE opencl/spy.cc)
-target_link_libraries(opencl_test PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
-add_test(NAME without_opencl COMMAND opencl_test --gtest_also_run_disabled_tests --gtest_filter=*WithoutADriver*)
-set_tests_properties(without_opencl PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=${CMAKE_CURRENT_SOURCE_DIR}/fixtures)
-target_link_libraries(backends_test PRIVATE ramie_llvm)
+target_include_directories(backends_test SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
+
+if(TARGET ramie_opencl)
+  ramie_tests(opencl opencl/*.cc)
+  target_link_libraries(opencl_test PRIVATE ramie_opencl OpenCL::OpenCL ${CMAKE_DL_LIBS})
+  add_test(NAME without_opencl COMMAND opencl_test --gtest_also_run_disabled_tests --gtest_filter=*WithoutADriver*)
+  set_tests_properties(without_opencl PROPERTIES ENVIRONMENT OCL_ICD_VENDORS=${CMAKE_CURRENT_SOURCE_DIR}/fixtures)
+endif()
 
 find_package(Python REQUIRED COMPONENTS Interpreter)
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
@@ -31,36 +45,27 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${take_s
 execute_process(COMMAND ${Python_EXECUTABLE} ${take_samples} ${PROJECT_BINARY_DIR}/manual/samples COMMAND_ERROR_IS_FATAL ANY)
 target_include_directories(manual_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/manual)  # They shadow, as prose does.
 
-# Programs of earlier releases, and each public header alone. tools/surface.py sees that they include every header.
-file(GLOB sources CONFIGURE_DEPENDS surface/*/*_test.cc)
+# Each public header compiles alone.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.h)
 list(FILTER headers EXCLUDE REGEX detail/)
+add_library(headers_alone OBJECT)
+target_link_libraries(headers_alone PRIVATE ramie::ramie)
+set_target_properties(headers_alone PROPERTIES UNITY_BUILD OFF)
 foreach(header ${headers})
   file(CONFIGURE OUTPUT alone/${header}.cc CONTENT "#include <${header}>\n")
-  list(APPEND sources ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cc)
+  target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/alone/${header}.cc)
 endforeach()
-add_executable(surface_test ${sources})
-target_link_libraries(surface_test PRIVATE ramie::ramie GTest::gmock GTest::gtest_main)
-target_compile_definitions(surface_test PRIVATE RAMIE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-add_test(NAME surface COMMAND surface_test --gtest_brief=1)
 
 # It replaces malloc, as a sanitizer does too.
 if(NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
-  add_executable(real_time_test real_time/allocation_test.cc real_time/counting_allocator.cc)
-  target_link_libraries(real_time_test PRIVATE test_support ${CMAKE_DL_LIBS})
-  add_test(NAME real_time COMMAND real_time_test --gtest_brief=1)
+  ramie_tests(real_time real_time/*.cc)
+  target_link_libraries(real_time_test PRIVATE ${CMAKE_DL_LIBS})
+  set_source_files_properties(real_time/counting_allocator.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
 # The same tests run on 4 devices of one process, and on 2 processes of 2.
-file(GLOB sources CONFIGURE_DEPENDS spmd/*_test.cc)
-add_executable(spmd_test spmd/main.cc ${sources})
-target_link_libraries(spmd_test PRIVATE test_support)
-add_test(NAME spmd COMMAND spmd_test --gtest_brief=1)
-file(GLOB sources CONFIGURE_DEPENDS embedding/*.cc)
-add_executable(embedding_test spmd/main.cc ${sources})
-target_link_libraries(embedding_test PRIVATE test_support)
-target_compile_definitions(embedding_test PRIVATE RAMIE_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-add_test(NAME embedding COMMAND embedding_test --gtest_brief=1)
+ramie_tests(spmd spmd/main.cc spmd/*_test.cc)
+ramie_tests(embedding spmd/main.cc embedding/*.cc)
 add_executable(faulty_job spmd/faulty_job.cc)
 target_link_libraries(faulty_job PRIVATE ramie::ramie)
 if(TARGET ramie_mpi)
@@ -83,8 +88,7 @@ if(TARGET ramie_mpi)
 endif()
 
 # It takes minutes, so only `make stress` runs all of it.
-add_executable(stress_test stress/stress_test.cc)
-target_link_libraries(stress_test PRIVATE test_support)
+ramie_test_program(stress stress/*.cc)
 add_test(NAME eight_threads COMMAND stress_test --gtest_brief=1 --gtest_filter=*EightThreads*)
 
 # This one links without the compiler or any back end, which shows that the runtime needs neither.
@@ -101,6 +105,9 @@ add_test(NAME char_lm_on_real_text
 set_tests_properties(char_lm_on_real_text PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
 add_test(NAME fashion_mnist COMMAND fashion_mnist)
 set_tests_properties(fashion_mnist PROPERTIES PASS_REGULAR_EXPRESSION "epoch 2 .* test accuracy 9[0-9]\\." RUN_SERIAL ON)
+if(NOT EXISTS /usr/share/datasets/fashion-mnist)  # Debian has the data, and conda-forge does not.
+  set_tests_properties(fashion_mnist PROPERTIES DISABLED ON)
+endif()
 add_test(NAME pipelined_training COMMAND pipelined_training)
 set_tests_properties(pipelined_training PROPERTIES PASS_REGULAR_EXPRESSION "step 2000  loss 0\\.0[0-3]")
 add_test(NAME recommender COMMAND recommender)

@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
-# Installs those of packages.txt that are missing.
+# install_packages.sh GROUP... installs what is missing of those groups of packages.txt.
 set -euo pipefail
 
-mapfile -t packages < <(grep '^[a-z]' "$(dirname "$0")/packages.txt")
+mapfile -t packages < <(awk -F '[][]' -v groups=" $* " '/^\[/ { wanted = index(groups, " " $2 " ") } wanted && /^[a-z]/' \
+  "$(dirname "$0")/packages.txt")
 
 if ! command -v apt-get >/dev/null; then
-  echo "This system has no apt-get. Ramie needs its equivalents of: ${packages[*]}"
+  echo "This system has no apt-get. Use environment.yml, or install its equivalents of: ${packages[*]}"
   exit 0
 fi
 
@@ -15,7 +16,7 @@ for package in "${packages[@]}"; do
 done
 [[ ${#missing[@]} -gt 0 ]] || exit 0
 
-echo "Installing ${missing[*]}"
+echo "Installing ${missing[*]} (environment.yml is the way without root)"
 as_root=()
 [[ $EUID -eq 0 ]] || as_root=(sudo)
 "${as_root[@]}" apt-get update --quiet

@@ -1,6 +1,6 @@
 // Trains a controller that balances a pole by gradients through its simulator, and then runs it as a robot would:
 // through a handle that works on plain memory, and never allocates.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ramie/ramie.h>
 
 namespace {

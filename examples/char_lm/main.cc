@@ -1,5 +1,5 @@
 // Trains a character-level transformer on a text, reports its validation loss, and samples from it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ramie/ramie.h>
 
 #include <CLI/App.hpp>

@@ -1,7 +1,7 @@
 #include "dataset.h"
 
 #include <arpa/inet.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 namespace fashion_mnist {

@@ -1,6 +1,6 @@
 // Trains a small convolutional network on Fashion-MNIST (Xiao, Rasul and Vollgraf, 2017), and reports its test
 // accuracy.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ramie/ramie.h>
 
 #include <CLI/App.hpp>

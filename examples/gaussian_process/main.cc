@@ -1,5 +1,5 @@
 // Fits a Gaussian process's length, amplitude and noise to points by their likelihood, and predicts between them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ramie/ramie.h>
 
 namespace {

@@ -1,5 +1,5 @@
 // Finds how noisy a system and its sensor are, by the gradient of a Kalman filter's likelihood.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ramie/optim.h>
 
 #include "filter.h"

@@ -1,5 +1,5 @@
 // Trains a gated recurrent cell by backpropagation through 40,000 steps, in a process that may have 256 MB.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ramie/ramie.h>
 #include <sys/resource.h>
 

@@ -1,6 +1,6 @@
 // Trains a small network with a backward pass written by hand, on memory that is allocated once. Queue 1 uploads the
 // next batch while queue 0 computes; the buffers keep the two in order, so no event is needed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ramie/ramie.h>
 
 #include <CLI/App.hpp>

@@ -3,7 +3,7 @@
 //
 //   ranker --checkpoint run --devices 2 --kill-at 130
 //   mpirun -n 3 ranker --checkpoint run
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

@@ -1,6 +1,6 @@
 // Trains a DLRM on made-up clicks, with its tables spread over two devices. Half way, it moves them to the plan that
 // suits the load that it has seen, and goes on. It runs as it is, or under `mpirun -n 2`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ramie/ramie.h>
 
 #include <random>

@@ -1,7 +1,7 @@
 // Trains a stack of blocks on a 2 x 2 mesh. Along "model" each device computes half of a block's hidden units. Along
 // "data" each has half of the batch, and also half of the weights, which it gathers only while it uses them. So a
 // device holds a quarter of the weights and of Adam's state. It runs as it is, or under `mpirun -n 2` or `-n 4`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ramie/ramie.h>
 
 namespace {

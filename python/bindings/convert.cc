@@ -25,13 +25,14 @@ nb::handle file_name_for(nb::handle path) {
 }  // namespace
 
 SourceLocation user_line() {
+  static const nb::handle co_filename = PyUnicode_InternFromString("co_filename");
+  static const nb::handle f_back = PyUnicode_InternFromString("f_back");
   auto frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
-  while (frame.is_valid()) {
+  for (; frame.is_valid() && !frame.is_none(); frame = frame.attr(f_back)) {
     auto* raw = reinterpret_cast<PyFrameObject*>(frame.ptr());
     const auto code = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetCode(raw)));
-    const nb::handle name = file_name_for(reinterpret_cast<PyCodeObject*>(code.ptr())->co_filename);
-    if (!name.is_none()) return {PyBytes_AS_STRING(name.ptr()), PyFrame_GetLineNumber(raw)};
-    frame = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
+    const nb::handle name = file_name_for(nb::getattr(code, co_filename));
+    if (!name.is_none()) return {PyBytes_AsString(name.ptr()), PyFrame_GetLineNumber(raw)};
   }
   return {nullptr, 0};
 }
@@ -41,7 +42,7 @@ static nb::object dtypes_function(const char* name) { return nb::module_::import
 std::optional<Array> try_array(nb::handle object) {
   PyObject* raw = object.ptr();
   if (nb::isinstance<Array>(object)) return *nb::inst_ptr<Array>(object);
-  if (PyFloat_CheckExact(raw)) return Array(PyFloat_AS_DOUBLE(raw));
+  if (PyFloat_CheckExact(raw)) return Array(PyFloat_AsDouble(raw));
   if (PyBool_Check(raw)) return Array(raw == Py_True);
   if (PyLong_Check(raw)) {
     int overflow = 0;
@@ -70,7 +71,7 @@ DType to_dtype(nb::handle object) {
 
 nb::handle from_dtype(DType dtype) {
   static const nb::handle all = dtypes_function("ALL").release();
-  return PyTuple_GET_ITEM(all.ptr(), static_cast<int>(dtype));
+  return PyTuple_GetItem(all.ptr(), static_cast<int>(dtype));
 }
 
 Shape to_shape(nb::handle object) {

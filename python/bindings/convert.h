@@ -15,6 +15,11 @@ namespace ramie::python {
 
 namespace nb = nanobind;
 
+// Short, for the many signatures.
+using A = const Array&;
+using X = const Operand&;
+using At = SourceLocation;
+
 /// The innermost line of Python that is not in this package.
 SourceLocation user_line();
 

@@ -12,7 +12,6 @@ namespace ramie::python {
 using namespace embedding;
 using detail::TableCollection;
 using std::int64_t;
-using At = SourceLocation;
 
 namespace {
 

@@ -7,7 +7,6 @@
 namespace ramie::python {
 
 void bind_io(nb::module_& m) {
-  using At = SourceLocation;
   using Path = const std::filesystem::path&;
   const nb::exception<io::FileError> error(m, "FileError", nb::make_tuple(m.attr("Error"), nb::handle(PyExc_OSError)));
   define_transform(

@@ -10,9 +10,7 @@ namespace ramie::python {
 namespace {
 
 using std::int64_t;
-using At = SourceLocation;
 using X = const Operand&;
-using A = const Array&;
 using Maybe = const std::optional<Array>&;
 using S = const Shape&;
 using Arrays = const std::vector<Array>&;

@@ -6,7 +6,6 @@ namespace ramie::python {
 
 void bind_linalg(nb::module_& m) {
   using namespace linalg;
-  using X = const Operand&;
   using Only = std::optional<Triangle>;
   nb::enum_<Triangle>(m, "Triangle").value("lower", Triangle::lower).value("upper", Triangle::upper);
   define(m, "cho_solve", cho_solve);

@@ -8,7 +8,6 @@
 namespace ramie::python {
 namespace {
 
-using At = SourceLocation;
 using T = const Tree&;
 using F = const Callback&;
 using Filter = const nn::Filter&;

@@ -9,7 +9,8 @@ namespace {
 
 /// A subclass may have an `==` of its own.
 bool compares_as(nb::handle x, PyTypeObject& type) {
-  return PyObject_TypeCheck(x.ptr(), &type) && Py_TYPE(x.ptr())->tp_richcompare == type.tp_richcompare;
+  return PyObject_TypeCheck(x.ptr(), &type) &&
+         PyType_GetSlot(Py_TYPE(x.ptr()), Py_tp_richcompare) == PyType_GetSlot(&type, Py_tp_richcompare);
 }
 
 /// As `==`, but 1, 1.0 and True differ, as do the two zeros, and NaN equals itself.
@@ -17,8 +18,8 @@ bool identical(nb::handle a, nb::handle b) {
   if (a.is(b)) return true;
   if (!a.type().is(b.type())) return false;
   if (compares_as(a, PyFloat_Type))
-    return std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(a.ptr())) ==
-           std::bit_cast<std::uint64_t>(PyFloat_AS_DOUBLE(b.ptr()));
+    return std::bit_cast<std::uint64_t>(PyFloat_AsDouble(a.ptr())) ==
+           std::bit_cast<std::uint64_t>(PyFloat_AsDouble(b.ptr()));
   static const nb::handle kNumPyFloat = nb::object(nb::module_::import_("numpy").attr("floating")).release();
   if (nb::isinstance(a, kNumPyFloat)) return identical(nb::float_(a), nb::float_(b));
   if (!compares_as(a, PyTuple_Type)) return a.equal(b);
@@ -124,8 +125,8 @@ Parts attribute_parts(nb::handle object, nb::handle attributes) {
 /// An instance with these attributes, whose `__init__` and `__setattr__` are not run.
 nb::object instance_with(nb::handle type, nb::handle names, nb::handle values) {
   const nb::object made = nb::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type)).attr("__new__")(type);
-  for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names.ptr()); ++i) {
-    if (PyObject_GenericSetAttr(made.ptr(), PyTuple_GET_ITEM(names.ptr(), i), PyTuple_GET_ITEM(values.ptr(), i)) != 0)
+  for (Py_ssize_t i = 0; i < PyTuple_Size(names.ptr()); ++i) {
+    if (PyObject_GenericSetAttr(made.ptr(), PyTuple_GetItem(names.ptr(), i), PyTuple_GetItem(values.ptr(), i)) != 0)
       throw nb::python_error();
   }
   return made;
@@ -192,7 +193,7 @@ Parts Dissector::variable_parts(nb::handle variable) {
 
 bool is_module(const Node& node) {
   return node.kind == Kind::mapping && support().module.is_valid() &&
-         PyType_IsSubtype(reinterpret_cast<PyTypeObject*>(PyTuple_GET_ITEM(object_of(*node.value).ptr(), 0)),
+         PyType_IsSubtype(reinterpret_cast<PyTypeObject*>(PyTuple_GetItem(object_of(*node.value).ptr(), 0)),
                           reinterpret_cast<PyTypeObject*>(support().module.ptr()));
 }
 

@@ -8,7 +8,6 @@ namespace ramie::python {
 namespace {
 
 using std::int64_t;
-using X = const Operand&;
 using MaybeAxis = std::optional<int64_t>;
 using MaybeDType = std::optional<DType>;
 using Pairs = const std::vector<Shape>&;

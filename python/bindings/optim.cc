@@ -7,8 +7,6 @@ namespace ramie::python {
 namespace {
 
 using namespace optim;
-using At = SourceLocation;
-using A = const Array&;
 using Inner = const GradientTransformation&;
 using Rate = const Schedule&;
 

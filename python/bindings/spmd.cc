@@ -7,7 +7,6 @@
 namespace ramie::python {
 namespace {
 
-using At = SourceLocation;
 using X = const Operand&;
 using Names = const AxisNames&;
 using Groups = const AxisIndexGroups&;
@@ -66,7 +65,6 @@ void bind_sharded_arrays(nb::module_& m) {
 
 void bind_collectives(nb::module_& m) {
   using std::int64_t;
-  using A = const Array&;
   nb::enum_<detail::Combine>(m, "Combine")
       .value("sum", detail::Combine::sum)
       .value("mean", detail::Combine::mean)

@@ -6,7 +6,6 @@ namespace ramie::python {
 
 void bind_stats(nb::module_& m) {
   using namespace stats;
-  using X = const Operand&;
 #define RAMIE_PLACED(name) define(m, #name, +[](X x, X loc, X scale) { return name(x, {loc, scale}); })
   RAMIE_PLACED(normal_logpdf);
   RAMIE_PLACED(uniform_logpdf);

@@ -108,7 +108,6 @@ nb::object to_python(const std::pair<Tree, detail::LinearMap>& both) {
 }
 
 void bind_transforms(nb::module_& m) {
-  using At = SourceLocation;
   using F = const Callback&;
   using T = const Tree&;
   using X = const Operand&;

@@ -53,7 +53,7 @@ class Builder {
   nb::tuple build_children() {
     const unsigned count = next_++->children;
     auto children = nb::steal<nb::tuple>(PyTuple_New(count));
-    for (unsigned i = 0; i < count; ++i) PyTuple_SET_ITEM(children.ptr(), i, build().release().ptr());
+    for (unsigned i = 0; i < count; ++i) PyTuple_SetItem(children.ptr(), i, build().release().ptr());
     return children;
   }
 

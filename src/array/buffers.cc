@@ -10,16 +10,16 @@ namespace ramie {
 namespace detail {
 namespace {
 
-thread_local BufferLog* innermost = nullptr;
+thread_local BufferLog* innermost_buffer_log = nullptr;
 
 }  // namespace
 
-BufferLog::BufferLog(const Arrays& cells) : outer_(innermost), passed_(cells.size()) {
+BufferLog::BufferLog(const Arrays& cells) : outer_(innermost_buffer_log), passed_(cells.size()) {
   for (const Array& cell : cells) add(cell);
-  innermost = this;
+  innermost_buffer_log = this;
 }
 
-BufferLog::~BufferLog() { innermost = outer_; }
+BufferLog::~BufferLog() { innermost_buffer_log = outer_; }
 
 BufferLog::Use& BufferLog::use_of(const Array& cell) {
   const auto find = [&](size_t first, Array Use::* field, const Array& wanted) {
@@ -32,17 +32,17 @@ BufferLog::Use& BufferLog::use_of(const Array& cell) {
 }
 
 Array read_buffer(const Array& cell) {
-  if (!innermost) return make_stored(Type(type_of(cell)), Site({&cell, 1}).copy_of(cell));
-  BufferLog::Use& use = innermost->use_of(cell);
+  if (!innermost_buffer_log) return make_stored(Type(type_of(cell)), Site({&cell, 1}).copy_of(cell));
+  BufferLog::Use& use = innermost_buffer_log->use_of(cell);
   if (use.written.defined()) return use.written;
   use.reads_input = true;
   return use.input;
 }
 
 void write_buffer(const Array& cell, const Array& value) {
-  if (innermost && &innermost->trace_ == Trace::current()) {
+  if (innermost_buffer_log && &innermost_buffer_log->trace_ == Trace::current()) {
     const Array on_device = moved(value, MemoryKind::device);
-    innermost->use_of(cell).written = on_device;
+    innermost_buffer_log->use_of(cell).written = on_device;
   } else if (Trace::current()) {
     fail("of the transforms only jit can write a buffer; return the value, and write it outside the others");
   } else {
@@ -89,7 +89,7 @@ Buffer::operator Array() const {
 
 Array Buffer::read(SourceLocation where) const {
   const Scope scope("read", where);
-  if (innermost) fail<TracerError>("a buffer has no value while jit traces; use it as an operand");
+  if (innermost_buffer_log) fail<TracerError>("a buffer has no value while jit traces; use it as an operand");
   StoragePtr target = Site({&cell_, 1}).allocate(type_of(cell_).bytes());
   const auto settled = storage_of(cell_)->settle();
   DeviceState& device = target->device();

@@ -6,6 +6,7 @@
 #include "array/trace.h"
 #include "backends/cpu/backend.h"
 #include "backends/opencl/backend.h"
+#include "base/plug_in.h"
 #include "base/settings.h"
 #include "ramie/device.h"
 #include "runtime/job.h"
@@ -19,8 +20,12 @@ std::atomic<bool> has_listed_opencl = false;
 
 const std::vector<Device>& opencl_devices() {
   static const auto* const all = [] {
+    std::vector<Backend*> backends;
+    using Entry = decltype(&opencl::ramie_opencl_backends);
+    if (has_plug_in("opencl"))
+      reinterpret_cast<Entry>(plug_in_symbol("opencl", "ramie_opencl_backends"))(cpu::code_generator(), backends);
     auto found = std::make_unique<std::vector<Device>>();
-    for (Backend* backend : opencl::make_backends(cpu::code_generator()))
+    for (Backend* backend : backends)
       found->push_back(device_of(*new DeviceState(*backend, static_cast<int>(found->size()), cpu::backend())));
     return found.release();
   }();

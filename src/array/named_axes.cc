@@ -5,33 +5,33 @@
 namespace ramie::detail {
 namespace {
 
-thread_local const NamedAxes* innermost = nullptr;
+thread_local const NamedAxes* innermost_axes = nullptr;
 
 }  // namespace
 
 NamedAxes::NamedAxes(const MeshData& mesh, Varying unchecked, std::vector<Seat> pool)
-    : outer_(innermost), mesh_(&mesh), pool_(std::move(pool)) {
+    : outer_(innermost_axes), mesh_(&mesh), pool_(std::move(pool)) {
   unchecked_ = unchecked_ | unchecked;
   key_ += fmt::format("mesh {} {} {};", fmt::ptr(&mesh), unchecked.axes, pool_.size());
   for (const Seat seat : pool_) key_ += fmt::format("{} {};", seat.process, seat.device);
-  innermost = this;
+  innermost_axes = this;
 }
 
 NamedAxes::NamedAxes(std::string name, int64_t size, Array index)
-    : outer_(innermost),
+    : outer_(innermost_axes),
       pool_(pool().begin(), pool().end()),
       name_(std::move(name)),
       size_(size),
       index_(std::move(index)) {
   key_ += fmt::format("vmap {} {} {};", size, name_.size(), name_);
-  innermost = this;
+  innermost_axes = this;
 }
 
-NamedAxes::~NamedAxes() { innermost = outer_; }
+NamedAxes::~NamedAxes() { innermost_axes = outer_; }
 
 NamedAxes::Axis NamedAxes::find(const std::string& name) {
   std::vector<std::string> known;
-  for (const NamedAxes* each = innermost; each; each = each->outer_) {
+  for (const NamedAxes* each = innermost_axes; each; each = each->outer_) {
     if (each->index_.defined()) {
       if (each->name_ == name) return {each->size_, 0, each->index_};
       known.push_back(each->name_);
@@ -48,9 +48,11 @@ NamedAxes::Axis NamedAxes::find(const std::string& name) {
   fail(R"(there is no axis "{}" here; the axes are {})", name, fmt::join(known, ", "));
 }
 
-const MeshData* NamedAxes::mesh() { return innermost ? innermost->mesh_ : nullptr; }
-Varying NamedAxes::unchecked() { return innermost ? innermost->unchecked_ : Varying(); }
-std::span<const Seat> NamedAxes::pool() { return innermost ? std::span(innermost->pool_) : std::span<const Seat>(); }
-std::string_view NamedAxes::key() { return innermost ? std::string_view(innermost->key_) : ""; }
+const MeshData* NamedAxes::mesh() { return innermost_axes ? innermost_axes->mesh_ : nullptr; }
+Varying NamedAxes::unchecked() { return innermost_axes ? innermost_axes->unchecked_ : Varying(); }
+std::span<const Seat> NamedAxes::pool() {
+  return innermost_axes ? std::span(innermost_axes->pool_) : std::span<const Seat>();
+}
+std::string_view NamedAxes::key() { return innermost_axes ? std::string_view(innermost_axes->key_) : ""; }
 
 }  // namespace ramie::detail

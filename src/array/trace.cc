@@ -11,36 +11,36 @@
 namespace ramie::detail {
 namespace {
 
-thread_local Trace* innermost = nullptr;
+thread_local Trace* innermost_trace = nullptr;
 
 /// Lets operations run, whatever is being traced.
 struct Untraced {
-  Trace* suspended = std::exchange(innermost, nullptr);
-  ~Untraced() { innermost = suspended; }
+  Trace* suspended = std::exchange(innermost_trace, nullptr);
+  ~Untraced() { innermost_trace = suspended; }
 };
 
 }  // namespace
 
 Trace::Trace(Purpose purpose)
-    : outer_(innermost),
+    : outer_(innermost_trace),
       record_(std::make_shared<TraceRecord>()),
       order_(derivative_order() + (purpose == Purpose::derivative) - (purpose == Purpose::custom_rule)),
       has_values_(purpose >= Purpose::derivative && (!outer_ || outer_->has_values_)),
       in_region_(purpose == Purpose::region || (purpose != Purpose::library && in_region())) {
   record_->name = Scope::current_name();
   record_->where = Scope::current_location();
-  innermost = this;
+  innermost_trace = this;
 }
 
 Trace::~Trace() {
   record_->live = false;
-  innermost = outer_;
+  innermost_trace = outer_;
 }
 
-Trace* Trace::current() { return innermost; }
+Trace* Trace::current() { return innermost_trace; }
 
 Trace* Trace::owner_of(const Array& x) {
-  Trace* trace = innermost;
+  Trace* trace = innermost_trace;
   while (trace && trace->record_ != data_of(x).trace) trace = trace->outer_;
   return trace;
 }
@@ -195,7 +195,7 @@ bool Trace::is_computed_from(const Arrays& results, const Array& source) {
   while (!pending.empty()) {
     const Var var = pending.back();
     pending.pop_back();
-    const Node* node = innermost->builder_.producer(var);
+    const Node* node = innermost_trace->builder_.producer(var);
     if (reached.insert(var).second && node) pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
   }
   return is_own(source) && reached.contains(data_of(source).var);

@@ -6,7 +6,7 @@
 namespace ramie::detail {
 namespace {
 
-thread_local WriteLog* innermost = nullptr;
+thread_local WriteLog* innermost_write_log = nullptr;
 std::atomic<CallId> last_call = 0;
 
 std::string describe(const Label& label, std::string path) {
@@ -20,7 +20,7 @@ bool same_kind(const Label* a, const Label& b) { return a && a->role == b.role &
 
 }  // namespace
 
-CallId current_call() { return innermost ? innermost->id() : 0; }
+CallId current_call() { return innermost_write_log ? innermost_write_log->id() : 0; }
 
 const LabelPtr& param_label() {
   static const auto* const label = new LabelPtr(std::make_shared<Label>(nn::Role::param, "params"));
@@ -51,19 +51,19 @@ void note_write(const Label& label, Origin origin, const Array& before, const Ar
     fail(R"({} is read-only, since it was frozen in "{}"; unfreeze it, or call the module in eval mode)",
          describe(label, path()), label.collection);
   }
-  if (!innermost) return;
-  if (origin.born != innermost->id()) {
+  if (!innermost_write_log) return;
+  if (origin.born != innermost_write_log->id()) {
     fail(
         "{} belongs to a module that the function captures, so the change would be lost; pass the module as an "
         "argument, and either return it or use the lifted transform from nn",
         describe(label, path()));
   }
-  if (origin.made != innermost->id()) innermost->note(label, before, after);
+  if (origin.made != innermost_write_log->id()) innermost_write_log->note(label, before, after);
 }
 
 WriteLog::WriteLog(Tree arguments)
-    : outer_(std::exchange(innermost, this)), id_(++last_call), arguments_(std::move(arguments)) {}
-WriteLog::~WriteLog() { innermost = outer_; }
+    : outer_(std::exchange(innermost_write_log, this)), id_(++last_call), arguments_(std::move(arguments)) {}
+WriteLog::~WriteLog() { innermost_write_log = outer_; }
 
 void WriteLog::note(const Label& label, const Array& before, const Array& after) {
   const auto known = std::ranges::find_if(

@@ -17,15 +17,6 @@ namespace {
 
 using Flags = SmallVector<bool, 8>;
 
-struct Entry {
-  Entry(Function f, const Tree& operands, Flags required, Axes argument)
-      : wanted(std::move(required)), fixed(std::move(argument)), staged(f, operands, {}, true) {}
-
-  Flags wanted;
-  Axes fixed;
-  Staged staged;
-};
-
 /// The gradients of the wanted values. The first operand is the gradient of the result.
 Tree gradients(BackwardCache::Forward forward, const Arrays& operands, const Flags& flags, const Axes& fixed) {
   const Mask wanted(flags.begin(), flags.end());
@@ -80,7 +71,16 @@ void check_buffers(const backward::Options& options, const SmallVector<const Arr
 
 }  // namespace
 
-struct BackwardCache::Traces : Recent<Entry> {};
+struct TracedBackward {
+  TracedBackward(Function f, const Tree& operands, Flags required, Axes argument)
+      : wanted(std::move(required)), fixed(std::move(argument)), staged(f, operands, {}, true) {}
+
+  Flags wanted;
+  Axes fixed;
+  Staged staged;
+};
+
+struct BackwardCache::Traces : Recent<TracedBackward> {};
 
 BackwardCache::BackwardCache() : traces_(std::make_unique<Traces>()) {}
 BackwardCache::~BackwardCache() = default;
@@ -116,12 +116,12 @@ backward::Gradients BackwardCache::call(const char* name, Forward forward, const
     return gradients(forward, tracers.leaves, wanted, arguments.fixed);
   };
   const auto as_tree = [&] { return flatten(std::vector(operands.begin(), operands.end())); };
-  auto entry = traces_->find([&](const Entry& known) {
+  auto entry = traces_->find([&](const TracedBackward& known) {
     return known.wanted == wanted && known.fixed.list == arguments.fixed.list && known.staged.serves(operands, {});
   });
   if (!entry) {
     record_count(&Recording::traces);
-    entry = std::make_shared<Entry>(derivative, as_tree(), wanted, arguments.fixed);
+    entry = std::make_shared<TracedBackward>(derivative, as_tree(), wanted, arguments.fixed);
     if (entry->staged.lasts()) traces_->insert(entry);
   } else if (settings().check_cache) {
     entry->staged.require_fresh(derivative, as_tree(), {});

@@ -7,13 +7,21 @@
 #include "base/error.h"
 
 namespace ramie::detail {
+namespace {
 
-void* plug_in_symbol(const char* name, const char* symbol, int flags) {
+std::filesystem::path plug_in_path(const char* name) {
   static const char in_this_library = 0;
   Dl_info library{};
   dladdr(&in_this_library, &library);
-  const auto path = std::filesystem::path(library.dli_fname).replace_filename(fmt::format("libramie_{}.so", name));
-  void* plug_in = dlopen(path.c_str(), RTLD_NOW | flags);
+  return std::filesystem::path(library.dli_fname).replace_filename(fmt::format("libramie_{}.so", name));
+}
+
+}  // namespace
+
+bool has_plug_in(const char* name) { return exists(plug_in_path(name)); }
+
+void* plug_in_symbol(const char* name, const char* symbol, int flags) {
+  void* plug_in = dlopen(plug_in_path(name).c_str(), RTLD_NOW | flags);
   if (!plug_in) fail("cannot load the plug-in for {0}, which is built where CMake finds {0}: {1}", name, dlerror());
   return dlsym(plug_in, symbol);
 }

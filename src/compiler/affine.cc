@@ -1,6 +1,6 @@
 #include "compiler/affine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ramie::detail {
 

@@ -1,6 +1,6 @@
 #include "compiler/disk_cache.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>

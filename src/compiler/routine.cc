@@ -1,6 +1,6 @@
 #include "compiler/routine.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/dataflow.h"
 #include "compiler/kernel.h"

@@ -10,24 +10,32 @@
 
 namespace ramie::detail::lapack {
 
+#ifdef BLAS_SYMBOL_PREFIX  // SciPy's build renames everything, so that it can share a process with another.
+#define RAMIE_BLAS(name) scipy_##name
+#else
+#define RAMIE_BLAS(name) name
+#endif
+
 /// The routines for one dtype. The first letter of their names is all that differs.
 template <class T>
 struct Routines;
-#define RAMIE_ROUTINES(T, p)                  \
-  template <>                                 \
-  struct Routines<T> {                        \
-    decltype(&cblas_##p##gemm) gemm;          \
-    decltype(&cblas_##p##trsm) trsm;          \
-    decltype(&LAPACKE_##p##potrf_work) potrf; \
-    decltype(&LAPACKE_##p##getrf_work) getrf; \
-    decltype(&LAPACKE_##p##geqrf) geqrf;      \
-    decltype(&LAPACKE_##p##orgqr) orgqr;      \
-    decltype(&LAPACKE_##p##syevd) syevd;      \
-    decltype(&LAPACKE_##p##gesdd) gesdd;      \
+#define RAMIE_ROUTINE(field, name) decltype(&RAMIE_BLAS(name)) field = RAMIE_BLAS(name)
+#define RAMIE_ROUTINES(T, p)                       \
+  template <>                                      \
+  struct Routines<T> {                             \
+    RAMIE_ROUTINE(gemm, cblas_##p##gemm);          \
+    RAMIE_ROUTINE(trsm, cblas_##p##trsm);          \
+    RAMIE_ROUTINE(potrf, LAPACKE_##p##potrf_work); \
+    RAMIE_ROUTINE(getrf, LAPACKE_##p##getrf_work); \
+    RAMIE_ROUTINE(geqrf, LAPACKE_##p##geqrf);      \
+    RAMIE_ROUTINE(orgqr, LAPACKE_##p##orgqr);      \
+    RAMIE_ROUTINE(syevd, LAPACKE_##p##syevd);      \
+    RAMIE_ROUTINE(gesdd, LAPACKE_##p##gesdd);      \
   }
 RAMIE_ROUTINES(float, s);
 RAMIE_ROUTINES(double, d);
 #undef RAMIE_ROUTINES
+#undef RAMIE_ROUTINE
 
 using AllRoutines = std::tuple<Routines<float>, Routines<double>>;
 

@@ -1,6 +1,6 @@
 #include "runtime/format.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ramie::detail {
 namespace {

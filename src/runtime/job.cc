@@ -11,7 +11,7 @@ constexpr int kMostQueued = 2;                 // A queued job keeps its arrays,
 constexpr int kMostQueuedOnBuffers = 256;      // unless there are none.
 constexpr size_t kScalarBytes = 8;
 
-using Pointers = SmallVector<void*, 16>;
+using Addresses = SmallVector<void*, 16>;
 
 std::mutex queueing_mutex;  // Also guards the storages' readers. Nothing waits for a buffer while it holds this.
 thread_local bool is_within_job = false;
@@ -100,7 +100,7 @@ bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
     locks = {};
     wait_for_earlier();
   }
-  Pointers data;
+  Addresses data;
   for (const Storage* storage : storages) data.push_back(storage->memory()->data());
   try {
     kernel(data.data(), queue.id());
@@ -135,7 +135,7 @@ void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
   work.run = [kernel = std::move(kernel), held = std::move(held), id = queue.id(), name = Scope::current_name(),
               where = Scope::current_location()] {
     const Scope scope(name, where);
-    Pointers data;
+    Addresses data;
     for (const std::shared_ptr<Lease>& memory : held) data.push_back(memory->data());
     kernel(data.data(), id);
   };

@@ -16,7 +16,7 @@ void distributed::initialize(SourceLocation where) {
 
 void distributed::barrier(SourceLocation where) {
   const detail::Scope scope("distributed::barrier", where);
-  if (process_count() > 1) detail::JointCall(detail::digest_of("barrier")).end(nullptr);
+  if (detail::process_count() > 1) detail::JointCall(detail::digest_of("barrier")).end(nullptr);
 }
 
 }  // namespace ramie

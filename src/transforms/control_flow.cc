@@ -56,10 +56,10 @@ Tree bind_branches(const Array& index, std::span<const Function> branches, Tree 
 }
 
 /// What a loop's body gives: the next carry, and any other arrays.
-using Step = FunctionRef<std::pair<Tree, Arrays>(Tree carry, Arrays others)>;
+using LoopStep = FunctionRef<std::pair<Tree, Arrays>(Tree carry, Arrays others)>;
 
 /// Traces a loop's body. A carry that starts as a plain number takes the dtype that the body gives it.
-Closure trace_body(Step step, Tree& carry, const Types& other_inputs) {
+Closure trace_body(LoopStep step, Tree& carry, const Types& other_inputs) {
   while (true) {
     Types types = types_of(carry.leaves);
     bool promoted = false;
@@ -92,7 +92,7 @@ int64_t scan_length(const Tree& xs, std::optional<int64_t> length) {
 }
 
 /// The carry and then the ys.
-Arrays bind_scan(Step step, Tree carry, const Arrays& xs, int64_t length, bool reverse) {
+Arrays bind_scan(LoopStep step, Tree carry, const Arrays& xs, int64_t length, bool reverse) {
   Types slices;
   for (const Array& x : xs) slices.push_back(unstacked(type_of(x)));
   const Closure body = trace_body(step, carry, slices);

@@ -1,5 +1,5 @@
 // What examples/ranker must print: its model on one device, eagerly, with no transform but the gradient.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ranker/model.h"
 

@@ -24,7 +24,7 @@ PROGRAM = Path(ramie.__file__).parents[2] / "apps" / "ramie"
 ON_TWO_PROCESSES = [ROOT / "tools" / "run_locally.sh", "shared", "-n", "2"]
 SMALL = ["--label", "clicked", "--ignore", "time", "--epochs", "2", "--batch", "64"]
 
-pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="the package is not that of a build folder")
+pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="the build has no program, for want of libcsv")
 
 
 @pytest.fixture(autouse=True)

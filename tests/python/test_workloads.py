@@ -1,6 +1,5 @@
-"""Whole training steps: the peers' workloads, and the programs that `make bench` adds to them."""
+"""Whole training steps: the workloads and programs of `make bench`."""
 
-import os
 import runpy
 from pathlib import Path
 
@@ -10,8 +9,8 @@ import pytest
 import ramie
 from oracle import JAX, RAMIE
 
-PROGRAMS = Path(__file__).parents[2] / "bench" / "programs.py"
-WORKLOADS = ["tiny_mlp", "mlp", "transformer", "cnn", "lstm", "pendulum", "per_example", "mixture"]
+BENCH = Path(__file__).parents[2] / "bench"
+WORKLOADS, PROGRAMS = BENCH / "workloads.py", BENCH / "programs.py"
 
 
 def training(path, name, fw):
@@ -33,11 +32,9 @@ def check(path, name):
     assert steady.launches
 
 
-@pytest.mark.parametrize("name", WORKLOADS)
-def test_a_shared_workload_gives_jaxs_losses_and_then_allocates_nothing(name):
-    if "RAMIE_SHARED" not in os.environ:
-        pytest.skip("RAMIE_SHARED does not name a folder with peers/workloads.py")
-    check(Path(os.environ["RAMIE_SHARED"]) / "peers" / "workloads.py", name)
+@pytest.mark.parametrize("name", runpy.run_path(WORKLOADS)["ALL"])
+def test_a_workload_gives_jaxs_losses_and_then_allocates_nothing(name):
+    check(WORKLOADS, name)
 
 
 @pytest.mark.parametrize("name", runpy.run_path(PROGRAMS)["ALL"])

@@ -13,9 +13,9 @@ unsigned seeds(unsigned usual) {
 }
 
 /// Random work on blocks of [2, 2] that vary along any of the axes "x" and "y". Every choice is a statement of its own.
-class Body {
+class RandomBody {
  public:
-  Body(unsigned seed, int depth, bool may_communicate, Inputs values)
+  RandomBody(unsigned seed, int depth, bool may_communicate, Inputs values)
       : random_(seed), depth_(depth), may_communicate_(may_communicate), values_(std::move(values)) {}
 
   Array run() {
@@ -60,7 +60,7 @@ class Body {
   Array nested(const Array& a, const Array& b) {
     const auto inner = [&](bool communicates) {
       return [*this, communicates, seed = random_(), captured = pick()](const Array& x) {
-        return Body(seed, depth_ - 1, communicates && may_communicate_, {captured, x}).run();
+        return RandomBody(seed, depth_ - 1, communicates && may_communicate_, {captured, x}).run();
       };
     };
     const auto f = inner(true);
@@ -97,7 +97,7 @@ using Function = std::function<Array(const Inputs&)>;
 /// The inputs are whole, split over "x", and split over both. Each way gives blocks stacked as [2, 2, 2, 2].
 Function on_mesh(unsigned seed) {
   const auto body = [seed](const Inputs& in) {
-    return Body(seed, 2, true, {in[0], in[1][0], in[2][{0, 0}]}).run()[{newaxis, newaxis}];
+    return RandomBody(seed, 2, true, {in[0], in[1][0], in[2][{0, 0}]}).run()[{newaxis, newaxis}];
   };
   return [=](const Inputs& in) {
     const auto each = [&](const Array& a, const Array& b, const Array& c) { return body({a, b, c}); };
@@ -108,7 +108,9 @@ Function on_mesh(unsigned seed) {
 
 Function on_one_device(unsigned seed) {
   return [seed](const Inputs& in) {
-    const auto body = [&](const Array& row, const Array& own) { return Body(seed, 2, true, {in[0], row, own}).run(); };
+    const auto body = [&](const Array& row, const Array& own) {
+      return RandomBody(seed, 2, true, {in[0], row, own}).run();
+    };
     return vmap(vmap(body, {.in_axes = {std::nullopt, 0}, .axis_name = "y"}), {.axis_name = "x"})(in[1], in[2]);
   };
 }

@@ -10,9 +10,9 @@ using Pair = std::pair<Array, Array>;
 constexpr int64_t kWeights = 40000;
 
 /// Every value is a matrix with the same rows. Each choice is a statement of its own, as in random_program.cc.
-class Generator {
+class RowGenerator {
  public:
-  Generator(unsigned seed, const Inputs& inputs)
+  RowGenerator(unsigned seed, const Inputs& inputs)
       : random_(seed), values_{inputs[0]}, weights_(inputs[1]), rows_(inputs[0].shape(0)) {}
 
   Inputs run() {
@@ -145,6 +145,6 @@ Inputs RowProgram::inputs(DType dtype) const {
   return {sample({rows, std::array{5, 48, 64}[seed % 3]}, dtype, seed, -1, 1), sample({kWeights}, dtype, ~seed, -1, 1)};
 }
 
-Inputs RowProgram::operator()(const Inputs& inputs) const { return Generator(seed, inputs).run(); }
+Inputs RowProgram::operator()(const Inputs& inputs) const { return RowGenerator(seed, inputs).run(); }
 
 }  // namespace ramie::testing

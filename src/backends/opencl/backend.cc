@@ -89,10 +89,8 @@ class OpenClBackend final : public Backend, CodeGenerator {
 
 }  // namespace
 
-std::vector<Backend*> make_backends(const CodeGenerator& host) {
-  std::vector<Backend*> all;
-  for (cl_device_id device : usable_devices()) all.push_back(new OpenClBackend(device, host));
-  return all;
+void ramie_opencl_backends(const CodeGenerator& host, std::vector<Backend*>& found) {
+  for (cl_device_id device : usable_devices()) found.push_back(new OpenClBackend(device, host));
 }
 
 }  // namespace ramie::detail::opencl

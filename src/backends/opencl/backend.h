@@ -10,7 +10,8 @@ class CodeGenerator;
 
 namespace ramie::detail::opencl {
 
-/// One for each device of every driver, accelerators first. They are never destroyed. `host` compiles host regions.
-std::vector<Backend*> make_backends(const CodeGenerator& host);
+/// The plug-in's entry. It adds a back end for each device of every driver, accelerators first, which is never
+/// destroyed. `host` compiles host regions.
+extern "C" void ramie_opencl_backends(const CodeGenerator& host, std::vector<Backend*>& found);
 
 }  // namespace ramie::detail::opencl

@@ -7,9 +7,8 @@ namespace {
 
 using P = Primitive;
 
-constexpr int64_t kWhole = Cut::kWhole;
 constexpr int64_t kFree = -3;  // Not computed from the rows, so a block can have it whole or along any axis.
-constexpr int64_t kSummed = Cut::kCombined;
+constexpr int64_t kSummed = kCombined;
 constexpr int64_t kLeastElements = 16;
 constexpr size_t kMostNodes = 2000;
 constexpr int64_t kGoodElements = 48;  // In a block of a carry: enough to hide the latency of a step.

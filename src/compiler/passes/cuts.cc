@@ -9,8 +9,6 @@ namespace {
 
 using P = Primitive;
 
-constexpr int64_t kWhole = Cut::kWhole;
-constexpr int64_t kCombined = Cut::kCombined;
 constexpr size_t kCachedBytes = 128 << 10;
 constexpr int64_t kLeastCachedRows = 6;
 constexpr int64_t kLeastProductRows = 48;

@@ -4,11 +4,12 @@
 
 namespace ramie::detail {
 
+/// In the place of an axis along which a value is cut.
+inline constexpr int64_t kWhole = -1;     ///< The same for every piece.
+inline constexpr int64_t kCombined = -2;  ///< Each piece has a term of it.
+
 /// A way to run a node in pieces: each piece of a result comes from the same piece of each operand.
 struct Cut {
-  static constexpr int64_t kWhole = -1;     ///< The same for every piece.
-  static constexpr int64_t kCombined = -2;  ///< Each piece has a term of it.
-
   /// For each, the axis along which it is cut, or one of the above.
   Shape results, operands;
   int64_t rows = 1;  ///< The most pieces. Each axis that is cut is a multiple of this.

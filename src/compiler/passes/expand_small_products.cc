@@ -4,16 +4,16 @@
 namespace ramie::detail {
 namespace {
 
-constexpr int64_t kLargestExpanded = 1024;  // Multiply-adds in one product: about what packing a factor costs.
+constexpr int64_t kMostMultiplyAdds = 1024;  // In one product: about what packing a factor costs.
 
-Vars expanded(Rewriter& r, const Operation& op, const Vars& operands) {
+Vars as_sum_of_products(Rewriter& r, const Operation& op, const Vars& operands) {
   if (op.primitive != Primitive::matmul) return r.keep(op, operands);
   const Shape a = r.type(operands[0]).shape;
   const Shape b = r.type(operands[1]).shape;
   const int64_t inner = std::ssize(a) - 1;
   const Shape all = with_inserted(a, inner + 1, b.back());  // [batch..., m, k, n]
   const Shape sizes = part(all, inner - 1);
-  if (!contains(sizes, 1) && product(sizes) > kLargestExpanded) return r.keep(op, operands);
+  if (!contains(sizes, 1) && product(sizes) > kMostMultiplyAdds) return r.keep(op, operands);
 
   const Var left = r.broadcast(r.reshape(operands[0], with_entry(all, inner + 1, 1)), all);
   const Var right = r.broadcast(r.reshape(operands[1], with_entry(all, inner - 1, 1)), all);
@@ -23,6 +23,6 @@ Vars expanded(Rewriter& r, const Operation& op, const Vars& operands) {
 
 }  // namespace
 
-ProgramPtr expand_small_products(const Program& program) { return Rewriter::rewrite(program, expanded); }
+ProgramPtr expand_small_products(const Program& program) { return Rewriter::rewrite(program, as_sum_of_products); }
 
 }  // namespace ramie::detail

@@ -9,7 +9,7 @@ namespace {
 
 using P = Primitive;
 
-constexpr int64_t kLeastElements = 2048;
+constexpr int64_t kLeastWorthMoving = 2048;
 constexpr int64_t kLongAxis = 16;
 
 /// The order of the axes that puts the last long one last, if it is not there yet.
@@ -17,7 +17,7 @@ std::optional<Shape> better_order(const Shape& shape) {
   const int64_t rank = std::ssize(shape);
   int64_t axis = rank - 1;
   while (axis >= 0 && shape[axis] < kLongAxis) --axis;
-  if (axis < 0 || product(shape) < kLeastElements || product(part(shape, axis + 1)) == 1) return {};
+  if (axis < 0 || product(shape) < kLeastWorthMoving || product(part(shape, axis + 1)) == 1) return {};
   return with_inserted(other_axes(rank, Shape{axis}), rank - 1, axis);
 }
 

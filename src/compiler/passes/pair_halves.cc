@@ -6,7 +6,7 @@ namespace {
 
 using P = Primitive;
 
-constexpr int64_t kLeastSide = 32;  // Of a product that repays the pairing.
+constexpr int64_t kLeastPairedSide = 32;  // Of a product that repays the pairing.
 
 bool was_bfloat16(const Dataflow& flow, Var old) {
   const Node* node = flow.producer(old);
@@ -32,7 +32,7 @@ Vars in_pairs(Rewriter& r, const Operation& op, const Vars& operands) {
   if (op.primitive != P::matmul || r.type(operands[0]).dtype != float32) return r.keep(op, operands);
   const Shape left = r.type(operands[0]).shape;
   const int64_t last = std::ssize(left) - 1;
-  if (std::min({left[last - 1], left[last], r.type(operands[1]).shape[last]}) < kLeastSide ||
+  if (std::min({left[last - 1], left[last], r.type(operands[1]).shape[last]}) < kLeastPairedSide ||
       !std::ranges::all_of(r.old_node().inputs, [&](Var old) { return was_bfloat16(r.old_flow(), old); }))
     return r.keep(op, operands);
   return r.keep({P::matmul, attr::Pairs{}}, {paired(r, operands[0], last), paired(r, operands[1], last - 1)});

@@ -63,8 +63,8 @@ class Finder {
     size_t region = 0;
   };
   struct Value {
-    int64_t ready = 0;           ///< The first stage that can read all of it.
-    int64_t axis = Cut::kWhole;  ///< Otherwise its region has it in pieces, a stage earlier.
+    int64_t ready = 0;      ///< The first stage that can read all of it.
+    int64_t axis = kWhole;  ///< Otherwise its region has it in pieces, a stage earlier.
     size_t region = 0;
   };
   /// Regions merge when a node joins several.
@@ -136,7 +136,7 @@ class Finder {
     const auto ends_a_kernel = [](const auto& member) { return !is_fusible(*member.first); };
     const auto& [last, cut] = region.members.back();
     const bool is_long_product =
-        last->op.primitive == Primitive::matmul && cut.results[0] == Cut::kCombined && cut.rows > kLongestProduct;
+        last->op.primitive == Primitive::matmul && cut.results[0] == kCombined && cut.rows > kLongestProduct;
     return is_long_product || last->op.primitive == Primitive::scan ||
            std::any_of(region.members.begin(), region.members.end() - 1, ends_a_kernel);
   }

@@ -9,8 +9,6 @@ namespace {
 
 using P = Primitive;
 
-constexpr int64_t kWhole = Cut::kWhole;
-constexpr int64_t kCombined = Cut::kCombined;
 constexpr int64_t kRunsPerThread = 4;     // Spare runs let the others cover for a thread that lost its core,
 constexpr size_t kCheapTotals = 1 << 18;  // unless each needs more than this many bytes of totals.
 constexpr int64_t kLongestRun = 1024;     // Bounds the rounding errors of the totals.

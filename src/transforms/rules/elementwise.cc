@@ -87,7 +87,7 @@ Array tangent_by_second(Primitive f, const Array& a, const Array& b, const Array
   }
 }
 
-Array tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx) {
+Array elementwise_tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx) {
   const Primitive f = op.primitive;
   if (f == P::select || f == P::convert) return linear_tangent(op, x, y, dx);
   if (f == P::bitcast || f == P::stop_gradient) return {};
@@ -98,7 +98,7 @@ Array tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays
   return add_tangents(by_first, dx[1].defined() ? tangent_by_second(f, x[0], x[1], y, dx[1]) : Array());
 }
 
-Arrays transposed(const Operation& op, const Arrays& x, const Arrays& cotangents) {
+Arrays elementwise_transposed(const Operation& op, const Arrays& x, const Arrays& cotangents) {
   const Array& ct = cotangents[0];
   const bool first = is_linear(x[0]);
   const bool last = is_linear(x.back());
@@ -126,12 +126,14 @@ Arrays transposed(const Operation& op, const Arrays& x, const Arrays& cotangents
   fail_not_linear();
 }
 
-Array batched(const Operation& op, const Marked& operands, int64_t size) {
+Array elementwise_batched(const Operation& op, const Marked& operands, int64_t size) {
   return bind_all(op, batched_values(operands, ~operands.marked, size))[0];
 }
 
 }  // namespace
 
-Rules elementwise_rules() { return {jvp_from<tangent>, batch_from<batched>, transposed}; }
+Rules elementwise_rules() {
+  return {jvp_from<elementwise_tangent>, batch_from<elementwise_batched>, elementwise_transposed};
+}
 
 }  // namespace ramie::detail

@@ -36,7 +36,7 @@ Arrays unconcatenate(const Array& ct, const Arrays& parts, int64_t axis) {
   return concat(Arrays(), split_at(ct, ends, axis));
 }
 
-Arrays transposed(const Operation& op, const Arrays& x, const Arrays& cotangents) {
+Arrays layout_transposed(const Operation& op, const Arrays& x, const Arrays& cotangents) {
   const Array& ct = cotangents[0];
   switch (op.primitive) {
     case P::broadcast: return {sum_to_shape(ct, x[0].shape())};
@@ -49,7 +49,7 @@ Arrays transposed(const Operation& op, const Arrays& x, const Arrays& cotangents
   }
 }
 
-Array batched(const Operation& op, const Marked& operands, int64_t size) {
+Array layout_batched(const Operation& op, const Marked& operands, int64_t size) {
   const Array& x = operands.values[0];
   const auto after = [](int64_t first, const Shape& rest) { return with_inserted(rest, 0, first); };
   switch (op.primitive) {
@@ -75,6 +75,6 @@ Array batched(const Operation& op, const Marked& operands, int64_t size) {
 
 }  // namespace
 
-Rules layout_rules() { return {jvp_from<linear_tangent>, batch_from<batched>, transposed}; }
+Rules layout_rules() { return {jvp_from<linear_tangent>, batch_from<layout_batched>, layout_transposed}; }
 
 }  // namespace ramie::detail

@@ -4,7 +4,7 @@
 namespace ramie::detail {
 namespace {
 
-Array batched(const Operation& op, const Marked& operands, int64_t /*size*/) {
+Array move_batched(const Operation& op, const Marked& operands, int64_t /*size*/) {
   return bind_all(op, operands.values)[0];
 }
 
@@ -14,6 +14,6 @@ Arrays moved_back(const Operation& /*op*/, const Arrays& x, const Arrays& cotang
 
 }  // namespace
 
-Rules move_rules() { return {jvp_from<linear_tangent>, batch_from<batched>, moved_back}; }
+Rules move_rules() { return {jvp_from<linear_tangent>, batch_from<move_batched>, moved_back}; }
 
 }  // namespace ramie::detail

@@ -61,10 +61,11 @@ LLVMValueRef add_function(LLVMModuleRef module, const std::string& name) {
 void register_targets() {
   static std::once_flag once;
   std::call_once(once, [] {
-    LLVMInitializeAllTargetInfos();
-    LLVMInitializeAllTargets();
-    LLVMInitializeAllTargetMCs();
-    LLVMInitializeAllAsmPrinters();
+    for (const auto initialize :
+         {LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC, LLVMInitializeX86AsmPrinter,
+          LLVMInitializeAArch64TargetInfo, LLVMInitializeAArch64Target, LLVMInitializeAArch64TargetMC,
+          LLVMInitializeAArch64AsmPrinter})
+      initialize();
   });
 }
 

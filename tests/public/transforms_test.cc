@@ -1,19 +1,4 @@
-#include <ramie/autodiff.h>
-#include <ramie/backward.h>
-#include <ramie/buffer.h>
-#include <ramie/checkpoint.h>
-#include <ramie/compiled.h>
-#include <ramie/control_flow.h>
-#include <ramie/core.h>
-#include <ramie/custom_derivatives.h>
-#include <ramie/custom_op.h>
-#include <ramie/jit.h>
-#include <ramie/memory_report.h>
-#include <ramie/placement.h>
-#include <ramie/profile.h>
-#include <ramie/queue.h>
-#include <ramie/view.h>
-#include <ramie/vmap.h>
+#include <ramie/ramie.h>
 
 #include "values.h"
 

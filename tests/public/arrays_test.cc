@@ -1,27 +1,4 @@
-#include <ramie/array.h>
-#include <ramie/config.h>
-#include <ramie/debug.h>
-#include <ramie/device.h>
-#include <ramie/dtype.h>
-#include <ramie/error.h>
-#include <ramie/linalg.h>
-#include <ramie/ops.h>
-#include <ramie/ops/activations.h>
-#include <ramie/ops/convolution.h>
-#include <ramie/ops/creation.h>
-#include <ramie/ops/elementwise.h>
-#include <ramie/ops/indexing.h>
-#include <ramie/ops/layout.h>
-#include <ramie/ops/numerics.h>
-#include <ramie/ops/products.h>
-#include <ramie/ops/reductions.h>
-#include <ramie/ops/sorting.h>
-#include <ramie/random.h>
-#include <ramie/ravel.h>
-#include <ramie/shape.h>
-#include <ramie/stats.h>
-#include <ramie/tree.h>
-#include <ramie/version.h>
+#include <ramie/ramie.h>
 
 #include <sstream>
 
@@ -57,7 +34,7 @@ TEST(Arrays, AreSolvedSampledAndFlattened) {
   expect_values(stats::normal_logpdf(3, {.loc = 1, .scale = 2}), {-2.112086});
   const auto [flat, restore] = ravel_pytree(NamedArrays{{"a", a}, {"b", ones({})}});
   expect_values(restore(2 * flat).at("b"), {2});
-  EXPECT_THAT(tree::paths(restore(flat)), testing::ElementsAre("a", "b"));
+  EXPECT_THAT(tree::paths(restore(flat)), ::testing::ElementsAre("a", "b"));
 }
 
 }  // namespace

@@ -1,24 +1,4 @@
-#include <ramie/io.h>
-#include <ramie/nn.h>
-#include <ramie/nn/attention.h>
-#include <ramie/nn/containers.h>
-#include <ramie/nn/conv.h>
-#include <ramie/nn/dropout.h>
-#include <ramie/nn/filter.h>
-#include <ramie/nn/initializers.h>
-#include <ramie/nn/lift.h>
-#include <ramie/nn/linear.h>
-#include <ramie/nn/losses.h>
-#include <ramie/nn/module.h>
-#include <ramie/nn/normalization.h>
-#include <ramie/nn/recurrent.h>
-#include <ramie/nn/transforms.h>
-#include <ramie/nn/variables.h>
-#include <ramie/ops.h>
-#include <ramie/optim.h>
-#include <ramie/optim/optimizers.h>
-#include <ramie/optim/schedules.h>
-#include <ramie/optim/transformation.h>
+#include <ramie/ramie.h>
 
 #include <unistd.h>
 
@@ -27,7 +7,7 @@
 namespace {
 
 using namespace ramie;
-using testing::ElementsAre;
+using ::testing::ElementsAre;
 
 struct Model {
   nn::Scan<nn::Remat<nn::Linear>> layers;
@@ -48,7 +28,7 @@ TEST(Modules, AreTrainedAndSaved) {
   const auto loss = [](Model& own, const Array& x) { return sum(nn::squared_error(own(x), zeros_like(x))); };
   const Model grads = nn::grad(loss)(model, ones({1}));
   model = optim::apply_updates(model, optimizer.update(grads, optimizer.init(model)).first);
-  const std::string file = testing::TempDir() + "ramie_modules_" + std::to_string(getpid());
+  const std::string file = ::testing::TempDir() + "ramie_modules_" + std::to_string(getpid());
   io::save(file, model);
   const NamedArrays saved = io::load_arrays(file);
   std::filesystem::remove(file);

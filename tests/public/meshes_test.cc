@@ -1,17 +1,4 @@
-#include <ramie/collectives.h>
-#include <ramie/distributed.h>
-#include <ramie/embedding.h>
-#include <ramie/embedding/checkpoints.h>
-#include <ramie/embedding/collections.h>
-#include <ramie/embedding/jagged.h>
-#include <ramie/embedding/models.h>
-#include <ramie/embedding/planner.h>
-#include <ramie/embedding/table.h>
 #include <ramie/ramie.h>
-#include <ramie/shard_map.h>
-#include <ramie/sharding.h>
-#include <ramie/spmd.h>
-#include <ramie/tabular.h>
 
 #include "values.h"
 
@@ -45,8 +32,8 @@ TEST(Tables, AreTrainedAndResharded) {
   nn::Rng rng(0);
   const DLRM model(bags, 3, rng, {.bottom = {}, .top = {}});
   EXPECT_THAT(tree::paths(model),
-              testing::ElementsAre("tables.handle", "dense.bottom.layers.0.weight", "dense.bottom.layers.0.bias",
-                                   "dense.top.layers.0.weight", "dense.top.layers.0.bias"));
+              ::testing::ElementsAre("tables.handle", "dense.bottom.layers.0.weight", "dense.bottom.layers.0.bias",
+                                     "dense.top.layers.0.weight", "dense.top.layers.0.bias"));
   EXPECT_EQ(load_metadata(RAMIE_FIXTURES "/model1").at("model_version"), "1");
   EXPECT_EQ(tabular::Predictor(RAMIE_FIXTURES "/model1").positive(), "yes");
 }

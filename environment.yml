@@ -1,0 +1,34 @@
+# Everything that `make run` and `make test` need, without root:
+#   conda env create --file environment.yml && conda activate ramie
+name: ramie
+channels: [conda-forge]
+dependencies:
+  # To build
+  - gcc
+  - gxx
+  - make
+  - cmake
+  - ninja
+  - ccache
+  - pkg-config
+  - llvmdev >=19
+  - zlib
+  - zstd
+  - onednn * omp_*
+  - openblas * openmp_*
+  - fmt
+  - xxhash
+  - nlohmann_json
+  - cli11
+  # For several processes, and OpenCL devices
+  - openmpi
+  - ocl-icd
+  - opencl-headers
+  - clblast
+  # For the tests and benchmarks
+  - python >=3.12,<3.14
+  - gtest
+  - gmock
+  - benchmark
+  - eigen
+  - pocl-cpu

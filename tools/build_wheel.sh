@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# build_wheel.sh PYTHON writes into dist/ a wheel that holds every library that it needs, but for MPI.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+work=$PWD/build/wheel
+
+[[ -d $work/venv ]] || "$1" -m venv "$work/venv"
+export PATH=$work/venv/bin:$PATH
+pip install --quiet --requirement tools/wheel_requirements.txt
+openblas=$(python -c 'import scipy_openblas32; print(scipy_openblas32.get_lib_dir())')
+
+# The licences of what the wheel holds go with it.
+mkdir -p "$work/notices"
+cp "$openblas"/../../scipy_openblas32-*.dist-info/licenses/LICENSE.txt "$work/notices/openblas.txt"
+for package in llvm-19-dev libdnnl-dev libclblast-dev ocl-icd-opencl-dev libgomp1 libfmt-dev libxxhash-dev libzstd-dev \
+  nlohmann-json3-dev libcli11-dev libcsv-dev; do
+  cp "/usr/share/doc/$package/copyright" "$work/notices/${package%-dev}.txt"
+done
+
+rm -f "$work"/ramie-*.whl dist/ramie-*.whl
+PKG_CONFIG_PATH=$openblas/pkgconfig pip wheel --no-deps --no-build-isolation --wheel-dir "$work" . \
+  --config-settings build-dir="$work/cmake" \
+  --config-settings cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache \
+  --config-settings cmake.define.RAMIE_NOTICES="$work/notices"
+# A job must use the MPI of its launcher.
+auditwheel repair --exclude 'libmpi.so*' --wheel-dir dist "$work"/ramie-*.whl
+du --human-readable dist/ramie-*.whl
