@@ -110,7 +110,6 @@ nb::object to_python(const std::pair<Tree, detail::LinearMap>& both) {
 void bind_transforms(nb::module_& m) {
   using F = const Callback&;
   using T = const Tree&;
-  using X = const Operand&;
   using Count = std::optional<std::int64_t>;
   bind_jit(m);
   m.def("eval_shape", [](nb::handle f, nb::handle args) {
