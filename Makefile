@@ -43,6 +43,7 @@ sanitize:
 
 stress: build
 	RAMIE_CACHE_DIR= $(BUILD)/tests/stress_test
+	$(BUILD)/tests/embedding_test --gtest_brief=1 --gtest_filter='SharedTables.*' --gtest_repeat=20
 	RAMIE_CACHE_DIR= RAMIE_TEST_PROGRAMS=$(PROGRAMS) $(BUILD)/tests/compiler_test --gtest_brief=1
 
 # Only the readers are instrumented. The seeds are the fixtures, and what is found beyond them is kept in the build folder.
@@ -50,7 +51,7 @@ fuzz: build
 	$(INSTALL) clang
 	clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iinclude -Isrc \
 	  tests/io/fuzz_readers.cc src/io/*.cc -o $(BUILD)/fuzz_readers \
-	  -L$(BUILD)/src -Wl,-rpath,$(CURDIR)/$(BUILD)/src -lramie -lfmt -lxxhash
+	  -L$(BUILD)/src -Wl,-rpath,$(CURDIR)/$(BUILD)/src -lramie -lfmt -lxxhash -lz
 	mkdir -p $(BUILD)/corpus
 	$(BUILD)/fuzz_readers -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(BUILD)/ $(BUILD)/corpus tests/fixtures
 
@@ -77,6 +78,7 @@ bench: build wheel $(TORCHREC)/ready
 	$(PEERS)/bin/python bench/python_overheads.py
 	$(PEERS)/bin/python bench/linalg.py
 	$(PEERS)/bin/python bench/compile_time.py
+	$(PEERS)/bin/python bench/growth.py
 	$(PEERS)/bin/python bench/modules.py
 	$(PEERS)/bin/python bench/meshes.py $(BUILD)/bench/all_reduce
 	$(PEERS)/bin/python bench/remat.py

@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(ZLIB REQUIRED)
 
 add_executable(line_fit line_fit/main.cc)
 target_link_libraries(line_fit PRIVATE ramie::ramie)

@@ -14,6 +14,7 @@ target_link_libraries(ramie PRIVATE ramie_internal)
 target_link_options(ramie PRIVATE
   LINKER:-Bsymbolic-functions LINKER:--as-needed LINKER:--gc-sections
   LINKER:--exclude-libs,ALL  # LLVM is linked in and hidden, or it would clash with any other in the process.
+  LINKER:--wrap=__cxa_atexit # No static is destroyed: see base/exit.h.
   LINKER:--build-id)         # The kernel cache is keyed on it.
 
 # Each folder is an object library, so that a test can link the runtime without the compiler.
@@ -42,7 +43,7 @@ ramie_layer(ramie_transforms SOURCES transforms/*.cc transforms/rules/*.cc)
 ramie_layer(ramie_stats SOURCES stats/*.cc)
 ramie_layer(ramie_spmd SOURCES spmd/*.cc)
 ramie_layer(ramie_backward SOURCES backward/*.cc)
-ramie_layer(ramie_io SOURCES io/*.cc USES ${json} PkgConfig::xxhash)
+ramie_layer(ramie_io SOURCES io/*.cc USES ${json} PkgConfig::xxhash ZLIB::ZLIB)
 ramie_layer(ramie_nn SOURCES nn/*.cc)
 ramie_layer(ramie_optim SOURCES optim/*.cc)
 ramie_layer(ramie_embedding SOURCES embedding/*.cc USES ${json})

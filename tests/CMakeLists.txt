@@ -129,3 +129,11 @@ add_test(NAME installed_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/ins
 add_test(NAME forgotten_field COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
   -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/tree/forgotten_field.cc)
 set_tests_properties(forgotten_field PROPERTIES PASS_REGULAR_EXPRESSION "decomposes into 2 elements")
+add_test(NAME forgotten_fields COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+  -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/tree/forgotten_fields.cc)
+set_tests_properties(forgotten_fields PROPERTIES PASS_REGULAR_EXPRESSION "no transform would see: add RAMIE_FIELDS")
+
+add_executable(call_at_exit array/call_at_exit.cc)
+target_link_libraries(call_at_exit PRIVATE ramie::ramie)
+add_test(NAME call_at_exit COMMAND call_at_exit)
+set_tests_properties(call_at_exit PROPERTIES ENVIRONMENT RAMIE_CACHE_DIR=)

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 #include <ramie/ramie.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 
 #include "dataset.h"
 

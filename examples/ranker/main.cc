@@ -5,9 +5,7 @@
 //   mpirun -n 3 ranker --checkpoint run
 #include <fmt/format.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <csignal>
 
 #include "model.h"

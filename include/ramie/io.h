@@ -25,7 +25,7 @@ class FileError : public Error {
 namespace ramie::detail {
 
 void save(const std::filesystem::path& file, const Tree& tree, const io::Metadata& metadata, SourceLocation where);
-Tree load(const std::filesystem::path& file, Tree like, SourceLocation where);
+Tree load_tree(const std::filesystem::path& file, Tree like, SourceLocation where);
 
 }  // namespace ramie::detail
 
@@ -41,16 +41,21 @@ void save(const std::filesystem::path& file, const T& tree, const Metadata& meta
 /// `like` may come from `eval_shape`.
 template <class T>
 [[nodiscard]] T load(const std::filesystem::path& file, const T& like, SourceLocation where = {}) {
-  return detail::unflatten<T>(detail::load(file, detail::flatten(like), where));
+  return detail::unflatten<T>(detail::load_tree(file, detail::flatten(like), where));
 }
 
-/// The arrays of any safetensors file.
+/// The arrays of any safetensors file, or of the files that an index such as `model.safetensors.index.json` names.
 NamedArrays load_arrays(const std::filesystem::path& file, SourceLocation where = {});
+/// Only these.
+NamedArrays load_named(const std::filesystem::path& file, const std::vector<std::string>& names,
+                       SourceLocation where = {});
 /// The text that was saved with them.
 Metadata load_metadata(const std::filesystem::path& file, SourceLocation where = {});
 
 /// NumPy's format, which has no bfloat16.
 void save_npy(const std::filesystem::path& file, const Operand& x);
 Array load_npy(const std::filesystem::path& file, SourceLocation where = {});
+/// The arrays of `numpy.savez`, compressed or not.
+NamedArrays load_npz(const std::filesystem::path& file, SourceLocation where = {});
 
 }  // namespace ramie::io

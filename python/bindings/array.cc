@@ -45,13 +45,32 @@ int get_buffer(PyObject* self, Py_buffer* view, int flags) {
   }
 }
 
-Array copy_in(const nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>& source) {
+using Foreign = nb::ndarray<nb::ro, nb::device::cpu>;
+
+bool is_row_major(const Foreign& source) {
+  for (std::size_t axis = source.ndim(), stride = 1; axis-- > 0; stride *= source.shape(axis)) {
+    if (source.shape(axis) != 1 && source.stride(axis) != static_cast<std::int64_t>(stride)) return false;
+  }
+  return true;
+}
+
+/// Appends the elements from `axis` on, in row-major order.
+void gather_elements(const Foreign& source, const std::byte* first, std::size_t axis, std::vector<std::byte>& all) {
+  if (axis == source.ndim()) return void(all.insert(all.end(), first, first + source.itemsize()));
+  const std::int64_t step = source.stride(axis) * static_cast<std::int64_t>(source.itemsize());
+  for (std::int64_t i = 0; i < source.shape_ptr()[axis]; ++i) gather_elements(source, first + i * step, axis + 1, all);
+}
+
+Array copy_in(const Foreign& source) {
   const Shape shape(source.shape_ptr(), source.shape_ptr() + source.ndim());
   for (int code = 0; code <= static_cast<int>(float64); ++code) {
     const auto dtype = static_cast<DType>(code);
     if (source.dtype() != dlpack_dtype(dtype)) continue;
     return released([&, where = user_line()] {
-      return detail::copy_from_host({dtype, source.data(), source.size()}, &shape, where);
+      std::vector<std::byte> gathered;
+      if (!is_row_major(source)) gather_elements(source, static_cast<const std::byte*>(source.data()), 0, gathered);
+      return detail::copy_from_host({dtype, gathered.empty() ? source.data() : gathered.data(), source.size()}, &shape,
+                                    where);
     });
   }
   throw nb::type_error("Ramie has no such dtype");
@@ -69,6 +88,10 @@ Index to_index(nb::handle object) {
   if (object.is_none()) return newaxis;
   if (object.is(nb::ellipsis())) return ellipsis;
   if (!PySlice_Check(object.ptr())) {
+    static const nb::handle as_index = nb::object(nb::module_::import_("ramie._dtypes").attr("as_index")).release();
+    if (!nb::isinstance<Array>(object) && !PyLong_Check(object.ptr())) {
+      if (const nb::object wide = as_index(object); !wide.is_none()) return nb::cast<Array>(wide);
+    }
     if (std::optional<Array> array = try_array(object)) return *std::move(array);
     if (PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr())) {
       return nb::len(object) == 0 ? zeros({0}, int32)

@@ -75,7 +75,7 @@ nb::tuple call_derived(const detail::BackwardCache& cache, nb::handle f, nb::han
   BackwardArguments arguments;
   for (const nb::handle value : values) arguments.add(to_operand(value));
   const auto forward = [f](const detail::Arrays& arrays, const Axes& /*none*/) {
-    const nb::gil_scoped_acquire gil;
+    const Gil gil;
     return to_array(f(std::vector(arrays.begin(), arrays.end())));
   };
   return with_options(required, out, queue_id,

@@ -53,7 +53,7 @@ std::optional<Array> try_array(nb::handle object) {
   }
   if (nb::isinstance<Buffer>(object)) return released([&] { return Array(*nb::inst_ptr<Buffer>(object)); });
   static const nb::handle adopt = dtypes_function("adopt").release();
-  const nb::object adopted = adopt(object);
+  const nb::object adopted = unless_ended([&] { return adopt(object); });
   return adopted.is_none() ? std::nullopt : std::optional(nb::cast<Array>(adopted));
 }
 
@@ -108,7 +108,7 @@ Released::Released() {
 
 Released::~Released() {
   if (--own_depth == 0) --threads_inside;
-  PyEval_RestoreThread(state_);
+  unless_ended([&] { PyEval_RestoreThread(state_); });
 }
 
 void Released::after_fork() { forked_while_busy = forked_while_busy || threads_inside > (own_depth > 0 ? 1 : 0); }
@@ -119,7 +119,7 @@ void stop_calling_python() { is_exiting = true; }
 std::shared_ptr<const nb::object> share(nb::object object) {
   return {new nb::object(std::move(object)), [](const nb::object* held) {
             if (!may_call_python()) return;
-            const nb::gil_scoped_acquire gil;
+            const Gil gil;
             delete held;
           }};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cxxabi.h>
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -8,6 +9,7 @@
 #include <ramie/core.h>
 #include <ramie/detail/interop.h>
 #include <ramie/shard_map.h>
+#include <unistd.h>
 
 // From Python's values to Ramie's, and the calling of C++ without the GIL.
 
@@ -32,6 +34,29 @@ nb::handle from_dtype(DType dtype);
 Shape to_shape(nb::handle object);
 nb::tuple from_shape(const Shape& shape);
 int to_queue_id(nb::handle object);
+
+/// Calls `f`, which may take the GIL. As Python exits it ends a daemon thread that does so by unwinding its stack,
+/// which C++ does not survive. Such a thread waits here for the end of the process instead.
+template <class F>
+auto unless_ended(const F& f) {
+  try {
+    return f();
+  } catch (const abi::__forced_unwind&) {
+    while (true) pause();
+  }
+}
+
+/// Holds the GIL.
+class Gil {
+ public:
+  Gil() : state_(unless_ended(PyGILState_Ensure)) {}
+  ~Gil() { PyGILState_Release(state_); }
+  Gil(const Gil&) = delete;
+  Gil& operator=(const Gil&) = delete;
+
+ private:
+  PyGILState_STATE state_;
+};
 
 /// Releases the GIL for a call into Ramie. In a child that was forked during another thread's such call, it throws.
 class Released {

@@ -14,8 +14,10 @@ void bind_io(nb::module_& m) {
         detail::save(file, tree, metadata, at);
         return Tree::sequence({});
       });
-  define_transform(m, "load", +[](At at, Path file, const Tree& like) { return detail::load(file, like, at); });
+  define_transform(m, "load", +[](At at, Path file, const Tree& like) { return detail::load_tree(file, like, at); });
   define(m, "load_arrays", io::load_arrays);
+  define(m, "load_named", io::load_named);
+  define(m, "load_npz", io::load_npz);
   define(m, "load_metadata", io::load_metadata);
   define(m, "save_npy", io::save_npy);
   define(m, "load_npy", io::load_npy);

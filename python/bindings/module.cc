@@ -74,10 +74,10 @@ void bind_devices(nb::module_& module) {
 void print_with(const nb::callable& printer, nb::handle values) {
   const auto print = [shared = share(printer)](const std::vector<detail::HostView>& views) {
     if (!may_call_python()) return;
-    const nb::gil_scoped_acquire gil;
+    const Gil gil;
     nb::list arrays;
     for (const detail::HostView& view : views) arrays.append(numpy_view(view, {}));
-    (*shared)(arrays);
+    unless_ended([&] { (*shared)(arrays); });
   };
   const SourceLocation where = user_line();
   released([&, arrays = from_python<std::vector<Array>>(values, where)] { detail::print_with(print, arrays, where); });
@@ -85,7 +85,7 @@ void print_with(const nb::callable& printer, nb::handle values) {
 
 void check_signals() {
   if (!may_call_python()) return;
-  const nb::gil_scoped_acquire gil;
+  const Gil gil;
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
 }
 
@@ -122,10 +122,13 @@ NB_MODULE(_core, module) {
   module.def("read_setting", [](const std::string& name) { return ramie::config::read(name, user_line()); });
   ramie::detail::set_interrupt_check(check_signals);
   nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {
+    const struct Stop {
+      ~Stop() { stop_calling_python(); }
+    } in_the_end;
     const nb::gil_scoped_release others_may_print;
-    ramie::detail::drain_queues();
-    stop_calling_python();
+    ramie::detail::wait_for_effects();
   }));
+  Py_AtExit(ramie::detail::cancel_loops);
   nb::module_::import_("os").attr("register_at_fork")(nb::arg("after_in_child") =
                                                           nb::cpp_function(Released::after_fork));
 }

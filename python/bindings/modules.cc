@@ -105,9 +105,8 @@ void bind_lifting(nb::module_& m) {
   using Count = std::optional<std::int64_t>;
   nb::class_<detail::JitCache>(m, "Traces")
       .def(nb::init<>())
-      .def("replay", [](detail::JitCache& traces, nb::handle method, nb::handle args, nb::object key) {
+      .def("replay", [](detail::JitCache& traces, nb::handle method, nb::handle args) {
         Tree arguments = flatten(args);
-        arguments.structure.nodes[0].value = static_value(std::move(key));
         return unflatten(released(
             [&, at = user_line()] { return detail::replay(traces, Callback{method}, std::move(arguments), at); }));
       });

@@ -42,15 +42,15 @@ class PythonValue final : public detail::StaticValue {
 
   bool equals(const StaticValue& other) const override {
     const auto* same = dynamic_cast<const PythonValue*>(&other);
-    const nb::gil_scoped_acquire gil;
+    const Gil gil;
     return same && (by_identity_ ? object().is(same->object()) : identical(object(), same->object()));
   }
   std::string to_string() const override {
-    const nb::gil_scoped_acquire gil;
+    const Gil gil;
     return nb::repr(object()).c_str();
   }
   std::string key(std::size_t child) const override {
-    const nb::gil_scoped_acquire gil;
+    const Gil gil;
     const nb::object names = object()[1];
     return names.is_none() ? std::to_string(child) : nb::str(nb::object(names[child])).c_str();
   }

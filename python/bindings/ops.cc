@@ -208,6 +208,9 @@ void bind_reductions(nb::module_& m) {
   RAMIE_DEFINE(top_k);
   define(m, "var", +[](X x, const Axes& axis, bool keepdims, double ddof) { return var(x, {axis, keepdims, ddof}); });
   define(
+      m, "stddev",
+      +[](X x, const Axes& axis, bool keepdims, double ddof) { return stddev(x, {axis, keepdims, ddof}); });
+  define(
       m, "vector_norm",
       +[](X x, double order, const Axes& axis, bool keepdims) { return vector_norm(x, {axis, keepdims, order}); });
   define(m, "quantile", +[](X x, X q, const Axes& axis, bool keepdims) { return quantile(x, q, {axis, keepdims}); });

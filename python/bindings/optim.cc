@@ -14,7 +14,7 @@ using Rate = const Schedule&;
 template <class Result>
 auto from_callable(nb::callable f) {
   return [shared = share(std::move(f))](const auto&... args) {
-    const nb::gil_scoped_acquire gil;
+    const Gil gil;
     return from_python<Result>((*shared)(nb::cast(args, nb::rv_policy::copy)...), {});
   };
 }

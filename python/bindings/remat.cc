@@ -11,7 +11,7 @@ namespace {
 /// From a function of (op, name, operands) that gives a `Verdict`.
 Policy from_function(nb::callable f) {
   return [shared = share(std::move(f))](const Intermediate& x) {
-    const nb::gil_scoped_acquire gil;
+    const Gil gil;
     return nb::cast<Verdict>((*shared)(x.op, x.name, x.operands));
   };
 }

@@ -41,7 +41,7 @@ void bind_sharded_arrays(nb::module_& m) {
   define(m, "make_array_from_process_local_data", make_array_from_process_local_data);
   m.def("make_array_from_callback", [](nb::handle shape, nb::handle sharding, nb::handle callback) {
     const auto block_at = [&](const std::vector<Slice>& index) {
-      const nb::gil_scoped_acquire gil;
+      const Gil gil;
       return to_array(callback(to_slices(index)));
     };
     return released([&, sizes = to_shape(shape), how = from_python<NamedSharding>(sharding, {}), at = user_line()] {

@@ -6,12 +6,12 @@ namespace ramie::python {
 namespace {
 
 void warn_in_python(std::string_view message) {
-  const nb::gil_scoped_acquire gil;
+  const Gil gil;
   if (PyErr_WarnEx(PyExc_UserWarning, std::string(message).c_str(), 2) != 0) throw nb::python_error();
 }
 
-/// The part of `jit` that every call goes through. The function itself is the attribute `__wrapped__`, where the
-/// garbage collector can see it.
+/// The part of `jit` that every call goes through. The subclass holds the function, where the garbage collector can
+/// see it, and says at the first call which traces to use.
 class Jit {
  public:
   /// Each is a set of positions and names.
@@ -21,6 +21,12 @@ class Jit {
   template <class Use>
   static auto with_arguments(nb::handle self, const nb::args& args, const nb::kwargs& kwargs, const Use& use) {
     Jit& jit = nb::cast<Jit&>(self);
+    if (!jit.traces_) {
+      nb::object found = self.attr("_find_traces")();
+      // Another thread may have found them meanwhile.
+      if (!jit.traces_) jit.traces_ = std::move(found);
+    }
+    auto& cache = nb::cast<detail::JitCache&>(jit.traces_);
     Tree arguments;
     JitOptions options;
     nb::list names;
@@ -39,13 +45,15 @@ class Jit {
     }
 
     const auto f = [&](const Tree& traced) {
-      const nb::gil_scoped_acquire gil;
+      const Gil gil;
       const nb::tuple values = unflatten_children(traced);
       nb::dict keywords;
       for (std::size_t i = 0; i < names.size(); ++i) keywords[names[i]] = values[count + i];
-      return flatten(self.attr("__wrapped__")(*nb::steal(PyTuple_GetSlice(values.ptr(), 0, count)), **keywords));
+      return unless_ended([&] {
+        return flatten(self.attr("_trace")(*nb::steal(PyTuple_GetSlice(values.ptr(), 0, count)), **keywords));
+      });
     };
-    return released([&, where = user_line()] { return use(jit.cache_, f, arguments, options, where); });
+    return released([&, where = user_line()] { return use(cache, f, arguments, options, where); });
   }
 
  private:
@@ -59,7 +67,7 @@ class Jit {
   }
 
   nb::frozenset statics_, donated_;
-  detail::JitCache cache_;
+  nb::object traces_;
 };
 
 void bind_jit(nb::module_& module) {

@@ -11,8 +11,8 @@ struct Callback {
   nb::handle f;
 
   Tree operator()(const Tree& arguments) const {
-    const nb::gil_scoped_acquire gil;
-    return flatten(f(*unflatten_children(arguments)));
+    const Gil gil;
+    return unless_ended([&] { return flatten(f(*unflatten_children(arguments))); });
   }
 };
 

@@ -438,6 +438,7 @@ sort: Callable[..., Array]
 argsort: Callable[..., Array]
 var: Callable[..., Array]
 vector_norm: Callable[..., Array]
+stddev: Callable[..., Array]
 quantile: Callable[..., Array]
 searchsorted: Callable[..., Array]
 matmul: Callable[..., Array]
@@ -512,7 +513,7 @@ def collection(name: str) -> Filter: ...
 def path(pattern: str) -> Filter: ...
 
 class Traces:
-    def replay(self, method: Callable[..., Any], args: Any, key: Any) -> Any: ...
+    def replay(self, method: Callable[..., Any], args: Any) -> Any: ...
 
 class Schedule:
     def __call__(self, count: ArrayLike) -> Array: ...
@@ -586,6 +587,8 @@ apply_updates: Callable[..., Any]
 save: Callable[..., Any]
 load: Callable[..., Any]
 load_arrays: Callable[..., Any]
+load_named: Callable[..., Any]
+load_npz: Callable[..., Any]
 load_metadata: Callable[..., Any]
 save_npy: Callable[..., Any]
 variables_in: Callable[..., Any]

@@ -43,6 +43,8 @@ class Handle:
         array = np.asarray(given, dtype, order="C")
         if array.shape != like.shape:
             raise _core.Error(f"an argument must have the shape {like.shape}, not {array.shape}")
+        if array.dtype == bool:
+            return np.asarray(array.view(np.uint8) != 0)  # NumPy takes any byte but 0 for true, and kernels only 1.
         return array.astype(array.dtype.newbyteorder("="), copy=False)
 
     @staticmethod

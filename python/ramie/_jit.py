@@ -3,12 +3,14 @@
 import functools
 import inspect
 import math
+import weakref
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, TypeAlias, overload
 
 from ramie import _core, _dtypes, tree
+from ramie._captures import Guard, guard_of
 from ramie._core import Array
 from ramie._devices import device_put
 from ramie._handle import Handle
@@ -114,10 +116,21 @@ class Stage:
 class Jitted(_core.Jit):
     """What `jit` returns."""
 
+    __wrapped__: Callable[..., Any]
+    _guard: Guard
+
     def __init__(self, f: Callable[..., Any], statics: frozenset[int | str], donated: frozenset[int | str]) -> None:
         super().__init__(statics, donated)
         functools.update_wrapper(self, f, updated=())
-        self._statics = statics
+        self._statics, self._donated = statics, donated
+
+    def _find_traces(self) -> _core.Traces:
+        """Those of an earlier `jit` of the function, if nothing that it reads has changed since."""
+        vars(self).setdefault("_guard", guard_of(self.__wrapped__, (self._statics, self._donated)))
+        return self._guard.traces
+
+    def _trace(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._guard.trace(self.__wrapped__, *args, **kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -187,6 +200,35 @@ def jit(
         return Jitted(f, statics, chosen_parameters(f, "donate", donate_argnums, donate_argnames))
 
     return wrap if fun is None else wrap(fun)
+
+
+_traced_before: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
+
+
+def _has_weak_floats(values: Any) -> bool:
+    return any(
+        isinstance(x, float) or (isinstance(x, Array) and x.weak_type and _dtypes.is_floating(x.dtype))
+        for x in tree.leaves(values)
+    )
+
+
+def reusing_traces(f: Callable[..., Any]) -> Callable[..., Any]:
+    """The body of a loop or a checkpoint, which keeps its traces from its second use on. Most have only one."""
+    if not isinstance(f, FunctionType):
+        return f
+
+    def body(*args: Any, **kwargs: Any) -> Any:
+        # A weak float would be rounded on its way through `jit`.
+        if _has_weak_floats((args, kwargs)):
+            return f(*args, **kwargs)
+        if f in _traced_before:
+            return Jitted(f, frozenset(), frozenset())(*args, **kwargs)
+        result = f(*args, **kwargs)
+        if not _has_weak_floats(result):
+            _traced_before.add(f)
+        return result
+
+    return body
 
 
 def make_jaxpr(fun: Callable[..., Any], static_argnums: Positions = None) -> Callable[..., Stage]:

@@ -151,8 +151,29 @@ def _block_until_ready(x: Array) -> Array:
 
 
 def _namespace(x: Array, *, api_version: str | None = None) -> Any:
-    refuse(api_version=api_version if api_version != rnp.__array_api_version__ else None)
+    refuse(
+        api_version=None if api_version in ("2021.12", "2022.12", "2023.12", rnp.__array_api_version__) else api_version
+    )
     return rnp
+
+
+def _view(x: Array, dtype: DTypeLike) -> Array:
+    """The same bytes in another dtype. The last axis changes in length as the width does."""
+    target = _dtypes.resolve(dtype)
+    old, new = x.dtype.itemsize, target.itemsize
+    if old != new and (x.ndim == 0 or x.shape[-1] * old % new):
+        raise _core.Error(f"the last axis of {x.dtype}{list(x.shape)} cannot be cut into elements of {target}")
+    if old == new and bool not in (x.dtype, target):
+        return _core.bitcast(x, target)
+    words = x.astype("u1") if x.dtype == bool else _core.bitcast(x, f"u{old}")
+    narrow, wide = sorted((old, new))
+    shifts = rnp.arange(0, 8 * wide, 8 * narrow, dtype=f"u{wide}")
+    if new > old:
+        pieces = words.astype(shifts.dtype).reshape(*x.shape[:-1], x.shape[-1] // len(shifts), len(shifts))
+        words = (pieces << shifts).sum(-1).astype(shifts.dtype)
+    elif new < old:
+        words = (words[..., None] >> shifts).astype(f"u{new}").reshape(*x.shape[:-1], x.shape[-1] * len(shifts))
+    return words != 0 if target.kind == "b" else _core.bitcast(words, target)
 
 
 def _restore(data: np.ndarray[Any, Any], weak: bool) -> Array:
@@ -218,7 +239,7 @@ def install() -> None:
         "flatten": rnp.ravel,
         "reshape": lambda x, *shape, order="C": rnp.reshape(x, _one_or_many(shape), order),
         "transpose": lambda x, *axes: rnp.transpose(x, _one_or_many(axes) if axes else None),
-        "view": lambda x, dtype: _core.bitcast(x, dtype),
+        "view": _view,
         "devices": lambda x: x.sharding.device_set,
         "sharding": property(sharding.sharding_of),
         "addressable_shards": property(lambda x: [sharding.Shard(*each) for each in _core.addressable_shards(x)]),

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from ramie import _core, tree
-from ramie._jit import with_placeholders
+from ramie._jit import reusing_traces, with_placeholders
 from ramie.checkpoint_policies import PolicyLike, as_policy
 
 Function: TypeAlias = Callable[..., Any]
@@ -21,9 +21,10 @@ def _through(transform: Function, setting: object, fun: Function, static_argnums
         if any(not -len(args) <= i < len(args) for i in static_argnums):
             raise _core.Error(f"static_argnums is {static_argnums}, but the call has {len(args)} positional arguments")
         static = {i % len(args) for i in static_argnums}
+        body = fun if static else reusing_traces(fun)
 
         def on_tracers(*traced: Any) -> Any:
-            return fun(*(arg if i in static else traced[i] for i, arg in enumerate(args)), **traced[-1])
+            return body(*(arg if i in static else traced[i] for i, arg in enumerate(args)), **traced[-1])
 
         return transform(on_tracers, (*(None if i in static else arg for i, arg in enumerate(args)), kwargs), setting)
 

@@ -1,7 +1,7 @@
-"""Checkpoints, which are safetensors files with an array for each path, and NumPy's .npy files."""
+"""Checkpoints, which are safetensors files with an array for each path, and NumPy's .npy and .npz files."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -11,7 +11,7 @@ from ramie._core import Array, FileError
 from ramie._jit import with_placeholders
 from ramie.typing import ArrayLike
 
-__all__ = ["FileError", "load", "load_arrays", "load_metadata", "load_npy", "save", "save_npy"]
+__all__ = ["FileError", "load", "load_arrays", "load_metadata", "load_npy", "load_npz", "save", "save_npy"]
 
 T = TypeVar("T")
 Path: TypeAlias = str | os.PathLike[str]
@@ -38,9 +38,12 @@ def load(file: Path, like: T) -> T:
     return cast(T, _core.load(os.fspath(file), with_placeholders(tree.map(_exact, like))))
 
 
-def load_arrays(file: Path) -> dict[str, Array]:
-    """The arrays of any safetensors file."""
-    return cast(dict[str, Array], _core.load_arrays(os.fspath(file)))
+def load_arrays(file: Path, names: Iterable[str] | None = None) -> dict[str, Array]:
+    """All the arrays, or those named, of any safetensors file or of the shards that an index.json lists."""
+    if isinstance(names, str):
+        raise _core.Error(f"names must be a list of names, such as [{names!r}]")
+    path = os.fspath(file)
+    return cast(dict[str, Array], _core.load_arrays(path) if names is None else _core.load_named(path, list(names)))
 
 
 def load_metadata(file: Path) -> dict[str, str]:
@@ -56,3 +59,8 @@ def save_npy(file: Path, x: ArrayLike) -> None:
 def load_npy(file: Path) -> Array:
     """The array of a .npy file, in the dtype that it has there."""
     return _core.load_npy(os.fspath(file))
+
+
+def load_npz(file: Path) -> dict[str, Array]:
+    """The arrays of a .npz file, compressed or not, by name."""
+    return cast(dict[str, Array], _core.load_npz(os.fspath(file)))

@@ -59,9 +59,10 @@ Elements read(const Array& x) {
   if (type_of(x).tables) fail_not_dense(type_of(x));
   Array value = assembled(Trace::value_of(x));
   const ArrayData& data = data_of(value);
-  const void* elements =
-      data.literal ? static_cast<const void*>(&data.literal->element.bits) : storage_of(value)->read();
-  return {std::move(value), {const_cast<void*>(elements), &data.type}};
+  if (data.literal) return {std::move(value), {const_cast<std::uint64_t*>(&data.literal->element.bits), &data.type}};
+  Storage::Pin pin(*storage_of(value));
+  const std::byte* elements = storage_of(value)->read();
+  return {std::move(value), {const_cast<std::byte*>(elements), &data.type}, std::move(pin)};
 }
 
 const void* export_elements(const Array& x, SourceLocation where) {
@@ -76,6 +77,7 @@ Array copy_from_host(HostData data, const Shape* shape, SourceLocation where) {
   Type type = host_type(data, shape);
   StoragePtr storage = Storage::allocate(default_device(), type.bytes());
   std::copy_n(static_cast<const std::byte*>(data.elements), type.bytes(), storage->memory()->data());
+  if (type.dtype == bool_) normalize_bools({storage->memory()->data(), type.bytes()});
   return make_stored(std::move(type), std::move(storage));
 }
 

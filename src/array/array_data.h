@@ -12,6 +12,7 @@
 namespace ramie::detail {
 
 struct TraceRecord;
+struct WeakRecipe;
 
 /// What an `Array` points to. It is stored, a literal, a tracer, or none of them: a placeholder.
 struct ArrayData {
@@ -29,6 +30,7 @@ struct ArrayData {
     Scalar exact;    ///< As it was given, for when a weak number meets a wider dtype.
   };
   std::optional<Literal> literal = {};
+  mutable std::shared_ptr<const WeakRecipe> recipe = {};  ///< The same for a weak float that was computed.
 
   std::shared_ptr<const TraceRecord> trace = {};
   Var var = kNoVar;
@@ -68,6 +70,7 @@ Array make_placeholder(Type type);
 struct Elements {
   Array value;
   Tensor tensor;
+  Storage::Pin pin = {};
 };
 Elements read(const Array& x);
 

@@ -56,8 +56,11 @@ Arrays argument_cotangents(const Tree& returned, const Tree& primals) {
   for (size_t i = 0; i < given.size(); ++i) {
     const Types types = types_of(arguments[i].leaves);
     // An argument that is the same on all devices gets the sum of their cotangents.
-    for (size_t leaf = 0; leaf < std::min(types.size(), given[i].leaves.size()); ++leaf)
-      given[i].leaves[leaf] = summed_down_to(given[i].leaves[leaf], types[leaf].varying());
+    for (size_t leaf = 0; leaf < std::min(types.size(), given[i].leaves.size()); ++leaf) {
+      Array& cotangent = given[i].leaves[leaf] = summed_down_to(given[i].leaves[leaf], types[leaf].varying());
+      if (is_floating(cotangent.dtype()) && is_floating(types[leaf].dtype) && cotangent.dtype() != types[leaf].dtype)
+        cotangent = convert(cotangent, {types[leaf].dtype, false});
+    }
     if (given[i].leaves.empty())
       std::ranges::transform(types, std::back_inserter(cotangents), zeros_of);
     else

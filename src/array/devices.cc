@@ -122,6 +122,7 @@ StoragePtr Site::copy_of(const Array& x) const {
 
 Array device_put(const Array& x, Device device, SourceLocation where) {
   const Scope scope("device_put", where);
+  if (is_tracer(x) && &state_of(device) == (Trace::device() ? Trace::device() : &default_device())) return x;
   if (is_tracer(x)) fail<TracerError>("a traced array cannot change devices; move the arguments before the call");
   if (type_of(x).tables) return x;  // Only their plan places them.
   if (is_sharded(x)) return device_put(assembled(x), device, where);

@@ -9,6 +9,7 @@
 #include "array/sparse.h"
 #include "array/trace.h"
 #include "array/varying.h"
+#include "array/weak_floats.h"
 #include "ir/type_rules.h"
 #include "runtime/job.h"
 #include "runtime/recorder.h"
@@ -120,8 +121,10 @@ Arrays bind_all(const Operation& op, std::span<const Array> operands) {
 }
 
 Array bind(const Operation& op, std::initializer_list<Array> operands) {
-  return Trace::current() || is_special(op, operands) ? std::move(bind_all(op, operands)[0])
-                                                      : run_first_order(op, operands);
+  Array result = Trace::current() || is_special(op, operands) ? std::move(bind_all(op, operands)[0])
+                                                              : run_first_order(op, operands);
+  if (result.defined() && result.weak() && result.dtype() == float32) note_recipe(result, op, operands);
+  return result;
 }
 
 Arrays evaluate(const Program& program, const Arrays& inputs) {
@@ -157,13 +160,15 @@ Array convert(const Array& x, WeakDType to) {
   const ArrayData& data = data_of(x);
   if (data.type.dtype == to.dtype && data.type.weak == to.weak) return x;
   if (data.literal) return make_literal(data.literal->exact, to.dtype, to.weak);
+  if (const Array exact = to.dtype == float64 ? recomputed_in_float64(x) : Array(); exact.defined())
+    return convert(exact, to);
   return bind({Primitive::convert, attr::Cast{to.dtype, to.weak}}, {x});
 }
 
 void widen_numbers(Arrays& arrays, const Arrays& others) {
   const auto is_wide = [](const Array& x) { return x.dtype() == float64 && !is_handle(x); };
   for (Array& x : arrays) {
-    if (!data_of(x).literal || !x.weak() || x.dtype() != float32) continue;
+    if (!(data_of(x).literal || data_of(x).recipe) || !x.weak() || x.dtype() != float32) continue;
     if (std::ranges::none_of(arrays, is_wide) && std::ranges::none_of(others, is_wide)) return;
     x = convert(x, {float64, true});
   }

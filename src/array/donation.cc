@@ -18,13 +18,13 @@ std::span<const StoragePtr> shards_of(const Array& x) {
 Donation::Donation(const Arrays& captured, Arrays& arguments, const Mask& donated) : arguments_(arguments) {
   for (size_t i = 0; i < arguments.size() && i < donated.size(); ++i) {
     if (!donated[i]) continue;
-    for (const StoragePtr& shard : shards_of(arguments[i])) gifts_.push_back({shard.get()});
+    for (const StoragePtr& shard : shards_of(arguments[i])) gifts_.push_back({shard});
   }
   std::ranges::sort(gifts_, {}, &Gift::giver);
   const auto gift_of = [&](const StoragePtr& shard) -> Gift* {
     shard->memory();  // Throws if it was donated before.
-    Gift* found = std::ranges::lower_bound(gifts_, shard.get(), {}, &Gift::giver);
-    return found != gifts_.end() && found->giver == shard.get() ? found : nullptr;
+    Gift* found = std::ranges::lower_bound(gifts_, shard, {}, &Gift::giver);
+    return found != gifts_.end() && found->giver == shard ? found : nullptr;
   };
   for (const Array& x : captured) {
     if (std::ranges::any_of(shards_of(x), gift_of))
@@ -34,6 +34,7 @@ Donation::Donation(const Arrays& captured, Arrays& arguments, const Mask& donate
 }
 
 void Donation::make() {
+  SmallVector<StoragePtr, 32> heirs(gifts_.size());
   for (Gift** next = given_.begin(); Array & x : arguments_) {
     const ArrayData& old = data_of(x);
     const std::span own(std::exchange(next, next + old.shards.size()), old.shards.size());
@@ -41,12 +42,22 @@ void Donation::make() {
     auto data = make_recycled<ArrayData>(Type(old.type));
     data->sharding = old.sharding;
     for (Gift* gift : own) {
-      if (gift && !gift->heir) gift->heir = gift->giver->donate(Scope::current_location());
-      data->shards.push_back(gift ? gift->heir : old.shards[data->shards.size()]);
+      const StoragePtr& given = old.shards[data->shards.size()];
+      if (!gift || gift->heir) {
+        data->shards.push_back(gift ? heirs[gift - gifts_.begin()] : given);
+        continue;
+      }
+      gift->heir =
+          data->shards.emplace_back(heirs[gift - gifts_.begin()] = given->donate(Scope::current_location())).get();
     }
     x = ArrayAccess::wrap(std::move(data));
   }
-  gifts_ = {};  // Or the arguments would not be the only handles.
+}
+
+void Donation::undo() {
+  for (const Gift& gift : gifts_) {
+    if (gift.heir) gift.giver->revive(*gift.heir);
+  }
 }
 
 void wait_for_lookups(const Array& tables) {

@@ -12,11 +12,13 @@ class Donation {
   Donation(const Arrays& captured, Arrays& arguments, const Mask& donated);
   /// Makes each the only handle to its memory, by ending all others.
   void make();
+  /// Gives the arrays back, since the call failed before it began.
+  void undo();
 
  private:
   struct Gift {
-    Storage* giver;
-    StoragePtr heir = {};
+    StoragePtr giver;
+    Storage* heir = nullptr;  ///< The argument owns it.
   };
 
   Arrays& arguments_;

@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "runtime/job.h"
 #include "runtime/recorder.h"
+#include "runtime/tables/transaction.h"
 #include "runtime/transfer.h"
 
 namespace ramie::detail {
@@ -35,16 +36,19 @@ struct Run {
     size_t source, target, bytes;
   };
 
-  void operator()(const Executable& executable, DeviceState& device, void* const* data, int queue_id) const {
+  void operator()(const Executable& executable, DeviceState& device, void* const* data, int queue_id,
+                  Workspace workspace) const {
     const auto make = [&](const Copy& copy) {
       copy_now({device, data[copy.source]}, {device, data[copy.target]}, copy.bytes, queue_id);
     };
     std::ranges::for_each(before, make);
-    executable.run(device, data, queue_id);
+    const auto work = [&] { executable.run(device, data, queue_id, nullptr, std::move(workspace)); };
+    executable.plan.handle_inputs.empty() ? work() : with_tables(executable.plan, {&data, 1}, updates_tables, work);
     std::ranges::for_each(after, make);
   }
 
   std::vector<Copy> before, after;
+  bool updates_tables = false;
 };
 
 /// Gathers the storages of one call on one device, in the order of the plan's arguments.
@@ -56,11 +60,13 @@ class Invocation {
     job.cost = plan_.cost;
     job.has_effects = program.has_effects() || !may_overwrite_;
     job.writes_last = !may_overwrite_;
+    run.updates_tables = program.uses(Primitive::table_update);
   }
 
   void add_input(const Array& x, bool is_argument) {
     job.storages.push_back(site_.in(plan_.argument_memory[job.storages.size()]).reach(x, copies_));
     spare_.push_back(is_argument && may_overwrite_ && is_only_handle(x) && storage_of(x).get() == job.storages.back());
+    takes_arguments = takes_arguments || spare_.back();
   }
 
   void add_outputs() {
@@ -102,6 +108,7 @@ class Invocation {
 
   Job job;
   Run run;
+  bool takes_arguments = false;
 
  private:
   /// The buffer, if any, for one of so many outputs or results. The targets are for the last ones.
@@ -191,19 +198,30 @@ Arrays Callable::operator()(const Arrays& captured, Arrays& arguments, const Mas
   if (on_mesh && std::ranges::any_of(targets, &Array::defined))
     fail("a buffer is on one device, so work on a mesh cannot write it; return the value instead");
   if (program_->uses(Primitive::table_update)) require_tables_given_up(*program_, captured, arguments, donated);
+  bool has_started = false;
   const auto call = [&] {
-    return on_mesh ? on_meshes_.call(program_, captured, arguments) : call_on_device(captured, arguments, targets);
+    return on_mesh ? on_meshes_.call(program_, captured, arguments, has_started)
+                   : call_on_device(captured, arguments, targets, has_started);
   };
   if (donated.empty()) return call();
   if (!is_compiled_.load(std::memory_order_acquire)) executable_for(captured, arguments);  // It can fail.
   Donation donation(captured, arguments, donated);
-  if (!may_fail(*program_)) return donation.make(), call();
-  Arrays results = call();
+  if (may_fail(*program_)) {
+    Arrays results = call();
+    donation.make();
+    return results;
+  }
   donation.make();
-  return results;
+  try {
+    return call();
+  } catch (...) {
+    if (!has_started) donation.undo();
+    throw;
+  }
 }
 
-Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const Arrays& targets) const {
+Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const Arrays& targets,
+                                bool& has_started) const {
   Site site(captured);
   site.include(arguments);
   for (const Array& target : targets) site.include({&target, target.defined()});
@@ -219,9 +237,19 @@ Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const
 
   Queue& queue = device.queue();
   const Run& run = call.run;
-  if (!call.job.try_at_once(queue, [&](void* const* data, int id) { run(*executable, device, data, id); }))
-    call.job.enqueue(queue,
-                     [run, executable, &device](void* const* data, int id) { run(*executable, device, data, id); });
+  const auto at_once = [&](void* const* data, int id) {
+    Workspace workspace = executable->lease_workspace(device);
+    has_started = true;
+    run(*executable, device, data, id, std::move(workspace));
+  };
+  call.job.has_started = &has_started;
+  if (!call.job.try_at_once(queue, at_once)) {
+    // Or the arguments would be lost if the memory ran out once the caller had gone on.
+    const Workspace workspace = call.takes_arguments ? executable->lease_workspace(device, &queue) : Workspace();
+    call.job.enqueue(queue, [run, executable, &device, workspace](void* const* data, int id) {
+      run(*executable, device, data, id, workspace);
+    });
+  }
   call.add_twins(results);
   return results;
 }

@@ -31,7 +31,7 @@ class Callable {
   const std::shared_ptr<const Executable>& compiled() const;
   std::shared_ptr<const Executable> compiled_for(const DeviceState& accelerator) const;
   bool is_on_mesh(const Arrays& captured, const Arrays& arguments) const;
-  Arrays call_on_device(const Arrays& captured, Arrays& arguments, const Arrays& targets) const;
+  Arrays call_on_device(const Arrays& captured, Arrays& arguments, const Arrays& targets, bool& has_started) const;
 
   ProgramPtr program_;
   size_t separate_;

@@ -7,6 +7,7 @@
 #include "base/crew.h"
 #include "ir/partition.h"
 #include "runtime/job.h"
+#include "runtime/tables/transaction.h"
 #include "runtime/team/team.h"
 
 namespace ramie::detail {
@@ -71,6 +72,19 @@ bool lies_on(const Array& x, const MeshData& mesh) {
 /// All devices of a process are one job: its storages are the inputs of each device, and then the outputs of each.
 struct MeshKernel {
   void operator()(void* const* data, int queue_id) const {
+    const Plan& plan = compiled->executable->plan;
+    if (plan.handle_inputs.empty()) return run(data, queue_id);
+    SmallVector<void* const*, 8> inputs;
+    for (size_t own = 0; own < compiled->devices.size(); ++own) inputs.push_back(data + own * plan.inputs);
+    with_tables(plan, inputs, compiled->key.program->uses(Primitive::table_update), [&] { run(data, queue_id); });
+  }
+
+  void lease_workspaces(const Queue* queue) {
+    for (DeviceState* device : compiled->devices)
+      workspaces.push_back(compiled->executable->lease_workspace(*device, queue));
+  }
+
+  void run(void* const* data, int queue_id) const {
     const Executable& executable = *compiled->executable;
     const size_t inputs = executable.plan.inputs;
     const size_t outputs = executable.plan.donors.size();
@@ -80,13 +94,15 @@ struct MeshKernel {
     team.run(executable.plan.cost < kLeastSharedCost, [&](size_t own, Teammate& mate) {
       SmallVector<void*, 32> arguments(data + own * inputs, data + (own + 1) * inputs);
       arguments.append(std::span(data + compiled->devices.size() * inputs + own * outputs, outputs));
-      executable.run(*compiled->devices[own], arguments.data(), queue_id, &mate);
+      executable.run(*compiled->devices[own], arguments.data(), queue_id, &mate,
+                     workspaces.empty() ? Workspace() : workspaces[own]);
     });
   }
 
   std::shared_ptr<const MeshExecutable> compiled;
   Digests digests = {};  ///< Of the inputs that are on no mesh, and zero for the rest.
   Types types = {};
+  SmallVector<Workspace, 4> workspaces = {};
 };
 
 }  // namespace
@@ -135,7 +151,7 @@ std::shared_ptr<const Executable> MeshCalls::executable_for(const ProgramPtr& pr
   return find(program, pointers_to(captured, arguments))->executable;
 }
 
-Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const Arrays& arguments) {
+Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const Arrays& arguments, bool& has_started) {
   const Inputs inputs = pointers_to(captured, arguments);
   MeshKernel kernel{find(program, inputs)};
   const MeshExecutable& compiled = *kernel.compiled;
@@ -164,6 +180,7 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const 
       job.storages.push_back((shared[i] ? shared[i] : data_of(*inputs[i]).shards[own]).get());
   }
 
+  bool takes_arguments = false;
   SmallVector<std::shared_ptr<ArrayData>, 8> made;
   for (size_t k = 0; k < compiled.outputs.size(); ++k)
     made.emplace_back(make_recycled<ArrayData>(Type(program->type(program->outputs()[k]))))->sharding =
@@ -172,6 +189,7 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const 
     SmallVector<bool, 16> spare;
     for (size_t i = 0; i < inputs.size(); ++i)
       spare.push_back(i >= captured.size() && !shared[i] && !may_fail(*program) && is_only_handle(*inputs[i], own));
+    takes_arguments = takes_arguments || std::ranges::count(spare, true) > 0;
     for (size_t k = 0; k < made.size(); ++k) {
       Storage* const* own_inputs = job.storages.data() + own * inputs.size();
       StoragePtr& shard =
@@ -182,7 +200,18 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const 
   }
 
   Queue& queue = compiled.devices[0]->queue();
-  if (!job.try_at_once(queue, kernel)) job.enqueue(queue, kernel);
+  // A failure in a joint call must reach the other processes, so that leases its memory once it has begun.
+  const bool leases_first = takes_arguments && !compiled.digest;
+  const auto at_once = [&](void* const* data, int queue_id) {
+    if (leases_first) kernel.lease_workspaces(nullptr);
+    has_started = true;
+    kernel(data, queue_id);
+  };
+  job.has_started = &has_started;
+  if (!job.try_at_once(queue, at_once)) {
+    if (leases_first) kernel.lease_workspaces(&queue);
+    job.enqueue(queue, kernel);
+  }
   Arrays results;
   for (std::shared_ptr<ArrayData>& data : made) results.push_back(ArrayAccess::wrap(std::move(data)));
   return results;

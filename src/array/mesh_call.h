@@ -18,7 +18,7 @@ class MeshCalls {
   std::shared_ptr<const Executable> executable_for(const ProgramPtr& program, const Arrays& captured,
                                                    const Arrays& arguments);
   /// The results may take the memory of an argument that is the only handle to it.
-  Arrays call(const ProgramPtr& program, const Arrays& captured, const Arrays& arguments);
+  Arrays call(const ProgramPtr& program, const Arrays& captured, const Arrays& arguments, bool& has_started);
 
  private:
   std::shared_ptr<const MeshExecutable> find(const ProgramPtr& program, std::span<const Array* const> inputs);

@@ -32,7 +32,7 @@ Array on_gradients(const Operation& op, std::span<const Array> operands) {
   return op.primitive != add ? Array() : is_zero(first) ? last : is_zero(last) ? first : Array();
 }
 
-Array squared_norm(const Array& gradient) {
+Array gradient_norm(const Array& gradient) {
   if (gradient.ndim() > 0) fail_not_dense(type_of(gradient));
   return bind({Primitive::table_norm, attr::OnTables{type_of(gradient).tables}}, {gradient});
 }

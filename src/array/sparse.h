@@ -12,7 +12,7 @@ inline bool is_handle(const Array& x) { return type_of(x).tables != nullptr; }
 Array combine_gradients(const TablesData& tables, const Array& factor, const Arrays& gradients = {});
 /// What an arithmetic primitive, or a sum, means on gradients. No array if it means nothing.
 Array on_gradients(const Operation& op, std::span<const Array> operands);
-/// The sum of a gradient's squares.
-Array squared_norm(const Array& gradient);
+/// The root of the sum of a gradient's squares.
+Array gradient_norm(const Array& gradient);
 
 }  // namespace ramie::detail

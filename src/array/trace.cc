@@ -1,5 +1,7 @@
 #include "array/trace.h"
 
+#include <pthread.h>
+
 #include <unordered_set>
 
 #include "array/dispatch.h"
@@ -14,6 +16,20 @@ namespace {
 thread_local Trace* innermost_trace = nullptr;
 
 /// Lets operations run, whatever is being traced.
+bool is_stack_nearly_full() {
+  constexpr std::uintptr_t kMargin = 512 << 10;  // For whatever the innermost function does.
+  thread_local const std::uintptr_t lowest = [] {
+    pthread_attr_t attributes;
+    void* address = nullptr;
+    size_t size = 0;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return std::uintptr_t{0};
+    pthread_attr_getstack(&attributes, &address, &size);
+    pthread_attr_destroy(&attributes);
+    return reinterpret_cast<std::uintptr_t>(address);
+  }();
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - lowest < kMargin;
+}
+
 struct Untraced {
   Trace* suspended = std::exchange(innermost_trace, nullptr);
   ~Untraced() { innermost_trace = suspended; }
@@ -24,9 +40,14 @@ struct Untraced {
 Trace::Trace(Purpose purpose)
     : outer_(innermost_trace),
       record_(std::make_shared<TraceRecord>()),
+      depth_(outer_ ? outer_->depth_ + 1 : 0),
       order_(derivative_order() + (purpose == Purpose::derivative) - (purpose == Purpose::custom_rule)),
       has_values_(purpose >= Purpose::derivative && (!outer_ || outer_->has_values_)),
       in_region_(purpose == Purpose::region || (purpose != Purpose::library && in_region())) {
+  if (depth_ > kDeepestNesting) fail_too_deep();
+  if (depth_ > 8 && is_stack_nearly_full())
+    fail("transforms nest {} deep here, and this thread's stack has room for no more; write the recursion as a loop",
+         depth_);
   record_->name = Scope::current_name();
   record_->where = Scope::current_location();
   innermost_trace = this;
@@ -38,6 +59,12 @@ Trace::~Trace() {
 }
 
 Trace* Trace::current() { return innermost_trace; }
+
+const DeviceState* Trace::device() {
+  const Trace* trace = innermost_trace;
+  while (trace && trace->outer_) trace = trace->outer_;
+  return trace ? trace->device_ : nullptr;
+}
 
 Trace* Trace::owner_of(const Array& x) {
   Trace* trace = innermost_trace;
@@ -61,6 +88,11 @@ Array Trace::tracer(Var var) const {
 }
 
 Arrays Trace::inputs(const Types& types, const Arrays& values) {
+  for (const Array& x : values) {
+    const auto& shards = data_of(x).shards;
+    if (!is_sharded(x) && !shards.empty() && shards[0]->committed)
+      device_ = &shards[0]->device().place(MemoryKind::device);
+  }
   Arrays tracers;
   for (const Type& type : types) {
     arguments_.push_back(builder_.input(type));

@@ -50,6 +50,9 @@ class Trace {
   /// Whether what is now recorded is in a placed region, where all kinds of memory mix.
   static bool in_region() { return current() && current()->in_region_; }
 
+  /// The device of the arguments that the outermost trace was called with, or null if none was put on one.
+  static const DeviceState* device();
+
   /// Tracers for the program's inputs. `values`, if given, are what they stand for.
   Arrays inputs(const Types& types, const Arrays& values = {});
   Arrays record(const Operation& op, std::span<const Array> operands);
@@ -77,9 +80,11 @@ class Trace {
 
   Trace* outer_;
   std::shared_ptr<TraceRecord> record_;
+  int depth_;
   int order_;
   bool has_values_;
   bool in_region_;
+  const DeviceState* device_ = nullptr;
   ProgramBuilder builder_;
   Vars arguments_;
   Vars captured_vars_;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <span>
 #include <string>
 
 #include "ramie/dtype.h"
@@ -21,6 +22,9 @@ constexpr DType compute_dtype(DType dtype) { return is_half(dtype) ? float32 : d
 constexpr DType integer_dtype(std::size_t bytes, bool is_signed) {
   return static_cast<DType>(static_cast<int>(is_signed ? int8 : uint8) + std::countr_zero(bytes));
 }
+
+/// The most float32 terms that a scatter or a bag adds one by one. A longer run would lose its small terms.
+inline constexpr std::int64_t kLongestPlainSum = 2048;
 
 /// The name in printed types, such as "f32".
 std::string_view short_name(DType dtype);
@@ -76,6 +80,11 @@ To convert_element(From x) {
   } else {
     return static_cast<To>(x);
   }
+}
+
+/// Others take any byte but 0 for true, and our kernels only 1.
+inline void normalize_bools(std::span<std::byte> bytes) {
+  for (std::byte& flag : bytes) flag = std::byte{flag != std::byte{0}};
 }
 
 /// One element of any dtype. Equality is of bits.

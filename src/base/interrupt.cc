@@ -11,6 +11,7 @@ namespace {
 
 std::atomic<void (*)()> interrupt_check = nullptr;
 std::atomic<int> interrupts = 0;
+std::atomic<bool> is_cancelled = false;
 thread_local bool is_own_thread = false;
 
 }  // namespace
@@ -30,10 +31,20 @@ void check_for_interrupt() {
   }
 }
 
+void poll_for_interrupt() {
+  thread_local unsigned calls = 0;
+  thread_local std::chrono::steady_clock::time_point next;
+  if (++calls % 64 != 0 || std::chrono::steady_clock::now() < next) return;
+  next = std::chrono::steady_clock::now() + kInterruptLatency;
+  check_for_interrupt();
+}
+
+void cancel_loops() { is_cancelled = true; }
+
 InterruptWatch::InterruptWatch() : interrupts_before_(interrupts.load(std::memory_order_relaxed)) {}
 
 void InterruptWatch::look(bool thoroughly) {
-  if (interrupts != interrupts_before_) fail("the loop was interrupted");
+  if (interrupts != interrupts_before_ || is_cancelled) fail("the loop was interrupted");
   if (is_own_thread || !thoroughly) return;
   const auto now = std::chrono::steady_clock::now();
   if (now < next_check_) return;

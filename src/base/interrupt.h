@@ -10,6 +10,9 @@ namespace ramie::detail {
 /// Runs the check that `set_interrupt_check` set, unless this is one of Ramie's own threads.
 void check_for_interrupt();
 
+/// The same for long work in small steps. It is cheap, since it only looks now and then.
+void poll_for_interrupt();
+
 /// Marks the calling thread as one of Ramie's own.
 void ignore_interrupts();
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
-#include <fstream>
 #include <map>
 #include <mutex>
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "base/shape.h"
 #include "ramie/config.h"
@@ -128,16 +128,6 @@ Registry& registry() {
 const Settings& load_settings() { return registry().values; }
 
 std::string text_setting(const char* name) { return std::get<std::string>(registry().read(name)); }
-
-std::optional<int64_t> cpu_quota() {
-  int64_t quota = 0;
-  int64_t period = 0;
-  if (!(std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period)) {  // Version 2, or else 1.
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_quota_us") >> quota;
-    std::ifstream("/sys/fs/cgroup/cpu/cpu.cfs_period_us") >> period;
-  }
-  return quota > 0 && period > 0 ? std::optional(ceil_div(quota, period)) : std::nullopt;
-}
 
 void set_default_threads(int64_t threads) {
   if (!registry().threads_were_chosen) registry().values.threads = threads;

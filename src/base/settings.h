@@ -2,7 +2,6 @@
 
 #include <atomic>
 #include <cstdint>
-#include <optional>
 #include <string>
 
 namespace ramie::detail {
@@ -29,8 +28,6 @@ inline const Settings& settings() {
 /// The value of a setting that is text.
 std::string text_setting(const char* name);
 
-/// The cores' worth of time that the cgroup's quota allows, if there is one.
-std::optional<std::int64_t> cpu_quota();
 /// Changes the setting `threads`, unless the user has.
 void set_default_threads(std::int64_t threads);
 

@@ -92,7 +92,7 @@ class ThreadPool {
     try {
       for (int64_t turn = 0; turn < threads_; ++turn) {
         Share& share = shares_[(id + turn) % threads_];
-        for (int64_t i = share.next++; i < share.end; i = share.next++) (*task_)(i);
+        for (int64_t i = share.next++; i < share.end && !failed_; i = share.next++) (*task_)(i);
       }
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();

@@ -16,6 +16,7 @@ struct Machine {
   bool multiplies_pairs;  ///< Whether one instruction adds multiply_pairs to a sum.
   /// For an accelerator, the most buffers that a kernel can be given. The rest then describes its host.
   std::optional<size_t> accelerator_buffers = {};
+  int64_t block_bytes = 64 << 10;  ///< Of the largest value in a block of rows: several fit in a core's own cache.
 };
 
 /// The source of one generated function. Equal ones, and only those, have equal text.

@@ -48,7 +48,7 @@ constexpr Pass kPasses[] = {
     {"gather_products", on_any<gather_products>},
     {"expand_small_products", on_any<expand_small_products>},
     {"simplify", on_any<clean_up>},
-    {"factor_sums", on_any<factor_sums>},
+    {"factor_sums", factor_sums},
     {"expand_small_products", on_any<expand_small_products>},
     {"pair_halves", on_cpu<pair_halves>},
     {"delay_updates", on_any<delay_updates>},
@@ -93,8 +93,9 @@ std::shared_ptr<const Executable> compile(const Program& program, size_t separat
                                           const CodeGenerator& generator) {
   Dump dump;
   if (dump.wanted()) dump.write("traced", to_string(program));
-  const Machine machine = generator.machine(threads);
-  const auto plan = [&](const Program& candidate) {
+  const auto plan = [&](const Program& candidate, int64_t shrinking = 1) {
+    Machine machine = generator.machine(threads);
+    machine.block_bytes /= shrinking;
     ProgramPtr current;
     for (const Pass& pass : kPasses) {
       current = pass.run(current ? *current : candidate, machine);

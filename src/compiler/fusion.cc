@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 
+#include "base/interrupt.h"
 #include "compiler/dataflow.h"
 #include "compiler/element_code.h"
 #include "compiler/group.h"
@@ -13,8 +14,10 @@ namespace ramie::detail {
 namespace {
 
 constexpr size_t kMostTerms = 400;  // LLVM's time grows faster than a function's length.
-constexpr size_t kMostCopies = 8;   // Of code that is not cheap, even if each copy computes other elements.
-constexpr int64_t kTiny = 16;       // Elements: a kernel's call then costs more than its work.
+constexpr size_t kTermsOfABranch =
+    20;                            // And faster still with its branches, such as that for the sine of a large angle.
+constexpr size_t kMostCopies = 8;  // Of code that is not cheap, even if each copy computes other elements.
+constexpr int64_t kTiny = 16;      // Elements: a kernel's call then costs more than its work.
 
 constexpr size_t kNever = SIZE_MAX;
 
@@ -70,6 +73,7 @@ class Fuser final : public ElementSource {
   }
 
   void visit(const Node& node) {
+    poll_for_interrupt();
     if (!is_fusible(node) && node.op.primitive != Primitive::reduce) return add_library_task(node);
     const Var value = node.outputs[0];
     if (program_.type(value).size() == 0 || (requests_[value].empty() && first_read_[value] == kNever)) return;
@@ -94,6 +98,9 @@ class Fuser final : public ElementSource {
   }
 
   void compute(const Node& node, Request request) {
+    const Primitive primitive = node.op.primitive;
+    if (primitive == Primitive::sin || primitive == Primitive::cos || primitive == Primitive::tan)
+      request.group->extra_terms += kTermsOfABranch;
     define_element(program_, flow_, node, *request.group, request.term, *this);
   }
 

@@ -16,7 +16,7 @@ class Group {
   size_t order() const { return order_; }
   const Shape& extents() const { return extents_; }
   /// Those that are, or may yet be, instructions.
-  size_t term_count() const { return terms_.size() - aliases_; }
+  size_t term_count() const { return terms_.size() - aliases_ + extra_terms; }
   const Position& position(Term term) const { return terms_[term].position; }
   Affine zero() const { return {0, Shape(extents_.size(), 0)}; }
 
@@ -50,6 +50,7 @@ class Group {
 
   /// For a matrix product, which uses each element of its factors many times and has no registers to spare.
   bool only_loads = false;
+  size_t extra_terms = 0;  ///< What its terms count for beyond their number, in the time that they take to compile.
 
   Task finish() const;
 

@@ -1,6 +1,6 @@
 #include "compiler/kernel.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace ramie::detail {
 namespace {

@@ -1,6 +1,6 @@
 #include "compiler/lowering.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
@@ -192,7 +192,9 @@ class Lowering {
       control.condition_offset = std::exchange(on_device, on_device + aligned(1));
     for (const size_t argument : streamed) {
       const size_t slot = aligned(control.plans[0].argument_bytes[argument]);
-      control.streams.push_back({argument, {on_device, on_device + slot}});
+      Step::Stream& stream = control.streams.emplace_back(Step::Stream{argument});
+      if (accelerator_buffers_) continue;
+      stream.slots = {on_device, on_device + slot};
       on_device += 2 * slot;
     }
     for (const Footprint arena : {Footprint{on_device, MemoryKind::device}, Footprint{on_host, MemoryKind::host}}) {

@@ -1,6 +1,7 @@
 #include "compiler/memory_planner.h"
 
 #include <numeric>
+#include <unordered_set>
 
 namespace ramie::detail {
 namespace {
@@ -60,17 +61,18 @@ void MemoryPlanner::measure_lifetimes() {
 
 void MemoryPlanner::share_in_place() {
   leaders_.resize(sizes_.size());
+  overwritable_.resize(sizes_.size());
   std::iota(leaders_.begin(), leaders_.end(), 0);
   for (int64_t time = 0; time < std::ssize(tasks_); ++time) {
-    Vars taken;
+    std::unordered_set<Var> taken;
     for (const auto& [read, written] : tasks_[time].in_place) {
+      overwritable_[written].push_back(read);
       Lifetime& shared = lifetimes_[leader(read)];
       if (shared.first < 0 || shared.last != time || sizes_[read] != sizes_[written] || leader(written) != written)
         continue;
       // A kernel saves no copy by it, and an output that starts early can less often take over an input.
       if (tasks_[time].kernel && lifetimes_[written].last == std::ssize(tasks_)) continue;
-      if (std::ranges::count(taken, read) > 0) continue;
-      taken.push_back(read);
+      if (!taken.insert(read).second) continue;
       leaders_[written] = leader(read);
       shared.last = lifetimes_[written].last;
     }
@@ -80,8 +82,7 @@ void MemoryPlanner::share_in_place() {
 bool MemoryPlanner::can_take_over(Var output, Var input) const {
   const int64_t birth = lifetimes_[leader(output)].first;
   if (sizes_[input] != sizes_[output] || lifetimes_[input].last > birth) return false;
-  return lifetimes_[input].last < birth || birth < 0 ||
-         std::ranges::count(tasks_[birth].in_place, std::pair{input, leader(output)}) > 0;
+  return lifetimes_[input].last < birth || birth < 0 || std::ranges::count(overwritable_[leader(output)], input) > 0;
 }
 
 void MemoryPlanner::place_arguments() {
@@ -107,16 +108,15 @@ void MemoryPlanner::place_arguments() {
 }
 
 void MemoryPlanner::list_donors() {
+  int64_t first_end = INT64_MAX;
+  for (const Var input : inputs_) first_end = std::min(first_end, lifetimes_[input].last);
   for (const Var output : outputs_) {
     auto& donors = plan.donors.emplace_back();
     const auto offer = [&](size_t input) {
       if (input < inputs_.size() && can_take_over(output, inputs_[input])) donors.push_back(input);
     };
-    if (const int64_t birth = lifetimes_[leader(output)].first; birth >= 0) {
-      for (const auto& [read, written] : tasks_[birth].in_place) {
-        if (written == leader(output)) offer(buffers_[read]);
-      }
-    }
+    for (const Var read : overwritable_[leader(output)]) offer(buffers_[read]);
+    if (const int64_t birth = lifetimes_[leader(output)].first; birth >= 0 && birth <= first_end) continue;
     // A function that returns a new state takes the old one in the same order, though not from the same place on.
     for (size_t i = 0; i < inputs_.size() && donors.size() < 8; ++i)
       offer((plan.donors.size() - 1 + i) % inputs_.size());
@@ -125,11 +125,9 @@ void MemoryPlanner::list_donors() {
 
 void MemoryPlanner::list_slices_in_place() {
   for (size_t i = interface_.carries; i < outputs_.size(); ++i) {
-    const int64_t birth = lifetimes_[leader(outputs_[i])].first;
-    for (const auto& [read, written] : birth < 0 ? decltype(Task::in_place)() : tasks_[birth].in_place) {
+    for (const Var read : overwritable_[leader(outputs_[i])]) {
       const size_t input = buffers_[read];
-      if (written == leader(outputs_[i]) && input >= interface_.first_slice && input < inputs_.size() &&
-          can_take_over(outputs_[i], read))
+      if (input >= interface_.first_slice && input < inputs_.size() && can_take_over(outputs_[i], read))
         slices_in_place.emplace_back(input, i);
     }
   }

@@ -52,7 +52,8 @@ class MemoryPlanner {
   std::vector<Footprint> sizes_;
   Vars outputs_;
   std::vector<Lifetime> lifetimes_;
-  std::vector<Var> leaders_;  ///< The first of the values that share a buffer.
+  std::vector<Var> leaders_;        ///< The first of the values that share a buffer.
+  std::vector<Vars> overwritable_;  ///< For each value, those that its task may write it over.
   std::vector<size_t> buffers_;
 };
 

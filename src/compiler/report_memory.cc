@@ -17,6 +17,20 @@ StoredValue describe(const Dataflow& flow, const Schedule& schedule, Var value, 
   return arena;
 }
 
+/// The most that the slots of streams take outside the arena.
+size_t bytes_apart(const Plan& plan) {
+  size_t most = 0;
+  for (const Step& step : plan.steps) {
+    const auto* control = std::get_if<Step::Control>(&step.action);
+    if (!control) continue;
+    size_t own = 0;
+    for (const Step::Stream& stream : control->streams)
+      own += stream.slots ? 0 : 2 * control->plans.back().argument_bytes[stream.argument];
+    for (const Plan& inner : control->plans) most = std::max(most, own + bytes_apart(inner));
+  }
+  return most;
+}
+
 }  // namespace
 
 MemoryReport report_memory(const Program& program, const Schedule& schedule, const MemoryPlanner& memory) {
@@ -30,7 +44,8 @@ MemoryReport report_memory(const Program& program, const Schedule& schedule, con
     for (size_t i = 0; i < plan.argument_bytes.size(); ++i) {
       if (plan.argument_memory[i] == kind) (i < plan.inputs ? arguments : results) += plan.argument_bytes[i];
     }
-    report.working_bytes[place] = kind == MemoryKind::host ? plan.host_arena_bytes : plan.arena_bytes;
+    report.working_bytes[place] =
+        kind == MemoryKind::host ? plan.host_arena_bytes : plan.arena_bytes + bytes_apart(plan);
     report.peak_bytes[place] = arguments + results + report.working_bytes[place];
 
     Vars live = memory.live_at_peak(kind);

@@ -120,7 +120,7 @@ class SavedTables {
     refuse(fmt::format("its manifest is damaged: {}", error.what()));
   }
 
-  TableShard shard(size_t position, const TableData& table, size_t index, bool checked) {
+  TableShard shard(size_t position, const TableData& table, size_t index) {
     const Block& block = table.blocks[index];
     if (saved_.writers.empty()) refuse("its manifest has no devices");
     const int64_t writer = saved_.writers[writing_device(block)];
@@ -130,7 +130,7 @@ class SavedTables {
       const std::string name = entry_name(path_, position, index, plane);
       if (!file.entries().contains(name) || file.entries().at(name).type != type_of_plane(plane, block))
         file.file().refuse("it lacks {} of {}", name, to_string(type_of_plane(plane, block)));
-      made.planes.push_back(file.map(name, checked));
+      made.planes.push_back(file.map(name));
     }
     return made;
   }
@@ -139,7 +139,7 @@ class SavedTables {
     for (const auto& store : stores) {
       for (size_t block = 0; block < table.blocks.size(); ++block) {
         if (store->tables.tables[target].blocks[block].is_on(store->device))
-          store->shards[target][block] = shard(position, table, block, false);
+          store->shards[target][block] = shard(position, table, block);
       }
     }
   }
@@ -156,7 +156,7 @@ class SavedTables {
         return each.block.row < block.row + block.rows && block.row < each.block.row + each.block.rows;
       };
       if (!block.empty() && std::ranges::any_of(targets, needs_it))
-        sources.push_back({block, kEveryProcess, &(shards[i] = shard(position, table, i, true))});
+        sources.push_back({block, kEveryProcess, &(shards[i] = shard(position, table, i))});
     }
     move_rows(table, sources, targets, {});
   }
@@ -180,7 +180,7 @@ void save_with_tables(const fs::path& folder, const Tree& tree, const io::Metada
   };
   Manifest manifest{new_generation(), metadata};
   if (parts.together) manifest.generation = JointCall(digest_of("save tables")).gather(manifest.generation)[0];
-  Descriptor turn;
+  std::optional<Descriptor> turn;
   together("begin", [&] {
     if (std::error_code error; fs::create_directories(folder, error), error)
       fail<io::FileError>("cannot save {}: {}", folder.string(), error.message());
@@ -210,7 +210,7 @@ void save_with_tables(const fs::path& folder, const Tree& tree, const io::Metada
     if (is_first || arrays_are_shared) save(manifest.file(folder, -1), flatten(parts.arrays), {}, where);
   });
   together("commit", [&] {
-    if (is_first) manifest.commit(folder);
+    if (is_first) manifest.commit(folder, turn.has_value());
   });
 }
 
@@ -219,19 +219,24 @@ Tree load_with_tables(const fs::path& folder, Tree like, const embedding::LoadOp
   const Parts parts(like);
   NamedArrays loaded;
   std::string generation;
-  all_or_none<io::FileError>(parts.together, "load tables", [&] {
-    const Manifest manifest = Manifest::read(folder);
+  const auto load_from = [&](const Manifest& manifest) {
     generation = manifest.generation;
     if (names_in(manifest.collections) != names_in(parts.tables))
       fail<io::FileError>("cannot load {}: it has tables at {}, but the tree at {}", folder.string(),
                           names_in(manifest.collections), names_in(parts.tables));
-    loaded = unflatten<NamedArrays>(load(manifest.file(folder, -1), flatten(parts.arrays), where));
+    loaded = unflatten<NamedArrays>(load_tree(manifest.file(folder, -1), flatten(parts.arrays), where));
     for (const auto& [path, handle] : parts.tables)
       loaded[path] = handle_to(SavedTables(folder, manifest, path).load(tables_of(handle), options));
-  });
-  if (parts.together &&
-      std::ranges::count(JointCall(digest_of("loaded")).gather(generation), generation) != process_count())
-    fail<io::FileError>("cannot load {}: the processes see different checkpoints there", folder.string());
+  };
+  // A save may come between the reading of one process and that of another.
+  for (std::vector<std::string> before;;) {
+    all_or_none<io::FileError>(parts.together, "load tables", [&] { Manifest::with_latest(folder, load_from); });
+    if (!parts.together) break;
+    const std::vector<std::string> each = JointCall(digest_of("loaded")).gather(generation);
+    if (std::ranges::count(each, generation) == process_count()) break;
+    if (std::exchange(before, each) == each)
+      fail<io::FileError>("cannot load {}: the processes see different checkpoints there", folder.string());
+  }
   std::ranges::transform(like.structure.paths(), like.leaves.begin(),
                          [&](const std::string& path) { return loaded.at(path); });
   return like;
@@ -246,5 +251,8 @@ ramie::io::Metadata ramie::embedding::load_metadata(const std::filesystem::path&
 
 ramie::NamedArrays ramie::embedding::load_arrays(const std::filesystem::path& folder, SourceLocation where) {
   const detail::Scope scope("embedding::load_arrays", where);
-  return io::load_arrays(detail::Manifest::read(folder).file(folder, -1), where);
+  NamedArrays arrays;
+  detail::Manifest::with_latest(
+      folder, [&](const detail::Manifest& manifest) { arrays = io::load_arrays(manifest.file(folder, -1), where); });
+  return arrays;
 }

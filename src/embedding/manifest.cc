@@ -21,6 +21,12 @@ bool is_generation(const std::string& text) {
   return text.size() == 16 && text.find_first_not_of("0123456789abcdef") == std::string::npos;
 }
 
+std::string generation_in(const fs::path& folder) try {
+  return Manifest::read(folder).generation;
+} catch (const io::FileError&) {
+  return "";
+}
+
 }  // namespace
 
 std::string new_generation() {
@@ -54,7 +60,18 @@ Manifest Manifest::read(const fs::path& folder) {
   }
 }
 
-void Manifest::commit(const fs::path& folder) const {
+void Manifest::with_latest(const fs::path& folder, FunctionRef<void(const Manifest&)> use) {
+  for (Manifest manifest = read(folder);;) {
+    try {
+      return use(manifest);
+    } catch (const io::FileError&) {
+      if (const Manifest latest = read(folder); std::exchange(manifest, latest).generation == latest.generation) throw;
+    }
+  }
+}
+
+void Manifest::commit(const fs::path& folder, bool is_alone) const {
+  const std::string replaced = is_alone ? "" : generation_in(folder);
   Json json = {
       {"version", kVersion}, {"generation", generation}, {"metadata", metadata}, {"collections", Json::object()}};
   for (const auto& [path, each] : collections) {
@@ -74,7 +91,8 @@ void Manifest::commit(const fs::path& folder) const {
     if (fnmatch("ramie-????????????????"
                 "-*.safetensors*",
                 name.c_str(), 0) == 0 &&
-        is_generation(name.substr(6, 16)) && name.substr(6, 16) != generation)
+        is_generation(name.substr(6, 16)) &&
+        (is_alone ? name.substr(6, 16) != generation : name.substr(6, 16) == replaced))
       fs::remove(other, ignored);
   }
 }

@@ -20,8 +20,10 @@ struct Manifest {
 
   /// Throws if there is none, or it is damaged, or of a newer version.
   static Manifest read(const std::filesystem::path& folder);
-  /// Then removes the files of other generations.
-  void commit(const std::filesystem::path& folder) const;
+  /// Calls `use` with it, and again with the next if a save has removed its files meanwhile.
+  static void with_latest(const std::filesystem::path& folder, FunctionRef<void(const Manifest&)> use);
+  /// Then removes the files of other generations. Unless it `is_alone`, only those of the one that it replaces.
+  void commit(const std::filesystem::path& folder, bool is_alone) const;
 
   /// That of a process's blocks or, for -1, of the ordinary arrays.
   std::filesystem::path file(const std::filesystem::path& folder, int64_t process) const;

@@ -8,7 +8,8 @@
 namespace ramie::detail {
 namespace {
 
-const TablesValue& value_in(const Storage& shard) {
+TablesValue value_in(const Storage& shard) {
+  const Storage::Pin pin(shard);
   return TablesValue::behind(*reinterpret_cast<const Handle*>(shard.read()));
 }
 
@@ -54,11 +55,10 @@ OpenTables::OpenTables(const Array& handle) : handle_(handle) {
   if (Trace::current()) fail("this is for between steps, and a traced function cannot do it");
   if (!is_sharded(handle)) storage_of(handle);  // Throws for a placeholder, or a tracer that has leaked.
   wait_for_lookups(handle);
-  for (const StoragePtr& shard : data_of(handle).shards) {
-    const TablesValue& value = value_in(*shard);
-    locks_.push_back(value.lock<std::unique_lock>());
-    stores.push_back(value.store);
-  }
+  std::vector<TablesValue> values;
+  for (const StoragePtr& shard : data_of(handle).shards) stores.push_back(values.emplace_back(value_in(*shard)).store);
+  locks_.emplace(stores, true);
+  for (const TablesValue& value : values) value.current();
 }
 
 bool OpenTables::holds(const Array& handle) const {

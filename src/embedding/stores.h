@@ -1,7 +1,7 @@
 #pragma once
 
 #include "array/array_data.h"
-#include "runtime/tables/store.h"
+#include "runtime/tables/transaction.h"
 #include "runtime/team/processes.h"
 
 // The tables behind a handle, for what is done to them between steps.
@@ -31,7 +31,7 @@ class OpenTables {
 
  private:
   Array handle_;
-  std::vector<std::unique_lock<std::shared_mutex>> locks_;
+  std::optional<StoreLocks> locks_;
 };
 
 inline bool spans_processes(const TablesData& tables) { return tables.mesh && tables.mesh->spans_processes(); }

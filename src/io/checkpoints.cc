@@ -8,7 +8,7 @@
 #include "array/slots.h"
 #include "array/sparse.h"
 #include "array/trace.h"
-#include "io/safetensors.h"
+#include "io/shards.h"
 #include "ramie/device.h"
 #include "runtime/team/processes.h"
 
@@ -71,22 +71,22 @@ void save(const std::filesystem::path& file, const Tree& tree, const io::Metadat
   save_safetensors(file, by_path(tree), metadata, [](const Array& x) { return read(x); });
 }
 
-Tree load(const std::filesystem::path& file, Tree like, SourceLocation where) {
+Tree load_tree(const std::filesystem::path& file, Tree like, SourceLocation where) {
   const Scope scope("io::load", where);
-  const SafetensorsFile stored(file);
+  Shards stored(file);
   const NamedArrays wanted = by_path(like);
-  const std::string missing = names_missing(wanted, stored.entries());
-  const std::string extra = names_missing(stored.entries(), wanted);
+  const std::string missing = names_missing(wanted, stored.names());
+  const std::string extra = names_missing(stored.names(), wanted);
   if (!missing.empty())
     stored.file().refuse("it lacks {}{}", missing, extra.empty() ? "" : ", and has instead " + extra);
   if (!extra.empty()) stored.file().refuse("it also has {}, for which the tree has no place", extra);
   for (const auto& [path, x] : wanted) {
-    const Type& type = stored.entries().at(path).type;
+    const Type& type = stored.file_of(path).readable(path).type;
     if (type.dtype != x.dtype() || type.shape != x.shape())
       stored.file().refuse("{} is {} there, but {} in the tree", path, to_string(type), type_name(x));
   }
   for (Array* leaf = like.leaves.begin(); const std::string& path : like.structure.paths()) {
-    *leaf = placed_like(stored.read(path), *leaf);
+    *leaf = placed_like(stored.file_of(path).read(path), *leaf);
     ++leaf;
   }
   return like;
@@ -98,9 +98,17 @@ namespace ramie::io {
 
 NamedArrays load_arrays(const std::filesystem::path& file, SourceLocation where) {
   const detail::Scope scope("io::load_arrays", where);
-  const detail::SafetensorsFile stored(file);
+  detail::Shards stored(file);
   NamedArrays arrays;
-  for (const auto& [name, entry] : stored.entries()) arrays.emplace(name, stored.read(name));
+  for (const auto& [name, shard] : stored.names()) arrays.emplace(name, stored.file_of(name).read(name));
+  return arrays;
+}
+
+NamedArrays load_named(const std::filesystem::path& file, const std::vector<std::string>& names, SourceLocation where) {
+  const detail::Scope scope("io::load_named", where);
+  detail::Shards stored(file);
+  NamedArrays arrays;
+  for (const std::string& name : names) arrays.emplace(name, stored.file_of(name).read(name));
   return arrays;
 }
 

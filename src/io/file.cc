@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <random>
+
 #include "array/devices.h"
 
 namespace ramie::detail {
@@ -23,12 +25,28 @@ auto checked(const Call& call) {
   return result;
 }
 
+/// False on a file system that has no locks, as some of networks and clusters have not.
+bool lock(const Descriptor& file) {
+  if (TEMP_FAILURE_RETRY(flock(file.get(), LOCK_EX)) == 0) return true;
+  if (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP || errno == EINVAL || errno == EBADF) return false;
+  throw std::system_error(errno, std::generic_category());
+}
+
 /// Opens the file that a save is written to, once no other save holds it. It has one name, so that a save that was
-/// killed leaves no more than the next one replaces.
-Descriptor claim(const fs::path& partial) {
+/// killed leaves no more than the next one replaces. Without locks, each save has a name of its own.
+Descriptor claim(fs::path& partial) {
+  const auto create = [&] {
+    return Descriptor(
+        checked([&] { return open(partial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666); }));
+  };
   while (true) {
-    Descriptor file(checked([&] { return open(partial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666); }));
-    checked([&] { return flock(file.get(), LOCK_EX); });
+    Descriptor file = create();
+    if (!lock(file)) {
+      unlink(partial.c_str());
+      std::random_device random;
+      partial += fmt::format("-{:08x}{:08x}", random(), random());
+      return create();
+    }
     struct stat held{};
     struct stat named{};
     checked([&] { return fstat(file.get(), &held); });
@@ -57,6 +75,7 @@ InputFile::InputFile(fs::path path)
 }
 
 void InputFile::read(size_t offset, void* target, size_t bytes) const {
+  if (descriptor_.get() < 0) return void(contents_.copy(static_cast<char*>(target), bytes, offset));
   for (size_t done = 0; done < bytes;) {
     const ssize_t count =
         TEMP_FAILURE_RETRY(pread(descriptor_.get(), static_cast<char*>(target) + done, bytes - done, offset + done));
@@ -73,21 +92,18 @@ std::string InputFile::text(size_t offset, size_t bytes) const {
   return characters;
 }
 
-Array InputFile::array(size_t offset, Type type, bool big_endian) const {
+Array InputFile::array(size_t offset, Type type, FunctionRef<void(std::span<std::byte>)> inspect) const {
   StoragePtr storage = Storage::allocate(default_device(), type.bytes());
   const std::span<std::byte> bytes(storage->memory()->data(), type.bytes());
   read(offset, bytes.data(), bytes.size());
-  for (size_t at = 0; big_endian && at < bytes.size(); at += itemsize(type.dtype))
-    std::ranges::reverse(bytes.subspan(at, itemsize(type.dtype)));
-  if (type.dtype == bool_ && std::ranges::any_of(bytes, [](std::byte flag) { return flag > std::byte{1}; }))
-    refuse("it is damaged: a bool is neither 0 nor 1");
+  inspect(bytes);
+  if (type.dtype == bool_) normalize_bools(bytes);
   return make_stored(std::move(type), std::move(storage));
 }
 
-Descriptor lock_folder(const fs::path& folder) try {
+std::optional<Descriptor> lock_folder(const fs::path& folder) try {
   Descriptor held(checked([&] { return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC); }));
-  checked([&] { return flock(held.get(), LOCK_EX); });
-  return held;
+  return lock(held) ? std::optional(std::move(held)) : std::nullopt;
 } catch (const std::system_error& error) {
   fail<io::FileError>("cannot lock {}: {}", folder.string(), error.code().message());
 }
@@ -115,10 +131,11 @@ void replace_file(const fs::path& path, FunctionRef<void(WriteAt)> fill) try {
   const fs::file_status old = fs::status(target);
   if (fs::exists(old) && !fs::is_regular_file(old))
     fail<io::FileError>("cannot save {}: it is there, and is not a file", path.string());
-  const fs::path partial = target.string() + ".partial";
+  fs::path partial = target.string() + ".partial";
   const Descriptor file = claim(partial);
   try {
-    if (fs::exists(old)) fs::permissions(partial, old.permissions() | fs::perms::owner_write);
+    std::error_code has_no_modes;
+    if (fs::exists(old)) fs::permissions(partial, old.permissions() | fs::perms::owner_write, has_no_modes);
     checked([&] { return ftruncate(file.get(), 0); });
     fill(std::bind_front(write_at, file.get()));
     checked([&] { return fsync(file.get()); });
@@ -128,7 +145,8 @@ void replace_file(const fs::path& path, FunctionRef<void(WriteAt)> fill) try {
     throw;
   }
   const Descriptor folder(checked([&] { return open(target.parent_path().c_str(), O_RDONLY | O_CLOEXEC); }));
-  checked([&] { return fsync(folder.get()); });
+  // Not every file system can sync a folder.
+  checked([&] { return fsync(folder.get()) == 0 || errno == EINVAL || errno == EOPNOTSUPP ? 0 : -1; });
 } catch (const std::system_error& error) {
   fail<io::FileError>("cannot save {}: {}", path.string(), error.code().message());
 }

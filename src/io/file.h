@@ -23,17 +23,21 @@ class Descriptor {
   int fd_;
 };
 
-/// Waits until no one else holds the folder, and holds it while the result lives.
-Descriptor lock_folder(const std::filesystem::path& folder);
+/// Waits until no one else holds the folder, and holds it while the result lives. Nothing if the file system has no
+/// locks.
+std::optional<Descriptor> lock_folder(const std::filesystem::path& folder);
 
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
+  /// A member of an archive. The path is for messages.
+  InputFile(std::filesystem::path path, std::string contents)
+      : path_(std::move(path)), contents_(std::move(contents)), size_(contents_.size()) {}
 
   size_t size() const { return size_; }
   std::string text(size_t offset, size_t bytes) const;
-  /// The caller has seen that the file is long enough.
-  Array array(size_t offset, Type type, bool big_endian = false) const;
+  /// The caller has seen that the file is long enough. `inspect` gets the bytes as they are there.
+  Array array(size_t offset, Type type, FunctionRef<void(std::span<std::byte>)> inspect) const;
 
   /// All its bytes, read-only, which are read as they are used.
   std::shared_ptr<std::byte> map() const;
@@ -48,6 +52,7 @@ class InputFile {
 
   std::filesystem::path path_;
   Descriptor descriptor_;
+  std::string contents_;
   size_t size_ = 0;
 };
 

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "io/file.h"
+#include "io/zip.h"
 #include "ramie/ops.h"
 
 namespace ramie::io {
@@ -75,12 +75,12 @@ void save_npy(const std::filesystem::path& file, const Operand& x) {
   });
 }
 
-Array load_npy(const std::filesystem::path& file, SourceLocation where) {
-  const Scope scope("io::load_npy", where);
-  const InputFile input(file);
+namespace {
+
+Array read_npy(const InputFile& input) {
   const std::string start = input.text(0, kMagic.size() + 2);
   if (!start.starts_with(kMagic))
-    input.refuse("it is {}", start.starts_with("PK") ? "an archive; unpack its .npy files" : "not a .npy file");
+    input.refuse("it is {}", start.starts_with("PK") ? "an archive; use load_npz" : "not a .npy file");
   const int version = static_cast<unsigned char>(start[kMagic.size()]);
   if (version < 1 || version > 3) input.refuse("it has format version {}, and Ramie reads 1 to 3", version);
   const std::string length_bytes = input.text(start.size(), version == 1 ? 2 : 4);
@@ -102,8 +102,29 @@ Array load_npy(const std::filesystem::path& file, SourceLocation where) {
                  to_string(type));
 
   if (order == "True") std::ranges::reverse(type.shape);
-  const Array x = input.array(offset, type, descr[0] == '>');
+  const Array x = input.array(offset, type, [&](std::span<std::byte> bytes) {
+    for (size_t at = 0; descr[0] == '>' && at < bytes.size(); at += itemsize(type.dtype))
+      std::ranges::reverse(bytes.subspan(at, itemsize(type.dtype)));
+  });
   return order == "True" ? transpose(x) : x;
+}
+
+}  // namespace
+
+Array load_npy(const std::filesystem::path& file, SourceLocation where) {
+  const Scope scope("io::load_npy", where);
+  return read_npy(InputFile(file));
+}
+
+NamedArrays load_npz(const std::filesystem::path& file, SourceLocation where) {
+  const Scope scope("io::load_npz", where);
+  NamedArrays arrays;
+  for_each_member(InputFile(file), [&](std::string name, std::string contents) {
+    const InputFile member(file / name, std::move(contents));
+    if (name.ends_with(".npy")) name.resize(name.size() - 4);
+    if (!arrays.emplace(name, read_npy(member)).second) member.refuse("it is there twice");
+  });
+  return arrays;
 }
 
 }  // namespace ramie::io

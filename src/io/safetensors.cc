@@ -23,15 +23,21 @@ constexpr size_t kChecksumDigits = 16;
 constexpr std::array<std::string_view, 13> kDTypeNames = {"BOOL", "I8",  "I16", "I32",  "I64", "U8", "U16",
                                                           "U32",  "U64", "F16", "BF16", "F32", "F64"};
 
+std::uint64_t seed_of(std::string_view description) { return XXH3_64bits(description.data(), description.size()); }
+std::string in_digits(std::uint64_t hash) { return fmt::format("{:016x}", hash); }
+
 std::string hashed(std::string_view description, std::string_view bytes) {
-  return fmt::format(
-      "{:016x}", XXH3_64bits_withSeed(bytes.data(), bytes.size(), XXH3_64bits(description.data(), description.size())));
+  return in_digits(XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed_of(description)));
+}
+
+std::string description_of(const std::string& name, const Type& type) {
+  return Json::array(
+             {name, kDTypeNames[static_cast<int>(type.dtype)], std::vector(type.shape.begin(), type.shape.end())})
+      .dump();
 }
 
 std::string checksum(const std::string& name, const Tensor& x) {
-  const Json description =
-      Json::array({name, kDTypeNames[static_cast<int>(x.dtype())], std::vector(x.shape().begin(), x.shape().end())});
-  return hashed(description.dump(), {x.as<char>(), x.type->bytes()});
+  return hashed(description_of(name, *x.type), {x.as<char>(), x.type->bytes()});
 }
 
 std::string checksum(const io::Metadata& metadata) { return hashed(Json(metadata).dump(), {}); }
@@ -61,16 +67,26 @@ class HeaderReader final : public Json::json_sax_t {
   HeaderReader(const InputFile& file, std::map<std::string, SafetensorsFile::Entry>& entries, io::Metadata& metadata)
       : file_(file), entries_(entries), metadata_(metadata) {}
 
+  /// We write an entry's fields in the order of their names, and the format's own library begins with the dtype.
+  bool is_rewritten = false;
+
   bool start_object(size_t /*size*/) override {
+    if (is_extra_) return ++ignored_depth_ <= kRankLimit || unexpected();
     fields_.clear();
     return ++depth_ <= 2 || unexpected();
   }
   bool end_object() override {
+    if (ignored_depth_ > 0) return --ignored_depth_, true;
     if (depth_-- == 2 && !in_metadata() && fields_.size() != 3) refuse("lacks its dtype, shape or data_offsets");
+    is_extra_ = false;
     return true;
   }
   bool key(std::string& text) override {
+    if (ignored_depth_ > 0) return true;
     (depth_ == 1 ? name_ : field_) = text;
+    is_extra_ = depth_ == 2 && !in_metadata() && text != "dtype" && text != "shape" && text != "data_offsets";
+    if (is_extra_) return true;
+    is_rewritten = is_rewritten || (depth_ == 2 && !in_metadata() && fields_.empty() && text == "dtype");
     if (depth_ == 1 && (in_metadata() ? std::exchange(saw_metadata_, true) : !entries_.try_emplace(name_).second))
       refuse("is there twice");
     if (depth_ == 2 && (in_metadata() ? metadata_.contains(field_) : !fields_.insert(field_).second))
@@ -78,19 +94,24 @@ class HeaderReader final : public Json::json_sax_t {
     return true;
   }
   bool string(std::string& text) override {
+    if (is_extra_) return true;
     if (depth_ != 2 || (!in_metadata() && field_ != "dtype")) return unexpected();
     if (in_metadata()) return metadata_.emplace(field_, std::move(text)).second;
     const auto* found = std::ranges::find(kDTypeNames, text);
-    if (found == kDTypeNames.end()) refuse(fmt::format("has the dtype {:.40}, which Ramie lacks", text));
-    entries_[name_].type.dtype = static_cast<DType>(found - kDTypeNames.begin());
+    if (found == kDTypeNames.end())
+      entries_[name_].foreign_dtype = fmt::format("{:.40}", text.empty() ? "\"\"" : text);
+    else
+      entries_[name_].type.dtype = static_cast<DType>(found - kDTypeNames.begin());
     return true;
   }
 
   bool start_array(size_t /*size*/) override {
+    if (is_extra_) return ++ignored_depth_ <= kRankLimit || unexpected();
     numbers_ = {};
     return (depth_++ == 2 && !in_metadata() && (field_ == "shape" || field_ == "data_offsets")) || unexpected();
   }
   bool number_unsigned(std::uint64_t value) override {
+    if (is_extra_) return true;
     if (depth_ != 3) return unexpected();
     if (numbers_.size() == kRankLimit) refuse(fmt::format("has more than {} axes", kRankLimit));
     if (value > INT64_MAX) refuse("has a size or an offset that overflows");
@@ -98,6 +119,7 @@ class HeaderReader final : public Json::json_sax_t {
     return true;
   }
   bool end_array() override {
+    if (ignored_depth_ > 0) return --ignored_depth_, true;
     --depth_;
     SafetensorsFile::Entry& entry = entries_[name_];
     if (field_ == "shape") return entry.type.shape = numbers_, true;
@@ -106,11 +128,15 @@ class HeaderReader final : public Json::json_sax_t {
     return true;
   }
 
-  bool null() override { return (depth_ == 1 && in_metadata()) || unexpected(); }
-  bool boolean(bool /*value*/) override { return unexpected(); }
-  bool number_integer(int64_t /*value*/) override { refuse("has a negative size or offset"); }
+  bool null() override { return is_extra_ || (depth_ == 1 && in_metadata()) || unexpected(); }
+  bool boolean(bool /*value*/) override { return is_extra_ || unexpected(); }
+  bool number_integer(int64_t /*value*/) override {
+    if (!is_extra_) refuse("has a negative size or offset");
+    return true;
+  }
   bool number_float(double /*value*/, const std::string& /*text*/) override {
-    refuse("has a number that is not whole, or overflows");
+    if (!is_extra_) refuse("has a number that is not whole, or overflows");
+    return true;
   }
   bool binary(Json::binary_t& /*value*/) override { return unexpected(); }
   bool parse_error(size_t position, const std::string& /*token*/, const Json::exception& /*error*/) override {
@@ -126,6 +152,8 @@ class HeaderReader final : public Json::json_sax_t {
   std::map<std::string, SafetensorsFile::Entry>& entries_;
   io::Metadata& metadata_;
   int depth_ = 0;
+  size_t ignored_depth_ = 0;
+  bool is_extra_ = false;  ///< Within the value of a field that the format does not define.
   bool saw_metadata_ = false;
   std::string name_, field_;
   std::set<std::string> fields_;
@@ -136,7 +164,8 @@ class HeaderReader final : public Json::json_sax_t {
 
 SafetensorsFile::SafetensorsFile(const std::filesystem::path& path) : file_(path) {
   const std::string start = file_.text(0, kLengthBytes + 1);
-  if (start.back() != '{') file_.refuse("it is not a safetensors file");
+  if (start.back() != '{' && !std::isspace(static_cast<unsigned char>(start.back())))
+    file_.refuse("it is not a safetensors file");
   std::uint64_t length = 0;
   std::memcpy(&length, start.data(), kLengthBytes);
   if (length > kHeaderLimit) file_.refuse("its header has {} bytes, and the limit is {}", length, kHeaderLimit);
@@ -146,14 +175,14 @@ SafetensorsFile::SafetensorsFile(const std::filesystem::path& path) : file_(path
   HeaderReader reader(file_, entries_, metadata_);
   Json::sax_parse(header, &reader);
   data_start_ = kLengthBytes + length;
-  take_own_metadata();
+  take_own_metadata(reader.is_rewritten);
   check_offsets();
 }
 
-void SafetensorsFile::take_own_metadata() {
+void SafetensorsFile::take_own_metadata(bool is_rewritten) {
   const auto version = metadata_.extract(kVersionKey);
   const auto checksums = metadata_.extract(kChecksumsKey);
-  if (!version && !checksums) return;  // Another program wrote it.
+  if (is_rewritten || (!version && !checksums)) return;  // Another program wrote it, perhaps with our metadata.
   if (version && version.mapped() != kVersion)
     file_.refuse("it has format version {:.20}, and this Ramie reads version {}; use a newer one", version.mapped(),
                  kVersion);
@@ -168,7 +197,8 @@ void SafetensorsFile::take_own_metadata() {
 void SafetensorsFile::check_offsets() const {
   std::vector<std::tuple<size_t, size_t, std::string_view>> spans;
   for (const auto& [name, entry] : entries_) {
-    if (entry.end < entry.begin || checked_bytes(entry.type) != entry.end - entry.begin)
+    if (entry.end < entry.begin ||
+        (entry.foreign_dtype.empty() && checked_bytes(entry.type) != entry.end - entry.begin))
       file_.refuse("{} is {}, which does not fill its bytes from {} to {}", name, to_string(entry.type), entry.begin,
                    entry.end);
     spans.emplace_back(entry.begin, entry.end, name);
@@ -185,25 +215,40 @@ void SafetensorsFile::check_offsets() const {
                  covered, present);
 }
 
-Array SafetensorsFile::read(const std::string& name) const {
-  const Entry& entry = entries_.at(name);
-  Array x = file_.array(data_start_ + entry.begin, entry.type);
-  check_contents(name, detail::read(x).tensor);
-  return x;
+const SafetensorsFile::Entry& SafetensorsFile::readable(const std::string& name) const {
+  const auto found = entries_.find(name);
+  if (found == entries_.end()) file_.refuse("it lacks {:.200}", name);
+  if (const std::string& dtype = found->second.foreign_dtype; !dtype.empty())
+    file_.refuse("{:.200} has the dtype {}, which Ramie lacks; the others can be read by name", name, dtype);
+  return found->second;
 }
 
-std::shared_ptr<std::byte> SafetensorsFile::map(const std::string& name, bool checked) {
-  const Entry& entry = entries_.at(name);
+Array SafetensorsFile::read(const std::string& name) const {
+  const Entry& entry = readable(name);
+  return file_.array(data_start_ + entry.begin, entry.type, [&](std::span<std::byte> bytes) {
+    if (entry.checksum) require_checksum(name, checksum(name, {bytes.data(), &entry.type}));
+  });
+}
+
+std::shared_ptr<std::byte> SafetensorsFile::map(const std::string& name) {
+  constexpr size_t kChunk = 1 << 18;
+  const Entry& entry = readable(name);
   if (!mapping_) mapping_ = file_.map();
   if ((data_start_ + entry.begin) % itemsize(entry.type.dtype) != 0) file_.refuse("{} is not aligned", name);
-  std::byte* data = mapping_.get() + data_start_ + entry.begin;
-  if (checked) check_contents(name, {data, &entry.type});
-  return {mapping_, data};
+  if (entry.checksum) {
+    const std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state(XXH3_createState(), XXH3_freeState);
+    XXH3_64bits_reset_withSeed(state.get(), seed_of(description_of(name, entry.type)));
+    for (size_t at = entry.begin; at < entry.end; at += kChunk) {
+      const std::string chunk = file_.text(data_start_ + at, std::min(kChunk, entry.end - at));
+      XXH3_64bits_update(state.get(), chunk.data(), chunk.size());
+    }
+    require_checksum(name, in_digits(XXH3_64bits_digest(state.get())));
+  }
+  return {mapping_, mapping_.get() + data_start_ + entry.begin};
 }
 
-void SafetensorsFile::check_contents(const std::string& name, const Tensor& x) const {
-  const std::optional<std::string>& expected = entries_.at(name).checksum;
-  if (expected && *expected != checksum(name, x)) file_.refuse("it is damaged: {} does not match its checksum", name);
+void SafetensorsFile::require_checksum(const std::string& name, const std::string& found) const {
+  if (entries_.at(name).checksum != found) file_.refuse("it is damaged: {} does not match its checksum", name);
 }
 
 void save_safetensors(const std::filesystem::path& path, const NamedArrays& arrays, io::Metadata metadata,

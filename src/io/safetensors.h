@@ -11,6 +11,7 @@ class SafetensorsFile {
     Type type;
     size_t begin = 0, end = 0;  ///< In the bytes after the header.
     std::optional<std::string> checksum = {};
+    std::string foreign_dtype = {};  ///< The name of one that Ramie lacks. Such an entry cannot be read.
   };
 
   explicit SafetensorsFile(const std::filesystem::path& path);
@@ -19,15 +20,17 @@ class SafetensorsFile {
   const std::map<std::string, Entry>& entries() const { return entries_; }
   /// Without Ramie's own.
   const io::Metadata& metadata() const { return metadata_; }
+  /// Throws unless it is there, in a dtype that Ramie has.
+  const Entry& readable(const std::string& name) const;
   /// Throws if it is damaged.
   Array read(const std::string& name) const;
-  /// Its bytes in a mapping of the file. If they are `checked`, it throws if they are damaged.
-  std::shared_ptr<std::byte> map(const std::string& name, bool checked);
+  /// Its bytes in a mapping of the file. Throws if they are damaged, for which it reads them once without keeping them.
+  std::shared_ptr<std::byte> map(const std::string& name);
 
  private:
   void check_offsets() const;
-  void check_contents(const std::string& name, const Tensor& x) const;
-  void take_own_metadata();
+  void require_checksum(const std::string& name, const std::string& found) const;
+  void take_own_metadata(bool is_rewritten);
 
   InputFile file_;
   size_t data_start_ = 0;

@@ -228,7 +228,7 @@ struct Collective {
 ///   table_dots(tables, batch, cotangent) that in the weights.
 ///   table_combine(factor, gradients...) is the float32 factor times the sum.
 ///   table_sum(gradients) is what `partition` makes of all_reduce. It gives tables as they are.
-///   table_norm(gradient) is the sum of its squares, and table_dense(gradient) one table's as an array.
+///   table_norm(gradient) is its Euclidean norm, and table_dense(gradient) one table's as an array.
 ///   table_update(tables, gradient, factor) applies the optimisers in place, with their rates times the factor.
 struct OnTables {
   const TablesData* tables;

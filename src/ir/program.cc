@@ -1,8 +1,15 @@
 #include "ir/program.h"
 
+#include "base/error.h"
+#include "base/interrupt.h"
 #include "ir/type_rules.h"
 
 namespace ramie::detail {
+
+void fail_too_deep() {
+  fail("transforms may nest {} deep, and loops and branches {}; write the recursion as a loop", kDeepestNesting,
+       kDeepestNesting / 4);
+}
 
 Program::Program(std::vector<Type> types, Vars inputs, std::vector<Node> nodes, Vars outputs)
     : types_(std::move(types)), inputs_(std::move(inputs)), nodes_(std::move(nodes)), outputs_(std::move(outputs)) {
@@ -16,9 +23,12 @@ Program::Program(std::vector<Type> types, Vars inputs, std::vector<Node> nodes, 
     mesh_ = larger(mesh_, node.op.mesh());
     used_.set(static_cast<int>(node.op.primitive));
     for (const ProgramPtr& inner : node.op.executed_programs()) used_ |= inner->used_;
+    const bool is_inlined = is_call(node.op.primitive) || node.op.primitive == Primitive::custom_jvp;
+    for (const ProgramPtr& inner : node.op.programs) depth_ = std::max(depth_, inner->depth_ + (is_inlined ? 1 : 4));
     hash_ = hash_combine(hash_, node.op.hash());
     for (const Var input : node.inputs) hash_ = hash_combine(hash_, input);
   }
+  if (depth_ > kDeepestNesting) fail_too_deep();
   has_places_ = uses(Primitive::move) || uses(Primitive::compute_on) || std::ranges::any_of(types_, &Type::on_host);
 }
 
@@ -42,6 +52,7 @@ Var ProgramBuilder::input(Type type) {
 }
 
 Vars ProgramBuilder::add(Operation op, Vars inputs, SourceLocation where) {
+  poll_for_interrupt();  // Every transform and pass comes by here.
   OperandTypes operands;
   for (const Var input : inputs) operands.push_back(&types_.at(input));
   Vars outputs;
@@ -83,6 +94,12 @@ Mask dependents(const Program& program, const Mask& inputs) {
 int64_t input_position(const Program& program, Var var) {
   const Var* found = std::ranges::find(program.inputs(), var);
   return found == program.inputs().end() ? -1 : found - program.inputs().begin();
+}
+
+Shape passed_inputs(const Program& program) {
+  std::vector<int64_t> positions(program.var_count(), -1);
+  enter(positions, program.inputs(), range(0, std::ssize(program.inputs())));
+  return look_up<Shape>(positions, program.outputs());
 }
 
 Operation barrier_for(const Types& types) {

@@ -24,8 +24,12 @@ struct Node {
   SourceLocation where;
 };
 
+/// Passes and the runtime recurse, so programs nest only so deep. A loop or a branch counts as four calls.
+inline constexpr int kDeepestNesting = 1000;
+[[noreturn]] void fail_too_deep();
+
 /// A typed, immutable function in SSA form. It is closed: whatever it reads is an input.
-class Program {
+class Program : public std::enable_shared_from_this<Program> {
  public:
   Program(std::vector<Type> types, Vars inputs, std::vector<Node> nodes, Vars outputs);
 
@@ -71,6 +75,7 @@ class Program {
   bool uses_tables_ = false;
   const MeshData* mesh_ = nullptr;
   size_t hash_ = 0;
+  int depth_ = 0;
   mutable Cache<std::string, std::shared_ptr<const void>> derived_{32};
 };
 
@@ -123,6 +128,9 @@ Mask dependents(const Program& program, const Mask& inputs);
 
 /// The position of `var` among the inputs, or -1.
 int64_t input_position(const Program& program, Var var);
+
+/// For each output, the position of the input that it is, or -1.
+Shape passed_inputs(const Program& program);
 
 /// An operation that returns its operands. No pass sees through it, so what follows it is neither merged with nor moved
 /// before what comes earlier.

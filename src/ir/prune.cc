@@ -93,22 +93,25 @@ Mask needed_inputs(const Program& program, const Mask& outputs, Effects effects)
 ProgramPtr prune(const Program& program, const Mask& inputs, const Mask& outputs, Effects effects) {
   const std::string key =
       fmt::format("prune {} {} {}", to_string(inputs), to_string(outputs), effects == Effects::keep);
-  return program.derived(key, [&] {
-    std::vector<std::pair<const Node*, Usage>> kept;
-    find_live(program, outputs, effects,
-              [&](const Node& node, Usage usage) { kept.emplace_back(&node, std::move(usage)); });
+  const ProgramPtr smaller = program.derived(key, [&]() -> ProgramPtr {
+    std::vector<Node> kept;
+    bool is_whole = !any(~inputs) && !any(~outputs);
+    find_live(program, outputs, effects, [&](const Node& node, const Usage& usage) {
+      kept.push_back({pruned_operation(node.op, usage, effects), filter(node.inputs, usage.operands),
+                      filter(node.outputs, usage.results), node.where});
+      is_whole =
+          is_whole && !any(~usage.operands) && !any(~usage.results) && kept.back().op.programs == node.op.programs;
+    });
+    // A copy would have forgotten all that was derived from it, and each level of a nest would copy all within.
+    if (is_whole && kept.size() == program.nodes().size()) return nullptr;
 
     ProgramBuilder builder;
     std::vector<Var> renamed(program.var_count(), kNoVar);
     for (const Var input : filter(program.inputs(), inputs)) renamed[input] = builder.input(program.type(input));
-    for (; !kept.empty(); kept.pop_back()) {
-      const auto& [node, usage] = kept.back();
-      builder.copy({pruned_operation(node->op, usage, effects), filter(node->inputs, usage.operands),
-                    filter(node->outputs, usage.results), node->where},
-                   renamed);
-    }
+    for (; !kept.empty(); kept.pop_back()) builder.copy(kept.back(), renamed);
     return builder.finish(look_up(renamed, filter(program.outputs(), outputs)));
   });
+  return smaller ? smaller : program.shared_from_this();
 }
 
 ProgramPtr prune(const Program& program, Effects effects) {

@@ -19,6 +19,7 @@ namespace ramie::detail::lapack {
 /// The routines for one dtype. The first letter of their names is all that differs.
 template <class T>
 struct Routines;
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name.
 #define RAMIE_ROUTINE(field, name) decltype(&RAMIE_BLAS(name)) field = RAMIE_BLAS(name)
 #define RAMIE_ROUTINES(T, p)                       \
   template <>                                      \
@@ -27,10 +28,10 @@ struct Routines;
     RAMIE_ROUTINE(trsm, cblas_##p##trsm);          \
     RAMIE_ROUTINE(potrf, LAPACKE_##p##potrf_work); \
     RAMIE_ROUTINE(getrf, LAPACKE_##p##getrf_work); \
-    RAMIE_ROUTINE(geqrf, LAPACKE_##p##geqrf);      \
-    RAMIE_ROUTINE(orgqr, LAPACKE_##p##orgqr);      \
-    RAMIE_ROUTINE(syevd, LAPACKE_##p##syevd);      \
-    RAMIE_ROUTINE(gesdd, LAPACKE_##p##gesdd);      \
+    RAMIE_ROUTINE(geqrf, LAPACKE_##p##geqrf_work); \
+    RAMIE_ROUTINE(orgqr, LAPACKE_##p##orgqr_work); \
+    RAMIE_ROUTINE(syevd, LAPACKE_##p##syevd_work); \
+    RAMIE_ROUTINE(gesdd, LAPACKE_##p##gesdd_work); \
   }
 RAMIE_ROUTINES(float, s);
 RAMIE_ROUTINES(double, d);

@@ -3,13 +3,25 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <array>
+#include <string>
 #include <vector>
 
-// A library of its own, so that nothing else needs MPI and a site can build it against its own. MPI's default handler
-// ends the job on any error, so no result is looked at.
+#include "ramie/error.h"
+
+// A library of its own, so that nothing else needs MPI and a site can build it against its own.
 
 namespace ramie::detail {
 namespace {
+
+/// MPI's own handler ends the job, but a program that started MPI, as mpi4py does, may have its errors returned.
+void check(int code) {
+  if (code == MPI_SUCCESS) return;
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  throw Error("MPI failed: " + std::string(text.data(), length));
+}
 
 /// Signed sums wrap as unsigned ones do.
 MPI_Datatype type_for(DType dtype) {
@@ -28,51 +40,52 @@ class MpiLink final : public Link {
   explicit MpiLink(std::span<const int> processes) {
     MPI_Group all{};
     MPI_Group chosen{};
-    MPI_Comm_group(MPI_COMM_WORLD, &all);
-    MPI_Group_incl(all, static_cast<int>(processes.size()), processes.data(), &chosen);
-    MPI_Comm_create_group(MPI_COMM_WORLD, chosen, 0, &communicator_);
-    MPI_Group_free(&chosen);
-    MPI_Group_free(&all);
+    check(MPI_Comm_group(MPI_COMM_WORLD, &all));
+    check(MPI_Group_incl(all, static_cast<int>(processes.size()), processes.data(), &chosen));
+    check(MPI_Comm_create_group(MPI_COMM_WORLD, chosen, 0, &communicator_));
+    check(MPI_Group_free(&chosen));
+    check(MPI_Group_free(&all));
   }
 
   void sum(const void* source, void* target, std::size_t count, DType dtype) override {
     for (std::size_t done = 0; done < count; done += kMostInMessage) {
       const std::size_t offset = done * itemsize(dtype);
-      MPI_Allreduce(source == target ? MPI_IN_PLACE : static_cast<const char*>(source) + offset,
-                    static_cast<char*>(target) + offset, static_cast<int>(std::min(count - done, kMostInMessage)),
-                    type_for(dtype), MPI_SUM, communicator_);
+      check(MPI_Allreduce(source == target ? MPI_IN_PLACE : static_cast<const char*>(source) + offset,
+                          static_cast<char*>(target) + offset, static_cast<int>(std::min(count - done, kMostInMessage)),
+                          type_for(dtype), MPI_SUM, communicator_));
     }
   }
 
   void sum_and_scatter(const void* source, void* target, std::span<const int> counts, DType dtype) override {
-    MPI_Reduce_scatter(source, target, counts.data(), type_for(dtype), MPI_SUM, communicator_);
+    check(MPI_Reduce_scatter(source, target, counts.data(), type_for(dtype), MPI_SUM, communicator_));
   }
 
   void gather(void* blocks, std::size_t block_bytes, std::span<const int> counts) override {
     std::vector<int> starts = {0};
     for (const int count : counts) starts.push_back(starts.back() + count);
     MPI_Datatype block{};
-    MPI_Type_contiguous(static_cast<int>(block_bytes), MPI_BYTE, &block);
-    MPI_Type_commit(&block);
-    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, blocks, counts.data(), starts.data(), block, communicator_);
-    MPI_Type_free(&block);
+    check(MPI_Type_contiguous(static_cast<int>(block_bytes), MPI_BYTE, &block));
+    check(MPI_Type_commit(&block));
+    check(
+        MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, blocks, counts.data(), starts.data(), block, communicator_));
+    check(MPI_Type_free(&block));
   }
 
   void exchange(const void* source, std::span<const Extent> sends, void* target,
                 std::span<const Extent> receives) override {
-    MPI_Alltoallv(source, each(sends, &Extent::bytes).data(), each(sends, &Extent::offset).data(), MPI_BYTE, target,
-                  each(receives, &Extent::bytes).data(), each(receives, &Extent::offset).data(), MPI_BYTE,
-                  communicator_);
+    check(MPI_Alltoallv(source, each(sends, &Extent::bytes).data(), each(sends, &Extent::offset).data(), MPI_BYTE,
+                        target, each(receives, &Extent::bytes).data(), each(receives, &Extent::offset).data(), MPI_BYTE,
+                        communicator_));
   }
 
   void start_maximum(std::span<std::uint64_t> words) override {
-    MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()), MPI_UINT64_T, MPI_MAX, communicator_,
-                   &request_);
+    check(MPI_Iallreduce(MPI_IN_PLACE, words.data(), static_cast<int>(words.size()), MPI_UINT64_T, MPI_MAX,
+                         communicator_, &request_));
   }
 
   bool is_done() override {
     int done = 0;
-    MPI_Test(&request_, &done, MPI_STATUS_IGNORE);
+    check(MPI_Test(&request_, &done, MPI_STATUS_IGNORE));
     return done != 0;
   }
 
@@ -84,8 +97,8 @@ class MpiLink final : public Link {
 class MpiNetwork final : public Network {
  public:
   explicit MpiNetwork(bool owns_mpi) : owns_mpi_(owns_mpi) {
-    MPI_Comm_rank(MPI_COMM_WORLD, &index_);
-    MPI_Comm_size(MPI_COMM_WORLD, &count_);
+    check(MPI_Comm_rank(MPI_COMM_WORLD, &index_));
+    check(MPI_Comm_size(MPI_COMM_WORLD, &count_));
   }
 
   int process_index() const override { return index_; }
@@ -104,8 +117,8 @@ class MpiNetwork final : public Network {
 extern "C" Network* ramie_join_network(std::string_view& reason) {
   int was_started = 0;
   int level = 0;
-  MPI_Initialized(&was_started);
-  was_started ? MPI_Query_thread(&level) : MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
+  check(MPI_Initialized(&was_started));
+  check(was_started ? MPI_Query_thread(&level) : MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level));
   reason = "MPI does not grant MPI_THREAD_MULTIPLE";
   return level == MPI_THREAD_MULTIPLE ? new MpiNetwork(!was_started) : nullptr;
 }

@@ -49,15 +49,24 @@ Array selu(const Operand& x) {
   return 1.0507009873554805 * elu(x, 1.6732632423543772);
 }
 
+namespace {
+
+/// `x` times a gate that closes as it falls. At minus infinity that is 0, and not NaN.
+Array gated(const Array& x, const Array& gate) { return where(x == -HUGE_VAL, 0, x) * gate; }
+
+}  // namespace
+
 Array gelu(const Operand& x) { return gelu(x, {}); }
 
 Array gelu(const Operand& x, const GeluOptions& options) {
   const Scope scope("gelu", x.where);
   const Array real = as_floating(x);
-  if (!options.approximate) return 0.5 * real * erfc(real * (-1 / std::numbers::sqrt2));
+  if (!options.approximate) return gated(real, 0.5 * erfc(real * (-1 / std::numbers::sqrt2)));
+  const Array near =
+      where(abs(real) < 30, real, 30 * sign(stop_gradient(real)));  // Or the slope of the cube overflows.
   // (1 + tanh u) / 2 is logistic(2u), which is cheaper, and exact in the lower tail.
   constexpr double kScale = 2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;
-  return real * logistic(real * (kScale + kScale * 0.044715 * square(real)));
+  return gated(real, logistic(near * (kScale + kScale * 0.044715 * square(near))));
 }
 
 Array sigmoid(const Operand& x) { return logistic(x); }
@@ -69,7 +78,7 @@ Array log_sigmoid(const Operand& x) {
 
 Array silu(const Operand& x) {
   const Scope scope("silu", x.where);
-  return x * logistic(x);
+  return gated(x, logistic(x));
 }
 
 Array softplus(const Operand& x) {
@@ -79,12 +88,14 @@ Array softplus(const Operand& x) {
 
 Array soft_sign(const Operand& x) {
   const Scope scope("soft_sign", x.where);
-  return x / (abs(x) + 1);
+  const Array real = as_floating(x);
+  const Array near = where(abs(real) < 1, real, 0);  // Further out, the quotient's slope cancels.
+  return where(abs(real) < 1, near / (abs(near) + 1), sign(real) * (1 - 1 / (abs(real) + 1)));
 }
 
 Array mish(const Operand& x) {
   const Scope scope("mish", x.where);
-  return x * tanh(softplus(x));
+  return gated(x, tanh(softplus(x)));
 }
 
 Array hard_tanh(const Operand& x) {
@@ -99,7 +110,7 @@ Array hard_sigmoid(const Operand& x) {
 
 Array hard_silu(const Operand& x) {
   const Scope scope("hard_silu", x.where);
-  return x * hard_sigmoid(x);
+  return gated(x, hard_sigmoid(x));
 }
 
 Array glu(const Operand& x, int64_t axis) {

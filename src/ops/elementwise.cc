@@ -112,8 +112,11 @@ Array floor_divide(const Operand& a, const Operand& b) {
   return watched_as_one({a, b}, [&] {
     const auto [x, y] = as_numbers(a, b);
     const Array rest = fmod(x, y);
-    const Array quotient = is_floating(x.dtype()) ? round(where(y == 0, x, x - rest) / y) : truncate_divide(x, y);
-    return where(rounded_up(rest, y), quotient - 1, quotient);
+    if (!is_floating(x.dtype())) return where(rounded_up(rest, y), truncate_divide(x, y) - 1, truncate_divide(x, y));
+    const Array ratio = stop_gradient(x / y);
+    const Array whole = round((x - rest) / y) - rounded_up(rest, y);
+    // The ratio has the infinities, and the sign of a zero.
+    return where(isfinite(ratio) & isfinite(y), copysign(stop_gradient(whole), ratio), ratio);
   });
 }
 
@@ -121,7 +124,10 @@ Array remainder(const Operand& a, const Operand& b) {
   const Scope scope("remainder", a.where);
   const auto [x, y] = as_numbers(a, b);
   const Array rest = fmod(x, y);
-  return where(rounded_up(rest, y), rest + y, rest);
+  Array positive = where(rounded_up(rest, y), rest + y, rest);
+  if (!is_floating(x.dtype())) return positive;
+  // A zero has the divisor's sign. Both forms keep the derivative.
+  return where(y < 0, -(0 - positive), positive + 0);
 }
 
 Array pow(const Operand& base, const Operand& exponent) {

@@ -2,6 +2,7 @@
 
 #include "array/sparse.h"
 #include "ops/positions.h"
+#include "ops/scaling.h"
 
 namespace ramie {
 
@@ -59,7 +60,7 @@ Array i0(const Operand& x) {
     return total;
   };
   const Array near = where(size < seam, size, 0);
-  const Array far = where(size < seam, seam, size);
+  const Array far = where(size < seam, seam, where(size > 1e4, 1e4, size));  // It is infinite well before that.
   const Array power = series(square(near / 8), near_terms, [](double k) { return 16 / (k * k); });
   const Array growth = series(1 / far, far_terms, [](double k) { return (2 * k - 1) * (2 * k - 1) / (8 * k); });
   const Array root = exp(far / 2);
@@ -78,16 +79,23 @@ Array diff(const Operand& x, int64_t axis) {
 
 Array vector_norm(const Operand& x, const VectorNormOptions& options) {
   const Scope scope("vector_norm", x.where);
-  if (is_handle(x) && options.order == 2) return sqrt(squared_norm(x));
+  if (is_handle(x) && options.order == 2) return gradient_norm(x);
   const Array real = as_floating(x);
   const Array wide = widened(real);
   const ReduceOptions over{options.axis, options.keepdims};
   const double p = options.order;
-  const Array norm = p == 2          ? sqrt(sum(wide * wide, over))
-                     : p == 1        ? sum(abs(wide), over)
+  const auto scaled = [&] {
+    const Array extreme = p > 0 || x.size() == 0 ? greatest_size(wide, options.axis)
+                                                 : min(abs(stop_gradient(wide)), {options.axis, true});
+    const Array scale = p == 2 ? scale_for_squares(extreme) : where((extreme > 0) & isfinite(extreme), extreme, 1);
+    const Array root =
+        p == 2 ? sqrt(sum(square(wide / scale), over)) : pow(sum(pow(abs(wide / scale), p), over), 1 / p);
+    return root * reshape(scale, root.shape());
+  };
+  const Array norm = p == 1          ? sum(abs(wide), over)
                      : p == 0        ? sum(wide != 0, over)
                      : std::isinf(p) ? (p > 0 ? max : min)(abs(wide), over)
-                                     : pow(sum(pow(abs(wide), p), over), 1 / p);
+                                     : scaled();
   return narrowed(norm, weak_dtype(real));
 }
 

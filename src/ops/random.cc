@@ -49,6 +49,52 @@ Array saturate(Array x, DType dtype) {
   return astype(x, dtype);
 }
 
+/// The high word of a product of two words.
+Array multiply_high(const Array& a, const Array& b) {
+  const int half = bit_width(a.dtype()) / 2;
+  const auto low = [&](const Array& x) { return x & ((std::uint64_t{1} << half) - 1); };
+  const Array middle = (a >> half) * low(b) + (low(a) * low(b) >> half);
+  return (a >> half) * (b >> half) + (middle >> half) + ((low(a) * (b >> half) + low(middle)) >> half);
+}
+
+/// Below `span`, of which 0 stands for the whole range. It is JAX's number wherever that is unbiased.
+Array uniform_below(const Array& key, const Shape& shape, const Array& span) {
+  const DType word = span.dtype();
+  const auto modulo = [&](const Array& x) { return where(span == 0, x, fmod(x, span)); };
+  const auto [first, second, third] = split<3>(key);
+  const Array high = bits(first, shape, word);
+  const Array low = bits(second, shape, word);
+  const Array root = astype(std::uint64_t{1} << (bit_width(word) / 2), word);
+  // Two words make one number of twice the width, whose remainder a narrow span lets us take.
+  const Array of_both = modulo(modulo(high) * modulo(square(modulo(root))) + modulo(low));
+  // Otherwise one word serves, unless it is in the last and partial run of the span. Then two others are scaled to it.
+  const Array below = multiply_high(bits(third, shape, word), span);
+  const Array scaled = multiply_high(high, span) + (high * span + below < below);
+  return where(span <= root, where(span == 0, low, of_both), where(low - modulo(low) > -span, scaled, modulo(low)));
+}
+
+/// The logarithm of the normal distribution's mass beyond x.
+Array log_tail(const Array& x) {
+  const double seam = x.dtype() == float64 ? 30 : 9;  // Short of where erfc underflows.
+  const Array far = where(x > seam, x, seam);
+  Array series = 1;
+  for (int k = 13; k > 0; k -= 2) series = 1 - k * series / square(far);
+  const Array asymptote = log(series / far) - (square(far) + std::log(2 * std::numbers::pi)) / 2;
+  return where(x > seam, asymptote, log(erfc(where(x > seam, seam, x) / std::numbers::sqrt2) / 2));
+}
+
+/// The point that has `share` of the normal mass between `near` and `far` beyond it, if that is `wanted` and past 3.
+Array in_the_tail(const Array& near, const Array& far, const Array& share, const Array& wanted) {
+  constexpr double kFarthest = 1e15;
+  const Array whole = log_tail(clip(near, -kFarthest, kFarthest));
+  const Array beyond = exp(log_tail(clip(far, -kFarthest, kFarthest)) - whole);
+  const Array target = where(wanted, whole + log(share + (1 - share) * beyond), -9);
+  Array x = sqrt(-2 * target - log(-4 * std::numbers::pi * target));
+  for (int step = 0; step < (x.dtype() == float64 ? 7 : 3); ++step)  // Newton's method, with nearly the hazard rate.
+    x += (log_tail(x) - target) / ((3 * x + sqrt(square(x) + 8)) / 4);
+  return x;
+}
+
 }  // namespace
 
 Array key(const Operand& seed) {
@@ -90,29 +136,50 @@ Array uniform(const Operand& key, const Shape& shape, const UniformOptions& opti
 
 Array normal(const Operand& key, const Shape& shape, std::optional<DType> dtype) {
   const Scope scope("random::normal", key.where);
-  const double above_minus_one = finfo(float_dtype(dtype)).eps / 2 - 1;
-  return std::numbers::sqrt2 * erfinv(unit_uniform(key, shape, float_dtype(dtype)) * 2 + above_minus_one);
+  const DType wide = compute_dtype(float_dtype(dtype));
+  const double above_minus_one = finfo(wide).eps / 2 - 1;
+  return astype(std::numbers::sqrt2 * erfinv(unit_uniform(key, shape, wide) * 2 + above_minus_one), float_dtype(dtype));
 }
 
 Array truncated_normal(const Operand& key, const Operand& lower, const Operand& upper, const Shape& shape,
                        std::optional<DType> dtype) {
   const Scope scope("random::truncated_normal", key.where);
-  const Array low = astype(lower, float_dtype(dtype));
-  const Array high = astype(upper, float_dtype(dtype));
-  const Array u = uniform(key, shape, {erf(low / std::numbers::sqrt2), erf(high / std::numbers::sqrt2), dtype});
-  return clip(std::numbers::sqrt2 * erfinv(u), nextafter(stop_gradient(low), HUGE_VAL),
-              nextafter(stop_gradient(high), -HUGE_VAL));
+  constexpr double kCentre = 0.999;  // Of erf. Nearer to 1 it has too few digits left.
+  const DType result = float_dtype(dtype);
+  const DType wide = compute_dtype(result);
+  const Array low = astype(lower, wide);
+  const Array high = astype(upper, wide);
+  const auto mass = [](const Array& x) { return erf(clip(x, -40, 40) / std::numbers::sqrt2); };
+  const Array u = uniform(key, shape, {mass(low), mass(high), wide});
+  const auto is_central = [](const Array& x) { return data_of(x).literal && std::fabs(x.item<double>()) <= 3; };
+  const bool has_tails = !is_central(low) || !is_central(high);
+  const Array is_far = abs(u) > kCentre;
+  Array x = std::numbers::sqrt2 * erfinv(has_tails ? where(is_far, 0, u) : u);
+  if (has_tails) {
+    const FineUniform unit = fine_uniform(key, shape, wide);
+    const Array share = where(u > 0, 1 - unit.coarse - unit.rest, unit.coarse + unit.rest);
+    const Array size = in_the_tail(where(u > 0, low, -high), where(u > 0, high, -low), share, is_far);
+    x = where(is_far, where(u > 0, size, -size), x);
+  }
+  const auto within = [&](const Array& bound, double toward) {
+    return nextafter(stop_gradient(astype(bound, result)), toward);
+  };
+  return clip(astype(x, result), within(low, HUGE_VAL), within(high, -HUGE_VAL));
 }
 
 Array gumbel(const Operand& key, const Shape& shape, std::optional<DType> dtype) {
   const Scope scope("random::gumbel", key.where);
-  return -log(-log(unit_uniform(key, shape, float_dtype(dtype)) + finfo(float_dtype(dtype)).tiny));
+  const FineUniform u = fine_uniform(key, shape, float_dtype(dtype));
+  const Array logarithm =
+      where(u.coarse == 0, std::log(finfo(u.coarse.dtype()).eps / 2), log1p(-where(u.coarse == 0, 0, u.complement())));
+  return astype(-log(-logarithm), float_dtype(dtype));
 }
 
 Array bernoulli(const Operand& key, const Operand& p, const std::optional<Shape>& shape) {
   const Scope scope("random::bernoulli", key.where);
   if (!is_floating(p.dtype())) fail("the probability must be a float, not {}", type_name(p));
-  return unit_uniform(key, shape.value_or(p.shape()), p.dtype()) < parameter(p, shape.value_or(p.shape()));
+  const FineUniform u = fine_uniform(key, shape.value_or(p.shape()), p.dtype());
+  return u.rest < parameter(p, shape.value_or(p.shape())) - u.coarse;
 }
 
 Array randint(const Operand& key, const Shape& shape, const Operand& minval, const Operand& maxval,
@@ -130,14 +197,7 @@ Array randint(const Operand& key, const Shape& shape, const Operand& minval, con
   const Array high = saturate(parameter(maxval, shape), result);
   const Array reaches_past = (maxval > 0) & (astype(high, maxval.dtype()) != maxval);
   const Array span = where(high > low, astype(high - low, word) + reaches_past, 1);
-
-  // Two words make one number of twice the width, taken modulo the span. A span of 0 stands for the whole range.
-  const auto modulo = [&](const Array& x) { return where(span == 0, x, fmod(x, span)); };
-  const auto [first, second] = split<2>(key);
-  const Array root = modulo(astype(std::uint64_t{1} << (bit_width(word) / 2), word));
-  const Array offset =
-      modulo(modulo(bits(first, shape, word)) * modulo(root * root) + modulo(bits(second, shape, word)));
-  return low + astype(offset, result);
+  return low + astype(uniform_below(key, shape, span), result);
 }
 
 Array categorical(const Operand& key, const Operand& logits, const CategoricalOptions& options) {
@@ -147,7 +207,7 @@ Array categorical(const Operand& key, const Operand& logits, const CategoricalOp
   const int64_t position = axis + std::ssize(shape) - (logits.ndim() - 1);
   if (position < axis) fail("the shape {} has too few axes for the logits {}", to_string(shape), type_name(logits));
   const Shape noise_shape = with_inserted(shape, position, logits.shape()[axis]);
-  const Array scores = parameter(as_floating(logits), noise_shape);
+  const Array scores = parameter(widened(as_floating(logits)), noise_shape);
   return argmax(gumbel(key, noise_shape, scores.dtype()) + scores, {.axis = position});
 }
 
@@ -168,3 +228,10 @@ Array permutation(const Operand& key, const Operand& x, int64_t axis) {
 }
 
 }  // namespace ramie::random
+
+ramie::detail::FineUniform ramie::detail::fine_uniform(const Array& key, const Shape& shape, DType dtype) {
+  const Array coarse = random::unit_uniform(key, shape, compute_dtype(dtype));
+  if (dtype == float64) return {coarse, make_literal(Scalar::of(0x1p-53), float64, false)};
+  // The coarse bits are the two words' exclusive or, of which either alone is independent.
+  return {coarse, (astype(astype(random::blocks(key, shape) >> 41, int32), float32) + 0.5) * 0x1p-46};
+}

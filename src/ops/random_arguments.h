@@ -17,4 +17,14 @@ inline Array parameter(const Array& x, const Shape& shape) {
   return x;
 }
 
+/// A uniform number in [0, 1), as `uniform` gives it, and what more random bits add to it below its last place.
+struct FineUniform {
+  Array coarse, rest;
+
+  /// 1 - u. It is the coarse one's, as JAX's is, but in the far tail where that has too few digits.
+  Array complement() const { return 1 - coarse - where(coarse > 1 - 0x1p-16, rest, 0); }
+};
+/// It is float32 at least, since a half type has too few values for a tail.
+FineUniform fine_uniform(const Array& key, const Shape& shape, DType dtype);
+
 }  // namespace ramie::detail

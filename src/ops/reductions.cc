@@ -1,10 +1,22 @@
-#include "ops/promotion.h"
+#include "array/execute.h"
+#include "array/trace.h"
+#include "ops/scaling.h"
 
 namespace ramie {
 
 using namespace detail;
 
 namespace {
+
+constexpr int64_t kLargestCopy = 1 << 24;  // Elements.
+
+/// `f(x)`, which begins by converting x. Of a large array that copy could be several times its size, so `f` is
+/// compiled.
+Array without_a_copy(const Array& x, DType converted, FunctionRef<Array(const Array&)> f) {
+  if (converted == x.dtype() || x.size() <= kLargestCopy || Trace::current()) return f(x);
+  const ProgramPtr program = trace_program({type_of(x)}, [&](const Arrays& own) { return Arrays{f(own[0])}; });
+  return run_compiled({Primitive::call, {}, {program}}, {&x, 1})[0];
+}
 
 Array reduce(Primitive combiner, const Array& given, const ReduceOptions& options) {
   const Array x = astype(given, given.dtype());  // As in JAX, the result is never weak.
@@ -17,14 +29,19 @@ Array reduce(Primitive combiner, const Array& given, const ReduceOptions& option
 
 int64_t reduced_count(const Array& x, const Axes& axes) { return product(pick(x.shape(), resolve(axes, x.ndim()))); }
 
-Array extreme(Primitive combiner, const Array& x, const ReduceOptions& options) {
-  if (reduced_count(x, options.axis) == 0) fail("{} has no elements along the axes to reduce", type_name(x));
-  return reduce(combiner, x, options);
+WeakDType accumulator_for(const Array& x) {
+  if (is_floating(x.dtype()) || itemsize(x.dtype()) >= itemsize(default_int())) return weak_dtype(x);
+  return {integer_dtype(itemsize(default_int()), !is_unsigned(x.dtype())), x.weak()};
 }
 
-Array as_accumulator(const Array& x) {
-  if (is_floating(x.dtype()) || itemsize(x.dtype()) >= itemsize(default_int())) return x;
-  return promote_to(x, {integer_dtype(itemsize(default_int()), !is_unsigned(x.dtype())), x.weak()});
+Array reduce_as(WeakDType dtype, Primitive combiner, const Array& x, const ReduceOptions& options) {
+  return without_a_copy(x, compute_dtype(dtype.dtype),
+                        [&](const Array& own) { return reduce(combiner, promote_to(own, dtype), options); });
+}
+
+Array extreme(Primitive combiner, const Array& x, const ReduceOptions& options) {
+  if (reduced_count(x, options.axis) == 0) fail("{} has no elements along the axes to reduce", type_name(x));
+  return reduce_as(weak_dtype(x), combiner, x, options);
 }
 
 Array position_of_extreme(Primitive combiner, const Array& x, const ArgOptions& options) {
@@ -34,8 +51,10 @@ Array position_of_extreme(Primitive combiner, const Array& x, const ArgOptions& 
   }
   const int64_t axis = normalize_axis(*options.axis, x.ndim());
   const int64_t size = x.shape()[axis];
-  const Array found = (x == extreme(combiner, x, {axis, true})) | isnan(x);
-  return min(where(found, iota(index_dtype(size), size, x.ndim() - axis - 1), size), {axis, options.keepdims});
+  return without_a_copy(x, bool_, [&](const Array& own) {
+    const Array found = (own == extreme(combiner, own, {axis, true})) | isnan(own);
+    return min(where(found, iota(index_dtype(size), size, x.ndim() - axis - 1), size), {axis, options.keepdims});
+  });
 }
 
 Array cumulative(Primitive combiner, const Array& x, const CumulativeOptions& options) {
@@ -44,24 +63,26 @@ Array cumulative(Primitive combiner, const Array& x, const CumulativeOptions& op
   return narrowed(bind({Primitive::cumulative, how}, {widened(x)}), weak_dtype(x));
 }
 
-Array bools_as_integers(const Array& x) { return x.dtype() == bool_ ? as_accumulator(x) : x; }
+Array bools_as_integers(const Array& x) { return x.dtype() == bool_ ? promote_to(x, accumulator_for(x)) : x; }
 
 }  // namespace
 
 Array sum(const Operand& x, const ReduceOptions& options) {
   const Scope scope("sum", x.where);
-  return reduce(Primitive::add, as_accumulator(x), options);
+  return reduce_as(accumulator_for(x), Primitive::add, x, options);
 }
 
 Array prod(const Operand& x, const ReduceOptions& options) {
   const Scope scope("prod", x.where);
-  return reduce(Primitive::multiply, as_accumulator(x), options);
+  return reduce_as(accumulator_for(x), Primitive::multiply, x, options);
 }
 
 Array mean(const Operand& x, const ReduceOptions& options) {
   const Scope scope("mean", x.where);
-  const Array real = as_floating(x);
-  return narrowed(sum(widened(real), options) / reduced_count(x, options.axis), weak_dtype(real));
+  const WeakDType dtype = floating(weak_dtype(x));
+  return without_a_copy(x, compute_dtype(dtype.dtype), [&](const Array& own) {
+    return narrowed(sum(widened(promote_to(own, dtype)), options) / reduced_count(x, options.axis), dtype);
+  });
 }
 
 Array max(const Operand& x, const ReduceOptions& options) {
@@ -91,7 +112,9 @@ Array logsumexp(const Operand& x, const ReduceOptions& options) {
   const Array greatest = reduce(Primitive::maximum, stop_gradient(wide), {options.axis, true});
   const Array shift = where(isfinite(greatest), greatest, 0);
   const Array total = sum(exp(wide - shift), options);
-  return narrowed(log(total) + reshape(shift, total.shape()), weak_dtype(real));
+  // A sum of nothing has no slope, rather than the NaN that would spoil a finite total which it is a term of.
+  const Array logarithm = where(total == 0, -HUGE_VAL, log(where(total == 0, 1, total)));
+  return narrowed(logarithm + reshape(shift, total.shape()), weak_dtype(real));
 }
 
 Array var(const Operand& x, const VarianceOptions& options) {
@@ -106,7 +129,9 @@ Array var(const Operand& x, const VarianceOptions& options) {
 Array stddev(const Operand& x, const VarianceOptions& options) {
   const Scope scope("stddev", x.where);
   const Array real = as_floating(x);
-  return narrowed(sqrt(var(widened(real), options)), weak_dtype(real));
+  const Array scale = scale_for_squares(greatest_size(widened(real), options.axis));
+  const Array root = sqrt(var(widened(real) / scale, options));
+  return narrowed(root * reshape(scale, root.shape()), weak_dtype(real));
 }
 
 Array argmax(const Operand& x, const ArgOptions& options) {

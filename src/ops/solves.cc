@@ -40,7 +40,7 @@ Array product_of(const Array& pivots) { return prod(sign(pivots), {-1}) * exp(su
 
 /// det(A) A⁻¹, which is finite where A is singular. The least pivot u is replaced by the greatest s, which gives a
 /// matrix with the inverse W. The adjugate is then that one's determinant times (u / s) W + (s - u) W e eᵀ W.
-Array adjugate(const LU& a) {
+Array adjugate_by_factors(const LU& a) {
   const Array pivots = diagonal_of(a.factors);
   const Array one = identity(pivots.shape(-1), pivots);
   const Array is_least = arange(pivots.shape(-1)) == argmin(abs(pivots), {-1, true});
@@ -54,6 +54,39 @@ Array adjugate(const LU& a) {
   const Array of_l = solve_triangular(a.factors, permuted(broadcast_to(one, w.shape()), a.permutation), Triangle::lower,
                                       {.unit_diagonal = true});
   return as_column(as_column(parity(exchanges(a), pivots) * product_of(replaced))) * matmul(of_u, of_l);
+}
+
+/// A matrix that lacks only one rank can still have several zero pivots. Its reflection in a skew plane has just one.
+Array plain_adjugate(const Array& a) {
+  const Array skew = sqrt(astype(arange(a.shape(-1)) + 1.5, a.dtype()));
+  const Array needs_it = sum(diagonal_of(lu(a).factors) == 0, {-1, true}) > 1;
+  const Array normal = where(needs_it, skew / vector_norm(skew), 0);
+  const Array mirrored = a - 2 * sum(a * as_row(normal), {-1, true}) * as_row(normal);
+  const Array own = adjugate_by_factors(lu(where(as_column(needs_it), mirrored, a)));
+  return where(as_column(needs_it), 2 * as_column(normal) * sum(as_column(normal) * own, {-2, true}) - own, own);
+}
+
+/// The adjugate is affine along any matrix of rank one, and so is the mean of its values on either side. That moves the
+/// three least singular values away from zero, where inverses exist. With more zeros, three derivatives of det are too.
+Array adjugate_tangent(const Array& a, const Array& da) {
+  const auto [u, s, vh] = svd(stop_gradient(a), Factors::reduced);
+  const Array step = 2 * s[{ellipsis, Slice{-4, -3}}];
+  const Array bits = (arange(8)[{Slice{}, newaxis}] >> arange(3)) & 1;
+  const Array moves = astype(2 * bits - 1, a.dtype()) * as_row(step);
+  const auto each = [](const Array& x) { return expand_dims(x, -3); };
+  const Array near =
+      each(a) + matmul(each(u[{ellipsis, Slice{-3}}]) * as_row(moves), each(vh[{ellipsis, Slice{-3}, Slice{}}]));
+  const Array is_regular = as_column(as_column(det(stop_gradient(near)) != 0));
+  const Array regular = where(is_regular, near, identity(a.shape(-1), a));
+  const Array inverse = inv(regular);
+  const Array turn = matmul(inverse, each(da));
+  const Array slope = as_column(sum(diagonal_of(turn), {-1, true})) * inverse - matmul(turn, inverse);
+  return mean(where(is_regular, as_column(as_column(det(regular))), 0) * slope, {-3});
+}
+
+Array adjugate(const Array& x) {
+  const auto rule = [](const Array& a, const Array& da) { return std::pair{adjugate(a), adjugate_tangent(a, da)}; };
+  return with_derivative(plain_adjugate, rule)(x);
 }
 
 std::pair<Array, Array> signed_logarithm(const LU& a) {
@@ -124,7 +157,7 @@ Array det(const Operand& a) {
   if (x.shape(-1) == 2) return minor(0, 0, 1);
   if (x.shape(-1) == 3) return at(0, 0) * minor(1, 1, 2) - at(0, 1) * minor(1, 0, 2) + at(0, 2) * minor(1, 0, 1);
   const auto rule = [](const Array& own, const Array& da) {
-    return std::pair{det(own), trace_of_product(adjugate(lu(own)), da)};
+    return std::pair{det(own), trace_of_product(adjugate(own), da)};
   };
   const auto by_factors = [](const Array& own) {
     const auto [direction, logarithm] = signed_logarithm(lu(own));

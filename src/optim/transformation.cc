@@ -2,6 +2,7 @@
 
 #include "array/slots.h"
 #include "array/sparse.h"
+#include "ops/scaling.h"
 #include "optim/state.h"
 
 namespace ramie::detail {
@@ -53,9 +54,16 @@ Tree apply_updates(Tree params, const Tree& updates, SourceLocation where) {
 }
 
 Array global_norm(const Arrays& arrays) {
+  Arrays parts;
+  Array greatest = 0.0;
+  for (const Array& x : arrays) {
+    parts.push_back(is_handle(x) ? gradient_norm(x) : widened(as_floating(x)));
+    greatest = maximum(greatest, reshape(greatest_size(parts.back(), {}), {}));
+  }
+  const Array scale = scale_for_squares(greatest);
   Array squares = 0.0;
-  for (const Array& x : arrays) squares += is_handle(x) ? squared_norm(x) : sum(square(widened(as_floating(x))));
-  return sqrt(squares);
+  for (const Array& x : parts) squares += sum(square(x / scale));
+  return sqrt(squares) * scale;
 }
 
 }  // namespace ramie::detail

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/recycle.h"
 #include "base/settings.h"
 #include "base/thread_pool.h"
 #include "runtime/recorder.h"
@@ -137,14 +138,22 @@ class Runner {
     if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !mate_->is_first_of_process())
       return;
     const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
-    run_op(call.op, tensors);
+    run_op(call.op, tensors, is_last(call));
   }
 
-  void run_op(const Operation& op, std::span<const Tensor> tensors) const {
+  /// Whether nothing that can fail comes after it.
+  bool is_last(const Step::Library& call) const {
+    if (call.op.primitive != Primitive::table_update || device_.is_accelerator()) return false;
+    auto step = executable_.plan.steps.rbegin();
+    while (std::holds_alternative<Step::Copy>(step->action)) ++step;
+    return std::get_if<Step::Library>(&step->action) == &call;
+  }
+
+  void run_op(const Operation& op, std::span<const Tensor> tensors, bool is_last = false) const {
     if (device_.is_accelerator() && (!has_one_result(op.primitive) || is_on_tables(op.primitive)))
       return run_on_host(op, tensors);
     launch_here({&op.primitive, 1}, [&] {
-      is_on_tables(op.primitive) ? run_on_tables(op, Tensors(tensors.begin(), tensors.end()))
+      is_on_tables(op.primitive) ? run_on_tables(op, Tensors(tensors.begin(), tensors.end()), is_last && !mate_)
                                  : device_.backend().run(op, tensors, queue_id_);
     });
   }
@@ -165,14 +174,14 @@ class Runner {
       copy_now({host, copies[i].data}, {device_, tensors[i].data}, leases[i].bytes(), queue_id_);
   }
 
-  void run_on_tables(const Operation& op, const Tensors& tensors) const {
+  void run_on_tables(const Operation& op, const Tensors& tensors, bool is_last) const {
     const TablesData& tables = *op.as<attr::OnTables>().tables;
     const auto carry = [&](Request request) {
       std::tie(request.tag, request.device, request.queue_id) = std::tuple{op.hash(), &device_, queue_id_};
       mate_->carry(tables.peers(), request);
     };
-    device_.backend().run_on_tables(op, tensors,
-                                    {device_, tables.mesh ? mate_->position() % tables.devices() : 0, carry, made_});
+    device_.backend().run_on_tables(
+        op, tensors, {device_, tables.mesh ? mate_->position() % tables.devices() : 0, carry, made_, is_last});
   }
 
   void run_control(const Step::Control& control, Pointers& buffers) const {
@@ -294,13 +303,19 @@ void Executable::run_in(DeviceState& device, void* const* arguments, std::byte* 
   Runner(*this, device, 0, nullptr, made).run(plan, arguments, {arena, host_arena});
 }
 
-void Executable::run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate) const {
-  std::optional<Lease> on_device;
-  std::optional<Lease> on_host;
-  Arenas arenas{};
-  if (plan.arena_bytes > 0) arenas.device = on_device.emplace(device.pool(), plan.arena_bytes).data();
-  if (plan.host_arena_bytes > 0)
-    arenas.host = on_host.emplace(device.place(MemoryKind::host).pool(), plan.host_arena_bytes).data();
+Workspace Executable::lease_workspace(DeviceState& device, const Queue* queue) const {
+  const auto lease = [&](DeviceState& place, size_t bytes) -> std::shared_ptr<Lease> {
+    if (bytes == 0) return nullptr;
+    return queue ? place.pool().shared_arena(queue, bytes) : make_recycled<Lease>(place.pool(), bytes);
+  };
+  return {lease(device, plan.arena_bytes), lease(device.place(MemoryKind::host), plan.host_arena_bytes)};
+}
+
+void Executable::run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate,
+                     Workspace workspace) const {
+  if (!workspace.device && !workspace.host) workspace = lease_workspace(device);
+  const Arenas arenas{workspace.device ? workspace.device->data() : nullptr,
+                      workspace.host ? workspace.host->data() : nullptr};
   Referents made;
   const auto run_plan = [&](void* const* given) {
     Runner(*this, device, queue_id, mate, made).run(plan, given, arenas);

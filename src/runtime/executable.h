@@ -90,10 +90,11 @@ struct Step {
     MemoryKind source = MemoryKind::device;
     MemoryKind target = source;
   };
-  /// An argument of a scan's body whose stack is in host memory. The body uses two slots in the arena in turn.
+  /// An argument of a scan's body whose stack is in host memory. The body uses two slots in turn.
   struct Stream {
     size_t argument;
-    std::array<size_t, 2> slots;
+    /// In the arena. On an accelerator they are buffers of their own, as two queues must not write one at once.
+    std::optional<std::array<size_t, 2>> slots = {};
   };
   /// A cond, scan, while_loop or host region. A loop's body overwrites its carries, which live in the step's results.
   /// The step's last two buffers are the arenas of its plans, of which the first has a part for each worker.
@@ -117,6 +118,11 @@ struct Step {
   std::vector<Primitive> ops = {};  ///< For the profile.
 };
 
+/// The arenas of one call.
+struct Workspace {
+  std::shared_ptr<Lease> device, host;
+};
+
 /// A compiled program: code and a plan. It owns no array memory, so calls may overlap.
 struct Executable {
   struct Function {
@@ -136,7 +142,10 @@ struct Executable {
 
   /// Runs to its end, on the calling thread and the pool. `arguments` are the plan's. A program for a mesh needs a
   /// teammate.
-  void run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate = nullptr) const;
+  void run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate = nullptr,
+           Workspace workspace = {}) const;
+  /// For a call that must not fail for want of it later. Calls that wait in one `queue` share theirs.
+  Workspace lease_workspace(DeviceState& device, const Queue* queue = nullptr) const;
   /// The same on a CPU, in arenas that the caller has.
   void run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena) const;
 };

@@ -1,6 +1,7 @@
 #include "runtime/job.h"
 
 #include "base/error.h"
+#include "base/exit.h"
 #include "runtime/transfer.h"
 
 namespace ramie::detail {
@@ -20,6 +21,14 @@ thread_local bool is_within_job = false;
 
 WithinJob::WithinJob() : was_within_(std::exchange(is_within_job, true)) {}
 WithinJob::~WithinJob() { is_within_job = was_within_; }
+
+bool WithinJob::holds() { return is_within_job; }
+
+Job::Pins Job::pin_inputs() const {
+  Pins pins;
+  for (const Storage* input : std::span(storages).first(inputs)) pins.emplace_back(*input);
+  return pins;
+}
 
 bool Job::overwrites(const Storage& storage) const {
   return std::ranges::any_of(outputs(), [&](const Storage* output) { return output->memory_ == storage.memory_; });
@@ -94,6 +103,7 @@ void Job::share_readers(const Storage& storage, Storage& twin) {
 
 bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
   if (!is_within_job && (cost >= kLeastQueuedCost || queue.id() != 0 || !queue.idle())) return false;
+  const Pins pins = pin_inputs();
   Locks locks;
   while (!lock_if_free(locks)) {
     if (!is_within_job) return false;
@@ -115,6 +125,7 @@ bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
 }
 
 void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
+  const Pins pins = pin_inputs();
   std::vector<std::shared_ptr<Lease>> held;
   for (const Storage* storage : storages) held.push_back(storage->memory());
   const bool keeps_arrays = std::ranges::any_of(storages, [](const Storage* storage) {
@@ -127,10 +138,11 @@ void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
   Queue::Work work = after_earlier();
   const bool is_held = queue.held() || std::ranges::any_of(work.inputs, &EventState::held) ||
                        std::ranges::any_of(work.after, &EventState::held);
-  const bool waits = !is_held && (has_effects || std::ranges::any_of(held, &Lease::borrowed));
+  const bool waits = !is_held && (has_effects || is_exiting() || std::ranges::any_of(held, &Lease::borrowed));
   for (std::shared_ptr<Lease>& memory : held) {
     if (!waits && memory->borrowed()) memory = memory->owned_copy();
   }
+  work.has_effects = has_effects;
   work.is_watched = waits || !has_effects || !outputs().empty();
   work.run = [kernel = std::move(kernel), held = std::move(held), id = queue.id(), name = Scope::current_name(),
               where = Scope::current_location()] {
@@ -141,6 +153,7 @@ void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
   };
 
   const EventPtr done = queue.submit(std::move(work));
+  if (has_started) *has_started = true;
   for (Storage* output : outputs()) {
     const auto as_before_if_it_failed = [done, before = output->writer_] {
       if (before && !done->succeeded()) before->synchronize();

@@ -17,8 +17,11 @@ struct Job {
   bool has_effects = false;
   /// If it fails it has written no buffer, so a failure that the caller sees leaves them as they were.
   bool writes_last = false;
+  /// Set once the kernel may have begun. A failure before that leaves every input as it was.
+  bool* has_started = nullptr;
 
-  /// Runs `kernel` on this thread if it is small and need wait for nothing: waking a thread would cost more.
+  /// Runs `kernel`, which sets `has_started` itself, on this thread if it is small and need wait for nothing: waking a
+  /// thread would cost more.
   bool try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const;
   /// Waits for the kernel if it has effects or reads borrowed memory, unless a gate holds it back.
   void enqueue(Queue& queue, std::function<Signature> kernel) const;
@@ -31,6 +34,9 @@ struct Job {
  private:
   using Locks = SmallVector<std::unique_lock<std::recursive_mutex>, 8>;
 
+  using Pins = SmallVector<Storage::Pin, 32>;
+
+  Pins pin_inputs() const;
   std::span<Storage* const> outputs() const { return std::span(storages).subspan(inputs); }
   bool overwrites(const Storage& storage) const;
   /// Calls `visit(event, is_needed)` for the unfinished or failed work that makes an input, and for the unfinished work
@@ -56,6 +62,8 @@ class WithinJob {
   ~WithinJob();
   WithinJob(const WithinJob&) = delete;
   WithinJob& operator=(const WithinJob&) = delete;
+
+  static bool holds();
 
  private:
   bool was_within_;

@@ -1,13 +1,16 @@
 #include "runtime/memory.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <bit>
 #include <mutex>
+#include <thread>
 
 #include "base/error.h"
+#include "base/exit.h"
 #include "base/settings.h"
 #include "runtime/recorder.h"
 
@@ -18,6 +21,8 @@ constexpr size_t kGranule = 64;
 constexpr size_t kIdleAllowance = size_t{64} << 20;
 
 std::mutex pools_mutex;
+std::vector<MemoryPool*> untidy_pools;  // Those with more than the allowance. A thread tends them while there are any.
+bool is_tending = false;
 
 size_t page_size() { return sysconf(_SC_PAGESIZE); }
 size_t whole_pages(size_t bytes) { return (bytes + page_size() - 1) / page_size() * page_size(); }
@@ -68,7 +73,30 @@ MemoryPool::MemoryPool(Allocator& allocator, MemoryKind kind) : allocator_(alloc
   // A forked child drops arrays too, so it must not inherit the lock from a thread that it lacks.
   constexpr auto unlock = [] { pools_mutex.unlock(); };
   static std::once_flag once;
-  std::call_once(once, pthread_atfork, [] { pools_mutex.lock(); }, unlock, unlock);
+  std::call_once(
+      once, pthread_atfork, [] { pools_mutex.lock(); }, unlock,
+      [] {
+        untidy_pools.clear();
+        is_tending = false;
+        pools_mutex.unlock();
+      });
+}
+
+MemoryPool::~MemoryPool() {
+  const std::lock_guard lock(pools_mutex);
+  std::erase(untidy_pools, this);
+  release_idle();
+}
+
+std::shared_ptr<Lease> MemoryPool::shared_arena(const void* order, size_t bytes) {
+  std::unique_lock lock(pools_mutex);
+  std::shared_ptr<Lease> arena = arenas_[order].lock();
+  lock.unlock();
+  if (arena && arena->bytes() >= bytes) return arena;
+  arena = std::make_shared<Lease>(*this, bytes);
+  lock.lock();
+  arenas_[order] = arena;
+  return arena;
 }
 
 // Classes count granules as a float does: an exponent, and three bits of mantissa, rounded up.
@@ -91,6 +119,7 @@ void* MemoryPool::take(size_t bytes) {
   if (std::vector<void*>& idle = idle_[size_class]; !idle.empty()) {
     memory = idle.back();
     idle.pop_back();
+    unused_[size_class] = std::min(unused_[size_class], idle.size());
     idle_bytes_ -= rounded;
   } else {
     // Idle blocks of sizes that are no longer asked for are dropped once they outweigh what the program really uses.
@@ -114,6 +143,44 @@ void MemoryPool::give_back(void* memory, size_t bytes) {
   idle_[size_class].push_back(memory);
   idle_bytes_ += bytes_of(size_class);
   leased_bytes_ -= bytes_of(size_class);
+  if (idle_bytes_ <= kIdleAllowance || std::ranges::count(untidy_pools, this) > 0) return;
+  untidy_pools.push_back(this);
+  unused_ = {};
+  try {
+    if (!is_tending) std::thread(tend_pools).detach();
+    is_tending = true;
+  } catch (const std::system_error&) {
+    untidy_pools.clear();  // The next block that comes back tries again.
+  }
+}
+
+void MemoryPool::tend_pools() {
+  for (bool goes_on = true; goes_on;) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(750));
+    std::unique_lock lock(pools_mutex);
+    bool has_released = false;
+    for (MemoryPool* pool : is_exiting() ? std::vector<MemoryPool*>() : untidy_pools) {
+      const size_t before = pool->idle_bytes_;
+      pool->release_unused();
+      has_released = has_released || pool->idle_bytes_ < before;
+    }
+    std::erase_if(untidy_pools, [](const MemoryPool* pool) { return pool->idle_bytes_ <= kIdleAllowance; });
+    goes_on = is_tending = !untidy_pools.empty();
+    lock.unlock();
+    if (has_released) malloc_trim(0);  // Or malloc keeps the smaller blocks.
+  }
+}
+
+void MemoryPool::release_unused() {
+  for (size_t size_class = idle_.size(); size_class-- > 0;) {
+    std::vector<void*>& idle = idle_[size_class];
+    for (size_t count = unused_[size_class]; count > 0 && idle_bytes_ > kIdleAllowance; --count) {
+      allocator_.free(idle.back(), bytes_of(size_class));
+      idle.pop_back();
+      idle_bytes_ -= bytes_of(size_class);
+    }
+    unused_[size_class] = idle.size();
+  }
 }
 
 void MemoryPool::release_idle() {
@@ -121,6 +188,7 @@ void MemoryPool::release_idle() {
     for (void* memory : idle_[size_class]) allocator_.free(memory, bytes_of(size_class));
     idle_[size_class].clear();
   }
+  unused_ = {};
   idle_bytes_ = 0;
 }
 

@@ -2,8 +2,8 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <memory>
-
 #include <vector>
 
 #include "ir/type.h"
@@ -53,13 +53,17 @@ class Lease {
   std::shared_ptr<const void> owner_;
 };
 
-/// Keeps returned blocks by size class, up to a bound, so that a steady step asks the system for nothing.
+/// Keeps returned blocks by size class, up to a bound, so that a steady step asks the system for nothing. What then
+/// lies unused for a second or two goes back to it.
 class MemoryPool {
  public:
   MemoryPool(Allocator& allocator, MemoryKind kind);
-  ~MemoryPool() { release_idle(); }
+  ~MemoryPool();
   MemoryPool(const MemoryPool&) = delete;
   MemoryPool& operator=(const MemoryPool&) = delete;
+
+  /// Memory for work that runs in turn under `order`, which is shared with such work that still holds enough.
+  std::shared_ptr<Lease> shared_arena(const void* order, size_t bytes);
 
  private:
   friend class Lease;
@@ -70,11 +74,15 @@ class MemoryPool {
   void* take(size_t bytes);
   void give_back(void* memory, size_t bytes);
   void release_idle();
+  void release_unused();
+  static void tend_pools();
 
   Allocator& allocator_;
   MemoryKind kind_;
 
   std::array<std::vector<void*>, 64 * kClassesPerDoubling> idle_;
+  std::array<size_t, 64 * kClassesPerDoubling> unused_ = {};  ///< How many of those have been idle since the last look.
+  std::map<const void*, std::weak_ptr<Lease>> arenas_;
   size_t idle_bytes_ = 0;
   size_t leased_bytes_ = 0;
   size_t peak_bytes_ = 0;

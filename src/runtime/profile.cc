@@ -1,6 +1,6 @@
 #include "ramie/profile.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cerrno>
 #include <fstream>
@@ -77,7 +77,7 @@ void record_launch(std::span<const Primitive> ops, MemoryKind place, int queue_i
 using detail::registry;
 
 Profile::Profile() {
-  detail::Queue::drain_all();
+  detail::Queue::for_each([](detail::Queue& queue) { queue.drain(); });
   recording_ = std::make_unique<detail::Recording>();
   const std::lock_guard lock(registry().mutex);
   registry().live.push_back(recording_.get());
@@ -87,12 +87,12 @@ Profile::Profile() {
 Profile::~Profile() { detail::end_recording(*recording_); }
 
 void Profile::stop() {
-  detail::Queue::drain_all();
+  detail::Queue::for_each([](detail::Queue& queue) { queue.drain(); });
   detail::end_recording(*recording_);
 }
 
 detail::Recording Profile::snapshot() const {
-  detail::Queue::drain_all();
+  detail::Queue::for_each([](detail::Queue& queue) { queue.drain(); });
   const std::lock_guard lock(registry().mutex);
   return *recording_;
 }

@@ -23,20 +23,17 @@ AllQueues& all_queues() {
   return *instance;
 }
 
-thread_local int queue_id = 0;
+thread_local int chosen_queue = 0;
 
 }  // namespace
 
-void drain_queues() {
-  ignore_interrupts();
-  Queue::drain_all();
-}
+void wait_for_effects() { Queue::for_each(&Queue::wait_for_effects); }
 
-int current_queue_id() { return queue_id; }
+int current_queue_id() { return chosen_queue; }
 
 int exchange_queue_id(int id) {
   if (id < 0 || id >= kQueueCount) fail("there is no queue {}: a device has queues 0 to {}", id, kQueueCount - 1);
-  return std::exchange(queue_id, id);
+  return std::exchange(chosen_queue, id);
 }
 
 void EventState::complete(std::exception_ptr failure) {
@@ -86,12 +83,16 @@ EventPtr Queue::submit(Work work) {
   // Work that is still running at exit would outlive the libraries that it calls. Thread-local objects of the main
   // thread are destroyed before any static one.
   thread_local const struct DrainAtExit {
-    ~DrainAtExit() { drain_queues(); }
+    ~DrainAtExit() {
+      ignore_interrupts();
+      for_each([](Queue& queue) { queue.drain(); });
+    }
   } drain_at_exit;
   static std::once_flag once;
   std::call_once(once, prepare_for_fork);
 
   auto event = std::make_shared<EventState>();
+  event->has_effects = work.has_effects;
   for (const EventPtr& earlier : work.inputs) event->follow(earlier);
   for (const EventPtr& earlier : work.after) event->follow(earlier);
   {
@@ -121,11 +122,19 @@ void Queue::drain(int count) {
   wait_interruptibly(changed_, lock, [&] { return is_down_to(count); });
 }
 
-void Queue::drain_all() {
+void Queue::wait_for_effects() {
+  std::unique_lock lock(mutex_);
+  wait_interruptibly(changed_, lock, [&] {
+    return std::ranges::none_of(waiting_,
+                                [](const auto& each) { return each.second->has_effects && !each.second->held(); });
+  });
+}
+
+void Queue::for_each(const std::function<void(Queue&)>& visit) {
   std::unique_lock lock(all_queues().mutex);
   const std::vector<Queue*> queues = all_queues().queues;
   lock.unlock();
-  for (Queue* queue : queues) queue->drain();
+  for (Queue* queue : queues) visit(*queue);
 }
 
 // A child has none of its parent's threads. So the queues finish their work first, and in the child start afresh.

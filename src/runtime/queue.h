@@ -36,6 +36,8 @@ class EventState {
   /// Whether it comes after a gate that is still closed.
   bool held() const;
 
+  bool has_effects = false;  ///< Of its work.
+
  private:
   Kind kind_;
   std::vector<EventPtr> gates_;
@@ -53,6 +55,7 @@ class Queue {
     std::vector<EventPtr> after;   ///< Only awaited.
     std::function<void()> run;
     bool is_watched = true;  ///< If nobody will look at its event, a failure goes to the next `mark`.
+    bool has_effects = false;
   };
 
   explicit Queue(int id);
@@ -73,7 +76,8 @@ class Queue {
 
   /// Blocks until at most `count` pieces of work are left, or all that is left is held.
   void drain(int count = 0);
-  static void drain_all();
+  void wait_for_effects();
+  static void for_each(const std::function<void(Queue&)>& visit);
 
  private:
   static void prepare_for_fork();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "runtime/executable.h"
 
 namespace ramie::detail {
@@ -20,12 +22,14 @@ class SliceStreams {
   void finish();
 
  private:
+  std::byte* slot(size_t stream, int64_t step) const;
   void start_copies_during(int64_t step);
   void copy_slices_around(int64_t step) const;
 
   const Step::Control& scan_;
   void* const* stacks_;
   std::byte* arena_;
+  std::deque<Lease> apart_;  ///< The slots that are not in the arena.
   DeviceState& device_;
   int queue_id_;
   EventPtr copies_;

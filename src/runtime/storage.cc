@@ -21,10 +21,21 @@ StoragePtr Storage::allocate_buffer(DeviceState& device, size_t bytes) {
   return buffer;
 }
 
+void Storage::fail_donated() const {
+  while (state_ == State::being_donated) std::this_thread::yield();
+  fail("this array was donated at {}, and is gone; use the result of that call", to_string(donated_at_));
+}
+
 const std::shared_ptr<Lease>& Storage::memory() const {
-  if (donated_at_)
-    fail("this array was donated at {}, and is gone; use the result of that call", to_string(*donated_at_));
+  if (is_donated()) fail_donated();
   return memory_;
+}
+
+Storage::Pin::Pin(const Storage& storage) : storage_(&storage) {
+  ++storage.pins_;
+  if (!storage.is_donated()) return;
+  --storage.pins_;
+  storage.fail_donated();
 }
 
 void Storage::wait() const {
@@ -68,7 +79,7 @@ void Storage::end_loan() {
 }
 
 StoragePtr Storage::sharing_memory() const {
-  auto other = make_recycled<Storage>(device_, memory());
+  auto other = make_recycled<Storage>(device_, memory_);
   other->committed = committed;
   other->writer_ = writer_;
   other->exported_ = exported_.load();
@@ -77,6 +88,7 @@ StoragePtr Storage::sharing_memory() const {
 }
 
 StoragePtr Storage::twin() {
+  const Pin pin(*this);
   mark_exported();
   StoragePtr other = sharing_memory();
   Job::share_readers(*this, *other);
@@ -84,11 +96,19 @@ StoragePtr Storage::twin() {
 }
 
 StoragePtr Storage::donate(SourceLocation where) {
-  StoragePtr heir = sharing_memory();
-  heir->readers_ = readers_;
-  if (!exported_) memory_.reset();
+  if (State live = State::live; !state_.compare_exchange_strong(live, State::being_donated)) fail_donated();
   donated_at_ = where;
+  state_ = State::donated;
+  if (pins_ > 0) mark_exported();  // Another thread is reading it.
+  StoragePtr heir = sharing_memory();
+  Job::share_readers(*this, *heir);
+  if (!exported_) memory_.reset();
   return heir;
+}
+
+void Storage::revive(const Storage& heir) {
+  if (!memory_) memory_ = heir.memory_;
+  state_ = State::live;
 }
 
 }  // namespace ramie::detail

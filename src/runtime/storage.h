@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <utility>
 
 #include "runtime/device.h"
 
@@ -40,6 +40,25 @@ class Storage {
   /// Ends this storage for all its arrays, and hands the memory to a new one. Using the old is an error naming `where`.
   StoragePtr donate(SourceLocation where);
 
+  bool is_donated() const { return state_ != State::live; }
+  /// Undoes the donation, before the heir has been used.
+  void revive(const Storage& heir);
+
+  /// While it lives, a donation by another thread leaves the memory as it is. Throws if one came first.
+  class Pin {
+   public:
+    explicit Pin(const Storage& storage);
+    Pin(Pin&& other) noexcept : storage_(std::exchange(other.storage_, nullptr)) {}
+    Pin& operator=(Pin&& other) noexcept { return std::swap(storage_, other.storage_), *this; }
+    Pin() = default;
+    ~Pin() {
+      if (storage_) --storage_->pins_;
+    }
+
+   private:
+    const Storage* storage_ = nullptr;
+  };
+
   /// Another storage with the same elements, which can be donated without ending this one. Neither is overwritten.
   StoragePtr twin();
   /// Replaces borrowed memory by a copy of it.
@@ -55,6 +74,9 @@ class Storage {
     EventPtr done;
   };
 
+  enum class State : unsigned char { live, being_donated, donated };
+
+  [[noreturn]] void fail_donated() const;
   StoragePtr sharing_memory() const;
 
   DeviceState& device_;
@@ -66,7 +88,9 @@ class Storage {
   std::unique_ptr<std::recursive_mutex> order_;
   mutable std::atomic<std::uint64_t> digest_ = 0;
   std::atomic<bool> exported_ = false;
-  std::optional<SourceLocation> donated_at_;
+  mutable std::atomic<int> pins_ = 0;
+  std::atomic<State> state_ = State::live;
+  SourceLocation donated_at_;
 };
 
 }  // namespace ramie::detail

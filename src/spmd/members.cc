@@ -106,7 +106,9 @@ Array Members::all_to_all(const Array& x) const {
 
 Array Members::permute(const Array& x, const Shape& sources) const {
   if (is_vmap()) return slice_at(gather(x), slice_at(array(std::span(sources)), index()));
-  return bind({Primitive::permute, attr::Collective{.peers = peers_, .sources = sources}}, {x});
+  Peers in_mesh_order = peers_;  // As in JAX, the order in which the axes are named does not count here.
+  std::ranges::sort(in_mesh_order.axes, std::greater());  // A mesh numbers its axes from the last.
+  return bind({Primitive::permute, attr::Collective{.peers = in_mesh_order, .sources = sources}}, {x});
 }
 
 Array Members::ragged_all_to_all(const Array& x, const std::array<Array, 4>& runs, int64_t rows) const {

@@ -20,6 +20,20 @@ Array placed(const char* name, const Operand& x, const LocScale& place, const au
   return std::apply(density, as_floats(x, place.loc, place.scale, parameters...));
 }
 
+/// `f` in float64, for a density whose large terms cancel.
+auto in_float64(const auto& f) {
+  return [f](const Array& first, const auto&... rest) {
+    return convert(f(astype(first, float64), astype(rest, float64)...), weak_dtype(first));
+  };
+}
+
+/// log(1 + y^2), where the square may overflow.
+Array log1p_square(const Array& y) {
+  const Array is_large = abs(y) > 1;
+  const Array large = where(is_large, abs(y), 1);
+  return 2 * log(large) + log1p(square(where(is_large, 1 / large, y)));
+}
+
 /// `f(y)` is given a harmless y outside the support, so that no NaN comes into a gradient.
 Array unless_outside(const Array& is_outside, const Array& y, const auto& f) {
   return where(is_outside, -INFINITY, f(where(is_outside, 0.5, y)));
@@ -47,21 +61,21 @@ Array laplace_logpdf(const Operand& x, const LocScale& place) {
 }
 
 Array cauchy_logpdf(const Operand& x, const LocScale& place) {
-  return placed("cauchy_logpdf", x, place, [](const Array& y) { return -log1p(square(y)) - std::log(pi); });
+  return placed("cauchy_logpdf", x, place, [](const Array& y) { return -log1p_square(y) - std::log(pi); });
 }
 
 Array t_logpdf(const Operand& x, const Operand& degrees, const LocScale& place) {
   const auto standard = [](const Array& y, const Array& n) {
-    return lgamma((n + 1) / 2) - lgamma(n / 2) - log(n * pi) / 2 - (n + 1) / 2 * log1p(square(y) / n);
+    return lgamma((n + 1) / 2) - lgamma(n / 2) - log(n * pi) / 2 - (n + 1) / 2 * log1p_square(y / sqrt(n));
   };
-  return placed("t_logpdf", x, place, standard, degrees);
+  return placed("t_logpdf", x, place, in_float64(standard), degrees);
 }
 
 Array gamma_logpdf(const Operand& x, const Operand& a, const LocScale& place) {
   const auto standard = [](const Array& at, const Array& shape) {
     return unless_outside(at < 0, at, [&](const Array& y) { return xlogy(shape - 1, y) - y - lgamma(shape); });
   };
-  return placed("gamma_logpdf", x, place, standard, a);
+  return placed("gamma_logpdf", x, place, in_float64(standard), a);
 }
 
 Array beta_logpdf(const Operand& x, const Operand& a, const Operand& b, const LocScale& place) {
@@ -71,7 +85,7 @@ Array beta_logpdf(const Operand& x, const Operand& a, const Operand& b, const Lo
     });
     return where((p <= 0) | (q <= 0), NAN, within);
   };
-  return placed("beta_logpdf", x, place, standard, a, b);
+  return placed("beta_logpdf", x, place, in_float64(standard), a, b);
 }
 
 Array multivariate_normal_logpdf(const Operand& x, const Operand& mean, const Operand& covariance) {
@@ -94,9 +108,13 @@ Array bernoulli_logpmf(const Operand& k, const Operand& p) {
 
 Array poisson_logpmf(const Operand& k, const Operand& mean) {
   const Scope scope("poisson_logpmf", k.where);
-  const auto both = as_floats(k, mean);
-  return unless_outside((both[0] < 0) | (floor(both[0]) < both[0]), both[0],
-                        [&](const Array& n) { return xlogy(n, both[1]) - lgamma(n + 1) - both[1]; });
+  const auto exact = [](const Array& count, const Array& rate) {
+    return unless_outside((count < 0) | (floor(count) < count), count,
+                          [&](const Array& n) { return xlogy(n, rate) - lgamma(n + 1) - rate; });
+  };
+  // A count past 2^24 would be rounded on its way through float32.
+  const WeakDType dtype = floating(promote(weak_dtype(k), weak_dtype(mean)));
+  return convert(exact(astype(k, float64), astype(mean, float64)), dtype);
 }
 
 }  // namespace ramie::stats

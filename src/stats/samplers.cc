@@ -53,11 +53,13 @@ Array chosen_positions(const Array& key, int64_t size, const Shape& shape, const
   if (!options.p)
     return options.replace ? randint(key, shape, 0, size) : reshape(permutation(key, size)[Slice{0, count}], shape);
 
-  const Array p = as_floating(*options.p);
+  const Array p = widened(as_floating(*options.p));
   if (p.shape() != Shape{size}) fail("p must be a vector of {}, not {}", size, type_name(p));
   if (!options.replace) return reshape(top_k(gumbel(key, {size}, p.dtype()) + log(p), count).second, shape);
-  const Array totals = cumsum(p);
-  return searchsorted(totals, totals[-1] * (1 - uniform(key, shape, {.dtype = p.dtype()})));
+  // In float32, the totals of many items would round each one's share.
+  const Array totals = cumsum(astype(p, float64));
+  const FineUniform u = fine_uniform(key, shape, p.dtype());
+  return searchsorted(totals, totals[-1] * (1 - astype(u.coarse, float64) - u.rest));
 }
 
 }  // namespace
@@ -73,7 +75,7 @@ Array choice(const Operand& key, const Operand& x, const Shape& shape, const Cho
 
 Array exponential(const Operand& key, const Shape& shape, std::optional<DType> dtype) {
   const Scope scope("random::exponential", key.where);
-  return -log1p(-uniform(key, shape, {.dtype = dtype}));
+  return astype(0 - log(fine_uniform(key, shape, float_dtype(dtype)).complement()), float_dtype(dtype));
 }
 
 Array poisson(const Operand& key, const Operand& mean, const SampleOptions& options) {
@@ -102,7 +104,8 @@ Array multivariate_normal(const Operand& key, const Operand& mean, const Operand
   const Shape shape = options.shape ? joined({*options.shape, Shape{mean.shape(-1)}})
                                     : broadcast_shape(std::array<Array, 2>{mean, like});
   parameter(like, shape);
-  return astype(parameter(mean, shape) + squeeze(matmul(as_row(normal(key, shape, dtype)), transposed(factor)), -2),
+  return astype(parameter(mean, shape) +
+                    squeeze(matmul(as_row(normal(key, shape, compute_dtype(dtype))), transposed(factor)), -2),
                 dtype);
 }
 

@@ -88,5 +88,20 @@ TEST(Targets, AnUnknownOneIsRefused) {
   EXPECT_FAILS(jit([](const Array& x) { return x * 41.5; })(1), "the setting cpu_target is \"vax\"");
 }
 
+TEST(Targets, Float16NeedsNoInstructionOfItsOwn) {
+  const auto twice = [](const Arrays& x) { return Arrays{x[0] + x[0] * 1.25}; };
+  Generator neon({"aarch64-linux-gnu", "generic", "+neon", 16}, false);
+  for (const int64_t size : {1, 9, 37}) compile(*trace_program({Type{float16, {size}}}, twice), 0, 2, neon);
+  if (!cpu::Target::host().triple.starts_with("x86_64")) return;
+
+  Generator oldest({cpu::Target::host().triple, "x86-64", "", 16}, true);
+  const Array every = bitcast(arange(65536).astype(uint16), float16);
+  const auto executable = compile(*trace_program({Type(type_of(every))}, twice), 0, 2, oldest);
+  const Array result = make_stored(Type(type_of(every)), Storage::allocate(default_device(), type_of(every).bytes()));
+  std::array<void*, 2> pointers = {read(every).tensor.data, read(result).tensor.data};
+  executable->run(default_device(), pointers.data(), 0);
+  EXPECT_TRUE(same(result, twice({every})[0]));
+}
+
 }  // namespace
 }  // namespace ramie::testing

@@ -1,11 +1,14 @@
 #include <atomic>
 #include <cmath>
+#include <fstream>
 #include <thread>
 
 #include "base/cache.h"
+#include "base/cgroup.h"
 #include "base/dtype.h"
 #include "base/thread_pool.h"
 #include "support/compare.h"
+#include "support/scratch.h"
 
 namespace ramie::testing {
 namespace {
@@ -90,6 +93,26 @@ TEST(Config, RefusesUnknownNamesAndWrongValues) {
   EXPECT_FAILS(config::update("enable_x65", true), "there is no setting \"enable_x65\"; the settings are");
   EXPECT_FAILS(config::update("threads", 0), "threads must be a number from 1");
   EXPECT_FAILS(config::update("enable_x64", "yes"), "enable_x64 must be true or false");
+}
+
+TEST(ControlGroups, TheLeastLimitOnTheWayToTheRootCounts) {
+  const Scratch root;
+  const auto put = [&](const char* file, const char* text) {
+    std::filesystem::create_directories((root / file).parent_path());
+    std::ofstream(root / file) << text;
+  };
+  put("proc/self/cgroup", "0::/jobs/mine\n");
+  EXPECT_EQ(cpu_quota(root / ""), std::nullopt);
+  put("sys/fs/cgroup/jobs/mine/cpu.max", "250000 100000\n");
+  put("sys/fs/cgroup/jobs/cpu.max", "max 100000\n");
+  put("sys/fs/cgroup/jobs/mine/memory.max", "max\n");
+  put("sys/fs/cgroup/jobs/memory.max", "4096\n");
+  EXPECT_EQ(cpu_quota(root / ""), 3);
+  EXPECT_EQ(memory_limit(root / ""), 4096);
+  put("proc/self/cgroup", "4:cpu,cpuacct:/old\n");
+  put("sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "200000\n");
+  put("sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(cpu_quota(root / ""), 2);
 }
 
 }  // namespace

@@ -103,11 +103,12 @@ TEST(Algebra, SumsOverOuterProductsNeverFormThem) {
     const Array norms = sum(square(outer), {.axis = {1, 2}});
     return Inputs{norms, sum(outer / 2 * norms.reshape({-1, 1, 1}), {0}), sum(outer * b[0], {1})};
   };
-  const Array a = sample({50, 90}, float64, 1);
-  const Array b = sample({50, 70}, float64, 2);
-  EXPECT_TRUE(close(jit(f)(a, b), f(a, b), 1e-10));
+  const Array a = sample({50, 90}, float32, 1, 0, 1);
+  const Array b = sample({50, 70}, float32, 2, 0, 1);
+  const auto rounded = [](const Array& x) { return x.astype(float32); };
+  EXPECT_TRUE(close(jit(f)(a, b), tree::map(rounded, f(a.astype(float64), b.astype(float64))), 1e-6));
   const auto norms = jit([&](const Array& x, const Array& y) { return f(x, y)[0]; });
-  EXPECT_THAT(norms.traced_text(a, b), HasSubstr("f64[50,90,70]"));
+  EXPECT_THAT(norms.traced_text(a, b), HasSubstr("f32[50,90,70]"));
   const std::string kernels = norms.compiled_text(a, b);
   EXPECT_THAT(kernels, ::testing::Not(ContainsRegex("< (90|70)\n +reduce i. < (90|70)|< 6300")));
 }

@@ -1,10 +1,16 @@
 #include "support/random_program.h"
 
+#include <ramie/embedding.h>
+#include <ramie/linalg.h>
+#include <ramie/spmd.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <set>
 
+#include "array/trace.h"
+#include "compiler/passes/passes.h"
 #include "support/row_program.h"
 
 namespace ramie::testing {
@@ -124,12 +130,17 @@ TEST_P(RowPrograms, CompiledEqualsEagerOnAnyNumberOfThreads) {
   const Function f = transformed(program, std::array{0, 4, 0, 1, 0, 4, 2}[seed % 7]);
   const Inputs x = program.inputs(float64);
   const Inputs expected = f(x);
+  // Some programs magnify rounding, by as much as they do a change of their inputs in the last places.
+  const Inputs nudged = f(scaled(x, 1 + 0x1p-50));
+  double bound = 1e-11;
+  for (size_t i = 0; i < expected.size(); ++i)
+    bound = std::max(bound, 100 * max(abs(nudged[i] - expected[i]) / (1 + abs(expected[i]))).item<double>());
   const auto compiled = jit(f);
-  EXPECT_TRUE(close(compiled(x), expected, 1e-9));
+  EXPECT_TRUE(close(compiled(x), expected, bound));
   EXPECT_TRUE(close(compiled(scaled(x, 1)), compiled(x), 0)) << "\nwith the arguments donated";
 
   const Setting guarded("guard_pages", true);
-  EXPECT_TRUE(close(compiled(scaled(x, 1)), expected, 1e-9)) << "\nbetween guard pages";
+  EXPECT_TRUE(close(compiled(scaled(x, 1)), expected, bound)) << "\nbetween guard pages";
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, RowPrograms, ::testing::Range(0U, program_count() / 3));
@@ -152,22 +163,53 @@ TEST_P(TightBudgets, AreMetAndChangeNoGradient) {
 INSTANTIATE_TEST_SUITE_P(Seed, TightBudgets, ::testing::Range(0U, program_count() / 3));
 INSTANTIATE_TEST_SUITE_P(KeptValueMadeDuringTheBackwardPass, TightBudgets, ::testing::Values(147U));
 
+// Programs for the passes that random ones give no work.
+
+void factor_small_matrices() {
+  jit([](const Array& a) { return linalg::cholesky(a); }).compiled_text(placeholder({100, 2, 2}, float32));
+}
+
+void stream_from_the_host() {
+  const auto twice = [](const Array& x, const Array& ws) {
+    const auto fetch = [](const Array& h, const Array& w) { return std::pair{h, sin(device_put(w, "device"))}; };
+    const auto use = [](const Array& h, const Array& w) { return std::pair{h * w, std::nullopt}; };
+    return scan(use, x, scan(fetch, x, ws).second).first;
+  };
+  jit(twice).compiled_text(placeholder({64}, float32), device_put(sample({40, 64}, float32, 0), "host"));
+}
+
+void reduce_twice() {
+  const Setting devices("cpu_devices", 2);
+  const auto both = [](const Array& x) { return psum(x, "i") * psum(sin(x), "i"); };
+  jit(shard_map(both, {make_mesh({2}, "i"), P("i"), P()})).compiled_text(placeholder({8}, float32));
+}
+
+void update_two_tables() {
+  using Bags = embedding::EmbeddingBagCollection;
+  const Bags bags({{"a", 10, 4, {}, {}, embedding::SGD(0.1)}}, 0);
+  const embedding::KeyedJagged batch({"a"}, array({1, 2}), {array({1, 1})});
+  const auto step = [&](const Bags& own) {
+    return own.apply_gradients(grad([&](const Bags& now) { return sum(sin(now(batch))); })(own));
+  };
+  jit([&](const Bags& a, const Bags& b) { return std::pair{step(a), step(b)}; }).compiled_text(bags, bags);
+}
+
+/// Few processors have the instruction, so the pass is told that this one does.
+bool pairs_halves_where_it_can() {
+  const detail::Type type{bfloat16, {256, 256}};
+  const auto program =
+      detail::trace_program({type, type}, [](const detail::Arrays& x) { return detail::Arrays{matmul(x[0], x[1])}; });
+  return to_string(*detail::pair_halves(*program, {2, 64, 256, true})) != to_string(*program);
+}
+
 TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
   namespace fs = std::filesystem;
   const fs::path folder = ::testing::TempDir() + "ramie_passes_" + std::to_string(getpid());
   const Setting dump("dump", folder.string());
   const Setting threads("threads", 2);
-  // These programs give the passes listed here no work.
-  std::map<std::string, bool> changed = {{"expand_small_matrices", true},
-                                         {"pair_halves", true},
-                                         {"fetch_late", true},
-                                         {"bucket_reductions", true},
-                                         {"update_tables_last", true}};
+  std::map<std::string, bool> changed;
   std::string listings;
-  const auto all_changed = [&] { return std::ranges::all_of(changed, [](const auto& entry) { return entry.second; }); };
-  for (unsigned seed = 1'000'000; seed < 1'000'012 || (seed < 1'000'200 && !all_changed()); ++seed) {
-    jit(transformed(seed % 4 == 0 ? checkpoint(RowProgram{seed}) : transformed(RowProgram{seed}, 3), 0))
-        .compiled_text(RowProgram{seed}.inputs(float32));
+  const auto read_dumps = [&] {
     std::string before;
     for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(folder), {})) {
       const std::string name = file.stem();
@@ -177,6 +219,17 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
       if (stage == "kernels") listings += text;
     }
     fs::remove_all(folder);
+  };
+  for (const auto& compile_one : {factor_small_matrices, stream_from_the_host, reduce_twice, update_two_tables}) {
+    compile_one();
+    read_dumps();
+  }
+  changed["pair_halves"] = pairs_halves_where_it_can();
+  const auto all_changed = [&] { return std::ranges::all_of(changed, [](const auto& entry) { return entry.second; }); };
+  for (unsigned seed = 1'000'000; seed < 1'000'012 || (seed < 1'000'200 && !all_changed()); ++seed) {
+    jit(transformed(seed % 4 == 0 ? checkpoint(RowProgram{seed}) : transformed(RowProgram{seed}, 3), 0))
+        .compiled_text(RowProgram{seed}.inputs(float32));
+    read_dumps();
   }
   EXPECT_GT(changed.size(), 10);
   for (const auto& [stage, did_change] : changed) EXPECT_TRUE(did_change) << stage;

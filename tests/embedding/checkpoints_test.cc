@@ -95,12 +95,12 @@ TEST(TableCheckpoint, TablesAndArraysAreOfOneSaveWheneverTheWriterIsKilled) {
   const std::array versions = {version(0), version(1), version(2)};
   for (const auto& each : versions) save(scratch / "c", each);
   std::set<int> seen;
-  for (int trial = 0; trial < 40 || seen.size() < 2; ++trial) {
+  for (int trial = 0; trial < 200 || seen.size() < 2; ++trial) {
     const pid_t writer = fork();
     if (writer == 0) {
       for (int i = trial;; ++i) save(scratch / "c", versions[i % 3]);
     }
-    std::this_thread::sleep_for(std::chrono::microseconds(700 * trial));
+    std::this_thread::sleep_for(std::chrono::microseconds(700 * (trial % 40) + trial));
     kill(writer, SIGKILL);
     waitpid(writer, nullptr, 0);
     const auto [bags, seed] = load(scratch / "c", versions[0]);
@@ -172,6 +172,32 @@ TEST(TableCheckpoint, VersionOneLoadsInEveryDtype) {
   const KeyedJagged batch({"a", "b", "c"}, array({4, 0, 3, 1, 1000, -5, 77}), {array({1, 1, 2, 0, 1, 2})});
   EXPECT_TRUE(close(floats(batch), then.at("floats"), 1e-6));
   EXPECT_TRUE(close(bytes(batch), then.at("bytes"), 1e-6));
+}
+
+TEST(TableCheckpoint, ALoadDuringSavesGivesOneOfThem) {
+  if (process_count() > 1) GTEST_SKIP();
+  const Scratch scratch;
+  const auto version = [](int seed) { return std::pair{Bags({{"a", 50, 4}}, seed), full({}, seed, int32)}; };
+  const std::array versions = {version(0), version(1)};
+  save(scratch / "c", versions[0]);
+  const std::jthread writer([&](const std::stop_token& stop) {
+    for (int i = 0; !stop.stop_requested(); ++i) save(scratch / "c", versions[i % 2]);
+  });
+  for (int i = 0; i < 500; ++i) {
+    const auto [bags, seed] = load(scratch / "c", versions[0]);
+    ASSERT_TRUE(same(bags.weights("a"), versions.at(seed.item<int>()).first.weights("a")));
+  }
+}
+
+TEST(TableCheckpoint, ADamagedFileIsNotMapped) {
+  if (process_count() > 1) GTEST_SKIP();
+  const Scratch scratch;
+  const Bags bags({{"a", 500, 4}}, 0);
+  save(scratch / "c", bags);
+  for (const fs::path& file : fs::directory_iterator(scratch / "c")) {
+    if (file.string().ends_with("-0.safetensors")) std::fstream(file).seekp(-100, std::ios::end) << "damage";
+  }
+  EXPECT_FAILS(load(scratch / "c", bags, {.mapped = true}), "damaged");
 }
 
 }  // namespace

@@ -141,7 +141,7 @@ TEST_F(Files, AHeaderThatLiesIsRefused) {
       {entry("a", "1000000000000", "0,4000000000000"), "cut short"},
       {entry("a", "2", "18446744073709551608,0"), "overflows"},
       {entry("a", "-2", "0,8"), "negative"},
-      {R"("a":{"dtype":"F8_E4M3"})", "F8_E4M3, which Ramie lacks"},
+      {R"("a":{"dtype":"F8_E4M3","shape":[8],"data_offsets":[0,8]})", "F8_E4M3, which Ramie lacks"},
       {R"("a":{"dtype":"F32"})", "lacks its dtype, shape or data_offsets"},
       {R"("a":{"shape":)" + std::string(1 << 20, '['), "does not allow"},
   };
@@ -188,7 +188,7 @@ TEST_F(Files, AWholeCheckpointLoadsWheneverItsWritersAreKilled) {
   io::save(file, versions[0]);
   std::mt19937 random(0);
   std::set<int> seen;
-  for (int trial = 0; trial < 40 || seen.size() < 2; ++trial) {
+  for (int trial = 0; trial < 200 || seen.size() < 2; ++trial) {
     std::array<pid_t, 2> writers{};
     for (pid_t& writer : writers) {
       writer = fork();
@@ -196,7 +196,7 @@ TEST_F(Files, AWholeCheckpointLoadsWheneverItsWritersAreKilled) {
         for (int i = trial;; ++i) io::save(file, versions[i % 3]);
       }
     }
-    std::this_thread::sleep_for(std::chrono::microseconds(random() % (500 * (trial + 1))));
+    std::this_thread::sleep_for(std::chrono::microseconds(random() % (500 * (trial % 40 + 1))));
     for (const pid_t writer : writers) kill(writer, SIGKILL);
     for (const pid_t writer : writers) waitpid(writer, nullptr, 0);
     const Inputs loaded = io::load(file, versions[0]);

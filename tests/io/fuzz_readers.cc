@@ -1,4 +1,4 @@
-// A libFuzzer target for both readers: `make fuzz`. Any input must load or be refused, and nothing else.
+// A libFuzzer target for the readers: `make fuzz`. Any input must load or be refused, and nothing else.
 #include <ramie/io.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,9 +9,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   static const int descriptor = memfd_create("input", 0);
   static const std::string file = "/proc/self/fd/" + std::to_string(descriptor);
   if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, data, size, 0) != static_cast<ssize_t>(size)) std::abort();
-  for (const bool as_npy : {false, true}) {
+  for (const int reader : {0, 1, 2}) {
     try {
-      as_npy ? ramie::io::load_npy(file).size() : std::ssize(ramie::io::load_arrays(file));
+      reader == 0 ? ramie::io::load_npy(file).size()
+                  : std::ssize(reader == 1 ? ramie::io::load_arrays(file) : ramie::io::load_npz(file));
     } catch (const ramie::io::FileError&) {
       continue;
     }

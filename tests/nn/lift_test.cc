@@ -158,7 +158,8 @@ TEST(Lift, MixedPrecisionKeepsFloat32Weights) {
   const auto [exact, exact_grads] = nn::value_and_grad(kLoss)(plain, batch());
   EXPECT_TRUE(close(loss, exact, 0.02));
   EXPECT_FALSE(close(loss, exact, 1e-6));
-  EXPECT_TRUE(close(grads.linear.weight, exact_grads.linear.weight, 0.2));
+  const Array& exact_slopes = exact_grads.linear.weight;
+  EXPECT_LT((vector_norm(grads.linear.weight - exact_slopes) / vector_norm(exact_slopes)).item<double>(), 0.04);
   EXPECT_TRUE(close(tree::leaves(mixed), tree::leaves(plain), 1e-3));
 }
 

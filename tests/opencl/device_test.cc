@@ -144,5 +144,12 @@ TEST(DISABLED_WithoutADriver, RamieWorksAndListsNoDevice) {
   EXPECT_TRUE(holds(jit([](const Array& x) { return x + 1; })(ones({2})), {2, 2}));
 }
 
+TEST_F(OpenCl, ALargeBatchedProductOfSlicesKeepsItsOffsets) {
+  const auto f = [](const Array& a, const Array& b) { return matmul(a[Slice{1}], b[Slice{1}]); };
+  const Array a = sample({3, 1024, 1024}, float32, 1);
+  const Array b = sample({3, 1024, 1024}, float32, 2);
+  EXPECT_TRUE(close(jit(f)(put(a), put(b)), f(a, b), 1e-3));
+}
+
 }  // namespace
 }  // namespace ramie::testing

@@ -41,7 +41,7 @@ TEST_P(OpenClOp, GivesTheCpusResults) {
   const Inputs results = jit(of_each)(put(cases));
   for (size_t i = 0; i < cases.size(); ++i) {
     EXPECT_EQ(results[i].device(), device());
-    EXPECT_TRUE(close(results[i], op(cases[i]), tolerance_for(results[i].dtype())))
+    EXPECT_TRUE(close(results[i], op(cases[i]), op.tolerance_for(results[i].dtype())))
         << "\non " << placeholder(cases[i][0].shape(), cases[i][0].dtype());
   }
 }

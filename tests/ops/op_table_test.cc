@@ -16,7 +16,7 @@ class EachOp : public ::testing::TestWithParam<OpCase> {
 
 AssertionResult compiles_to_the_same(const OpCase& op, const Inputs& inputs) {
   const Array eager = op(inputs);
-  return close(jit(op)(inputs), eager, tolerance_for(eager.dtype()));
+  return close(jit(op)(inputs), eager, op.tolerance_for(eager.dtype()));
 }
 
 TEST_P(EachOp, CompiledEqualsEager) {
@@ -42,7 +42,7 @@ TEST_P(EachOp, CompiledEqualsEagerInsideALoop) {
     if (!op.accepts(dtype)) continue;
     const Inputs stacks = tree::map([](const Array& x) { return stack({x, x}); }, op.inputs({2, 3, 5}, dtype));
     const Array eager = in_a_loop(stacks);
-    ASSERT_TRUE(close(jit(in_a_loop)(stacks), eager, tolerance_for(eager.dtype()))) << "\non " << name_of(dtype);
+    ASSERT_TRUE(close(jit(in_a_loop)(stacks), eager, op.tolerance_for(eager.dtype()))) << "\non " << name_of(dtype);
   }
 }
 
@@ -121,7 +121,7 @@ TEST_P(EachOp, GradientsCompileAndKeepTheirDType) {
     const Inputs eager = gradient(at);
     EXPECT_EQ(eager[0].dtype(), dtype);
     // The sine magnifies the rounding of a large result.
-    EXPECT_TRUE(dtype != float32 || close(jit(gradient)(at), eager, 1e-3));
+    EXPECT_TRUE(close(jit(gradient)(at), eager, dtype == float32 ? 1e-3 : op.tolerance_for(dtype)));
   }
 }
 

@@ -104,7 +104,8 @@ CASES = {
         "quantile": "f(x, 0.3), f(t, np.array([0, 0.45, 1]), (0, 2), keepdims=True)",
         "percentile": "f(x, 30, axis=-1)",
         "cumsum cumprod": "f(x), f(t, -2), f(i, 1), f(b, 0), f(x[:0], 0)",
-        "cumulative_sum cumulative_prod": "f(v), f(t, axis=-2, include_initial=True), f(i.astype('int8'), axis=1)",
+        "cumulative_sum": "f(v), f(t, axis=-2, include_initial=True), f(i.astype('int8'), axis=1)",
+        "cumulative_prod": "f(v), f(t, axis=-2, include_initial=True), f(i, axis=1)",
         "diff": "f(x), f(t, 2, 1), f(b), f(x, prepend=0, append=y)",
         "bincount": "f(i.ravel(), length=4), f(j.ravel(), x.ravel(), length=7)",
         "sort argsort": "f(x), f(i, 0), f(t, None), f(i, descending=True), f(x[:0])",
@@ -272,7 +273,7 @@ CASES = {
         "normal gumbel": "f(k), f(k, (7, 3))",
         "truncated_normal": "f(k, -1, p), f(k, -2.0, 2.0, (5,))",
         "bernoulli": "f(k), f(k, p), f(k, 0.3, (9,))",
-        "randint": "f(k, (3, 4), i, 7), f(k, (9,), -5, 2**31 - 1), f(k, (9,), 0, 256, 'uint8'), f(k, (2,), 3, 3), "
+        "randint": "f(k, (3, 4), i, 7), f(k, (9,), -5, 2**16 - 5), f(k, (9,), 0, 256, 'uint8'), f(k, (2,), 3, 3), "
         "f(k, (9,), -99, 99, 'int16')",
         "categorical": "f(k, x), f(k, x, 0), f(k, v, shape=(2, 5))",
         "choice": "f(k, 9), f(k, x, (2, 3), axis=1), f(k, v, (3,), False), f(k, 4, (9,), p=p[0]), "

@@ -94,13 +94,17 @@ EDGES = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 3.0, onp.inf, -onp.inf, onp.nan]
 
 # Ramie computes these by another formula than JAX, or like JAX leaves the sign of a tie open.
 ZERO_OF_ANY_SIGN = (
-    "maximum minimum max min relu relu6 hard_sigmoid hard_silu hard_swish celu heaviside entr floor_divide divmod"
+    "maximum minimum max min relu relu6 hard_sigmoid hard_silu hard_swish celu heaviside entr floor_divide divmod "
+    "remainder mod"
 )
+# At an infinity JAX gives NaN for these, and not the limit. test_accuracy.py and test_hard_cases.py have their values.
+WRONG_AT_INFINITY = "sinc i0 floor_divide divmod gelu silu swish soft_sign mish hard_silu hard_swish"
 
 
 @pytest.mark.parametrize(("module", "name", "arity"), each_case(ELEMENTWISE))
 def test_elementwise_on_edge_values(module, name, arity):
-    columns = onp.array(list(itertools.product(EDGES, repeat=arity))).T
+    edges = [x for x in EDGES if not (onp.isinf(x) and name in WRONG_AT_INFINITY.split())]
+    columns = onp.array(list(itertools.product(edges, repeat=arity))).T
     inputs = [columns.astype(dtype) for dtype in (onp.float32, ml_dtypes.bfloat16)]
     if name == "ndtr":  # JAX's takes no half types.
         del inputs[1]

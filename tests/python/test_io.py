@@ -1,5 +1,7 @@
 """Checkpoints and .npy files, against the libraries that define them and across the two languages."""
 
+import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -102,3 +104,73 @@ def test_the_language_model_resumes_in_either_language(tmp_path):
     mixed, whole = train(python, 30, "mixed"), train(cxx, 30, "whole")
     assert_alike(io.load_arrays(tmp_path / "mixed"), io.load_arrays(tmp_path / "whole"))
     assert mixed.split("\n\n", 1)[1] == whole.split("\n\n", 1)[1]
+
+
+def with_header(file, change, more=b""):
+    data = file.read_bytes()
+    end = 8 + int.from_bytes(data[:8], "little")
+    header = change(json.loads(data[8:end]), len(data) - end).encode()
+    file.write_bytes(len(header).to_bytes(8, "little") + header + data[end:] + more)
+
+
+def test_what_the_safetensors_package_reads_is_read(tmp_path):
+    file, arrays = tmp_path / "arrays", {"a": np.arange(4, dtype="f4"), "b": np.arange(2, dtype="i2")}
+    io.save(file, arrays)
+    with safetensors.safe_open(file, "np") as opened:
+        safetensors.numpy.save_file(arrays | {"c": arrays["a"]}, file, opened.metadata())
+    assert_equal(io.load_arrays(file, arrays), arrays)
+
+    def with_oddities(header, size):
+        odd = {"dtype": "F8_E4M3", "shape": [2], "data_offsets": [size, size + 2]}
+        return " " + json.dumps(header | {"a": header["a"] | {"note": [1]}, "odd": odd})
+
+    safetensors.numpy.save_file(arrays, file)
+    with_header(file, with_oddities, b"12")
+    assert_equal(io.load_arrays(file, ["a", "b"]), arrays)
+    with pytest.raises(io.FileError, match="F8_E4M3"):
+        io.load_arrays(file, ["odd"])
+
+
+def test_an_index_of_shards_is_read_as_one_file(tmp_path):
+    shards = {name: f"part{i % 2}.safetensors" for i, name in enumerate(ARRAYS)}
+    for shard in set(shards.values()):
+        safetensors.numpy.save_file({name: ARRAYS[name] for name in ARRAYS if shards[name] == shard}, tmp_path / shard)
+    index = tmp_path / "model.safetensors.index.json"
+    index.write_text(json.dumps({"metadata": {"total_size": 0}, "weight_map": shards}))
+    assert_equal(io.load_arrays(index), ARRAYS)
+    assert_equal(io.load_arrays(index, ["scalar"]), {"scalar": ARRAYS["scalar"]})
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_npz_files_are_read_and_a_damaged_one_is_refused(save, tmp_path):
+    file = tmp_path / "arrays.npz"
+    save(file, **ARRAYS)
+    assert_equal(io.load_npz(file), ARRAYS)
+    data = bytearray(file.read_bytes())
+    data[100] ^= 1
+    file.write_bytes(data)
+    with pytest.raises(io.FileError):
+        io.load_npz(file)
+
+
+def test_a_file_system_without_locks_or_syncs_of_folders(tmp_path):
+    (tmp_path / "lacking.cc").write_text("""
+        #include <errno.h>
+        #include <sys/stat.h>
+        extern "C" int flock(int, int) { return errno = ENOSYS, -1; }
+        extern "C" int fsync(int fd) {
+          struct stat s;
+          return fstat(fd, &s), S_ISDIR(s.st_mode) ? (errno = EINVAL, -1) : 0;
+        }
+    """)
+    subprocess.run(
+        [os.environ.get("CXX", "c++"), "-shared", "-fPIC", "-o", "lacking.so", "lacking.cc"], cwd=tmp_path, check=True
+    )
+    script = "import ramie; ramie.io.save('a', {'x': 1.0}); ramie.embedding.save('b', {'x': 1.0})"
+    environment = os.environ | {
+        "LD_PRELOAD": str(tmp_path / "lacking.so"),
+        "PYTHONPATH": str(Path(ramie.__file__).parents[1]),
+    }
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, env=environment, check=True)
+    assert io.load_arrays(tmp_path / "a")["x"] == 1
+    assert (tmp_path / "b" / "manifest.json").exists()

@@ -96,6 +96,16 @@ def test_a_tensor_parallel_layer_on_two_axes():
     agree(program)
 
 
+@pytest.mark.parametrize("axes", [("a", "b"), ("b", "a")])
+def test_ppermute_over_two_axes_counts_as_jax_does(axes):
+    def program(fw):
+        spec = fw.top.P(("a", "b"))
+        shift = lambda x: fw.lax.ppermute(x, axes, [(0, 1), (1, 2), (2, 3), (3, 0)])  # noqa: E731
+        return fw.top.shard_map(shift, mesh=mesh_of(fw, a=2, b=2), in_specs=spec, out_specs=spec)(ONE_TO_FOUR)
+
+    agree(program)
+
+
 def test_a_named_vmap_has_the_collectives():
     def program(fw):
         def f(x):

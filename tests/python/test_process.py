@@ -121,3 +121,73 @@ def test_a_callback_may_wait_for_an_array_while_a_thread_waits_for_its_buffer():
         writer.join()
     """
     assert output_of(script) == ["4.0"]
+
+
+def test_ctrl_c_stops_a_long_compilation():
+    script = """
+        def unrolled(x):
+            for i in range(20_000):
+                x = rnp.roll(rnp.sin(x) * (i + 0.5), 1) + x.sum()
+            threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+            return x
+
+        try:
+            ramie.jit(unrolled)(rnp.ones(50))
+        except KeyboardInterrupt:
+            print("interrupted", ramie.jit(rnp.sum)(rnp.ones(2)))
+    """
+    assert output_of(script) == ["interrupted", "2.0"]
+
+
+def test_a_loop_that_is_still_queued_does_not_hold_up_the_exit():
+    assert output_of("queued = forever(rnp.ones(100_000)); print('left')") == ["left"]
+
+
+@pytest.mark.parametrize("work", ["rnp.ones((200, 200)).sum().item()", "ramie.jit(lambda x: x * time.time())(1.0)"])
+def test_a_daemon_thread_may_be_at_work_at_the_exit(work):
+    script = f"""
+        def work():
+            while True:
+                {work}
+
+        for _ in range(3):
+            threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.2)
+    """
+    assert [output_of(script) for _ in range(4)] == [[]] * 4
+
+
+def test_nesting_past_the_limit_is_refused():
+    script = """
+        sys.setrecursionlimit(100_000)
+        nested = lambda depth: ramie.jit(lambda x: nested(depth - 1)(x) + 1 if depth else x)
+        try:
+            nested(3000)(0)
+        except ramie.errors.Error as error:
+            print("write the recursion as a loop" in str(error), nested(500)(0))
+    """
+    assert output_of(script) == ["True", "500"]
+
+
+def test_the_memory_of_a_dropped_model_is_given_back():
+    script = """
+        resident = lambda: int(open("/proc/self/statm").read().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
+        model = ramie.block_until_ready([rnp.full(1 << 20, i) for i in range(100)])
+        full, deadline = resident(), time.time() + 60
+        del model
+        while resident() > full - 350 and time.time() < deadline:
+            time.sleep(0.1)
+        print(resident() <= full - 350)
+    """
+    assert output_of(script) == ["True"]
+
+
+def test_another_launchers_job_is_refused():
+    script = """
+        os.environ.update(PMI_RANK="1", PMI_SIZE="2")
+        try:
+            ramie.distributed.initialize()
+        except ramie.errors.Error as error:
+            print("PMI_SIZE" in str(error))
+    """
+    assert output_of(script) == ["True"]

@@ -61,3 +61,25 @@ def test_a_gamma_sample_keeps_its_quantile_as_the_shape_changes(a):
     step = 1e-5 * a**0.5 * min(a, 1)
     lower, upper = (stats.gamma.ppf(stats.gamma.cdf(x, a), a + sign * step) for sign in (-1, 1))
     np.testing.assert_allclose(slope, (upper - lower) / (2 * step), rtol=1e-5)
+
+
+def assert_share(hits, expected):
+    assert stats.binomtest(int(np.sum(hits)), hits.size, expected).pvalue > LEAST_P
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_half_precision_keeps_the_tails(dtype):
+    logits = ramie.numpy.zeros(1000, dtype).at[0].set(8)
+    assert_share(np.asarray(random.categorical(KEY, logits, shape=(4000,))) > 0, 999 / (999 + np.exp(8)))
+    p = ramie.numpy.asarray(0.001, dtype)
+    assert_share(np.asarray(random.bernoulli(KEY, p, (N,))), p.item())
+
+
+def test_a_wide_range_of_integers_is_unbiased():
+    assert_share(np.asarray(random.randint(KEY, (N,), 0, 10**9)) < 5 * 10**8, 0.5)
+
+
+@pytest.mark.parametrize(("low", "high"), [(4, np.inf), (-np.inf, -7), (10, 11), (-1, 2)])
+def test_a_truncated_normal_far_in_a_tail(low, high):
+    drawn = np.asarray(random.truncated_normal(KEY, low, high, (N,)), float)
+    assert stats.kstest(drawn, stats.truncnorm(low, high).cdf).pvalue > LEAST_P

@@ -25,7 +25,8 @@ def training(path, name, fw):
 
 def check(path, name):
     ours, theirs = (training(path, name, fw) for fw in (RAMIE, JAX))
-    np.testing.assert_allclose([next(ours) for _ in range(3)], [next(theirs) for _ in range(3)], rtol=1e-3)
+    expected = [next(theirs) for _ in range(3)]  # First, since memory that lies idle meanwhile would go back.
+    np.testing.assert_allclose([next(ours) for _ in range(3)], expected, rtol=1e-3)
     with ramie.profile() as steady:
         next(ours)
     assert (steady.allocations, steady.compiles) == (0, 0)

@@ -72,7 +72,7 @@ TEST(RealTime, EachOpKeepsThePromiseOrIsRefused) {
     EXPECT_EQ(counted_in([&] { handle.value()(inputs, outputs); }), 0) << op.name;
     const Array got =
         detail::copy_from_host({expected.dtype(), memory.data(), outputs[0].size()}, &expected.shape(), {});
-    EXPECT_TRUE(close(got, expected, tolerance_for(got.dtype()))) << op.name;
+    EXPECT_TRUE(close(got, expected, op.tolerance_for(got.dtype()))) << op.name;
   }
   EXPECT_THAT(refused,
               ::testing::ElementsAre("conv", "conv_depthwise", "conv_strided", "conv_transposed", "eigh", "svd"));

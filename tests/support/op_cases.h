@@ -26,15 +26,14 @@ struct OpCase {
   Array operator()(const Inputs& in) const { return function(in[0], in[1], in[2]); }
   /// The same for each slice of the inputs, by a scan.
   Array in_a_loop(const Inputs& stacks) const;
+  /// Generated code may round differently: a few units in the last place of each operation, or of each term of a sum.
+  double tolerance_for(DType dtype) const {
+    return is_floating(dtype) ? finfo(dtype).eps * (itemsize(dtype) == 2 ? 4 : flags & elementwise ? 16 : 64) : 0;
+  }
 };
 
 /// The one table that every back end and every transform is tested on.
 const std::vector<OpCase>& op_cases();
-
-/// Generated code may round differently: a few units in the last place of each operation, or of each term of a sum.
-inline double tolerance_for(DType dtype) {
-  return is_floating(dtype) ? finfo(dtype).eps * (itemsize(dtype) == 2 ? 4 : 256) : 0;
-}
 
 /// Every pair of the values at which elementwise code goes wrong.
 Inputs edge_inputs(DType dtype);

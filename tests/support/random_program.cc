@@ -100,7 +100,13 @@ class Generator {
     const bool keep = below(2) == 0;
     const int shift = below(20);
     const int64_t columns = std::array{1, 3, 16, 37}[below(4)];
-    switch (below(10)) {
+    const Array square = fitted(x, {columns % 7 + 1, columns % 7 + 1});
+    const Array positive = matmul(tanh(square), transpose(tanh(square))) + eye(square.shape(0), {.dtype = x.dtype()});
+    switch (below(14)) {
+      case 13: return conv(fitted(x, {2, 9, 3}), fitted(pick(), {3, 3, columns}), {.padding = Padding::same}) / 9;
+      case 12: return linalg::cholesky(positive);
+      case 11: return linalg::solve(positive, square);
+      case 10: return x * (argmax(x + 0.01 * cumsum(ones_like(x), {axis}), {axis, true}) % 3 + sum(x > 0.123) % 2) / 3;
       case 9:
         return matmul(fitted(x, {3, 11, 24}), fitted(pick(), {2, 24, 40})[{Slice{.start = 1}, Slice{}, Slice{shift}}]) /
                24;

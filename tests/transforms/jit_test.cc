@@ -199,5 +199,12 @@ TEST(EvalShape, AllocatesNothing) {
   EXPECT_EQ(profile.peak_bytes().at("device"), 0);
 }
 
+TEST(Jit, AMovedArgumentComesBackIfTheCallFindsNoMemory) {
+  const auto huge = jit([](const Array& x) { return std::pair{x + 1, sort(arange(int64_t{1} << 40) + x[0])[0]}; });
+  Array x = ones({1 << 16});
+  EXPECT_THROW(huge(std::move(x)), OutOfMemoryError);
+  EXPECT_TRUE(same(x, ones({1 << 16})));  // NOLINT(bugprone-use-after-move)
+}
+
 }  // namespace
 }  // namespace ramie::testing

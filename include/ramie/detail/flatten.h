@@ -75,6 +75,41 @@ constexpr bool holds_arrays() {
     return std::same_as<T, Array> || std::same_as<T, ArrayOrBuffer> || ModuleVariable<T> || Record<T>;
 }
 
+/// Stand-ins for the initialiser of a field: of any type, and of one that holds arrays.
+struct AnyField {
+  template <class T>
+  operator T() const;
+};
+struct ArrayField {
+  template <class T>
+    requires(holds_arrays<T>())
+  operator T() const;
+};
+
+/// Whether a struct has such a field after so many others. The braces may be left out, so it sees into nested ones.
+template <class T, std::size_t... Before>
+constexpr bool has_array_field(std::index_sequence<Before...> /*others*/) {
+  if constexpr (requires { T{(static_cast<void>(Before), AnyField())..., ArrayField()}; })
+    return true;
+  else if constexpr (sizeof...(Before) < 32 && requires { T{(static_cast<void>(Before), AnyField())...}; })
+    return has_array_field<T>(std::make_index_sequence<sizeof...(Before) + 1>());
+  else
+    return false;
+}
+
+/// Whether a class that is no tree has arrays in it, as far as its initialisers tell.
+template <class T>
+constexpr bool hides_arrays() {
+  using A = Leaf<T>;
+  if constexpr (!std::is_class_v<T> || std::is_trivially_copyable_v<T> || Text<T>)
+    return false;
+  else if constexpr (std::is_aggregate_v<T>)
+    return has_array_field<T>(std::index_sequence<>());
+  else
+    return !std::is_constructible_v<T, Structure::Node> &&
+           (std::is_constructible_v<T, A> || std::is_constructible_v<T, A, A> || std::is_constructible_v<T, A, A, A>);
+}
+
 template <class T>
 bool static_equal(const T& a, const T& b) {
   if constexpr (std::is_empty_v<T>) {
@@ -85,6 +120,7 @@ bool static_equal(const T& a, const T& b) {
     return std::memcmp(&a, &b, sizeof(T)) == 0;  // NOLINT(bugprone-suspicious-memory-comparison): NaN is NaN, -0 not 0.
   } else {
     static_assert(std::equality_comparable<T>, "a static value needs ==; a struct of arrays needs RAMIE_FIELDS");
+    static_assert(!hides_arrays<T>(), "this struct has arrays, which no transform would see: add RAMIE_FIELDS(...)");
     static_assert(!holds_arrays<T>(), "this container cannot be part of a tree: use std::vector or std::map");
     static_assert((!std::is_pointer_v<T> || std::is_function_v<std::remove_pointer_t<T>>) && !requires {
       typename T::element_type;

@@ -30,8 +30,10 @@ struct HostView {
 void print_with(std::function<void(const std::vector<HostView>&)> printer, const std::vector<Array>& values,
                 SourceLocation where);
 
-/// Waits for all queued work that no gate holds back. It cannot be interrupted, so it is for the end of the process.
-void drain_queues();
+/// Waits for the queued work that has effects, unless a gate holds it back.
+void wait_for_effects();
+/// From now on every loop fails, so that a process need not wait at its end for results that nothing can read.
+void cancel_loops();
 
 /// Sets a function that the user's threads call now and then while they wait or loop. If it throws, the wait ends with
 /// that exception, and the loops that are running on queues fail.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ramie import _core, tree
+from ramie._jit import reusing_traces
 from ramie._vmap import vmap
 from ramie.typing import ArrayLike
 
@@ -33,7 +34,7 @@ def scan(
     unroll: int | bool = 1,
 ) -> tuple[Any, Any]:
     """Runs `carry, y = f(carry, x)` over the leading axis of `xs`, and returns the last carry and the stacked ys."""
-    carry, ys = _core.scan(f, (init, xs), length, reverse)
+    carry, ys = _core.scan(reusing_traces(f), (init, xs), length, reverse)
     return carry, ys
 
 
@@ -59,7 +60,7 @@ def while_loop(
     cond_fun: Callable[[Any], Any], body_fun: Callable[[Any], Any], init_val: Any, *, max_steps: int | None = None
 ) -> Any:
     """Repeats `x = body_fun(x)` while `cond_fun(x)` holds. Given `max_steps`, it has a reverse-mode derivative."""
-    return _core.while_loop(cond_fun, body_fun, init_val, max_steps)
+    return _core.while_loop(reusing_traces(cond_fun), reusing_traces(body_fun), init_val, max_steps)
 
 
 def fori_loop(
@@ -72,4 +73,4 @@ def fori_loop(
     max_steps: int | None = None,
 ) -> Any:
     """Repeats `x = body_fun(i, x)`. With traced bounds, a reverse-mode derivative needs `max_steps`."""
-    return _core.fori_loop(lower, upper, body_fun, init_val, max_steps)
+    return _core.fori_loop(lower, upper, reusing_traces(body_fun), init_val, max_steps)

@@ -19,7 +19,7 @@ from ramie._core import (
     softplus,
     tanh,
 )
-from ramie.numpy import mean, var
+from ramie.numpy import asarray, mean, var
 from ramie.scipy.special import logsumexp
 from ramie.typing import ArrayLike, Axis, DTypeLike
 
@@ -61,18 +61,24 @@ def glu(x: ArrayLike, axis: int = -1) -> Array:
     return _core.glu(x, axis)
 
 
+def _masked(x: ArrayLike, axis: Axis, where: ArrayLike) -> Array:
+    """Scores of which those outside `where` have no weight, unless that is all: the NaN would reach the gradient."""
+    scores = _core.where(where, x, -math.inf)
+    return _core.where(_core.any(_core.broadcast_to(where, scores.shape), axis, True), scores, 0)
+
+
 def softmax(x: ArrayLike, axis: Axis = -1, where: ArrayLike | None = None) -> Array:
     """exp(x), scaled to sum to 1 over the axes. Elements outside `where` give 0."""
     if where is None:
         return _core.softmax(x, axis)
-    return _core.where(where, _core.softmax(_core.where(where, x, -math.inf), axis), 0)
+    return _core.where(where, _core.softmax(_masked(x, axis, where), axis), 0)
 
 
 def log_softmax(x: ArrayLike, axis: Axis = -1, where: ArrayLike | None = None) -> Array:
     """The logarithm of `softmax`, without its underflow."""
     if where is None:
         return _core.log_softmax(x, axis)
-    return _core.where(where, _core.log_softmax(_core.where(where, x, -math.inf), axis), -math.inf)
+    return _core.where(where, _core.log_softmax(_masked(x, axis, where), axis), -math.inf)
 
 
 def standardize(x: ArrayLike, axis: Axis = -1, *, epsilon: ArrayLike = 1e-5, where: ArrayLike | None = None) -> Array:
@@ -83,5 +89,5 @@ def standardize(x: ArrayLike, axis: Axis = -1, *, epsilon: ArrayLike = 1e-5, whe
 
 def one_hot(x: ArrayLike, num_classes: int, *, dtype: DTypeLike = None, axis: int = -1) -> Array:
     """A new axis with a one at each label. A label out of range gives all zeros."""
-    rows = _core.one_hot(x, num_classes, dtype)
+    rows = _core.one_hot(asarray(x), num_classes, dtype)
     return _core.moveaxis(rows, -1, normalize_axis(axis, rows.ndim))

@@ -3,15 +3,12 @@
 import enum
 import functools
 import types
-import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
-import numpy as np
-
 from ramie import _core
+from ramie._captures import guard_of
 from ramie._jit import Names, Positions, chosen_parameters
-from ramie.nn._captures import named_by
 from ramie.nn._module import Module, named_variables
 from ramie.nn._variables import Variable
 from ramie.tree_util import Partial
@@ -20,46 +17,11 @@ Function: TypeAlias = Callable[..., Any]
 Transform: TypeAlias = Callable[[Function], Function]
 Statics: TypeAlias = frozenset[int | str]
 
-# A function's traces last as long as it does.
-_traces: weakref.WeakKeyDictionary[Function, _core.Traces] = weakref.WeakKeyDictionary()
-# A longer container is taken for a data set, which is not searched at every call.
-_MOST_PARTS = 256
-
 
 class _Static(Module):
     """An argument that passes through a transform as a module's field does."""
 
     value: Any
-
-
-class _Same:
-    """Compares by identity, and keeps the object alive."""
-
-    def __init__(self, held: object) -> None:
-        self.held = held
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Same) and self.held is other.held
-
-
-def _arrays_in(x: Any, depth: int = 4) -> Iterator[Any]:
-    if isinstance(x, _core.Array | np.ndarray):
-        yield x
-    elif isinstance(x, Variable):
-        yield x.value
-    elif depth and isinstance(x, list | tuple | dict | Module):
-        parts = vars(x) if isinstance(x, Module) else x
-        if len(parts) <= _MOST_PARTS:
-            for part in parts.values() if isinstance(parts, dict) else parts:
-                yield from _arrays_in(part, depth - (not isinstance(part, Module)))
-
-
-def _captured(f: Function) -> tuple[Any, ...]:
-    """The arrays and floats that `f` names. They are in its key, so that the next batch or rate is not missed."""
-    named = list(named_by(f))
-    # Tracers are left out: a trace that captures one is not kept, and those that `f` notes in a list are dead.
-    arrays = (_Same(array) for x in named for array in _arrays_in(x) if not getattr(array, "_is_traced", False))
-    return (*arrays, *(x for x in named if type(x) is float))
 
 
 def with_statics(args: tuple[Any, ...], kwargs: dict[str, Any], statics: Statics) -> tuple[Any, dict[str, Any]]:
@@ -74,17 +36,18 @@ def with_statics(args: tuple[Any, ...], kwargs: dict[str, Any], statics: Statics
 
 def replay_of(f: Function, unlift: Function = lambda module: module) -> Function:
     """A function of the same arguments that runs the cached trace of `f`, and gives (result, changes)."""
-    traces = _traces.setdefault(f, _core.Traces())
 
     def unmarked(x: Any) -> Any:
         return x.value if isinstance(x, _Static) else x
 
-    def run(*own: Any) -> Any:
-        return f(*map(unmarked, own[:-1]), **{name: unmarked(x) for name, x in own[-1].items()}), own
-
     @functools.wraps(f, updated=())
     def replay(*args: Any, **kwargs: Any) -> Any:
-        return traces.replay(run, (*map(unlift, args[:1]), *args[1:], kwargs), _captured(f))
+        guard = guard_of(f, "lift")
+
+        def run(*own: Any) -> Any:
+            return guard.trace(f, *map(unmarked, own[:-1]), **{name: unmarked(x) for name, x in own[-1].items()}), own
+
+        return guard.traces.replay(run, (*map(unlift, args[:1]), *args[1:], kwargs))
 
     return replay
 

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from ramie import _core, tree
+from ramie._captures import closed_over
 from ramie._core import Array
 from ramie._jit import ShapeDtypeStruct
-from ramie.nn._captures import closed_over
 from ramie.nn._variables import Param, State, StreamPart, Variable
 from ramie.typing import ArrayLike
 

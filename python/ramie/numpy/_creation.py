@@ -1,5 +1,6 @@
 """Making arrays."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any, cast
 
@@ -40,6 +41,9 @@ def _of_any_object(value: Any, dtype: DTypeLike) -> Array:
             common = _core.result_type([_core.to_array(x) for x in samples])[0]
             if _dtypes.is_floating(common):
                 return _dtypes.from_numpy(np.array(value), common)
+    if hasattr(type(value), "__dlpack__") and not isinstance(value, np.ndarray):
+        with contextlib.suppress(TypeError):  # One on an accelerator may still know its way to NumPy.
+            return _dtypes.from_dlpack(value, dtype)
     return _dtypes.from_numpy(np.asanyarray(value), dtype)
 
 
@@ -75,8 +79,7 @@ def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = 
     """An array from another library's. It is a copy, since the other could still write to its own."""
     if isinstance(x, Array) or copy is False:
         return asarray(x, copy=copy, device=device)
-    exact = _core.copy_in(x)
-    return _placed(exact if _dtypes.canonical(exact.dtype) == exact.dtype else asarray(np.asarray(exact)), device)
+    return _placed(_dtypes.from_dlpack(x), device)
 
 
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = False, device: Device | None = None) -> Array:
@@ -190,9 +193,10 @@ def triu(m: ArrayLike, k: int = 0) -> Array:
     return _core.triu(m, k)
 
 
-def tri(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = None) -> Array:
+def tri(N: int, M: int | None = None, k: ArrayLike = 0, dtype: DTypeLike = None) -> Array:
     """A matrix with ones on and below the k-th diagonal."""
-    return tril(ones((N, N if M is None else M), dtype), k)
+    diagonal = arange(N if M is None else M) - arange(N)[:, None]
+    return astype(diagonal <= k, dtype)
 
 
 def diag(v: ArrayLike, k: int = 0) -> Array:

@@ -1,14 +1,14 @@
 """The elementwise functions that are not the core's as they are."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import ml_dtypes
 import numpy as np
 
 from ramie import _core, _dtypes
 from ramie._core import Array, to_array
-from ramie.numpy._creation import zeros_like
+from ramie.numpy._creation import asarray, zeros_like
 from ramie.typing import ArrayLike
 
 
@@ -65,10 +65,15 @@ def rad2deg(x: ArrayLike, /) -> Array:
 
 def sinc(x: ArrayLike, /) -> Array:
     """sin(pi x) / (pi x)."""
-    angle = math.pi * as_float(x)
-    safe = _core.where(angle == 0, 1, angle)
-    small = _core.where(angle == 0, angle, 0)
-    return _core.where(angle == 0, 1 - small**2 / 6 + small**4 / 120, _core.sin(safe) / safe)
+    x = as_float(x)
+    wide = _core.astype(x, np.float64)
+    # Near 0 the quotient's derivatives cancel, so a series stands in for it.
+    is_small = abs(wide) < 0.03
+    near, far = _core.where(is_small, wide, 0), _core.where(is_small | _core.isinf(wide), 1, wide)
+    series = _horner([(-1) ** n / math.factorial(2 * n + 1) for n in reversed(range(7))], (math.pi * near) ** 2)
+    nearest = _core.stop_gradient(_core.round(far))  # Whole turns are taken off before pi's rounding is multiplied.
+    quotient = (1 - 2 * (nearest % 2)) * _core.sin(math.pi * (far - nearest)) / (math.pi * far)
+    return _core.with_dtype(_core.where(is_small, series, quotient), x.dtype, x.weak_type)
 
 
 def float_power(x: ArrayLike, y: ArrayLike, /) -> Array:
@@ -152,8 +157,12 @@ def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> Array:
 
 
 def polyval(p: ArrayLike, x: ArrayLike) -> Array:
-    """The polynomial with the coefficients `p`, the highest first, at `x`."""
-    total = zeros_like(as_float(x))
-    for coefficient in to_array(p):
+    """The polynomial with the coefficients `p`, the highest first, at `x`. Of integers it is an integer."""
+    return _horner(asarray(p), to_array(x))
+
+
+def _horner(coefficients: Iterable[ArrayLike], x: Array) -> Array:
+    total = zeros_like(x)
+    for coefficient in coefficients:
         total = total * x + coefficient
     return total

@@ -10,7 +10,6 @@ from ramie import _core
 from ramie._arguments import choose, normalize_axis
 from ramie._core import Array
 from ramie.numpy._creation import asarray, operand
-from ramie.numpy._elementwise import as_float
 from ramie.numpy._layout import diagonal, ravel
 from ramie.numpy._reductions import sum
 from ramie.numpy._types import result_type
@@ -110,7 +109,7 @@ def cross(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Array:
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full", *, precision: Any = None) -> Array:
     """The convolution of two vectors."""
-    short, long = sorted((as_float(a), as_float(v)), key=lambda x: x.size)
+    short, long = sorted((_core.to_array(a), _core.to_array(v)), key=lambda x: x.size)
     if short.ndim != 1 or long.ndim != 1 or short.size == 0:
         raise _core.Error(f"convolve needs two vectors with elements, not shapes {np.shape(a)} and {np.shape(v)}")
     n = short.size

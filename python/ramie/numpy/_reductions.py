@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ramie import _core, _dtypes
-from ramie._arguments import choose, refuse
+from ramie._arguments import choose, normalize_axis, refuse
 from ramie._core import Array, to_array
 from ramie.numpy._creation import asarray, full_like, operand
 from ramie.numpy._elementwise import as_float
@@ -180,18 +180,22 @@ def std(
     correction: float | None = None,
 ) -> Array:
     """The square root of `var`."""
+    if where is None and out is None and not (ddof and correction is not None):
+        return _core.stddev(as_float(operand(a, dtype)), axis, keepdims, ddof if correction is None else correction)
     return _core.sqrt(var(a, axis, dtype, out, ddof, keepdims, where=where, correction=correction))
 
 
 def average(a: ArrayLike, axis: Axis = None, weights: Optional = None, *, keepdims: bool = False) -> Array:
-    """The weighted mean. The weights have the shape of `a`, or the size of its one axis."""
+    """The weighted mean. The weights have the shape of `a`, or the sizes of the axes."""
     if weights is None:
         return mean(a, axis, keepdims=keepdims)
     x, w = as_float(a), to_array(weights)
     if w.shape != x.shape:
-        if not isinstance(axis, int) or w.shape != (x.shape[axis],):
+        axes = [normalize_axis(i, x.ndim) for i in (() if axis is None else np.atleast_1d(axis).tolist())]
+        if not axes or w.shape != tuple(x.shape[i] for i in axes):
             raise _core.Error(f"weights of shape {w.shape} do not match shape {x.shape} along axis {axis}")
-        w = _core.broadcast_to(w.reshape(-1, *[1] * (x.ndim - 1 - axis % x.ndim)), x.shape)
+        w = w.transpose(np.argsort(axes).tolist()).reshape([n if i in axes else 1 for i, n in enumerate(x.shape)])
+        w = _core.broadcast_to(w, x.shape)
     return sum(x * w, axis, keepdims=keepdims) / sum(w, axis, keepdims=keepdims)
 
 
@@ -282,8 +286,9 @@ def cumulative_sum(
 def cumulative_prod(
     x: ArrayLike, /, *, axis: int | None = None, dtype: DTypeLike = None, include_initial: bool = False
 ) -> Array:
-    """Running products, from 1 if asked."""
-    return _running(cumprod, 1, to_array(x), axis, dtype, include_initial)
+    """Running products, in the dtype of `prod`, and from 1 if asked."""
+    x = to_array(x)
+    return _running(cumprod, 1, x, axis, dtype or prod(asarray(0, x.dtype)).dtype, include_initial)
 
 
 def diff(a: ArrayLike, n: int = 1, axis: int = -1, prepend: Optional = None, append: Optional = None) -> Array:

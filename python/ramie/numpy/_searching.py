@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from ramie import _core
 from ramie._arguments import choose, out_of_range
 from ramie._core import Array, to_array
@@ -102,9 +104,16 @@ def take_along_axis(
 def unravel_index(indices: ArrayLike, shape: Sequence[int]) -> tuple[Array, ...]:
     """The position along each axis, for positions in the flattened array. Those out of range are clipped."""
     total = _core.placeholder(shape, bool).size
-    rest = _core.remainder(_core.minimum(_core.maximum(indices, -total), total - 1), total)
+    flat = to_array(indices)
+    if flat.dtype.kind not in "iu":
+        raise _core.Error(f"unravel_index needs integers, not {flat.dtype}")
+    wide = _core.astype(flat, flat.dtype.kind + "8")  # The size may not fit in the indices' own dtype.
+    rest = _core.remainder(
+        _core.minimum(_core.maximum(wide, -total if flat.dtype.kind == "i" else 0), total - 1), total
+    )
+    fits = max(shape, default=0) <= np.iinfo(flat.dtype).max
     positions = []
     for length in reversed(shape):
         rest, position = rest // length, rest % length
-        positions.append(position)
+        positions.append(_core.astype(position, flat.dtype if fits else wide.dtype))
     return tuple(reversed(positions))

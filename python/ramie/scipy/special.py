@@ -32,7 +32,8 @@ def logsumexp(
     shift = _core.stop_gradient(_core.logsumexp(x, axis, True))
     shift = _core.where(_core.isfinite(shift), shift, 0)
     total = _core.sum(_core.exp(x - shift) * b, axis, keepdims)
-    return _core.log(total) + shift.reshape(total.shape)
+    is_empty = total == 0  # Its slope is 0, rather than NaN.
+    return _core.where(is_empty, -math.inf, _core.log(_core.where(is_empty, 1, total))) + shift.reshape(total.shape)
 
 
 def softmax(x: ArrayLike, /, *, axis: Axis = None) -> Array:

@@ -8,6 +8,7 @@
 
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/tables/operations.h"
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "compiler/compile.h"
 
@@ -25,7 +26,8 @@ class CpuBackend final : public Backend {
   CpuBackend() {
     struct sysinfo system = {};
     sysinfo(&system);
-    capacity_ = (system.totalram + system.totalswap) * system.mem_unit;
+    capacity_ = std::min<size_t>(system.totalram * system.mem_unit, memory_limit().value_or(INT64_MAX)) +
+                system.totalswap * system.mem_unit;
   }
 
   const char* kind() const override { return "cpu"; }

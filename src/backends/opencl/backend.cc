@@ -90,7 +90,13 @@ class OpenClBackend final : public Backend, CodeGenerator {
 }  // namespace
 
 void ramie_opencl_backends(const CodeGenerator& host, std::vector<Backend*>& found) {
-  for (cl_device_id device : usable_devices()) found.push_back(new OpenClBackend(device, host));
+  for (cl_device_id device : usable_devices()) {
+    try {
+      found.push_back(new OpenClBackend(device, host));
+    } catch (const Error& error) {
+      leave_out_device(error);
+    }
+  }
 }
 
 }  // namespace ramie::detail::opencl

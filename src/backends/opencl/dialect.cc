@@ -1,6 +1,6 @@
 #include "backends/opencl/dialect.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/error.h"
 

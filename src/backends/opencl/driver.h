@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "ramie/error.h"
+
 // OpenCL's C interface, with exceptions and owners.
 
 namespace ramie::detail::opencl {
@@ -43,6 +45,9 @@ T device_info(cl_device_id device, cl_device_info name) {
   else
     return ask<T>(clGetDeviceInfo, device, name).at(0);
 }
+
+/// Says why.
+void leave_out_device(const Error& cause);
 
 /// Those that can build kernels, accelerators first.
 std::vector<cl_device_id> usable_devices();

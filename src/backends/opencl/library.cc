@@ -72,23 +72,35 @@ void scatter(const Launcher& on, const attr::Scatter& how, const Tensors& tensor
   const DType dtype = result.dtype();
   on.context.copy(result.data, tensors[0].data, result.type->bytes(), on.queue_id);
   if (tensors[2].type->size() == 0) return;
-  const std::string combined =
-      how.combiner == P::select ? "update" : c.compute(how.combiner, dtype, dtype, {"old", "update"});
-  on.launch(result.type->size() / shape[how.axis], {tensors[1].data, tensors[2].data, result.data},
-            {{"rows", shape[how.axis]},
-             {"width", product(part(shape, how.axis + 1))},
-             {"picks", product(part(tensors[1].shape(), how.batch))},
-             {"planes_in_batch", product(part(shape, how.batch, how.axis))}},
-            fmt::format(R"(const long plane = ITEM / width, column = ITEM % width;
+  const int64_t picks = product(part(tensors[1].shape(), how.batch));
+  // A long sum at one place would stall, so each place carries what rounding has lost.
+  const bool compensates = dtype == float32 && how.combiner == P::add && picks > kLongestPlainSum;
+  const std::shared_ptr<void> lost = compensates ? on.context.scratch(result.type->bytes()) : nullptr;
+  if (lost) on.context.clear(lost.get(), result.type->bytes(), on.queue_id);
+  const std::string step =
+      compensates
+          ? fmt::format("const float term = update + {}, sum = old + term; {}{}", c.load(dtype, "b3", "at"),
+                        c.store(dtype, "b3", "at", "isfinite(sum) ? term - (sum - old) : 0"),
+                        c.store(dtype, "b2", "at", "sum"))
+          : c.store(dtype, "b2", "at",
+                    how.combiner == P::select ? "update" : c.compute(how.combiner, dtype, dtype, {"old", "update"}));
+  std::vector<void*> buffers = {tensors[1].data, tensors[2].data, result.data};
+  if (lost) buffers.push_back(lost.get());
+  on.launch(
+      result.type->size() / shape[how.axis], buffers,
+      {{"rows", shape[how.axis]},
+       {"width", product(part(shape, how.axis + 1))},
+       {"picks", picks},
+       {"planes_in_batch", product(part(shape, how.batch, how.axis))}},
+      fmt::format(R"(const long plane = ITEM / width, column = ITEM % width;
 for (long pick = 0; pick < picks; ++pick) {{
   const long row = {}, at = (plane * rows + row) * width + column;
   if (row < 0 || row >= rows) continue;
   const {} old = {}, update = {};
   {}}}
 )",
-                        c.load(tensors[1].dtype(), "b0", "plane / planes_in_batch * picks + pick"), c.type(dtype),
-                        c.load(dtype, "b2", "at"), c.load(dtype, "b1", "(plane * picks + pick) * width + column"),
-                        c.store(dtype, "b2", "at", combined)));
+                  c.load(tensors[1].dtype(), "b0", "plane / planes_in_batch * picks + pick"), c.type(dtype),
+                  c.load(dtype, "b2", "at"), c.load(dtype, "b1", "(plane * picks + pick) * width + column"), step));
 }
 
 void cumulative(const Launcher& on, const attr::Cumulative& how, const Tensors& tensors) {

@@ -3,6 +3,8 @@
 // After OpenCL's header, whose version it would otherwise choose.
 #include <clblast.h>
 
+#include <mutex>
+
 #include "base/error.h"
 
 namespace ramie::detail::opencl {
@@ -50,23 +52,36 @@ struct Matrices {
   size_t leading;
 };
 
+/// From this many multiply-adds on, CLBlast's batched product takes a path that ignores offsets and strides.
+double least_indirect_product(const Launcher& on, DType dtype) {
+  std::unordered_map<std::string, size_t> parameters;
+  const auto precision = dtype == float32 ? clblast::Precision::kSingle : clblast::Precision::kDouble;
+  check(static_cast<cl_int>(clblast::RetrieveParameters(on.context.device(), "GemmRoutine", precision, parameters)),
+        "reading CLBlast's parameters");
+  return std::pow(parameters.at("XGEMM_MIN_INDIRECT_SIZE"), 3);
+}
+
+std::mutex clblast_mutex;  // Its caches of programs and parameters are not thread-safe.
+
 template <class T>
 void multiply(const Launcher& on, const Tensors& tensors) {
+  const std::lock_guard lock(clblast_mutex);
   const std::array<Matrices, 3> all = {{{on.context, tensors[0]}, {on.context, tensors[1]}, {on.context, tensors[2]}}};
   const auto& [a, b, c] = all;
   const Shape& shape = tensors[2].shape();
   const int64_t last = std::ssize(shape) - 3;
+  const size_t m = shape[last + 1];
+  const size_t n = shape[last + 2];
+  const size_t k = tensors[0].shape().back();
+  const bool may_batch = last >= 0 && static_cast<double>(m * n * k) < least_indirect_product(on, dtype_of<T>);
   // One call takes the innermost axes of the batch, as far as all three walk them with one stride.
   int64_t outer = last + 1;
   int64_t count = 1;
   const auto joins = [&](const Matrices& x) {
     return x.strides[last] >= 0 && x.strides[outer - 1] == x.strides[last] * count;
   };
-  while (outer > 0 && std::ranges::all_of(all, joins)) count *= shape[--outer];
+  while (may_batch && outer > 0 && std::ranges::all_of(all, joins)) count *= shape[--outer];
 
-  const size_t m = shape[last + 1];
-  const size_t n = shape[last + 2];
-  const size_t k = tensors[0].shape().back();
   for (int64_t call = 0; call < product(part(shape, 0, outer)); ++call) {
     const auto start = [&](const Matrices& x) {
       int64_t offset = x.offset;

@@ -11,10 +11,12 @@ namespace {
 struct Strategy {
   int scan_depth;
   double segment_weight;
+  int64_t shrinking = 1;  ///< Of the blocks of rows.
 };
 
 // The cheapest first. Fusion stores only a part of a segment's values, and the weights are guesses at that part.
-constexpr Strategy kStrategies[] = {{0, 0}, {1, 0}, {0, 0.5}, {1, 0.5}, {1, 0.125}, {1, 2}, {2, 0.5}, {3, 0.5}};
+constexpr Strategy kStrategies[] = {{0, 0},   {1, 0},   {0, 0.5},  {1, 0.5},   {1, 0.125},  {1, 2},
+                                    {2, 0.5}, {3, 0.5}, {0, 0, 4}, {0, 0, 16}, {1, 0.5, 16}};
 constexpr int kTriesAtFilling = 3;
 
 std::optional<size_t> lesser(std::optional<size_t> a, std::optional<size_t> b) { return !a || (b && *b < *a) ? b : a; }
@@ -48,14 +50,18 @@ std::optional<size_t> budget_of(const Node& node) {
   return least;
 }
 
-Lowered fit_to_budget(const ProgramPtr& program, FunctionRef<Lowered(const Program&)> plan) {
+Lowered fit_to_budget(const ProgramPtr& program, FunctionRef<Lowered(const Program&, int64_t)> plan) {
   const size_t budget = least_budget(*program).value_or(SIZE_MAX);
   size_t least = SIZE_MAX;
-  std::vector<ProgramPtr> tried;
+  std::vector<std::pair<ProgramPtr, int64_t>> tried;
   const auto attempt = [&](Strategy strategy, size_t room) -> std::optional<Lowered> {
     const ProgramPtr next = candidate(program, strategy, room);
-    if (std::ranges::any_of(tried, [&](const ProgramPtr& earlier) { return *earlier == *next; })) return {};
-    Lowered lowered = plan(*tried.emplace_back(next));
+    if (std::ranges::any_of(tried, [&](const auto& earlier) {
+          return earlier.second == strategy.shrinking && *earlier.first == *next;
+        }))
+      return {};
+    tried.emplace_back(next, strategy.shrinking);
+    Lowered lowered = plan(*next, strategy.shrinking);
     least = std::min(least, lowered.executable.plan.arena_bytes);
     return lowered.executable.plan.arena_bytes <= budget ? std::optional(std::move(lowered)) : std::nullopt;
   };

@@ -11,8 +11,9 @@
 namespace ramie::detail {
 
 /// Plans the program with the least recomputation found that keeps its working memory on the device within its budgets.
-/// Its calls have been inlined. Throws if nothing fits.
-Lowered fit_to_budget(const ProgramPtr& program, FunctionRef<Lowered(const Program&)> plan);
+/// Its calls have been inlined. Throws if nothing fits. `plan` also takes how many times smaller than usual the blocks
+/// of rows are.
+Lowered fit_to_budget(const ProgramPtr& program, FunctionRef<Lowered(const Program&, int64_t)> plan);
 
 /// The least budget whose backward pass starts at or inside the node.
 std::optional<size_t> budget_of(const Node& node);

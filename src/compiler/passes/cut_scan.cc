@@ -1,5 +1,7 @@
 #include "compiler/passes/cut_scan.h"
 
+#include <fmt/format.h>
+
 #include <map>
 
 namespace ramie::detail {
@@ -37,8 +39,14 @@ Shape with_stacked_axes(Shape axes, size_t first) {
   return axes;
 }
 
-/// Writes a body for one block, and finds how it needs its inputs.
-class BodyCutter {
+/// A body for one block, and how it needs its inputs.
+struct CutBody {
+  ProgramPtr program;  ///< Null if the rows are not independent.
+  Shape operands, results;
+  int64_t least_rows = 1;
+};
+
+class BodyCutter : public CutBody {
  public:
   /// `carries` has an axis, `kWhole` or `kSummed` for each.
   BodyCutter(const Operation& scan, const Shape& carries, Fraction block, int64_t threads)
@@ -65,10 +73,6 @@ class BodyCutter {
     }
     if (!failed_) program = builder_.finish(inputs, outputs);
   }
-
-  ProgramPtr program;  ///< Null if the rows are not independent.
-  Shape operands, results;
-  int64_t least_rows = 1;
 
  private:
   /// The first cut that takes whole rows, and suits. The blocks' parts of a result can only be added up.
@@ -140,6 +144,13 @@ class BodyCutter {
   bool failed_ = false;
 };
 
+/// It is cached, or each level of nested scans would cut those within it several times.
+CutBody cut_body(const Operation& scan, const Shape& carries, Fraction block, int64_t threads) {
+  const std::string key = fmt::format("cut {} {} {} {} {}", scan.as<attr::Scan>().constants, to_string(carries),
+                                      block.rows, block.all, threads);
+  return scan.program().derived(key, [&]() -> CutBody { return BodyCutter(scan, carries, block, threads); });
+}
+
 }  // namespace
 
 std::optional<Cut> cut_of_scan(const Dataflow& flow, const Node& scan, int64_t threads) {
@@ -169,7 +180,7 @@ std::optional<Cut> cut_of_scan(const Dataflow& flow, const Node& scan, int64_t t
       const bool has_rows = !shape.empty() && shape[0] == rows;
       carries.push_back(is_summed(i) && (by_chance || !has_rows) ? kSummed : has_rows ? 0 : kWhole);
     }
-    const BodyCutter cutter(scan.op, carries, {1, rows}, threads);
+    const CutBody cutter = cut_body(scan.op, carries, {1, rows}, threads);
     if (!cutter.program) continue;
     return Cut{with_stacked_axes(cutter.results, loop.carries),
                with_stacked_axes(cutter.operands, loop.constants + loop.carries), rows,
@@ -180,7 +191,7 @@ std::optional<Cut> cut_of_scan(const Dataflow& flow, const Node& scan, int64_t t
 
 ProgramPtr scan_body_for(const Operation& scan, const Cut& cut, Fraction block, int64_t threads) {
   const Fraction own{cut.rows / block.all * block.rows, cut.rows};
-  return BodyCutter(scan, head(cut.results, scan.as<attr::Scan>().carries), own, threads).program;
+  return cut_body(scan, head(cut.results, scan.as<attr::Scan>().carries), own, threads).program;
 }
 
 }  // namespace ramie::detail

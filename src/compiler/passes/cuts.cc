@@ -83,7 +83,10 @@ struct Cutter {
     const attr::Scatter& how = op.as<attr::Scatter>();
     if (how.combiner == P::add && how.axis == 0 && !operand(1).empty() &&
         threads * product(result) <= product(operand(2)))
-      cuts.push_back({{kCombined}, {kWhole, 0, 0}, operand(1)[0]});
+      cuts.push_back({{kCombined},
+                      {kWhole, 0, 0},
+                      operand(1)[0],
+                      has_long_sums(program, node) ? ceil_div(result[0], product(part(operand(1), 1))) : 1});
   }
 
   /// Each thread has a result of its own, which must be small beside what it adds up.
@@ -148,6 +151,11 @@ Operation for_block(const Dataflow& flow, const Node& node, const Cut& cut, Frac
       },
       op.attributes);
   return op;
+}
+
+bool has_long_sums(const Program& program, const Node& scatter) {
+  return program.type(scatter.outputs[0]).dtype == float32 &&
+         program.type(scatter.inputs[1]).size() > 2 * kLongestPlainSum;
 }
 
 Primitive combiner_of(const Operation& op) {

@@ -32,6 +32,10 @@ std::vector<Cut> cuts_of(const Dataflow& flow, const Node& node, int64_t threads
 /// The operation for one block.
 Operation for_block(const Dataflow& flow, const Node& node, const Cut& cut, Fraction block, int64_t threads);
 
+/// Whether a scatter has too many updates to add one by one. Each block of them then starts from zeros, and so must be
+/// as large as the table.
+bool has_long_sums(const Program& program, const Node& scatter);
+
 /// What joins the terms of a result that is combined.
 Primitive combiner_of(const Operation& op);
 

@@ -60,8 +60,12 @@ Sum analyse(const Program& program, const Dataflow& flow, const Node& reduction)
 Shape listed(const Mask& loops) { return filter(range(0, std::ssize(loops)), loops); }
 bool is_within(const Mask& part, const Mask& whole) { return !any(part & ~whole); }
 
+Var converted(Rewriter& r, Var x, DType dtype) {
+  return r.type(x).dtype == dtype ? x : r.emit({P::convert, attr::Cast{dtype}}, {x});
+}
+
 /// The product of some factors, with an axis for each of `loops`, in that order.
-Var product_along(Rewriter& r, const Sum& sum, const std::vector<Factor>& factors, const Shape& loops) {
+Var product_along(Rewriter& r, const Sum& sum, const std::vector<Factor>& factors, const Shape& loops, DType dtype) {
   Var total = kNoVar;
   for (const Factor& factor : factors) {
     Shape as_stored = loops;
@@ -70,13 +74,14 @@ Var product_along(Rewriter& r, const Sum& sum, const std::vector<Factor>& factor
     Shape axes;
     for (const int64_t loop : as_stored) sizes.push_back(factor.loops[loop] ? sum.extents[loop] : 1);
     for (const int64_t loop : loops) axes.push_back(std::ranges::find(as_stored, loop) - as_stored.begin());
-    const Var x = r.broadcast(r.transpose(r.reshape(r.renamed(factor.value), sizes), axes), pick(sum.extents, loops));
+    const Var x = r.broadcast(r.transpose(r.reshape(converted(r, r.renamed(factor.value), dtype), sizes), axes),
+                              pick(sum.extents, loops));
     total = total == kNoVar ? x : r.emit({P::multiply}, {total, x});
   }
   return total;
 }
 
-Vars factored(Rewriter& r, const Operation& op, const Vars& operands) {
+Vars factored(bool may_widen, Rewriter& r, const Operation& op, const Vars& operands) {
   if (op.primitive != P::reduce || op.as<attr::Reduce>().combiner != P::add || r.type(operands[0]).size() < kLeastTerms)
     return r.keep(op, operands);
   const Sum sum = analyse(r.old_program(), r.old_flow(), r.old_node());
@@ -101,15 +106,23 @@ Vars factored(Rewriter& r, const Operation& op, const Vars& operands) {
   const bool has_own_sums = any(sum.reduced & ~inner);
   if (!has_own_sums && std::min({turns(rows), turns(inner), turns(columns)}) < kLeastSide) return r.keep(op, operands);
 
+  // Regrouped, the factors of one side can leave the range though no term does. Those of float32 cannot leave
+  // float64's.
+  const DType given = r.type(operands[0]).dtype;
+  const bool regroups = is_floating(given) && (has_own_sums || sum.factors.size() > 2);
+  if (regroups && (given == float64 || !may_widen)) return r.keep(op, operands);
+  const DType dtype = regroups ? float64 : given;
+
   const auto matrices = [&](const std::vector<Factor>& factors, const Mask& own, const Mask& first,
                             const Mask& second) {
     const Shape kept = joined({listed(batch), listed(first), listed(second)});
     const Shape all = joined({kept, listed(own & sum.reduced & ~inner)});
-    Var x = product_along(r, sum, factors, all);
+    Var x = product_along(r, sum, factors, all, dtype);
     if (all != kept) x = r.keep({P::reduce, attr::Reduce{P::add, range(std::ssize(kept), std::ssize(all))}}, {x})[0];
     return r.reshape(x, {turns(batch), turns(first), turns(second)});
   };
-  const Var result = r.emit({P::matmul}, {matrices(left, a, rows, inner), matrices(right, b, inner, columns)});
+  const Var result =
+      converted(r, r.emit({P::matmul}, {matrices(left, a, rows, inner), matrices(right, b, inner, columns)}), given);
   const Shape order = joined({listed(batch), listed(rows), listed(columns)});
 
   return {r.reshape(r.transpose(r.reshape(result, pick(sum.extents, order)), sorting_order(order)),
@@ -118,6 +131,8 @@ Vars factored(Rewriter& r, const Operation& op, const Vars& operands) {
 
 }  // namespace
 
-ProgramPtr factor_sums(const Program& program) { return Rewriter::rewrite(program, factored); }
+ProgramPtr factor_sums(const Program& program, const Machine& machine) {
+  return Rewriter::rewrite(program, std::bind_front(factored, !machine.accelerator_buffers));  // It may lack float64.
+}
 
 }  // namespace ramie::detail

@@ -52,7 +52,7 @@ ProgramPtr expand_small_products(const Program& program);
 /// Sums the factors of an outer product rather than the product itself:
 ///   reduce((a[i] * b[j])^2)   becomes   reduce(a^2) * reduce(b^2)
 ///   reduce(c[n] * a[n,i] * b[n,j], n)   becomes   matmul(transpose(c * a), b)
-ProgramPtr factor_sums(const Program& program);
+ProgramPtr factor_sums(const Program& program, const Machine& machine);
 
 /// Packs the factors of a bfloat16 product two to a word, where one instruction multiplies and adds both:
 ///   matmul(convert(a[m,k]), convert(b[k,n]))   becomes   matmul{pairs}(a as [m,k/2], b as [k/2,n])

@@ -10,7 +10,6 @@ namespace ramie::detail {
 namespace {
 
 constexpr int64_t kLeastBytes = 128 << 10;  // Of a value that starts a region.
-constexpr int64_t kBlockBytes = 64 << 10;   // Of a block's largest value: several fit in a core's own cache.
 
 constexpr int64_t kLongestProduct = 1024;
 
@@ -21,8 +20,8 @@ bool shares_evenly(int64_t pieces, int64_t threads) {
 
 class Finder {
  public:
-  Finder(const Program& program, const Dataflow& flow, int64_t threads)
-      : program_(program), flow_(flow), threads_(threads), values_(program.var_count()) {}
+  Finder(const Program& program, const Dataflow& flow, int64_t threads, int64_t block_bytes)
+      : program_(program), flow_(flow), threads_(threads), block_bytes_(block_bytes), values_(program.var_count()) {}
 
   std::vector<std::variant<const Node*, Region>> run() {
     for (const Node& node : program_.nodes()) place(node);
@@ -154,7 +153,7 @@ class Finder {
       most_blocks = std::min(most_blocks, cut.rows / cut.least_rows);
     }
     most_blocks -= most_blocks % threads_;
-    const int64_t wanted = std::min(most_blocks, ceil_div(ceil_div(widest, kBlockBytes), threads_) * threads_);
+    const int64_t wanted = std::min(most_blocks, ceil_div(ceil_div(widest, block_bytes_), threads_) * threads_);
     if (wanted < 2) return region.rows;
     // A remainder needs kernels of its own.
     for (int64_t off = 0; off <= wanted / 2; ++off) {
@@ -168,7 +167,7 @@ class Finder {
 
   const Program& program_;
   const Dataflow& flow_;
-  int64_t threads_;
+  int64_t threads_, block_bytes_;
   std::vector<Value> values_;
   std::vector<Placed> nodes_;
   std::vector<Set> sets_;
@@ -184,8 +183,8 @@ bool is_repeated(const Dataflow& flow, const Node& node) {
 }
 
 std::vector<std::variant<const Node*, Region>> find_regions(const Program& program, const Dataflow& flow,
-                                                            int64_t threads) {
-  return Finder(program, flow, threads).run();
+                                                            int64_t threads, int64_t block_bytes) {
+  return Finder(program, flow, threads, block_bytes).run();
 }
 
 }  // namespace ramie::detail

@@ -18,6 +18,6 @@ bool is_repeated(const Dataflow& flow, const Node& node);
 
 /// The regions that are worth a loop and the nodes in none, in an order in which they can run.
 std::vector<std::variant<const Node*, Region>> find_regions(const Program& program, const Dataflow& flow,
-                                                            int64_t threads);
+                                                            int64_t threads, int64_t block_bytes);
 
 }  // namespace ramie::detail

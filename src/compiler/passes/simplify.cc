@@ -88,6 +88,26 @@ Maybe by_sinking_broadcasts(Rewriter& r, const Operation& op, Vars operands, con
   return r.broadcast(r.emit(op, operands), result.shape);
 }
 
+/// A scatter's updates, with all those for one place added up in the first of them, and zeros in the rest.
+Var with_repeats_summed(Rewriter& r, const Node& scatter) {
+  const attr::Scatter& how = scatter.op.as<attr::Scatter>();
+  const Shape batch = part(r.type(scatter.inputs[1]).shape, 0, how.batch);
+  const int64_t picks = product(part(r.type(scatter.inputs[1]).shape, how.batch));
+  if (picks == 1) return scatter.inputs[2];
+  const Shape pairs = joined({batch, Shape{picks, picks}});
+  const auto spread = [&](const Shape& last) {
+    return r.broadcast(r.reshape(scatter.inputs[1], joined({batch, last})), pairs);
+  };
+  const Var same = r.emit({P::equal}, {spread({picks, 1}), spread({1, picks})});
+  const Var positions = r.broadcast(r.emit({P::iota, attr::Iota{int32, picks}}, {}), pairs);
+  const Var candidates = r.emit({P::select}, {same, positions, r.filled(Scalar::highest(int32), pairs)});
+  const Var first = r.emit({P::reduce, attr::Reduce{P::minimum, {how.batch + 1}}}, {candidates});
+  const Type updates = r.type(scatter.inputs[2]);
+  const Shape rows = with_entry(r.type(scatter.inputs[0]).shape, how.axis, picks);
+  return r.reshape(r.emit(scatter.op, {r.filled({updates.dtype}, rows), first, r.reshape(scatter.inputs[2], rows)}),
+                   updates.shape);
+}
+
 /// The gradient of an indexed array is a scatter into zeros. A loop that adds those up need not touch the whole array.
 Maybe by_scattering_into_addend(Rewriter& r, const Vars& operands, const Type& result) {
   for (const size_t side : {1, 0}) {
@@ -95,10 +115,46 @@ Maybe by_scattering_into_addend(Rewriter& r, const Vars& operands, const Type& r
     const Node* found = r.made_by(reshape ? reshape->inputs[0] : operands[side], P::scatter);
     if (!found || found->op.as<attr::Scatter>().combiner != P::add || !is_constant(r, found->inputs[0], 0)) continue;
     Node scatter = *found;
-    // With many updates to a place, their sum is more exact if it starts from zero.
-    if (r.type(scatter.inputs[2]).size() * 2 > result.size()) continue;
+    const int64_t picks = product(part(r.type(scatter.inputs[1]).shape, scatter.op.as<attr::Scatter>().batch));
+    if (r.type(scatter.inputs[2]).size() * 2 > result.size() ||
+        r.type(scatter.inputs[1]).size() > 4 * result.size() / picks)
+      continue;
+    // Added one by one, updates that cancel could overflow the addend or swamp it.
+    if (is_floating(result.dtype)) scatter.inputs[2] = with_repeats_summed(r, scatter);
     scatter.inputs[0] = r.reshape(operands[1 - side], r.type(scatter.inputs[0]).shape);
     return r.reshape(r.emit(scatter.op, scatter.inputs), result.shape);
+  }
+  return {};
+}
+
+/// The one slice of x along its first axis, if x is made of views that repeat it.
+Maybe repeated_slice(Rewriter& r, Var x) {
+  const Shape shape = r.type(x).shape;
+  if (const Node* broadcast = r.made_by(x, P::broadcast)) {
+    const Var source = broadcast->inputs[0];
+    const Shape own = r.type(source).shape;
+    if (own.size() == shape.size() && own[0] != 1) return {};
+    return r.broadcast(r.reshape(source, part(own, own.size() == shape.size())), part(shape, 1));
+  }
+  if (const Node* transpose = r.made_by(x, P::transpose); transpose && transpose->op.as<attr::Axes>().axes[0] == 0) {
+    const Shape axes = sorting_order(sorting_order(part(transpose->op.as<attr::Axes>().axes, 1)));
+    const Maybe inner = repeated_slice(r, transpose->inputs[0]);
+    return inner ? Maybe(r.transpose(*inner, axes)) : inner;
+  }
+  const Node* reshape = r.made_by(x, P::reshape);
+  if (!reshape || r.type(reshape->inputs[0]).rank() == 0 || r.type(reshape->inputs[0]).shape[0] != shape[0]) return {};
+  const Maybe inner = repeated_slice(r, reshape->inputs[0]);
+  return inner ? Maybe(r.reshape(*inner, part(shape, 1))) : inner;
+}
+
+/// Vectors that each meet the same matrix are one matrix themselves.
+Maybe by_stacking_vectors(Rewriter& r, const Vars& operands, const Type& result) {
+  if (result.rank() != 3 || result.shape[0] == 1) return {};
+  for (const size_t side : {0, 1}) {
+    const Maybe matrix = result.shape[1 + side] == 1 ? repeated_slice(r, operands[1 - side]) : std::nullopt;
+    if (!matrix) continue;
+    const Var vectors = r.reshape(operands[side], {result.shape[0], r.type(operands[0]).shape[2]});
+    return r.reshape(r.emit({P::matmul}, {vectors, side == 0 ? *matrix : r.transpose(*matrix, {1, 0})}), result.shape);
   }
   return {};
 }
@@ -120,6 +176,7 @@ Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
   Maybe simpler = without_empty_operands(r, op, operands, result);
   if (!simpler) simpler = by_identity(r, op, operands, result);
   if (!simpler && op.primitive == P::add) simpler = by_scattering_into_addend(r, operands, result);
+  if (!simpler && op.primitive == P::matmul) simpler = by_stacking_vectors(r, operands, result);
   if (!simpler && is_view(op.primitive)) simpler = by_merging_views(r, op, operands[0], result);
   if (!simpler && is_elementwise(op.primitive)) simpler = by_sinking_broadcasts(r, op, operands, result);
   return simpler ? Vars{*simpler} : r.keep(op, operands);

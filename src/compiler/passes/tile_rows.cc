@@ -13,7 +13,7 @@ constexpr int64_t kRunsPerThread = 4;     // Spare runs let the others cover for
 constexpr size_t kCheapTotals = 1 << 18;  // unless each needs more than this many bytes of totals.
 constexpr int64_t kLongestRun = 1024;     // Bounds the rounding errors of the totals.
 
-ProgramPtr tiled(const Program& program, int64_t threads);
+ProgramPtr tiled(const Program& program, int64_t threads, int64_t block_bytes);
 
 /// `count` blocks of one size, from row `first` on.
 struct Blocks {
@@ -47,8 +47,12 @@ struct Writer : ProgramBuilder {
 /// Writes the new program.
 class Tiler {
  public:
-  Tiler(const Program& old, int64_t thread_count)
-      : program(old), flow(old), threads(thread_count), renamed_(old.var_count(), kNoVar) {}
+  Tiler(const Program& old, int64_t thread_count, int64_t bytes_in_block)
+      : program(old),
+        flow(old),
+        threads(thread_count),
+        block_bytes(bytes_in_block),
+        renamed_(old.var_count(), kNoVar) {}
 
   ProgramPtr run();
 
@@ -66,12 +70,12 @@ class Tiler {
 
   const Program& program;
   const Dataflow flow;
-  const int64_t threads;
+  const int64_t threads, block_bytes;
   Writer out;
 
  private:
   void copy(Node node) {
-    for (ProgramPtr& inner : node.op.programs) inner = tiled(*inner, threads);
+    for (ProgramPtr& inner : node.op.programs) inner = tiled(*inner, threads, block_bytes);
     out.copy(node, renamed_);
   }
   void add_region(const Region& region);
@@ -109,7 +113,7 @@ class Loop {
         body_.finish(concat(constants_.inside, carries.inside, slices_.inside), concat(outputs, stacked_));
     const Operation scan{P::scan,
                          attr::Scan{constants_.inside.size(), totals_.size(), blocks_.count, false, runs},
-                         {tiled(*body, runs > 1 ? 1 : threads)}};
+                         {tiled(*body, runs > 1 ? 1 : threads, tiler_.block_bytes)}};
     return joined_up(tiler_.out.add(scan, concat(constants_.outside, carries.outside, slices_.outside), body_.where));
   }
 
@@ -127,7 +131,12 @@ class Loop {
     if (node.op.primitive == P::scatter && cut.results[0] == kCombined) {
       const Var table = body_.input(program_.type(node.outputs[0]));
       const Var indices = piece_of(node.inputs[1], 0);
-      totals_.push_back({combiner, table, body_.emit(node.op, {table, indices, piece_of(node.inputs[2], 0)})});
+      const Type& type = program_.type(node.outputs[0]);
+      const bool sums_apart = has_long_sums(program_, node);
+      const Var start =
+          sums_apart ? body_.broadcast(body_.emit({P::constant, attr::Constant{{type.dtype}}}, {}), type.shape) : table;
+      const Var sums = body_.emit(node.op, {start, indices, piece_of(node.inputs[2], 0)});
+      totals_.push_back({combiner, table, sums_apart ? body_.emit({P::add}, {table, sums}) : sums});
       return;
     }
     const Vars pieces = compute(node, cut);
@@ -237,7 +246,7 @@ void Tiler::add_region(const Region& region) {
 
 ProgramPtr Tiler::run() {
   for (const Var input : program.inputs()) renamed_[input] = out.input(program.type(input));
-  for (const auto& item : find_regions(program, flow, threads)) {
+  for (const auto& item : find_regions(program, flow, threads, block_bytes)) {
     if (const auto* region = std::get_if<Region>(&item))
       add_region(*region);
     else
@@ -246,10 +255,14 @@ ProgramPtr Tiler::run() {
   return out.finish(look_up(renamed_, program.outputs()));
 }
 
-ProgramPtr tiled(const Program& program, int64_t threads) { return Tiler(*prune(program), threads).run(); }
+ProgramPtr tiled(const Program& program, int64_t threads, int64_t block_bytes) {
+  return Tiler(*prune(program), threads, block_bytes).run();
+}
 
 }  // namespace
 
-ProgramPtr tile_rows(const Program& program, const Machine& machine) { return prune(*tiled(program, machine.threads)); }
+ProgramPtr tile_rows(const Program& program, const Machine& machine) {
+  return prune(*tiled(program, machine.threads, machine.block_bytes));
+}
 
 }  // namespace ramie::detail

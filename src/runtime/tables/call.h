@@ -12,6 +12,7 @@ struct TableCall {
   /// A collective among all the devices of that mesh, if there are several.
   FunctionRef<void(Request)> carry;
   Referents& made;
+  bool is_last;  ///< Nothing in the whole call can fail after it, so it need not be undone.
 };
 
 }  // namespace ramie::detail

@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <unordered_set>
+
 #include "base/error.h"
 
 namespace ramie::detail {
@@ -34,6 +36,46 @@ void TableShard::release_rows(const TableData& table, const Block& block, int64_
   }
 }
 
+size_t SavedRows::extend(const TableData& table, const Block& block, size_t count) {
+  size_t row_bytes = 0;
+  for (const Plane& plane : table.planes) row_bytes += plane.row_bytes(block);
+  if (count_ > 2 * (distinct_ + count) + 4096) drop_repeats(row_bytes);  // A loop meets the same rows at every step.
+  rows_.resize(std::max(rows_.size(), count_ + count));
+  bytes_.resize(rows_.size() * row_bytes);
+  return std::exchange(count_, count_ + count);
+}
+
+void SavedRows::drop_repeats(size_t row_bytes) {
+  std::unordered_set<std::uint32_t> seen(count_);
+  distinct_ = 0;
+  for (size_t i = 0; i < count_; ++i) {
+    if (!seen.insert(rows_[i]).second) continue;
+    std::memmove(&bytes_[distinct_ * row_bytes], &bytes_[i * row_bytes], row_bytes);
+    rows_[distinct_++] = rows_[i];
+  }
+  count_ = distinct_;
+}
+
+void SavedRows::save(size_t place, const TableData& table, const Block& block, const TableShard& shard,
+                     std::uint32_t row) {
+  rows_[place] = row;
+  std::byte* next = &bytes_[place * (bytes_.size() / rows_.size())];
+  for (size_t i = 0; i < table.planes.size(); ++i) {
+    const size_t bytes = table.planes[i].row_bytes(block);
+    next = std::copy_n(shard.plane<std::byte>(i) + row * bytes, bytes, next);
+  }
+}
+
+void SavedRows::restore(const TableData& table, const Block& block, const TableShard& shard) const {
+  for (size_t place = count_; place-- > 0;) {
+    const std::byte* next = &bytes_[place * (bytes_.size() / rows_.size())];
+    for (size_t i = 0; i < table.planes.size(); ++i) {
+      const size_t bytes = table.planes[i].row_bytes(block);
+      std::copy_n(std::exchange(next, next + bytes), bytes, shard.plane<std::byte>(i) + rows_[place] * bytes);
+    }
+  }
+}
+
 TableStore::TableStore(const TablesData& type, int64_t position, std::uint64_t random_seed)
     : tables(type), device(position), seed(random_seed), ids(type.tables.size()) {
   for (const TableData& table : type.tables) shards.emplace_back(table.blocks.size());
@@ -45,8 +87,10 @@ const TablesValue& TablesValue::behind(Handle handle) {
   return *value;
 }
 
-void TablesValue::require_current() const {
-  if (version != store->version) fail("these tables have been changed in place since; use what that call returned");
+TableStore& TablesValue::current() const {
+  if (version != store->version)
+    fail("this array was donated: these tables have been changed in place since; use what that call returned");
+  return *store;
 }
 
 }  // namespace ramie::detail

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <map>
+#include <mutex>
 #include <shared_mutex>
 
 #include "ir/tables.h"
@@ -24,6 +26,25 @@ struct TableShard {
   }
 };
 
+/// Rows of a block as they were before a call changed them, the oldest first.
+class SavedRows {
+ public:
+  /// Makes room for so many more, and gives the place of the first.
+  size_t extend(const TableData& table, const Block& block, size_t count);
+  /// Threads may fill different places at once.
+  void save(size_t place, const TableData& table, const Block& block, const TableShard& shard, std::uint32_t row);
+  void restore(const TableData& table, const Block& block, const TableShard& shard) const;
+  /// It keeps its memory for the next call.
+  void clear() { count_ = distinct_ = 0; }
+
+ private:
+  void drop_repeats(size_t row_bytes);
+
+  std::vector<std::uint32_t> rows_;
+  std::vector<std::byte> bytes_;
+  size_t count_ = 0, distinct_ = 0;
+};
+
 /// One device's blocks of a collection. They change in place, so each change ends the values that stood for them.
 struct TableStore {
   TableStore(const TablesData& type, int64_t position, std::uint64_t random_seed);
@@ -35,7 +56,9 @@ struct TableStore {
   int64_t steps = 0;
 
   std::shared_mutex mutex;
+  std::mutex turnstile;  ///< Held while waiting for that, so that readers cannot keep a writer out for ever.
   std::uint64_t version = 0;
+  std::map<std::pair<size_t, size_t>, SavedRows> saved;  ///< By table and block, while a call may yet fail.
 
   /// What this device has looked up: calls, its share of their samples, and ids by table.
   std::atomic<int64_t> lookups = 0;
@@ -50,19 +73,11 @@ struct TablesValue final : Referent {
   /// Throws unless it is to tables.
   static const TablesValue& behind(Handle handle);
 
-  /// A lock on the store. Throws if that has changed since.
-  template <template <class> class Lock>
-  Lock<std::shared_mutex> lock() const {
-    Lock held(store->mutex);
-    require_current();
-    return held;
-  }
+  /// Throws if it has changed since. The caller holds its lock.
+  TableStore& current() const;
 
   std::shared_ptr<TableStore> store;
   std::uint64_t version;
-
- private:
-  void require_current() const;
 };
 
 }  // namespace ramie::detail

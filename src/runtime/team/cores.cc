@@ -5,6 +5,7 @@
 
 #include <climits>
 
+#include "base/cgroup.h"
 #include "base/error.h"
 #include "base/settings.h"
 #include "runtime/team/processes.h"

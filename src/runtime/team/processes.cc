@@ -25,9 +25,18 @@ struct Membership {
 std::atomic<Membership*> membership = nullptr;
 std::mutex one_at_a_time;
 
-/// Open MPI, PMIx and PMI, of which Slurm's srun uses the last two.
+/// The variable in which a launcher gives the number of processes: Open MPI's, MPICH's or srun's, if there is one.
+const char* size_variable() {
+  constexpr std::array kNames = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+  const auto* found = std::ranges::find_if(kNames, std::getenv);
+  return found == kNames.end() ? nullptr : *found;
+}
+
+int launched_processes() { return size_variable() ? std::atoi(std::getenv(size_variable())) : 1; }
+
 bool has_launcher() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"}, std::getenv);
+  return launched_processes() > 1 ||
+         std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"}, std::getenv);
 }
 
 Network* load_network() {
@@ -35,6 +44,12 @@ Network* load_network() {
   std::string_view reason;
   Network* network = reinterpret_cast<JoinNetwork>(join)(reason);
   if (!network) fail("{}", reason);
+  if (network->process_count() == 1 && launched_processes() > 1) {
+    fail(
+        "{} says that the launcher started {} processes, but to MPI each is alone: the launcher is not that of the MPI "
+        "which Ramie was built with. Use that one's mpirun, or srun --mpi=pmix; for separate jobs, unset the variable",
+        size_variable(), launched_processes());
+  }
   return network;
 }
 

@@ -1,4 +1,5 @@
 #include "array/places.h"
+#include "ir/prune.h"
 #include "transforms/rules.h"
 
 namespace ramie::detail {
@@ -61,8 +62,9 @@ Marked select_branches(const Operation& op, const Marked& operands, int64_t size
       return moved(expand_dims(index == branch, range(1, x.ndim())), type_of(x).placement.memory);
     };
     Arrays inputs = shared;
-    for (Array& x : inputs) {
-      if (is_floating(x.dtype())) x = where(taken(x), x, stop_gradient(x));
+    const Mask is_read = needed_inputs(op.program(branch), all, Effects::keep);
+    for (const int64_t i : filter(range(0, std::ssize(inputs)), is_read)) {
+      if (is_floating(inputs[i].dtype())) inputs[i] = where(taken(inputs[i]), inputs[i], stop_gradient(inputs[i]));
     }
     Arrays outputs = batched_values(evaluate_batched(op.program(branch), {inputs, batched}, size), all, size);
     for (size_t i = 0; i < results.size(); ++i) outputs[i] = where(taken(outputs[i]), outputs[i], results[i]);
@@ -71,12 +73,34 @@ Marked select_branches(const Operation& op, const Marked& operands, int64_t size
   return {results, all};
 }
 
+/// For each result, the operand after the index that every branch gives for it, or -1.
+Shape passed_by_all(const Operation& op) {
+  Shape passed = passed_inputs(op.program());
+  for (const ProgramPtr& branch : op.programs)
+    std::ranges::transform(passed, passed_inputs(*branch), passed.begin(),
+                           [](int64_t a, int64_t b) { return a == b ? a : -1; });
+  return passed;
+}
+
 Marked cond_batched(const Operation& op, const Marked& operands, int64_t size) {
   if (!operands.marked[0]) {
     return bind_derived(op, op.program().outputs().size(), operands.values[0], tail(operands.values, 1),
                         [&](const Program& branch, const Mask& forced) {
                           return batch_program(branch, tail(operands.marked, 1), size, forced);
                         });
+  }
+  // What only passes through is not copied for each element.
+  const Shape passed = passed_by_all(op);
+  if (const Mask computed = mask_of(passed, [](int64_t source) { return source < 0; }); any(~computed)) {
+    Operation rest = op;
+    for (ProgramPtr& branch : rest.programs) branch = prune(*branch, Mask(branch->inputs().size(), true), computed);
+    const Marked others = cond_batched(rest, operands, size);
+    Marked results{spread(others.values, computed), spread(others.marked, computed)};
+    for (const int64_t i : filter(range(0, std::ssize(passed)), ~computed)) {
+      results.values[i] = operands.values[passed[i] + 1];
+      results.marked[i] = operands.marked[passed[i] + 1];
+    }
+    return results;
   }
   // A branch that is not taken must not print, fail, or loop for ever.
   const auto loops = [](const ProgramPtr& branch) { return branch->uses(Primitive::while_loop); };

@@ -9,6 +9,18 @@ using P = Primitive;
 
 constexpr double kErfSlope = 2 * std::numbers::inv_sqrtpi;
 
+/// sqrt(a^2 + b^2), where the squares may be out of range.
+Array length_of(const Array& a, const Array& b) {
+  const Array scale = stop_gradient(maximum(abs(a), abs(b)));
+  return where(isinf(scale), scale, scale * sqrt(square(a / scale) + square(b / scale)));
+}
+
+/// The tangent times a / (a^2 + b^2).
+Array by_angle(const Array& tangent, const Array& a, const Array& b) {
+  const Array length = length_of(a, b);
+  return tangent / length * (a / length);
+}
+
 /// The tangent of y = f(x). Where it can be, it is taken from y, so that x need not be kept.
 Array unary_tangent(Primitive f, const Array& x, const Array& y, const Array& dx) {
   switch (f) {
@@ -22,7 +34,7 @@ Array unary_tangent(Primitive f, const Array& x, const Array& y, const Array& dx
     case P::rsqrt: return dx * (-0.5 * y / x);
     case P::cbrt: return dx / (3 * y * y);
     case P::exp: return dx * y;
-    case P::expm1: return dx * (y + 1);
+    case P::expm1: return dx * exp(x);
     case P::log: return dx / x;
     case P::log1p: return dx / (x + 1);
     case P::logistic: return dx * (y * (1 - y));
@@ -31,12 +43,12 @@ Array unary_tangent(Primitive f, const Array& x, const Array& y, const Array& dx
     case P::tan: return dx * (1 + y * y);
     case P::asin: return dx * rsqrt((1 - x) * (1 + x));
     case P::acos: return dx * -rsqrt((1 - x) * (1 + x));
-    case P::atan: return dx / (1 + x * x);
+    case P::atan: return by_angle(dx, ones_like(x), x);
     case P::sinh: return dx * cosh(x);
     case P::cosh: return dx * sinh(x);
     case P::tanh: return dx * ((1 - y) * (1 + y));
-    case P::asinh: return dx * rsqrt(x * x + 1);
-    case P::acosh: return dx * rsqrt((x - 1) * (x + 1));
+    case P::asinh: return dx / length_of(x, ones_like(x));
+    case P::acosh: return dx * (rsqrt(x - 1) * rsqrt(x + 1));
     case P::atanh: return dx / ((1 - x) * (1 + x));
     case P::erf: return dx * (kErfSlope * exp(-(x * x)));
     case P::erfc: return dx * (-kErfSlope * exp(-(x * x)));
@@ -62,7 +74,7 @@ Array tangent_by_first(Primitive f, const Array& a, const Array& b, const Array&
     case P::divide: return da / b;
     case P::maximum: return share_of(da, a > b, a == b);
     case P::minimum: return share_of(da, a < b, a == b);
-    case P::atan2: return da * (b / (a * a + b * b));
+    case P::atan2: return by_angle(da, b, a);
     case P::pow: return da * (b * pow(a, where((a == 0) & (b == 0), 1, b - 1)));  // 0^0 is constant in the base.
     case P::polygamma: return {};                                                 // The order is a whole number.
     default: internal_error("a primitive has no derivative");
@@ -79,7 +91,7 @@ Array tangent_by_second(Primitive f, const Array& a, const Array& b, const Array
     case P::fmod: return db * round((y - a) / b);
     case P::maximum: return share_of(db, b > a, a == b);
     case P::minimum: return share_of(db, b < a, a == b);
-    case P::atan2: return db * (-a / (a * a + b * b));
+    case P::atan2: return by_angle(db, -a, b);
     case P::pow: return db * (y * log(where(a == 0, 1, a)));
     case P::polygamma: return db * polygamma(a + 1, b);
     case P::nextafter: return {};

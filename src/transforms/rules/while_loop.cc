@@ -58,11 +58,18 @@ Marked while_batched(const Operation& op, const Marked& operands, int64_t size) 
     return {loop.bind(loop.constants, condition.program, body.program, batched_values(operands, batched, size)),
             body.outputs};
   }
-  if (op.has_effects()) return batch_by_loop(op, operands, size);
+  // The elements finish at different times. So each has carries of its own, but for those that only pass through.
+  const Shape passed = passed_inputs(loop.body);
+  const Mask changes = mask_of(range(0, std::ssize(passed)),
+                               [&](size_t i) { return passed[i] != static_cast<int64_t>(loop.constants + i); });
+  batched = operands.marked | concat(Mask(loop.constants), changes);
+  const Mask own = tail(batched, loop.constants);
+  if (op.has_effects()) {
+    const Arrays results = batch_by_loop(op, operands, size).values;
+    return {spread(filter(results, changes), changes, filter(tail(operands.values, loop.constants), ~changes)), own};
+  }
 
-  // The elements finish at different times: go on while any does, and let the others stand still.
-  const Mask all(loop.carries, true);
-  batched = concat(head(batched, loop.constants), all);
+  // Go on while any does, and let the others stand still.
   const ProgramPtr guarded = trace_program(loop.body.input_types(), [&](const Arrays& inputs) {
     return loop.step_if(evaluate(loop.condition, inputs)[0], inputs,
                         [&](const Arrays& live) { return evaluate(loop.body, live); });
@@ -71,7 +78,7 @@ Marked while_batched(const Operation& op, const Marked& operands, int64_t size) 
   const ProgramPtr any_live = trace_program(types_of(inputs), [&](const Arrays& values) -> Arrays {
     return {ramie::any(evaluate_batched(loop.condition, {values, batched}, size).values[0])};
   });
-  return {loop.bind(loop.constants, any_live, batch_program(*guarded, batched, size, all).program, inputs), all};
+  return {loop.bind(loop.constants, any_live, batch_program(*guarded, batched, size, own).program, inputs), own};
 }
 
 /// A bounded loop is a scan whose late steps do nothing, and a scan can be transposed.

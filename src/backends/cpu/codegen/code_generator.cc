@@ -5,6 +5,7 @@
 
 #include "backends/cpu/codegen/loop_nest.h"
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/settings.h"
 #include "base/thread_pool.h"
 #include "compiler/disk_cache.h"
@@ -56,6 +57,7 @@ class CpuCodeGenerator final : public CodeGenerator {
     const int64_t objects =
         std::min(count, ceil_div(count, kMostKernelsInObject * settings().threads) * settings().threads);
     parallel_tasks(objects, [&](int64_t i) {
+      check_for_interrupt();
       std::vector<NamedCode> batch;
       std::string key = fmt::format("{} {} {} {}\n", version_, target.triple, target.cpu, target.features);
       for (int64_t k = i; k < count; k += objects) {

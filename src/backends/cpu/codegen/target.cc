@@ -22,21 +22,23 @@ auto own(T* object, void (*dispose)(T*)) {
 
 std::string take_message(char* message) { return own(message, LLVMDisposeMessage).get(); }
 
-/// Machines are slow to make and not thread-safe, so each thread keeps its own.
-LLVMTargetMachineRef machine_for(const Target& target) {
-  register_targets();
-  thread_local std::map<std::string, decltype(own(LLVMTargetMachineRef(), LLVMDisposeTargetMachine))> machines;
+/// Machines are slow to make and not thread-safe, so each is lent to one thread at a time.
+std::shared_ptr<LLVMOpaqueTargetMachine> machine_for(const Target& target) {
+  static std::mutex mutex;
+  static std::multimap<std::string, LLVMTargetMachineRef> idle;
   const std::string key = target.triple + target.cpu + target.features;
-  if (!machines.contains(key)) {
-    LLVMTargetRef kind = nullptr;
-    char* error = nullptr;
-    if (LLVMGetTargetFromTriple(target.triple.c_str(), &kind, &error)) internal_error(take_message(error));
-    machines.emplace(
-        key, own(LLVMCreateTargetMachine(kind, target.triple.c_str(), target.cpu.c_str(), target.features.c_str(),
-                                         LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall),
-                 LLVMDisposeTargetMachine));
-  }
-  return machines.at(key).get();
+  const auto give_back = [key](LLVMTargetMachineRef machine) {
+    const std::lock_guard lock(mutex);
+    idle.emplace(key, machine);
+  };
+  if (const std::lock_guard lock(mutex); const auto found = idle.extract(key)) return {found.mapped(), give_back};
+  register_targets();
+  LLVMTargetRef kind = nullptr;
+  char* error = nullptr;
+  if (LLVMGetTargetFromTriple(target.triple.c_str(), &kind, &error)) internal_error(take_message(error));
+  return {LLVMCreateTargetMachine(kind, target.triple.c_str(), target.cpu.c_str(), target.features.c_str(),
+                                  LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall),
+          give_back};
 }
 
 /// An empty `KernelFunction`.
@@ -90,13 +92,15 @@ Machine machine_of(const Target& target, int64_t threads) {
 }
 
 std::string emit_object(const Target& target, std::span<const NamedCode> codes) {
-  LLVMTargetMachineRef machine = machine_for(target);
+  const auto machine = machine_for(target);
   const auto context = own(LLVMContextCreate(), LLVMContextDispose);
   const auto module = own(LLVMModuleCreateWithNameInContext("kernels", context.get()), LLVMDisposeModule);
   LLVMSetTarget(module.get(), target.triple.c_str());
-  LLVMSetModuleDataLayout(module.get(), own(LLVMCreateTargetDataLayout(machine), LLVMDisposeTargetData).get());
+  LLVMSetModuleDataLayout(module.get(), own(LLVMCreateTargetDataLayout(machine.get()), LLVMDisposeTargetData).get());
   for (const auto& [name, code] : codes) {
     Builder builder(module.get(), add_function(module.get(), name));
+    builder.converts_float16 =
+        target.features.find("+f16c") != std::string::npos || target.cpu == "x86-64-v3" || target.cpu == "x86-64-v4";
     if (const auto* kernel = std::get_if<Kernel>(&code->source))
       emit_kernel(builder, *kernel, choose_loop_nest(*kernel, target.vector_bytes));
     else
@@ -109,7 +113,7 @@ std::string emit_object(const Target& target, std::span<const NamedCode> codes) 
   const bool malformed = LLVMVerifyModule(module.get(), LLVMReturnStatusAction, &message);
   if (const std::string complaint = take_message(message); malformed) internal_error(complaint);
   LLVMMemoryBufferRef object = nullptr;
-  if (LLVMTargetMachineEmitToMemoryBuffer(machine, module.get(), LLVMObjectFile, &message, &object))
+  if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module.get(), LLVMObjectFile, &message, &object))
     internal_error(take_message(message));
   const auto owned = own(object, LLVMDisposeMemoryBuffer);
   return {LLVMGetBufferStart(object), LLVMGetBufferSize(object)};

@@ -35,8 +35,30 @@ Value relabel(Value x, DType dtype) { return {x.builder, x.ir, dtype, x.lanes}; 
 
 LLVMTypeRef ieee_half_type(Value x) { return LLVMVectorType(LLVMHalfTypeInContext(x.builder->context()), x.lanes); }
 
-/// Rounds a float32 to a half type's bits. LLVM would call a helper for bfloat16, so that is done in integers.
+// Where the processor has no instruction for a half type, LLVM calls a helper that we cannot link, or crashes. So these
+// are done in integers.
+
+Value float16_bits_of(Value x) {
+  const Value bits = cast(x, LLVMBitCast, uint32);
+  const Value magnitude = bits & 0x7fffffff;
+  const Value normal = (magnitude - (112 << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13;
+  // Beside a half, the last place of a float32 is that of a subnormal float16.
+  const Value subnormal = cast(cast(magnitude, LLVMBitCast, float32) + 0.5, LLVMBitCast, uint32) - 0x3f000000;
+  const Value finite = select(magnitude < (113 << 23), subnormal, normal);
+  const Value beyond = select(x != x, bits.like(0x7e00), bits.like(0x7c00));
+  return convert(select(magnitude < (143 << 23), finite, beyond) | (bits >> 16 & 0x8000), uint16);
+}
+
+Value float16_from(Value narrow) {
+  const Value bits = convert(narrow, uint32);
+  const Value shifted = (bits & 0x7fff) << 13;
+  const Value finite = cast(cast(shifted, LLVMBitCast, float32) * 0x1p112, LLVMBitCast, uint32);
+  return cast(select(shifted < (31 << 23), finite, shifted | 0x7f800000) | (bits & 0x8000) << 16, LLVMBitCast, float16);
+}
+
+/// Rounds a float32 to a half type's bits.
 Value round_to_bits(Value x, DType dtype) {
+  if (dtype == float16 && !x.builder->converts_float16) return float16_bits_of(relabel(x, float32));
   if (dtype == float16)
     return cast(x.with(LLVMBuildFPTrunc(*x.builder, x.ir, ieee_half_type(x), "")), LLVMBitCast, uint16);
   const Value bits = cast(x, LLVMBitCast, uint32);
@@ -253,6 +275,7 @@ Value to_bits(Value x) {
 Value from_bits(Value bits, DType dtype) {
   if (dtype == bool_) return bits != 0;
   if (dtype == bfloat16) return cast(convert(bits, uint32) << 16, LLVMBitCast, dtype);
+  if (dtype == float16 && !bits.builder->converts_float16) return float16_from(relabel(bits, uint16));
   if (dtype == float16)
     return cast(bits.with(LLVMBuildBitCast(*bits.builder, bits.ir, ieee_half_type(bits), "")), LLVMFPExt, dtype);
   return cast(bits, LLVMBitCast, dtype);

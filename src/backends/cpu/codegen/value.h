@@ -35,6 +35,8 @@ class Builder {
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
+  bool converts_float16 = false;  ///< Whether the processor has instructions for that.
+
   operator LLVMBuilderRef() const { return ir_; }
   LLVMContextRef context() const { return LLVMGetModuleContext(module_); }
   LLVMTypeRef pointer_type() const { return LLVMPointerTypeInContext(context(), 0); }

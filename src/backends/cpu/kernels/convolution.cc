@@ -4,6 +4,7 @@
 
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/kernels/scalar.h"
+#include "base/exit.h"
 
 namespace ramie::detail::cpu {
 namespace {
@@ -60,7 +61,8 @@ void convolution(const attr::Convolution& how, const Tensor& a, const Tensor& b,
   tensors.insert(tensors.begin() + how.result, result);
   const Convolution c{how, tensors[0], tensors[1], tensors[2]};
   const bool empty = a.type->size() == 0 || b.type->size() == 0;
-  if (!empty && result.dtype() == float32 && convolve_by_onednn(c)) return;
+  if (const LibraryCall library; library.is_safe() && !empty && result.dtype() == float32 && convolve_by_onednn(c))
+    return;
   std::memset(result.data, 0, result.type->bytes());
   visit_dtype(result.dtype(), [&]<class T>() {
     if constexpr (!Half<T>) {

@@ -3,6 +3,7 @@
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/kernels/one_thread.h"
 #include "base/error.h"
+#include "base/exit.h"
 #include "base/plug_in.h"
 #include "base/thread_pool.h"
 #include "lapack/routines.h"
@@ -23,6 +24,7 @@ const lapack::Routines<T>& routines() {
 
 /// Calls `task(i)` for each i below `count` on the pool, with OpenBLAS held to each task's thread.
 void share_out(int64_t count, int64_t cost, const auto& task) {
+  const LibraryCall library;  // Even if it is late, the main thread goes on: OpenBLAS ends after every global.
   parallel_for(count, cost, [&](int64_t begin, int64_t end) {
     const OneThread one_thread;
     for (int64_t i = begin; i < end; ++i) task(i);
@@ -32,7 +34,23 @@ void share_out(int64_t count, int64_t cost, const auto& task) {
 bool succeeded(lapack_int status) {
   if (status == LAPACK_WORK_MEMORY_ERROR || status == LAPACK_TRANSPOSE_MEMORY_ERROR)
     fail<OutOfMemoryError>("no memory is left for a factorisation");
+  ensure(status >= 0, "LAPACK refused an argument");
   return status == 0;
+}
+
+lapack_int as_workspace_size(double size) {
+  if (size > INT32_MAX) fail("LAPACK cannot reach past 2^31 elements, and this factorisation needs {:.0f}", size);
+  return static_cast<lapack_int>(size);
+}
+
+/// Calls `routine(work, size)` twice: to ask for the size of its workspace, and then with that.
+template <class T>
+bool with_workspace(const auto& routine) {
+  T wanted = 0;
+  succeeded(routine(&wanted, -1));
+  // The size comes back in T, which may have rounded it down.
+  std::vector<T> work(as_workspace_size(std::ceil(std::nextafter(wanted, std::numeric_limits<T>::infinity()))));
+  return succeeded(routine(work.data(), static_cast<lapack_int>(work.size())));
 }
 
 int as_lapack_size(int64_t rows, int64_t columns) {
@@ -87,28 +105,43 @@ struct Factorization {
   bool qr() const {
     std::vector<T> work(a, a + m * n);
     std::vector<T> scales(rank);
-    if (!succeeded(call.geqrf(LAPACK_ROW_MAJOR, m, n, work.data(), n, scales.data()))) return false;
+    if (!is_finite(work) || !with_workspace<T>([&](T* room, lapack_int size) {
+          return call.geqrf(LAPACK_ROW_MAJOR, m, n, work.data(), n, scales.data(), room, size);
+        }))
+      return false;
     std::copy_n(work.data(), left * n, out[1]);
     std::fill_n(out[0], m * left, 0);
     for (int i = 0; i < m; ++i) std::copy_n(&work[i * n], rank, out[0] + i * left);
-    return succeeded(call.orgqr(LAPACK_ROW_MAJOR, m, left, rank, out[0], left, scales.data()));
+    return with_workspace<T>([&](T* room, lapack_int size) {
+      return call.orgqr(LAPACK_ROW_MAJOR, m, left, rank, out[0], left, scales.data(), room, size);
+    });
   }
 
+  // These two check their workspace's size first, since LAPACK's own sum for it could overflow.
+
   bool eigh() const {
+    if (!how.values_only) as_workspace_size(2.0 * m * m + 6.0 * m + 1);
     std::vector<T> work(m * m);
     for (int i = 0; i < m; ++i) std::copy_n(a + i * m, i + 1, &work[i * m]);
-    if (!is_finite(work)) return false;
-    if (!succeeded(call.syevd(LAPACK_ROW_MAJOR, how.values_only ? 'N' : 'V', 'L', m, work.data(), m, out[0])))
+    std::vector<lapack_int> integers(5 * m + 3);
+    if (!is_finite(work) || !with_workspace<T>([&](T* room, lapack_int size) {
+          return call.syevd(LAPACK_ROW_MAJOR, how.values_only ? 'N' : 'V', 'L', m, work.data(), m, out[0], room, size,
+                            integers.data(), static_cast<lapack_int>(integers.size()));
+        }))
       return false;
     if (!how.values_only) std::ranges::copy(work, out[1]);
     return true;
   }
 
   bool svd() const {
+    as_workspace_size((how.values_only ? 0 : 4.0 * rank * rank) + 7.0 * rank + std::max(m, n));
     std::vector<T> work(a, a + m * n);
+    std::vector<lapack_int> integers(8 * rank);
     const char job = how.values_only ? 'N' : how.complete ? 'A' : 'S';
-    return is_finite(work) &&
-           succeeded(call.gesdd(LAPACK_ROW_MAJOR, job, m, n, work.data(), n, out[0], out[1], left, out[2], n));
+    return is_finite(work) && with_workspace<T>([&](T* room, lapack_int size) {
+             return call.gesdd(LAPACK_ROW_MAJOR, job, m, n, work.data(), n, out[0], out[1], left, out[2], n, room, size,
+                               integers.data());
+           });
   }
 
   /// Of a matrix with no elements, the square factors alone have any.

@@ -5,6 +5,7 @@
 #include "backends/cpu/kernels/kernels.h"
 #include "backends/cpu/kernels/one_thread.h"
 #include "backends/cpu/kernels/scalar.h"
+#include "base/exit.h"
 #include "base/thread_pool.h"
 
 namespace ramie::detail::cpu {
@@ -72,6 +73,7 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& c) {
   const int64_t batches = c.type->size() / (whole.rows * whole.columns);
   const int64_t cost = whole.rows * whole.columns * whole.depth / 16 + 1;
 
+  const LibraryCall library;
   // Each piece packs the whole of one factor, so a matrix is cut no finer than the threads need.
   const bool cut_rows = whole.rows >= whole.columns;
   const int64_t length = cut_rows ? whole.rows : whole.columns;
@@ -89,7 +91,7 @@ void multiply(const Tensor& a, const Tensor& b, const Tensor& c) {
       const Matrix<T> out = matrix_of<T>(c, task / pieces).from(row, column);
       if constexpr (std::same_as<T, float>) {
         // oneDNN's products with a vector add up in one long run, which loses the small terms.
-        if (cost > 32 && size.rows > 1 && size.columns > 1) {
+        if (cost > 32 && size.rows > 1 && size.columns > 1 && library.is_safe()) {
           multiply_by_onednn(left, right, out, size);
           continue;
         }

@@ -104,10 +104,12 @@ void table_norm(const attr::OnTables& how, const Tensors& tensors, const TableCa
   std::vector<double> squares(merged.groups().size());
   for_each_row(merged, *how.tables, call,
                [&](size_t group, const Block& /*block*/, size_t /*row*/, const std::vector<float>& sums) {
-                 squares[group] += std::inner_product(sums.begin(), sums.end(), sums.begin(), 0.0);
+                 for (const double sum : sums) squares[group] += sum * sum;
                });
-  *tensors.back().as<float>() = static_cast<float>(std::accumulate(squares.begin(), squares.end(), 0.0));
-  sum_over_devices(call, *how.tables, tensors.back());
+  const Type wide{float64};
+  double total = std::accumulate(squares.begin(), squares.end(), 0.0);
+  sum_over_devices(call, *how.tables, {&total, &wide});
+  *tensors.back().as<float>() = static_cast<float>(std::sqrt(total));
 }
 
 void table_dense(const attr::OnTables& how, const Tensors& tensors, const TableCall& call) {

@@ -80,32 +80,29 @@ void count_load(TableStore& store, const RoutedBatch& batch, int64_t copies) {
 }  // namespace
 
 void table_lookup(const attr::OnTables& how, const Tensors& tensors, const TableCall& call) {
-  const TablesValue& value = TablesValue::behind(*tensors[0].as<Handle>());
-  const auto reading = value.lock<std::shared_lock>();
+  TableStore& store = TablesValue::behind(*tensors[0].as<Handle>()).current();
   const RoutedBatch batch(how, &tensors[1], call.place);
-  count_load(*value.store, batch, how.copies);
+  count_load(store, batch, how.copies);
   clear(tensors.back());
   Shipment(batch, call, nullptr)
-      .collect([](const Parcel::Header& head) { return size_t{head.bags} * head.columns; },
-               [&](const Parcel& parcel, size_t first, size_t last, float* sums) {
-                 pool(*value.store, parcel, first, last, sums);
-               },
-               [&](const Route& route, const Block& block, const float* sums) {
-                 float* result = tensors.back().as<float>() + how.tables->features[route.feature].column + block.column;
-                 add_sums(route, block.columns, sums, result, how.tables->width);
-               });
+      .collect(
+          [](const Parcel::Header& head) { return size_t{head.bags} * head.columns; },
+          [&](const Parcel& parcel, size_t first, size_t last, float* sums) { pool(store, parcel, first, last, sums); },
+          [&](const Route& route, const Block& block, const float* sums) {
+            float* result = tensors.back().as<float>() + how.tables->features[route.feature].column + block.column;
+            add_sums(route, block.columns, sums, result, how.tables->width);
+          });
 }
 
 void table_dots(const attr::OnTables& how, const Tensors& tensors, const TableCall& call) {
-  const TablesValue& value = TablesValue::behind(*tensors[0].as<Handle>());
-  const auto reading = value.lock<std::shared_lock>();
+  TableStore& store = TablesValue::behind(*tensors[0].as<Handle>()).current();
   const RoutedBatch batch(how, &tensors[1], call.place);
   std::mutex adding;  // A key may be a feature of several tables.
   clear(tensors.back());
   Shipment(batch, call, tensors[4].as<float>())
       .collect([](const Parcel::Header& head) { return size_t{head.ids}; },
                [&](const Parcel& parcel, size_t first, size_t last, float* results) {
-                 dots(*value.store, parcel, first, last, results);
+                 dots(store, parcel, first, last, results);
                },
                [&](const Route& route, const Block& /*block*/, const float* results) {
                  const std::lock_guard lock(adding);

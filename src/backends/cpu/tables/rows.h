@@ -88,7 +88,7 @@ struct Floats {
 
 /// Sums `count` terms, of which `term_at(i, is_first_pass)` gives each, a tile of columns at a time in registers.
 template <int Tile = 64>
-void sum_rows(int64_t count, const auto& term_at, float* __restrict sums, int64_t columns, int64_t column = 0) {
+void sum_in_tiles(int64_t count, const auto& term_at, float* __restrict sums, int64_t columns, int64_t column = 0) {
   constexpr int64_t kLanes = std::min(Tile, 8);
   for (; column + Tile <= columns; column += Tile) {
     Floats<kLanes> tile[Tile / kLanes];
@@ -102,7 +102,23 @@ void sum_rows(int64_t count, const auto& term_at, float* __restrict sums, int64_
 #pragma GCC unroll 8
     for (int j = 0; j < Tile / kLanes; ++j) std::memcpy(sums + column + j * kLanes, &tile[j], sizeof tile[j]);
   }
-  if constexpr (Tile > 1) sum_rows<Tile / 2>(count, term_at, sums, columns, column);
+  if constexpr (Tile > 1) sum_in_tiles<Tile / 2>(count, term_at, sums, columns, column);
+}
+
+/// The same, with the sums of runs added in float64.
+[[gnu::noinline]] void sum_many_rows(int64_t count, const auto& term_at, float* sums, int64_t columns) {
+  constexpr int64_t kRun = 256;
+  SmallVector<double, 256> totals(columns);
+  for (int64_t first = 0; first < count; first += kRun) {
+    const auto within_run = [&](int64_t i, bool is_first_pass) { return term_at(first + i, is_first_pass); };
+    sum_in_tiles(std::min(kRun, count - first), within_run, sums, columns);
+    for (int64_t j = 0; j < columns; ++j) totals[j] += sums[j];
+  }
+  std::ranges::copy(totals, sums);
+}
+
+void sum_rows(int64_t count, const auto& term_at, float* sums, int64_t columns) {
+  count > kLongestPlainSum ? sum_many_rows(count, term_at, sums, columns) : sum_in_tiles(count, term_at, sums, columns);
 }
 
 }  // namespace ramie::detail::cpu

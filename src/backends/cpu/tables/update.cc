@@ -134,13 +134,33 @@ void require_writable(const TableStore& store) {
   }
 }
 
+/// So that the step can be undone, if its call goes on to fail.
+void save_rows(TableStore& store, const MergedGradient& merged) {
+  const std::vector<RowGroup>& groups = merged.groups();
+  std::vector<size_t> places(groups.size());
+  for (size_t first = 0, last = 0; first < groups.size(); first = last) {
+    const std::pair own{groups[first].table, groups[first].block};
+    size_t count = 0;
+    for (; last < groups.size() && std::pair{groups[last].table, groups[last].block} == own; ++last)
+      places[last] = std::exchange(count, count + groups[last].rows());
+    const TableData& table = store.tables.tables[own.first];
+    SavedRows& saved = store.saved[own];
+    const size_t start = saved.extend(table, table.blocks[own.second], count);
+    parallel_tasks(static_cast<int64_t>(last - first), [&](int64_t i) {
+      const RowGroup& group = groups[first + i];
+      for (size_t k = 0; k < group.rows(); ++k)
+        saved.save(start + places[first + i] + k, table, table.blocks[own.second], store.shards[own.first][own.second],
+                   group.row(k));
+    });
+  }
+}
+
 }  // namespace
 
 void table_update(const attr::OnTables& how, const Tensors& tensors, const TableCall& call) {
   const TablesData& tables = *how.tables;
   const TablesValue& value = TablesValue::behind(*tensors[0].as<Handle>());
-  const auto writing = value.lock<std::unique_lock>();
-  TableStore& store = *value.store;
+  TableStore& store = value.current();
   require_writable(store);
   const MergedGradient merged(
       SparseGradient::shared(*tensors[1].as<Handle>(), tables, call, *tensors[2].as<std::uint32_t>()), tables,
@@ -166,10 +186,12 @@ void table_update(const attr::OnTables& how, const Tensors& tensors, const Table
   }
   squares = over_whole_rows(squares, tables, call);
 
-  ++store.version;
+  const auto next = std::make_shared<TablesValue>(value.store);
+  *tensors.back().as<Handle>() = call.made.emplace_back(next).get();
+  if (!call.is_last) save_rows(store, merged);
+  next->version = ++store.version;
   merged.for_each_group([&](size_t i) { apply(Stepper(store, groups[i], *tensors[2].as<float>()), squares_of(i)); });
   ++store.steps;
-  *tensors.back().as<Handle>() = call.made.emplace_back(std::make_shared<TablesValue>(value.store)).get();
 }
 
 }  // namespace ramie::detail::cpu

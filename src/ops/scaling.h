@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ops/promotion.h"
+
+namespace ramie::detail {
+
+/// What to divide numbers by, of which `greatest` is the largest in size, so that their squares can be summed. It is 1
+/// unless that would overflow or underflow, and has no derivative.
+inline Array scale_for_squares(const Array& greatest) {
+  const double limit = std::pow(finfo(greatest.dtype()).max, 0.25);
+  const Array size = stop_gradient(greatest);
+  return where(((size > limit) & (size < HUGE_VAL)) | ((size < 1 / limit) & (size > 0)), size, 1);
+}
+
+/// The largest size along the axes, which are kept. It is 0 if there are no elements.
+inline Array greatest_size(const Array& x, const Axes& axes) {
+  const Array sizes = abs(stop_gradient(x));
+  return x.size() == 0 ? sum(sizes, {axes, true}) : max(sizes, {axes, true});
+}
+
+}  // namespace ramie::detail
