@@ -1,5 +1,4 @@
 find_package(CLI11 REQUIRED)
-find_package(ZLIB REQUIRED)
 
 # All but main, for a benchmark to link too.
 file(GLOB sources CONFIGURE_DEPENDS ramie/*.cc)

@@ -2,45 +2,14 @@
 
 #include <ramie/spmd.h>
 
-#include <random>
+#include "shuffle.h"
 
 namespace ramie::app {
 namespace {
 
 constexpr size_t kBatchesAhead = 4;
-constexpr size_t kShuffledRows = 1 << 18;
-constexpr size_t kShuffledBytes = 128 << 20;
 
 struct Stopped {};
-
-/// Holds some rows, and gives one of them at random for each more that it gets.
-class Shuffler {
- public:
-  Shuffler(std::uint64_t seed, detail::FunctionRef<void(Record&)> take) : random_(seed), take_(take) {}
-
-  void add(Record& record) {
-    bytes_ += record.text.size();
-    held_.push_back(std::move(record));
-    while (held_.size() > kShuffledRows || bytes_ > kShuffledBytes) give();
-  }
-
-  void finish() {
-    while (!held_.empty()) give();
-  }
-
- private:
-  void give() {
-    std::swap(held_[random_() % held_.size()], held_.back());
-    bytes_ -= held_.back().text.size();
-    take_(held_.back());
-    held_.pop_back();
-  }
-
-  std::mt19937_64 random_;
-  detail::FunctionRef<void(Record&)> take_;
-  std::vector<Record> held_;
-  size_t bytes_ = 0;
-};
 
 /// Gathers this process's rows of one batch after another.
 class Batcher {
@@ -72,7 +41,10 @@ class Batcher {
     } catch (const BadRow&) {
       return;  // The survey has reported it.
     }
-    encoded_.add(columns_, reader_.features, pass_.seed ? std::optional(*pass_.seed + record.ordinal) : std::nullopt);
+    Circumstances circumstances;
+    if (pass_.order) circumstances.moment = pass_.order->moment_of(record, reader_.time);
+    if (pass_.seed) circumstances.noise = *pass_.seed + record.ordinal;
+    encoded_.add(columns_, reader_.features, circumstances);
     labels_.push_back(reader_.label);
     weights_.push_back(static_cast<float>(reader_.weight / pass_.mean_weight));
   }
@@ -114,14 +86,19 @@ void Batches::produce(Log& log, const Schema& schema, const Pass& pass, const st
   Batcher batcher(schema, pass, reader, hand_over);
   const auto add = [&](Record& record) { batcher.add(record); };
   Shuffler shuffler(pass.seed.value_or(0), add);
+  std::optional<Interleaver> classes;
+  if (pass.seed && pass.order && pass.order->is_by_label) classes.emplace();
   log.for_each([&](Record& record) {
+    if (stop.stop_requested()) throw Stopped();
     try {
       if (pass.holdout.has(record, reader) != pass.takes_held_out) return;
+      if (classes) return classes->add(record, reader.is_positive(record));
     } catch (const BadRow&) {
       return;
     }
     pass.seed ? shuffler.add(record) : batcher.add(record);
   });
+  if (classes) classes->finish([&](Record& record) { shuffler.add(record); });
   shuffler.finish();
   batcher.finish();
 }

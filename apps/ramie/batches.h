@@ -24,6 +24,7 @@ struct Pass {
   /// For training: it decides the order of the rows, and their noise.
   std::optional<std::uint64_t> seed = {};
   int64_t first_batch = 0;
+  std::optional<Order> order = {};  ///< If it is the training log.
 };
 
 /// Makes a pass's batches on a thread of its own, a few ahead.

@@ -8,6 +8,9 @@ namespace ramie::app {
 /// name.
 inline constexpr const char* kCheckpoint = "ramie-checkpoint";
 
+/// The note that a model has if it has learnt nothing.
+inline constexpr const char* kUseless = "warning";
+
 Exit train(TrainOptions options);
 
 /// A model, and files to give it. Their format is by default that of the files that it was trained on.
@@ -27,7 +30,5 @@ void write_sample(int64_t rows, const std::string& format, std::uint64_t seed);
 
 /// What the label is, and a line for each column.
 std::string describe(const Schema& schema);
-/// Throws if the folder has anything in it.
-void require_vacant(const std::string& folder, const char* otherwise);
 
 }  // namespace ramie::app

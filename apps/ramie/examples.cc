@@ -1,32 +1,9 @@
 #include "examples.h"
 
 #include <cmath>
-#include <ctime>
 #include <numbers>
 
 namespace ramie::app {
-namespace {
-
-/// A date of ISO 8601, perhaps with a time of day and then a zone.
-std::optional<double> seconds_in(const std::string& text) {
-  std::tm parts{};
-  const char* rest = strptime(text.c_str(), "%Y-%m-%d", &parts);
-  if (rest && (*rest == 'T' || *rest == ' ')) rest = strptime(rest + 1, "%H:%M", &parts);
-  if (!rest) return {};
-  char* end = const_cast<char*>(rest);
-  const double seconds = *rest == ':' ? std::strtod(rest + 1, &end) : 0;
-  rest = *end ? strptime(end, "%z", &parts) : end;
-  const auto offset = static_cast<double>(parts.tm_gmtoff);
-  return rest && !*rest ? std::optional(static_cast<double>(timegm(&parts)) + seconds - offset) : std::nullopt;
-}
-
-double require_time(const std::string& column, std::string_view cell, Decimal decimal) {
-  if (const std::optional<double> number = number_in(cell, decimal)) return *number;
-  if (const std::optional<double> seconds = seconds_in(std::string(cell))) return *seconds;
-  throw BadRow(column, in_quotes(cell) + " is neither a number nor a time like 2024-01-31 or 2024-01-31T23:59:00Z");
-}
-
-}  // namespace
 
 std::vector<std::string> names_of(const Columns& columns, const Extras& extras) {
   std::vector<std::string> names;
@@ -47,8 +24,16 @@ std::span<const std::string_view> ExampleReader::cells_of(const Record& record) 
   return cells_;
 }
 
-double ExampleReader::time_of(const Record& record) {
-  return require_time(extras_.time, cells_of(record).back(), log_.decimal(record));
+double ExampleReader::time_of(const Record& record) { return time_from(cells_of(record).back(), log_.decimal(record)); }
+
+double ExampleReader::time_from(std::string_view cell, Decimal decimal) const {
+  if (const std::optional<double> number = number_in(cell, decimal)) return *number;
+  const Time written = require_time(extras_.time, cell, schema_.time_order);
+  return written.local - written.offset;
+}
+
+bool ExampleReader::is_positive(const Record& record) {
+  return canonical_label(cells_of(record)[schema_.columns.size()]) == positive_;
 }
 
 void ExampleReader::read(const Record& record) {
@@ -66,7 +51,12 @@ void ExampleReader::read(const Record& record) {
   label = value == positive_;
   weight = extras_.weight.empty() ? 1 : static_cast<float>(require_number(extras_.weight, extra[1], decimal));
   if (weight < 0 || std::isinf(weight)) throw BadRow(extras_.weight, in_quotes(extra[1]) + " cannot be a weight");
-  if (!extras_.time.empty()) require_time(extras_.time, extra.back(), decimal);
+  if (!extras_.time.empty()) time = time_from(extra.back(), decimal);
+}
+
+Moment Order::moment_of(const Record& record, double time) const {
+  constexpr std::uint64_t kScrambler = 0xd1342543de82ef95;
+  return {time, static_cast<std::uint64_t>(record.ordinal) * (is_by_label ? kScrambler : 1)};
 }
 
 bool Holdout::has(const Record& record, ExampleReader& reader) const {

@@ -41,24 +41,23 @@ std::optional<std::span<const std::string_view>> Splitter::split(std::string_vie
   return cells_;
 }
 
-LineReader::LineReader(std::string path)
-    : path_(std::move(path)), file_(gzopen(path_ == "-" ? "/dev/stdin" : path_.c_str(), "rb"), gzclose) {
-  if (!file_) refuse(Exit::bad_input, "cannot read {}: {}", path_, std::strerror(errno));
-  fill();
+std::span<const std::string_view> Splitter::split_plainly(std::string_view row, char delimiter) {
+  cells_.clear();
+  for (size_t begin = 0, end = 0; begin <= row.size(); begin = end + 1) {
+    end = std::min(row.find(delimiter, begin), row.size());
+    cells_.push_back(trimmed(row.substr(begin, end - begin)));
+  }
+  return cells_;
+}
+
+LineReader::LineReader(std::string path) : path_(std::move(path)), file_(std::make_unique<ByteReader>(path_)) {
+  while (buffer_.size() < 3 && !is_drained_) fill();
   position_ = buffer_.starts_with("\ufeff") ? 3 : 0;
 }
 
 void LineReader::fill() {
-  constexpr int kChunk = 1 << 18;
   buffer_.erase(0, std::exchange(position_, 0));
-  const size_t kept = buffer_.size();
-  buffer_.resize(kept + kChunk);
-  const int count = gzread(file_.get(), buffer_.data() + kept, kChunk);
-  int code = Z_OK;
-  const char* cause = gzerror(file_.get(), &code);
-  if (code != Z_OK) refuse(Exit::bad_input, "cannot read {}", cause);  // It begins with the path.
-  buffer_.resize(kept + count);
-  is_drained_ = count == 0;
+  is_drained_ = !file_->read(buffer_);
 }
 
 std::optional<std::string_view> LineReader::next() {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <csv.h>
-#include <zlib.h>
 
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "bytes.h"
 #include "report.h"
 
 // From a file's bytes to its rows, and from a row's text to its cells.
@@ -31,6 +31,8 @@ class Splitter {
   /// Trimmed, and valid until the next call. Nothing if a quoted cell is not closed. A quote elsewhere is a character
   /// like any other, except in a row of several lines, which it could have joined by mistake.
   std::optional<std::span<const std::string_view>> split(std::string_view row, char delimiter);
+  /// The same, with every quote a character like any other.
+  std::span<const std::string_view> split_plainly(std::string_view row, char delimiter);
 
  private:
   csv_parser parser_{};
@@ -53,7 +55,7 @@ class LineReader {
   void fill();
 
   std::string path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
+  std::unique_ptr<ByteReader> file_;
   std::string buffer_;
   size_t position_ = 0;
   bool is_drained_ = false;

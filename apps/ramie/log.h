@@ -2,6 +2,7 @@
 
 #include <ramie/detail/function_ref.h>
 
+#include <algorithm>
 #include <deque>
 
 #include "lines.h"
@@ -22,6 +23,7 @@ struct Reading {
   Decimal decimal = Decimal::unknown;
   int64_t max_bad_rows = 0;
   Decimal usual_decimal = Decimal::unknown;  ///< For a file that does not show its own.
+  bool keeps_empty_rows = false;             ///< Whether nothing but delimiters is a row of missing cells.
 };
 
 /// Files that each have a header, and their own delimiter and order of columns.
@@ -64,10 +66,15 @@ class Log {
     std::string path;
     Decimal decimal = Decimal::unknown;
     char delimiter = '\t';
-    int64_t header_line = 0;
+    int64_t header_line = 0, header_end = 0;  ///< Its first line and its last.
     std::vector<std::string> header = {};
     std::vector<size_t> chosen = {};
     std::optional<Body> open = {};  ///< A pipe cannot be opened again.
+
+    /// Whether a line has a cell for each column, if quotes mean nothing.
+    bool is_whole_row(std::string_view line) const {
+      return std::ranges::count(line, delimiter) + 1 == std::ssize(header);
+    }
   };
 
   void find_header(File& file, Body& body, const std::vector<std::string>& landmarks);

@@ -1,6 +1,4 @@
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <clocale>
 
 #include "commands.h"
@@ -39,7 +37,7 @@ struct ConfigFile : CLI::ConfigTOML {
 };
 
 void add_reading(CLI::App& app, Reading& reading) {
-  app.add_option("--format", reading.format, "csv has a header, and commas, semicolons or tabs; criteo has none")
+  app.add_option("--format", reading.format, "csv has a header, and commas, semicolons, tabs or bars; criteo has none")
       ->check(CLI::IsMember({"csv", "criteo"}));
   app.add_option_function<std::string>(
          "--decimal",

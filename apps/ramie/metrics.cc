@@ -20,6 +20,10 @@ void Metrics::add(double probability, bool label, double weight) {
   excess_by_tenth_[static_cast<size_t>(10 * p)] += weight * (p - label);
 }
 
+double Metrics::log_loss_of(double constant) const {
+  return -positive_share() * std::log(constant) - (1 - positive_share()) * std::log1p(-constant);
+}
+
 double Metrics::auc() const {
   double below = 0;
   double pairs = 0;

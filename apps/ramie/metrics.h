@@ -16,6 +16,9 @@ class Metrics {
   /// NaN unless there are both labels.
   double auc() const;
   double log_loss() const { return loss_ / weight_; }
+  double positive_share() const { return positive_ / weight_; }
+  /// That of giving every row one probability.
+  double log_loss_of(double constant) const;
   /// The mean probability over the share of positives: 1 at best.
   double calibration() const { return predicted_ / positive_; }
   /// The mean distance between the two within each tenth of the range of probabilities: 0 at best.

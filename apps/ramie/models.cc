@@ -1,6 +1,7 @@
 #include <ramie/device.h>
 
 #include "commands.h"
+#include "out_folder.h"
 
 // The commands that need no log.
 
@@ -8,27 +9,33 @@ namespace ramie::app {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+std::string contents_of(const Column& column) {
+  std::string values = fmt::format("{} frequent values", column.vocabulary.size());
+  switch (column.role) {
+    case Column::Role::number: return fmt::format("{} buckets and {}", column.buckets(), values);
+    case Column::Role::vector: return fmt::format("of {} numbers", column.centers.size());
+    case Column::Role::time: return fmt::format("{} periods, the hour and the day of the week", column.buckets());
+    case Column::Role::bag:
+      return column.separator == kBrackets ? "in brackets, with " + values
+                                           : fmt::format("split at {:?}, with {}", column.separator, values);
+    case Column::Role::category: break;
+  }
+  return values;
+}
+
+}  // namespace
+
 std::string describe(const Schema& schema) {
   size_t width = 0;
   for (const Column& column : schema.columns) width = std::max(width, in_quotes(column.name).size());
   std::string text = fmt::format("predicts whether {} is {} rather than {}, from\n", in_quotes(schema.label),
                                  in_quotes(schema.positive), in_quotes(schema.negative));
-  for (const Column& column : schema.columns) {
-    const std::string how = column.role == Column::Role::number
-                                ? fmt::format("{} buckets and ", column.edges.size() + 1)
-                            : column.role == Column::Role::bag ? fmt::format("split at {:?}, with ", column.separator)
-                                                               : "";
-    text += fmt::format("  {:{}}  {:8}  {}{} frequent values\n", in_quotes(column.name), width, name_of(column.role),
-                        how, column.vocabulary.size());
-  }
+  for (const Column* column : in_file_order(schema.columns))
+    text +=
+        fmt::format("  {:{}}  {:8}  {}\n", in_quotes(column->name), width, name_of(column->role), contents_of(*column));
   return text;
-}
-
-void require_vacant(const std::string& folder, const char* otherwise) {
-  if (folder.empty()) refuse(Exit::usage, "--out needs the name of a folder");
-  if (fs::exists(folder) && !fs::is_directory(folder)) refuse(Exit::bad_folder, "{} is not a folder", folder);
-  if (fs::exists(folder) && !fs::is_empty(folder))
-    refuse(Exit::bad_folder, "{} is not empty; choose another --out, or say {}", folder, otherwise);
 }
 
 void inspect(const std::string& folder) {
@@ -46,7 +53,8 @@ void inspect(const std::string& folder) {
 void quantize(const std::string& folder, const std::string& out, bool overwrite) {
   auto [schema, network] = load_model(folder);
   if (schema.architecture.is_quantized) refuse(Exit::bad_folder, "{} is quantized already", folder);
-  if (!overwrite) require_vacant(out, "--overwrite");
+  const OutFolder held(out);
+  if (!overwrite) held.require_vacant("--overwrite");
   network.tables() = network.tables().quantize();
   schema.architecture.is_quantized = true;
   save_model(out, schema, network);

@@ -7,8 +7,9 @@ namespace ramie::app {
 
 using nlohmann::json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Progress, share, phase, from_time, training_rows, validation_rows, mean_weight,
-                                   epoch, batch, steps, rate_factor, best_loss, stale, best, best_epochs, final_epochs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Progress, share, phase, from_time, training_rows, validation_rows,
+                                                mean_weight, epoch, batch, steps, rate_factor, best_loss, stale, best,
+                                                best_epochs, final_epochs, is_by_label, is_by_moment, constant_loss)
 
 std::string to_text(const Progress& progress) { return json(progress).dump(); }
 Progress progress_from(const std::string& text) { return json::parse(text); }

@@ -16,7 +16,10 @@ struct Progress {
   std::string best;
   double best_epochs = 0;
   int64_t final_epochs = 0;  ///< Not zero once they have begun. `epoch` then counts those.
+  bool is_by_label = false, is_by_moment = true;
+  double constant_loss = 1e300;  ///< On the validation rows, of always giving the training rows' share of positives.
 
+  Order order() const { return {is_by_label, is_by_moment}; }
   Holdout holdout() const { return {share, phase, from_time.empty() ? std::nullopt : std::optional(from_time[0])}; }
 };
 

@@ -35,18 +35,30 @@ Log training_log(TrainOptions& options, const Schema& schema) {
   return {options.files, options.reading, names_of(schema.columns, options.extras)};
 }
 
+/// Spells the names in the options as the header does, where they differ in more than case.
+void respell(TrainOptions& options, const std::vector<std::string>& header) {
+  const auto as_in_header = [&](std::string& name) {
+    const std::optional<size_t> found = name.empty() ? std::nullopt : find_name(header, name);
+    if (found && folded(header[*found]) != folded(name)) name = header[*found];
+  };
+  for (std::string* name : {&options.extras.label, &options.extras.weight, &options.extras.time}) as_in_header(*name);
+  for (auto* names : {&options.ignore, &options.numbers, &options.categories, &options.bags})
+    std::ranges::for_each(*names, as_in_header);
+}
+
 }  // namespace
 
 RunLogs::RunLogs(TrainOptions& options, Schema& schema) : training(training_log(options, schema)) {
+  respell(options, training.header());
   training.choose(names_of({}, options.extras));
   const Columns features = features_in(training, options);
   if (schema.columns.empty()) {
     schema = {features, {options.model.value_or("dcn"), options.width.value_or(16)}};
     if (features.empty()) refuse(Exit::bad_input, "{} has no column to predict from", options.files[0]);
   }
+  const std::vector<std::string> known = names_of(schema.columns, {});
   for (const Column& column : features) {
-    if (std::ranges::count(schema.columns, folded(column.name), [](const Column& own) { return folded(own.name); }) ==
-        0)
+    if (!find_name(known, column.name))
       say(stderr, "the model has no column {}, so that is left out", in_quotes(column.name));
   }
   std::tie(schema.label, schema.weight, schema.format) =

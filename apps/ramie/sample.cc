@@ -1,4 +1,6 @@
 #include <cmath>
+
+#include <fmt/ranges.h>
 #include <random>
 
 #include "commands.h"

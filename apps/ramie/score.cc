@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "commands.h"
+#include "drift.h"
 #include "metrics.h"
 
 namespace ramie::app {
@@ -11,36 +12,6 @@ struct Outcome {
   float label, weight;
 };
 
-/// Finds the columns that are written otherwise than in training, as when a spreadsheet has dropped the zeros of ids.
-class Strangers {
- public:
-  explicit Strangers(const Columns& columns) : columns_(columns), counts_(columns.size()) {}
-
-  void count(const Encoded& encoded) {
-    for (size_t i = 0; i < counts_.size(); ++i) {
-      counts_[i].unknown += std::ranges::count(encoded.ids[i], Column::kUnknown);
-      counts_[i].all += std::ssize(encoded.ids[i]);
-    }
-  }
-
-  void warn() const {
-    for (size_t i = 0; i < counts_.size(); ++i) {
-      const auto [unknown, all] = counts_[i];
-      if (all >= 20 && 10 * unknown > 9 * all && columns_[i].vocabulary.size() > 0) {
-        say(stderr, "warning: the model has never seen {} of the {} values in the column {}", unknown, all,
-            in_quotes(columns_[i].name));
-      }
-    }
-  }
-
- private:
-  struct Count {
-    int64_t unknown = 0, all = 0;
-  };
-  const Columns& columns_;
-  std::vector<Count> counts_;
-};
-
 /// Calls `take(outcome, probability)` for each row in order, after `begin()` once the files have been found to suit.
 void score(const ScoreOptions& options, bool with_labels, const auto& begin, const auto& take) {
   const Model model = load_model(options.model);
@@ -48,6 +19,7 @@ void score(const ScoreOptions& options, bool with_labels, const auto& begin, con
   Reading reading = options.reading;
   if (reading.format.empty()) reading.format = schema.format;
   reading.usual_decimal = schema.decimal;
+  reading.keeps_empty_rows = !with_labels;
   Log log(options.files, reading, names_of(schema.columns, {schema.label}));
   const Extras extras = with_labels ? Extras{schema.label, log.has(schema.weight) ? schema.weight : ""} : Extras{};
   if (with_labels && extras.weight != schema.weight)
@@ -58,9 +30,9 @@ void score(const ScoreOptions& options, bool with_labels, const auto& begin, con
   ExampleReader reader(log, schema, extras);
   Encoded encoded(schema.columns);
   std::vector<Outcome> outcomes;
-  Strangers strangers(schema.columns);
+  Drift drift(schema.columns);
+  ErrorValues errors(schema.columns);
   const auto flush = [&] {
-    strangers.count(encoded);
     const std::vector<float> all =
         probabilities(model.network, schema.columns, std::exchange(encoded, Encoded(schema.columns)));
     for (size_t i = 0; i < all.size(); ++i) take(outcomes[i], all[i]);
@@ -70,6 +42,8 @@ void score(const ScoreOptions& options, bool with_labels, const auto& begin, con
     try {
       reader.read(record);
       encoded.add(schema.columns, reader.features);
+      drift.add(reader.features);
+      errors.add(reader);
       outcomes.push_back({true, reader.label, reader.weight});
     } catch (const BadRow& cause) {
       log.skip(record, cause);
@@ -80,7 +54,9 @@ void score(const ScoreOptions& options, bool with_labels, const auto& begin, con
   });
   flush();
   log.report_skipped();
-  strangers.warn();
+  errors.report();
+  drift.warn();
+  if (schema.notes.contains(kUseless)) say(stderr, "warning: {}", schema.notes.at(kUseless));
 }
 
 }  // namespace
@@ -101,7 +77,10 @@ void evaluate(const ScoreOptions& options) {
         if (outcome.is_sound) metrics.add(probability, outcome.label > 0, outcome.weight);
       });
   if (metrics.rows() == 0) refuse(Exit::bad_input, "{} has no rows", options.files[0]);
-  if (std::isnan(metrics.auc())) say(stderr, "there is only one class, and so no AUC");
+  if (std::isnan(metrics.auc()))
+    say(stderr, "there is only one class, and so no AUC");
+  else if (const double constant = metrics.log_loss_of(metrics.positive_share()); metrics.log_loss() >= constant)
+    say(stderr, "warning: on these rows the model is no better than a constant, whose log loss is {:.4f}", constant);
   say(stdout, "{}", options.json ? metrics.to_json() : fmt::format("{} rows  {}", metrics.rows(), metrics.to_string()));
 }
 

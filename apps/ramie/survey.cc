@@ -1,10 +1,11 @@
 #include "survey.h"
 
 #include <cmath>
-#include <numeric>
 
+#include "drift.h"
 #include "labels.h"
 #include "roles.h"
+#include "vocabularies.h"
 
 namespace ramie::app {
 namespace {
@@ -12,41 +13,54 @@ namespace {
 constexpr double kHeldOutShare = 0.1;
 constexpr double kMostHeldOut = 100'000;
 constexpr double kEarlyShare = 0.8;
-constexpr float kLeastCountOfNumber = 10;
-constexpr double kMostSingleShare = 0.2;  // With more, a column has names of rows, which would only be learnt by heart.
+constexpr double kSortedness = 50;  // How many times less often than by chance the labels of a sorted log change.
 
-/// Counts a column's values in bounded memory: when it is full, it forgets the rarer half.
-class Census {
+/// From the sample, or else from the whole log.
+DateOrder order_of_times(Log& log, const RowSample& sample, ExampleReader& reader) {
+  DateOrders orders;
+  const auto add = [&](const Record& record) {
+    try {
+      orders.add(reader.cells_of(record).back());
+    } catch (const BadRow&) {
+      return;  // It is reported later.
+    }
+  };
+  sample.for_each_sound(add);
+  if (orders.is_in_doubt()) log.for_each(add);
+  return orders.likeliest();
+}
+
+/// The moment at which the last part of the training rows begins.
+Moment late_moment(const RowSample& training, const Order& order, ExampleReader& reader) {
+  std::vector<Moment> moments;
+  training.for_each_sound([&](const Record& record) {
+    reader.read(record);
+    moments.push_back(order.moment_of(record, reader.time));
+  });
+  std::ranges::sort(moments);
+  return moments.empty() ? Moment() : moments[static_cast<size_t>(kEarlyShare * static_cast<double>(moments.size()))];
+}
+
+/// Finds how the rows are arranged.
+class OrderWatch {
  public:
-  explicit Census(size_t most) : most_(most) {}
-
-  void add(std::span<const std::uint64_t> values) {
-    for (const std::uint64_t hash : values) seen_.add(hash);
-    if (seen_.size() + 1 >= 2 * most_) seen_.prune(most_);
+  void add(const ExampleReader& reader) {
+    changes_ += rows_[0] + rows_[1] > 0 && reader.label != label_;
+    is_by_time_ &= reader.time >= time_;
+    ++rows_[reader.label > 0];
+    std::tie(label_, time_) = std::pair{reader.label, reader.time};
   }
 
-  /// Gives the column what has been counted since the last time, until it has that share of the most values. Its old
-  /// values keep their rows.
-  void extend(Column& column, double share) {
-    const auto singles = static_cast<double>(std::ranges::count(seen_.counts(), 1));
-    const double all = std::accumulate(seen_.counts().begin(), seen_.counts().end(), 0.0);
-    Vocabulary fresh;
-    for (size_t i = 0; i < seen_.size(); ++i) {
-      if (!column.vocabulary.find(seen_.hashes()[i])) fresh.add(seen_.hashes()[i], seen_.counts()[i]);
-    }
-    seen_ = {};
-    const auto room =
-        static_cast<size_t>(share * static_cast<double>(most_ - std::min(most_, column.vocabulary.size())));
-    fresh.prune(room, column.role == Column::Role::number ? kLeastCountOfNumber
-                      : singles > kMostSingleShare * all  ? 2
-                                                          : 1);
-    column.first_newcomer = column.vocabulary.size();
-    for (const std::uint64_t hash : fresh.hashes()) column.vocabulary.add(hash);
+  Order order() const {
+    const bool is_by_label = kSortedness * changes_ < 2 * rows_[0] * rows_[1] / (rows_[0] + rows_[1]);
+    return {is_by_label, is_by_time_ && !is_by_label};
   }
 
  private:
-  size_t most_;
-  Vocabulary seen_;
+  std::array<double, 2> rows_ = {};
+  double changes_ = 0, time_ = -HUGE_VAL;
+  float label_ = 0;
+  bool is_by_time_ = true;
 };
 
 Holdout choose_holdout(const RowSample& sample, const TrainOptions& options, ExampleReader& reader) {
@@ -107,33 +121,37 @@ class IdWatch {
 Survey survey(RunLogs& logs, const TrainOptions& options, Schema& schema) {
   Log& log = logs.training;
   std::optional<Log>& validation = logs.validation;
-  const RowSample sample(log);
+  RowSample sample(log);
   if (sample.rows == 0) refuse(Exit::bad_input, "{} has no rows", options.files[0]);
-  if (options.init_from.empty()) {
-    infer_columns(log, sample, options, schema);
-    infer_labels(log, sample, options, schema);
-  }
+  if (options.init_from.empty()) infer_labels(log, sample, options, schema);
   ExampleReader reader(log, schema, options.extras);
+  if (!options.extras.time.empty()) schema.time_order = order_of_times(log, sample, reader);
   Survey found{choose_holdout(sample, options, reader)};
+  std::erase_if(sample.records, [&](const Record& record) {
+    try {
+      return found.holdout.has(record, reader);
+    } catch (const BadRow&) {
+      return false;
+    }
+  });
+  if (options.init_from.empty()) infer_columns(log, sample, options, schema);
 
   std::vector<Census> censuses(schema.columns.size(), Census(options.max_ids));
   std::array<double, 2> weights = {};
-  const auto extend_all = [&](double share) {
-    for (size_t i = 0; i < censuses.size(); ++i) censuses[i].extend(schema.columns[i], share);
-  };
-  bool is_early = true;
   IdWatch ids(schema.columns, options);
+  OrderWatch rows;
+  ErrorValues errors(schema.columns);
   check_rows(log, reader, [&](const Record& record) {
     ids.look_at(log, record, reader);
-    if (is_early && static_cast<double>(record.ordinal) >= kEarlyShare * static_cast<double>(sample.rows)) {
-      is_early = false;
-      extend_all(kEarlyShare);
-    }
-    for (size_t i = 0; i < censuses.size(); ++i) censuses[i].add(reader.features.values(i));
-    if (found.holdout.has(record, reader)) return void(found.validation_rows += reader.weight > 0);
+    rows.add(reader);
+    errors.add(reader);
+    const bool is_held_out = found.holdout.has(record, reader);
+    for (size_t i = 0; i < censuses.size(); ++i) censuses[i].add(reader.features.values(i), is_held_out);
+    if (is_held_out) return void(found.validation_rows += reader.weight > 0);
     ++found.training_rows;
     weights[reader.label > 0] += reader.weight;
   });
+  errors.report();
   if (validation) {
     ExampleReader own(*validation, schema, {options.extras.label, options.extras.weight});
     check_rows(*validation, own, [&](const Record& /*record*/) { found.validation_rows += own.weight > 0; });
@@ -145,7 +163,12 @@ Survey survey(RunLogs& logs, const TrainOptions& options, Schema& schema) {
   if (found.validation_rows == 0)
     refuse(Exit::bad_input, "{}: there are too few rows to validate on any",
            validation ? options.valid[0] : options.files[0]);
-  extend_all(1);
+  found.order = rows.order();
+  for (size_t i = 0; i < censuses.size(); ++i) censuses[i].extend(schema.columns[i]);
+  censuses.clear();
+  date_values(log, options.extras, found.holdout, found.order, schema);
+  const Moment late = late_moment(sample, found.order, reader);
+  for (Column& column : schema.columns) order_by_arrival(column, late);
   found.mean_weight = (weights[0] + weights[1]) / static_cast<double>(found.training_rows);
   found.log_odds = std::log(weights[1] / weights[0]);
   warn_of_leaks(sample, schema, reader);

@@ -6,10 +6,12 @@
 
 #include "commands.h"
 #include "learner.h"
+#include "out_folder.h"
 #include "plan.h"
 #include "progress.h"
 #include "run_logs.h"
 #include "survey.h"
+#include "vocabularies.h"
 
 namespace ramie::app {
 namespace {
@@ -20,6 +22,7 @@ using Clock = std::chrono::steady_clock;
 constexpr int kPatience = 3;    // Validations in a row that do not improve.
 constexpr double kDecay = 0.5;  // Of the rates, at each of those.
 constexpr double kLeastGain = 1e-5;
+constexpr double kClearGain = 4;  // Over a constant, in nats on all the validation rows. Luck seldom gives as much.
 constexpr int64_t kLeastStepsInEpoch = 128;
 constexpr int64_t kMostStepsUnvalidated = 1024;
 constexpr int64_t kMostRowsKept = 1 << 17;        // For validation. More are read again each time.
@@ -36,15 +39,14 @@ class Run {
     const std::string source = resumes ? checkpoint_.string() : options_.init_from;
     if (!source.empty()) schema_ = load_schema(source);
     logs_.emplace(options_, schema_);
-    double log_odds = 0;
-    resumes ? recall() : void(log_odds = look_over());
+    resumes ? recall() : look_over();
     batch_size_ = options_.batch.value_or(std::clamp<int64_t>(
         static_cast<int64_t>(std::bit_floor<std::uint64_t>(progress_.training_rows / kLeastStepsInEpoch)), 16, 2048));
     say(stdout, "{}\n{} rows to train on, {} to validate on, in batches of {}\n", describe(schema_),
         progress_.training_rows, progress_.validation_rows, batch_size_);
     const embedding::Proposal proposal = plan_for(schema_, options_, batch_size_);
     say(stdout, "{}", to_string(proposal));
-    learner_.emplace(schema_, NetworkOptions{options_.learning_rate, options_.seed, log_odds, {.plan = proposal.plan}},
+    learner_.emplace(schema_, NetworkOptions{options_.learning_rate, options_.seed, log_odds_, {.plan = proposal.plan}},
                      source, resumes);
     if (process_index() != 0 || resumes) return;
     fs::remove_all(checkpoint_ / "manifest.json");
@@ -56,9 +58,12 @@ class Run {
     const int64_t epochs = options_.epochs.value_or(std::clamp<int64_t>(10'000'000 / progress_.training_rows, 1, 20));
     if (progress_.steps > 0) say(stdout, "resuming after step {}", progress_.steps);
     if (progress_.final_epochs == 0) {
+      if (progress_.best.empty()) validate();  // Training must beat the model that it starts from.
       if (!train_until(epochs)) return Exit::interrupted;
-      if (progress_.best.empty()) validate();
-      if (options_.valid.empty() && progress_.training_rows <= kMostRowsToFinish) begin_final_epochs(epochs);
+      if (!has_learnt())
+        say(stderr, "warning: {}", why_useless());
+      else if (options_.valid.empty() && progress_.training_rows <= kMostRowsToFinish)
+        begin_final_epochs(epochs);
     }
     if (progress_.final_epochs > 0) {
       if (!train_until(progress_.final_epochs)) return Exit::interrupted;
@@ -70,18 +75,33 @@ class Run {
   }
 
  private:
-  double look_over() {
+  bool has_learnt() const {
+    return (progress_.constant_loss - progress_.best_loss) * static_cast<double>(progress_.validation_rows) >=
+           kClearGain;
+  }
+
+  std::string why_useless() const {
+    return fmt::format(
+        "as far as the {} validation rows show, the model is no better than a constant, whose log loss is {:.4f}",
+        progress_.validation_rows, progress_.constant_loss);
+  }
+
+  void look_over() {
     const Survey found = survey(*logs_, options_, schema_);
     progress_ = {found.holdout.share, found.holdout.phase,   {},
                  found.training_rows, found.validation_rows, found.mean_weight};
     if (found.holdout.from_time) progress_.from_time = {*found.holdout.from_time};
     schema_.notes = {{"options", fingerprint(options_)}};
-    return found.log_odds;
+    std::tie(progress_.is_by_label, progress_.is_by_moment) =
+        std::pair{found.order.is_by_label, found.order.is_by_moment};
+    log_odds_ = found.log_odds;
   }
 
   void recall() {
     require_unchanged(options_, schema_.notes.at("options"));
     progress_ = progress_from(schema_.notes.extract("progress").mapped());
+    if (std::ranges::any_of(schema_.columns, [](const Column& column) { return column.needed > 0; }))
+      date_values(logs_->training, options_.extras, progress_.holdout(), progress_.order(), schema_);
   }
 
   /// The held-out rows hold much of what is known of rare ids. So the best model's linear part, which is slow to
@@ -89,7 +109,9 @@ class Run {
   void begin_final_epochs(int64_t most_epochs) {
     say(stdout, "finishing the linear part on all the rows");
     learner_->network = load_weights(options_.out, learner_->network).first;
-    progress_.final_epochs = std::min(static_cast<int64_t>(std::ceil(3 * progress_.best_epochs)), most_epochs);
+    progress_.final_epochs =
+        std::clamp<int64_t>(static_cast<int64_t>(std::ceil(3 * progress_.best_epochs)), 1, most_epochs);
+    for (Column& column : schema_.columns) column.in_use = column.vocabulary.size();
     std::tie(progress_.epoch, progress_.stale) = std::pair{0, 0};
     save_checkpoint();  // The best model is about to be replaced.
   }
@@ -111,7 +133,7 @@ class Run {
     const std::uint64_t seed = (options_.seed * 2000 + progress_.epoch * 2 + is_final) << 40;
     Batches batches(logs_->training, schema_,
                     {options_.extras, is_final ? Holdout() : progress_.holdout(), false, batch_size_,
-                     progress_.mean_weight, seed, progress_.batch});
+                     progress_.mean_weight, seed, progress_.batch, progress_.order()});
     const auto epochs_done = [&] {
       return static_cast<double>(progress_.epoch) +
              static_cast<double>(progress_.batch) / static_cast<double>(batches_in_epoch);
@@ -158,14 +180,16 @@ class Run {
     for (const Batch& batch : kept_) learner_->measure(batch, metrics);
     if (kept_.empty()) {
       std::optional<Log>& apart = logs_->validation;
-      const Pass pass{apart ? Extras{schema_.label, schema_.weight} : options_.extras, progress_.holdout(), !apart,
-                      kRowsInPrediction};
+      Pass pass{apart ? Extras{schema_.label, schema_.weight} : options_.extras, progress_.holdout(), !apart,
+                kRowsInPrediction};
+      if (!apart) pass.order = progress_.order();
       for (Batches batches(apart ? *apart : logs_->training, schema_, pass);
            const std::optional<Batch> batch = batches.next();) {
         learner_->measure(*batch, metrics);
         if (progress_.validation_rows <= kMostRowsKept) kept_.push_back(*batch);
       }
     }
+    if (progress_.steps == 0) progress_.constant_loss = metrics.log_loss_of(1 / (1 + std::exp(-log_odds_)));
     const bool improves = metrics.log_loss() < progress_.best_loss - kLeastGain;
     say(stdout, "epoch {:5.2f}  validation {}{}", epochs_done_, metrics.to_string(), improves ? "  *" : "");
     progress_.stale = improves ? 0 : progress_.stale + 1;
@@ -175,6 +199,7 @@ class Run {
         std::tuple{metrics.log_loss(), metrics.to_string(), epochs_done_};
     schema_.notes["validation"] = fmt::format("{} on {} rows, after {:.2f} epochs of {}", progress_.best,
                                               metrics.rows(), epochs_done_, progress_.training_rows);
+    has_learnt() ? void(schema_.notes.erase(kUseless)) : void(schema_.notes[kUseless] = why_useless());
     save_model(options_.out, schema_, learner_->network);
   }
 
@@ -193,6 +218,7 @@ class Run {
   int64_t batch_size_ = 0;
   std::optional<Learner> learner_;
   std::vector<Batch> kept_;
+  double log_odds_ = 0;
   double epochs_done_ = 0, recent_loss_ = 0, recent_rows_ = 0;
   Clock::time_point saved_at_ = Clock::now(), reported_at_ = Clock::now();
 };
@@ -209,6 +235,7 @@ Exit train(TrainOptions options) {
     }
   }
   const fs::path out = options.out;
+  const OutFolder held(out);
   const bool is_unfinished = fs::is_directory(out / kCheckpoint);
   const bool resumes = options.resume && fs::exists(out / kCheckpoint / "manifest.json");
   if (options.resume && !is_unfinished && fs::exists(out / "manifest.json")) {
@@ -217,7 +244,7 @@ Exit train(TrainOptions options) {
     return Exit::done;
   }
   if (!options.overwrite && !(options.resume && is_unfinished))
-    require_vacant(options.out, is_unfinished ? "--resume or --overwrite" : "--overwrite");
+    held.require_vacant(is_unfinished ? "--resume or --overwrite" : "--overwrite");
   distributed::barrier();  // Before the first process changes the folder.
 
   Run run(options, resumes);

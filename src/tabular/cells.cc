@@ -43,6 +43,64 @@ std::optional<double> number_with(std::string_view text, char point, char groupi
   return plain_number(plain);
 }
 
+std::optional<double> bare_number(std::string_view cell, Decimal decimal) {
+  if (decimal == Decimal::comma) return number_with(cell, ',', '.');
+  if (const std::optional<double> plain = plain_number(cell)) return plain;
+  if (cell.find(',') == std::string_view::npos) return {};
+  const std::optional<double> with_point = number_with(cell, '.', ',');
+  const std::optional<double> with_comma = decimal == Decimal::point ? std::nullopt : number_with(cell, ',', '.');
+  if (!with_comma) return with_point;
+  return with_point || decimal == Decimal::doubtful ? std::nullopt : with_comma;
+}
+
+/// -$1 200 as -1200.
+std::string undecorated(std::string_view cell) {
+  std::string text;
+  // An accountant's minus, unless it is a tuple.
+  const bool is_in_parentheses = cell.starts_with('(') && cell.ends_with(')') &&
+                                 cell.find_first_of("$.") != std::string_view::npos &&
+                                 cell.find(", ") == std::string_view::npos;
+  if (is_in_parentheses || cell.starts_with('-') || cell.starts_with("\u2212")) {
+    text = "-";
+    cell = is_in_parentheses ? cell.substr(1, cell.size() - 2) : cell.substr(cell[0] == '-' ? 1 : 3);
+  }
+  for (const std::string_view unit : {"$", "%", "€", "£", "¥", "₹", "R$", "US$", "USD", "EUR", "GBP", "JPY", "CHF"}) {
+    if (!cell.starts_with(unit) && !cell.ends_with(unit)) continue;
+    cell = trimmed(cell.substr(cell.starts_with(unit) ? unit.size() : 0, cell.size() - unit.size()));
+    break;
+  }
+  const auto digits_from = [&](size_t i) { return std::min(cell.find_first_not_of(kDigits, i), cell.size()) - i; };
+  if (cell.starts_with('-')) text += cell[0], cell.remove_prefix(1);
+  size_t end = digits_from(0);
+  text += cell.substr(0, end);
+  if (end >= 1 && end <= 3 && cell[0] != '0') {
+    for (const std::string_view gap : {" ", "\u00a0", "\u202f", "'"}) {
+      for (; cell.substr(end).starts_with(gap) && digits_from(end + gap.size()) == 3; end += gap.size() + 3)
+        text += cell.substr(end + gap.size(), 3);
+    }
+  }
+  return text += cell.substr(end);
+}
+
+void split_bracketed(std::string_view list, std::vector<std::string_view>& items) {
+  // NumPy writes no commas.
+  const bool has_only_numbers = list.find_first_not_of("0123456789.+-e \n") == std::string_view::npos;
+  for (size_t begin = 0, end = 0; (begin = list.find_first_not_of(", \n", end)) != std::string_view::npos;) {
+    const bool is_quoted = list[begin] == '\'' || list[begin] == '"';
+    const std::string_view ends = is_quoted ? list.substr(begin++, 1) : has_only_numbers ? " \n" : ",";
+    for (end = begin; end < list.size() && ends.find(list[end]) == std::string_view::npos; ++end)
+      end += is_quoted && list[end] == '\\';
+    const std::string_view item = trimmed(list.substr(begin, end++ - begin));
+    if (!is_quoted && item.starts_with("np.") && item.ends_with(')') &&
+        std::ranges::count(item, '(') == 1) {  // As in np.float64(0.5) and np.str_('a').
+      const size_t first = item.find('(') + 1;
+      split_bracketed(item.substr(first, item.size() - 1 - first), items);
+    } else if (!item.empty()) {
+      items.push_back(item);
+    }
+  }
+}
+
 }  // namespace
 
 BadRow::BadRow(std::string_view column, std::string_view cause)
@@ -87,14 +145,42 @@ bool is_missing(std::string_view cell) {
          is_among(cell, {"?", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"});
 }
 
+bool is_an_error_value(std::string_view cell) {
+  return is_among(cell, {"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞", "-nan", "#div/0!",
+                         "#value!", "#num!", "#ref!", "#name?", "#null!"});
+}
+
+std::string without_gaps(std::string_view name) {
+  std::string key = folded(name);
+  std::erase_if(key, [](char c) { return std::string_view(" _-\n").find(c) != std::string_view::npos; });
+  return key;
+}
+
+std::optional<size_t> find_name(std::span<const std::string> names, std::string_view name) {
+  auto found = std::ranges::find(names, folded(name), folded);
+  if (const std::string key = without_gaps(name);
+      found == names.end() && !key.empty() && std::ranges::count(names, key, without_gaps) == 1)
+    found = std::ranges::find(names, key, without_gaps);
+  return found == names.end() ? std::nullopt : std::optional<size_t>(found - names.begin());
+}
+
+bool is_in_brackets(std::string_view cell) {
+  return cell.size() >= 2 && ((cell[0] == '[' && cell.back() == ']') || (cell[0] == '{' && cell.back() == '}') ||
+                              (cell[0] == '(' && cell.back() == ')'));
+}
+
+void split_list(std::string_view cell, char separator, std::vector<std::string_view>& items) {
+  if (separator == kBrackets)
+    return split_bracketed(is_in_brackets(cell) ? cell.substr(1, cell.size() - 2) : cell, items);
+  for (size_t begin = 0, end = 0; begin < cell.size(); begin = end + 1) {
+    end = std::min(cell.find(separator, begin), cell.size());
+    if (const std::string_view item = trimmed(cell.substr(begin, end - begin)); !item.empty()) items.push_back(item);
+  }
+}
+
 std::optional<double> number_in(std::string_view cell, Decimal decimal) {
-  if (decimal == Decimal::comma) return number_with(cell, ',', '.');
-  if (const std::optional<double> plain = plain_number(cell)) return plain;
-  if (cell.find(',') == std::string_view::npos) return {};
-  const std::optional<double> with_point = number_with(cell, '.', ',');
-  const std::optional<double> with_comma = decimal == Decimal::point ? std::nullopt : number_with(cell, ',', '.');
-  if (!with_comma) return with_point;
-  return with_point || decimal == Decimal::doubtful ? std::nullopt : with_comma;
+  if (const std::optional<double> bare = bare_number(cell, decimal)) return bare;
+  return cell.find_first_of(kDigits) == std::string_view::npos ? std::nullopt : bare_number(undecorated(cell), decimal);
 }
 
 double require_number(std::string_view column, std::string_view cell, Decimal decimal) {

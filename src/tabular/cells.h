@@ -1,8 +1,10 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "ramie/error.h"
 
@@ -22,7 +24,20 @@ std::string_view trimmed(std::string_view text);
 /// Trimmed and in lower case, as names are compared.
 std::string folded(std::string_view text);
 
+/// Folded, and without spaces, dashes and underscores.
+std::string without_gaps(std::string_view name);
+/// Where a column is among some. One that is the same only without gaps will do, if it is the only one.
+std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view name);
+
 bool is_missing(std::string_view cell);
+/// What a failed calculation leaves among numbers, such as inf or #DIV/0!
+bool is_an_error_value(std::string_view cell);
+
+/// The separator of a list that is in brackets, as Python and JSON write them.
+inline constexpr char kBrackets = '[';
+bool is_in_brackets(std::string_view cell);
+/// Appends the items of a list, trimmed, that are not empty.
+void split_list(std::string_view cell, char separator, std::vector<std::string_view>& items);
 
 /// What stands before the fraction of a number. The other of the two may group its thousands.
 enum class Decimal : unsigned char {
@@ -32,9 +47,13 @@ enum class Decimal : unsigned char {
   doubtful,  ///< Unknown, and between commas, where 1,2 may as well be a list.
 };
 
-/// The finite number in a cell, if there is one. One such as 1,234 has a reading for each kind of `Decimal`, and none
-/// if that is unknown.
+/// The finite number in a cell, if there is one, without its currency or per cent sign. One such as 1,234 has a reading
+/// for each kind of `Decimal`, and none if that is unknown.
 std::optional<double> number_in(std::string_view cell, Decimal decimal);
+/// The elements of a vector have no marks for thousands.
+inline Decimal decimal_of_element(std::string_view element) {
+  return element.find(',') == std::string_view::npos ? Decimal::point : Decimal::comma;
+}
 /// Throws with the cause if there is none.
 double require_number(std::string_view column, std::string_view cell, Decimal decimal);
 /// Whether a number would lose some of it: zeros in front, or more digits than a double has.

@@ -12,10 +12,11 @@ struct Schema {
   Columns columns;
   Architecture architecture;
   std::string label, positive, negative;
-  std::string weight;                  ///< The column of the rows' weights, or nothing.
-  std::string format;                  ///< Of the files that it was trained on.
-  Decimal decimal = Decimal::unknown;  ///< Of those too.
-  io::Metadata notes;                  ///< Whatever else the trainer wants to keep.
+  std::string weight;                         ///< The column of the rows' weights, or nothing.
+  std::string format;                         ///< Of the files that it was trained on.
+  Decimal decimal = Decimal::unknown;         ///< Of those too.
+  DateOrder time_order = DateOrder::unknown;  ///< Of their column of times.
+  io::Metadata notes;                         ///< Whatever else the trainer wants to keep.
 };
 
 /// It replaces what was there at one stroke. All processes call it.

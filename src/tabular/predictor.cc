@@ -22,8 +22,12 @@ struct Predictor::Loaded : Model {
       cells[found->second] = trimmed(cell);
     }
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      if (!cells[i].data())
-        throw BadRow(schema.columns[i].name, "the row lacks it; give an empty cell for what is not known");
+      if (cells[i].data()) continue;
+      std::vector<std::string> names;
+      for (const auto& [name, cell] : row) names.push_back(positions.contains(folded(name)) ? "" : name);
+      const std::optional<std::size_t> alike = find_name(names, schema.columns[i].name);
+      if (!alike) throw BadRow(schema.columns[i].name, "the row lacks it; give an empty cell for what is not known");
+      cells[i] = trimmed(row.at(names[*alike]));
     }
     return cells;
   }
@@ -35,7 +39,7 @@ Predictor::Predictor(const std::filesystem::path& folder) : loaded_(std::make_sh
 
 std::vector<std::string> Predictor::columns() const {
   std::vector<std::string> names;
-  std::ranges::transform(loaded_->schema.columns, std::back_inserter(names), &Column::name);
+  std::ranges::transform(in_file_order(loaded_->schema.columns), std::back_inserter(names), &Column::name);
   return names;
 }
 

@@ -98,7 +98,12 @@ SAVED_AS = {
     "with tabs, quotes and a title": lambda rows: (
         "Who clicked, and when\n\n" + text_of([[c.title() for c in rows[0]], *rows[1:]], delimiter="\t", quoting=1)
     ),
-    "with spaces and empty rows": lambda rows: "".join(" , ".join(row) + ",\n\n,,,\n" for row in rows),
+    "with spaces and empty rows": lambda rows: "".join(" , ".join(row) + ",\n\n \n" for row in rows),
+    "with bars, in another order": lambda rows: text_of([row[::-1] for row in rows], delimiter="|"),
+    "with a header of two lines": lambda rows: [[name.replace("time", "ti\nme") for name in rows[0]], *rows[1:]],
+    "with currency signs and failed formulas": lambda rows: changed(
+        rows, "price", lambda c: f"${c}" if c else "#DIV/0!"
+    ),
     "gzipped, with other marks": lambda rows: gzip.compress(
         text_of(
             changed(changed(rows, "price", lambda c: c or "N/A"), "clicked", {"yes": "TRUE", "no": "FALSE"}.get),
@@ -114,6 +119,22 @@ def test_a_file_as_people_save_it_gives_the_clean_ones_model(clean, how):
     run("train", save("saved", SAVED_AS[how](rows)), *SMALL, "--out", "model")
     np.testing.assert_array_equal(predictions("model", log), expected)
     np.testing.assert_array_equal(predictions(model, "saved"), expected)
+
+
+def test_lists_as_python_writes_them_are_bags(clean):
+    rows, _, _, expected = clean
+    log = save("log", changed(rows, "tags", lambda c: str(c.split("|") if c else [])))
+    run("train", log, *SMALL, "--out", "model")
+    np.testing.assert_array_equal(predictions("model", log), expected)
+
+
+def test_a_name_may_be_spelled_with_other_gaps(clean):
+    rows = [[name.replace("user", "user_id") for name in clean[0][0]], *clean[0][1:]]
+    run("train", save("log", rows), *SMALL, "--out", "model")
+    rows[0][1] = "User Id"
+    expected = predictions("model", "log")
+    np.testing.assert_array_equal(predictions("model", save("spaced", rows)), expected)
+    assert Predictor("model").predict(dict(zip(*rows[:2], strict=True))) == pytest.approx(expected[0], abs=1e-6)
 
 
 def test_prediction_takes_any_order_of_columns_a_pipe_and_no_label(clean):
@@ -147,6 +168,14 @@ BROKEN = {
     "log:1: a file may have 2048 columns": lambda rows: [rows[0] + [f"c{i}" for i in range(2048)]],
     "log:1: this is not UTF-8": lambda rows: text_of(rows).encode("utf-16"),
     "unexpected end of file": lambda rows: gzip.compress(text_of(rows).encode())[:-100],
+    "incorrect header check": lambda rows: (
+        gzip.compress(text_of(rows[:700]).encode()) + b"?" + gzip.compress(text_of(rows[700:]).encode())[1:]
+    ),
+    "log:5: a quoted cell that begins": lambda rows: (
+        text_of(with_cell(with_cell(rows, 5, "device", "OPEN"), 9, "device", "CLOSE"))
+        .replace("OPEN", '"a')
+        .replace("CLOSE", 'b"')
+    ),
     "log has no rows": lambda rows: rows[:1],
     "log is empty": lambda rows: "",
 }
@@ -177,12 +206,125 @@ def test_a_stray_quote_or_byte_spoils_only_its_own_row(clean):
     np.testing.assert_array_equal(predictions(model, log, "--max-bad-rows", 2), expected)
 
 
-def test_prediction_says_what_it_skips_and_what_it_has_never_seen(clean):
-    rows, _, model, _ = clean
-    log = save("log", [*changed(rows, "user", str.upper)[:100], [""] * 7])
-    said = run("predict", model, log).stderr
-    assert "log:101: skipped 1 rows of nothing but delimiters" in said
-    assert re.findall(r"never seen (\d+) of the 99 values in the column (.*)", said) == [("99", '"user"')]
+def test_stray_quotes_between_tabs_lose_no_row(clean):
+    rows, _, model, expected = clean
+    marks = iter(['"a', "b", 'c"', '"d" e', "f"] * 300)
+    lines = [[*rows[0], "note"], *([*row, next(marks)] for row in rows[1:])]
+    log = save("log", "".join("\t".join(line) + "\n" for line in lines))
+    np.testing.assert_array_equal(predictions(model, log), expected)
+
+
+def test_a_row_of_delimiters_has_a_prediction_and_is_not_trained_on(clean):
+    rows, _, model, expected = clean
+    log = save("log", [*rows[:100], [""] * 7, *rows[100:]])
+    np.testing.assert_array_equal(np.delete(predictions(model, log), 99), expected)
+    assert "log:101: skipped 1 rows of nothing but delimiters" in run("train", log, *SMALL, "--out", "model").stderr
+
+
+def test_case_matters_only_where_training_had_both():
+    values = {"iPhone": 1, "mobile": 0, "TV": 1, "tv": 0}
+    run("train", save("log", [["x", "y"], *[*values.items()] * 100]), "--label", "y", "--out", "model")
+    p = predictions("model", save("new", [[x] for x in ["x", *values, "IPHONE", "Mobile", "Tv", "other"]]))
+    assert (p[4], p[5], p[6]) == (p[0], p[1], p[7])
+    assert p[3] < 0.5 < p[2]
+
+
+@pytest.mark.parametrize(
+    ("column", "change", "warning"),
+    [
+        ("user", lambda c: "new" + c, 'never seen 1500 of the 1500 values in the column "user"'),
+        ("item", lambda _: "", 'the column "item" is empty in 1500 of 1500 rows'),
+        ("price", lambda c: c and float(c) * 1000, r'the column "price" are about (9\d\d|10\d\d) times larger'),
+    ],
+)
+def test_a_feed_that_is_unlike_training_is_named_by_column(clean, column, change, warning):
+    rows, log, model, _ = clean
+    assert "the column" not in run("predict", model, log).stderr
+    said = run("predict", model, save("feed", changed(rows, column, change))).stderr
+    assert re.search(warning, said)
+    assert said.count("the column") == 1
+
+
+def coins(design, seed, rows=20_000):
+    """A log whose label nothing can predict, though a column's later values tell of it."""
+    clicks, session, lines = np.random.default_rng(seed).integers(0, 2, rows), seed * rows, []
+    for i, click in enumerate(clicks):
+        cell = {"number": session + 0.5, "history": f"s{session}|t{session // 2}"}.get(design, f"s{session}")
+        lines.append([seed * rows + i, cell, click])
+        session += click
+    lines = {"reversed": lines[::-1], "by label": sorted(lines, key=lambda line: line[2])}.get(design, lines)
+    return [["t", "session", "y"], *lines]
+
+
+@pytest.mark.parametrize(
+    ("design", "option"),
+    [
+        *[(design, "--time=t") for design in ("plain", "history", "reversed", "by label")],
+        *[(design, "--ignore=t") for design in ("plain", "number")],
+        ("plain", "--time=t --max-ids=300"),
+    ],
+)
+def test_a_label_that_cannot_be_predicted_is_not(design, option):
+    done = run("train", save("log", coins(design, 0)), "--label", "y", *option.split(), "--out", "model")
+    reported = float(re.findall(r"at best.*log loss (\S+)", done.stdout)[0])
+    later = figures("model", save("later", coins(design, 1)))["log_loss"]
+    assert [reported, later] == pytest.approx([np.log(2)] * 2, abs=0.01)
+    assert "no better than a constant" in done.stderr
+
+
+def test_a_long_log_that_is_sorted_by_its_label_trains_as_well():
+    random = np.random.default_rng(0)
+    x = random.integers(0, 10, 600_000)
+    y = random.random(len(x)) < (x + 0.5) / 10
+    run(
+        "train",
+        save("log", "x,y\n" + "".join(f"v{x[i]},{y[i]}\n" for i in np.argsort(y, kind="stable"))),
+        "--label=y",
+        "--epochs=1",
+        "--out=m",
+    )
+    found = predictions("m", save("each", [["x"], *([f"v{i}"] for i in range(10))]))
+    np.testing.assert_allclose(found, (np.arange(10) + 0.5) / 10, atol=0.02)
+
+
+def test_ids_vectors_amounts_and_times_are_told_by_their_values():
+    random = np.random.default_rng(0)
+    liking = random.normal(size=300)
+
+    def log(name):
+        lines = [["sku", "who", "v", "spend_per_sku", "at", "y"]]
+        for who, v, hour in zip(
+            random.integers(0, 300, 6000), random.normal(size=(6000, 3)), random.integers(0, 24, 6000), strict=True
+        ):
+            y = random.logistic() < 1.5 * liking[who] + 1.5 * v[1] + 3 * (hour % 12 < 6) - 1.5
+            at = f"{random.integers(1, 29)}/03/2024 {hour}:15"
+            lines.append(
+                [who % 7, who, "|".join(f"{e:.2f}" for e in v), f"1 {random.integers(100, 999)},77", at, int(y)]
+            )
+        return save(name, lines)
+
+    done = run("train", log("log"), "--label", "y", "--out", "model")
+    assert re.findall(r'  "\w+" +(\w+)', done.stdout) == ["category", "category", "vector", "number", "time"]
+    assert figures("model", log("later"))["auc"] > 0.86
+
+
+def test_the_order_of_day_and_month_is_settled_by_other_rows_or_refused():
+    def train(days, **expected):
+        rows = [["at", "x", "y"], *([f"{1 + i % days:02}/{1 + i // 250:02}/2024", i % 2, i % 2] for i in range(500))]
+        return run("train", save("log", rows), "--label=y", "--time=at", f"--out={days}", "--epochs=1", **expected)
+
+    assert "440 rows to train on, 60 to validate" in train(25).stdout
+    assert "may have the day or the month first" in train(12, code=3).stderr
+
+
+def test_a_second_run_to_the_same_folder_is_refused_at_once():
+    train = ["train", save("log", sample(12_000)), *SMALL[:4], "--batch=1", "--out=model", "--overwrite"]
+    with subprocess.Popen([PROGRAM, *train], stdout=subprocess.PIPE) as first:
+        first.stdout.readline()
+        try:
+            assert "another run is writing to model" in run(*train, code=4).stderr
+        finally:
+            first.kill()
 
 
 def test_a_model_remembers_its_decimal_mark():
@@ -195,10 +337,11 @@ def test_a_model_remembers_its_decimal_mark():
 
 def test_numbers_are_neither_lost_nor_invented_silently():
     rows = [["odd", "cost", "items", "y"]]
-    rows += [[f"{i}.5" if i else "05", f"${i},000", i % 5 or "7|8", "none" if i % 3 else "click"] for i in range(300)]
+    rows += [
+        [f"{i}.5" if i else "05", f"${i + 1},000.5", i % 5 or "7|8", "none" if i % 3 else "click"] for i in range(300)
+    ]
     done = run("train", save("log", rows), "--label", "y", "--out", "model", "--epochs", 1)
-    assert re.findall(r'  "\w+" +(\w+)', done.stdout) == ["number", "category", "bag"]
-    assert re.findall(r'column "(\w+)" is taken as a category', done.stderr) == ["cost"]
+    assert re.findall(r'  "\w+" +(\w+)', done.stdout) == ["number", "number", "bag"]
     assert 'is "click" rather than "none"' in done.stdout
     lists = save("lists", [["items", "y"], *([f"{i % 5},10" if i % 4 else "7", i % 2] for i in range(300))])
     assert "needs --bag" in run("train", lists, "--label", "y", "--out", "other", code=3).stderr

@@ -58,5 +58,45 @@ TEST(Columns, MissingUnknownAndBucketedValuesHaveTheirOwnRows) {
   EXPECT_THAT(encoded.numbers, ElementsAre(::testing::FloatEq(std::log(11.0F)), 0));
 }
 
+TEST(Cells, AmountsAreNumbers) {
+  for (const auto& [cell, value] : std::map<std::string, double>{{"$12", 12},
+                                                                 {"-$1,200.5", -1200.5},
+                                                                 {"($3)", -3},
+                                                                 {"(1,234.50)", -1234.5},
+                                                                 {"USD 12.5", 12.5},
+                                                                 {"12 %", 12},
+                                                                 {"1 200", 1200},
+                                                                 {"1\u202f709,77 €", 1709.77},
+                                                                 {"1'000'000", 1e6}})
+    EXPECT_EQ(number_in(cell, Decimal::unknown), value) << cell;
+  for (const char* cell : {"$", "1 20", "1234 567", "1 2345", "$$1", "--1", "(1)"})
+    EXPECT_EQ(number_in(cell, Decimal::unknown), std::nullopt) << cell;
+}
+
+TEST(Cells, ListsInBracketsAreSplitAsTheyWereWritten) {
+  for (const char* cell : {"['a, b', 'c']", R"(["a, b","c"])", "['a, b' 'c']", "('a, b', c,)"}) {
+    std::vector<std::string_view> items;
+    split_list(cell, kBrackets, items);
+    EXPECT_THAT(items, ElementsAre("a, b", "c")) << cell;
+  }
+}
+
+TEST(Cells, NumPysScalarsInAListAreTheirValues) {
+  std::vector<std::string_view> items;
+  split_list("[np.float64(-0.5), np.str_('a')]", kBrackets, items);
+  EXPECT_THAT(items, ElementsAre("-0.5", "a"));
+}
+
+TEST(Times, AreReadInTheUsualFormsAndNotGuessed) {
+  constexpr double kMidnight = 1706659200;
+  for (const char* cell : {"2024-01-31", "2024/01/31", "31.01.2024", "31 Jan 2024", "January 31, 2024",
+                           "Wed, 31 Jan 2024 00:00:00 GMT", "2024-01-31 00:00:00,000", "1/31/24"})
+    EXPECT_EQ(require_time("t", cell, DateOrder::month_first).local, kMidnight) << cell;
+  const Time time = require_time("t", "31/01/2024 1:30:15 PM +02:00", DateOrder::day_first);
+  EXPECT_EQ(time.local - time.offset, kMidnight + 11.5 * 3600 + 15);
+  EXPECT_FAILS(require_time("t", "01/02/2024", DateOrder::unknown), "the day or the month first");
+  EXPECT_FAILS(require_time("t", "2024-02-30", DateOrder::unknown), "is not a time");
+}
+
 }  // namespace
 }  // namespace ramie::testing
