@@ -25,7 +25,8 @@ target_link_libraries(ramie_onednn INTERFACE ${DNNL_LIBRARY} gomp)
 # `make wheel` puts SciPy's build on pkg-config's path. Debian's OpenBLAS keeps LAPACKE in a library of its own.
 pkg_search_module(openblas REQUIRED IMPORTED_TARGET scipy-openblas openblas)
 add_library(ramie_openblas INTERFACE)
-target_link_libraries(ramie_openblas INTERFACE PkgConfig::openblas)
+# SciPy's names its library by its path, which the imported target would put before the objects that need it.
+target_link_libraries(ramie_openblas INTERFACE PkgConfig::openblas ${openblas_LDFLAGS_OTHER})
 if(openblas_MODULE_NAME STREQUAL openblas)
   pkg_check_modules(lapacke QUIET IMPORTED_TARGET lapacke)
   target_link_libraries(ramie_openblas INTERFACE $<TARGET_NAME_IF_EXISTS:PkgConfig::lapacke>)
