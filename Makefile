@@ -19,7 +19,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 
-.PHONY: build run test test-cxx sanitize stress fuzz wheel test-wheel bench lint format reference deps configure clean
+.PHONY: build run test test-cxx sanitize stress fuzz wheel test-wheel gpu-bundle bench lint format reference deps configure clean
 
 build: configure
 	$(COMPILE)
@@ -32,7 +32,7 @@ run:
 	$(BUILD)/examples/char_lm $(ARGS)
 
 test: test-cxx
-	$(PYTHON) -m pytest --numprocesses $(JOBS)
+	LD_LIBRARY_PATH=$(CURDIR)/$(BUILD)/tests/cuda_double/lib $(PYTHON) -m pytest --numprocesses $(JOBS)
 
 test-cxx: build
 	ctest --preset $(PRESET) --parallel $(JOBS)
@@ -60,6 +60,9 @@ wheel: deps
 
 test-wheel: wheel
 	tests/wheel/wheel_test.sh $$(tools/new_python.sh) dist/ramie-*.whl
+
+gpu-bundle: build wheel
+	tools/gpu_bundle/pack.sh $(BUILD)
 
 # FBGEMM's library loads only into the PyTorch that it was built for, and TorchRec would pull in its CUDA build.
 $(TORCHREC)/ready:

@@ -24,7 +24,6 @@ dependencies:
   - openmpi
   - ocl-icd
   - opencl-headers
-  - clblast
   # For the tests and benchmarks
   - python >=3.12,<3.14
   - gtest

@@ -1,12 +1,12 @@
 """Time the dense workloads and programs on Ramie or JAX, and print a line of JSON for each.
 
-python run_dense.py ramie|jax [workload ...]
+python run_dense.py ramie|jax [workload ...] [--device KIND]
 """
 
+import argparse
 import importlib
 import json
 import statistics
-import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -15,11 +15,13 @@ import programs
 import workloads
 
 
-def measure(fw: Any, build: Callable[[Any], workloads.Workload], seconds: float = 1.5) -> dict[str, Any]:
+def measure(fw: Any, build: Callable[[Any], workloads.Workload], device: str = "cpu", seconds: float = 1.5) -> dict[str, Any]:
     """First-call time (trace, compile, run), median steady step time, and the first five losses."""
     step, state, batch = build(fw)
     xp = importlib.import_module(fw.__name__ + ".numpy")
     state, batch = fw.tree.map(xp.array, (state, batch))
+    if device != "cpu":
+        state, batch = fw.device_put((state, batch), fw.devices(device)[0])
     step = fw.jit(step, donate_argnums=0)
 
     start = time.perf_counter()
@@ -44,7 +46,12 @@ def measure(fw: Any, build: Callable[[Any], workloads.Workload], seconds: float 
 
 
 if __name__ == "__main__":
-    framework = importlib.import_module(sys.argv[1])
+    parser = argparse.ArgumentParser()
+    parser.add_argument("framework")
+    parser.add_argument("workloads", nargs="*")
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
     every = workloads.ALL | programs.ALL
-    for name in sys.argv[2:] or every:
-        print(json.dumps({"framework": sys.argv[1], "workload": name, **measure(framework, every[name])}), flush=True)
+    for name in options.workloads or every:
+        result = measure(importlib.import_module(options.framework), every[name], options.device)
+        print(json.dumps({"framework": options.framework, "workload": name, **result}), flush=True)

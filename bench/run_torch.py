@@ -1,10 +1,11 @@
 """Time the same workloads on PyTorch, eager and compiled; one JSON line a workload and mode.
 
-    python run_torch.py eager|compiled [workload ...]
+    python run_torch.py eager|compiled [workload ...] [--device KIND]
 
 Parameters and inputs come from workloads.py, so the losses can be compared with the others'.
 """
 
+import argparse
 import json
 import statistics
 import sys
@@ -56,34 +57,43 @@ DATA_ONLY: Any = types.SimpleNamespace(__name__="torch_data", tree=types.SimpleN
 sys.modules["torch_data.numpy"] = DATA_ONLY
 
 
-def measure(name: str, compiled: bool, seconds: float = 1.5) -> dict[str, Any]:
+def measure(name: str, compiled: bool, device: str, seconds: float = 1.5) -> dict[str, Any]:
     _, state, batch = workloads.ALL[name](DATA_ONLY)
-    params = tree.tree_map(lambda a: torch.tensor(a, requires_grad=True), state[0])
-    batch = tree.tree_map(torch.tensor, batch)
+    params = tree.tree_map(lambda a: torch.tensor(a, device=device, requires_grad=True), state[0])
+    batch = tree.tree_map(lambda a: torch.tensor(a, device=device), batch)
     optimizer = torch.optim.Adam(tree.tree_leaves(params), 1e-3, fused=True)
-    loss_of = torch.compile(LOSSES[name]) if compiled else LOSSES[name]
+    # On a GPU that mode replays graphs.
+    mode = "reduce-overhead" if device == "cuda" else None
+    loss_of = torch.compile(LOSSES[name], mode=mode) if compiled else LOSSES[name]
 
-    def step() -> float:
-        optimizer.zero_grad()
-        loss = loss_of(params, batch)
-        loss.backward()
-        optimizer.step()
+    def steps(count: int) -> float:
+        for _ in range(count):
+            optimizer.zero_grad()
+            loss = loss_of(params, batch)
+            loss.backward()
+            optimizer.step()
         return float(loss.item())
 
     start = time.perf_counter()
-    losses = [step()]
+    losses = [steps(1)]
     first = time.perf_counter() - start
-    losses += [step() for _ in range(4)]
+    losses += [steps(1) for _ in range(4)]
+    calls = 50 if device == "cuda" else 1
     times: list[float] = []
     deadline = time.perf_counter() + seconds
     while len(times) < 5 or time.perf_counter() < deadline:
         start = time.perf_counter()
-        step()
-        times.append(time.perf_counter() - start)
+        steps(calls)
+        times.append((time.perf_counter() - start) / calls)
     return {"first_ms": round(first * 1e3, 1), "step_us": round(statistics.median(times) * 1e6, 1), "losses": losses}
 
 
 if __name__ == "__main__":
-    for name in sys.argv[2:] or LOSSES:
-        result = measure(name, sys.argv[1] == "compiled")
-        print(json.dumps({"framework": f"torch-{sys.argv[1]}", "workload": name, **result}), flush=True)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("mode", choices=["eager", "compiled"])
+    parser.add_argument("workloads", nargs="*")
+    parser.add_argument("--device", default="cpu")
+    options = parser.parse_args()
+    for name in filter(LOSSES.__contains__, options.workloads or LOSSES):
+        result = measure(name, options.mode == "compiled", options.device)
+        print(json.dumps({"framework": f"torch-{options.mode}", "workload": name, **result}), flush=True)

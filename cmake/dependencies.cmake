@@ -39,9 +39,23 @@ if(NOT MPI_C_FOUND)
 endif()
 
 find_package(OpenCL QUIET)  # Only the loader: a driver is optional.
-pkg_check_modules(clblast QUIET IMPORTED_TARGET clblast)
-if(NOT (OpenCL_FOUND AND clblast_FOUND))
-  message(STATUS "There is no OpenCL loader or no CLBlast, so there will be no OpenCL devices")
+if(NOT OpenCL_FOUND)
+  message(STATUS "There is no OpenCL loader, so there will be no OpenCL devices")
+endif()
+
+# One header is all that CUDA takes: that of NVIDIA's wheel nvidia-cuda-runtime, or else of a toolkit.
+if(RAMIE_PYTHON)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import nvidia.cu13 as wheels; print(*wheels.__path__, sep=';')"
+    OUTPUT_VARIABLE CUDA_WHEELS OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+find_path(CUDA_INCLUDE_DIR cuda.h HINTS ${CUDA_WHEELS} ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_INCLUDE_DIR)
+  file(STRINGS ${CUDA_INCLUDE_DIR}/cuda.h cuda_13 REGEX "define CUDA_VERSION 13")
+endif()
+if(NOT cuda_13)
+  unset(CUDA_INCLUDE_DIR CACHE)
+  message(STATUS "There is no cuda.h of CUDA 13, so there will be no CUDA devices")
 endif()
 
 find_library(CSV_LIBRARY csv)

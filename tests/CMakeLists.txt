@@ -31,6 +31,10 @@ target_sources(io_test PRIVATE io/fuzz_readers.cc)
 target_include_directories(backends_test SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
 
+ramie_test_program(gpu gpu/*_test.cc)
+target_link_libraries(gpu_test PRIVATE ${CMAKE_DL_LIBS})
+add_test(NAME gpu_on_opencl COMMAND gpu_test --gtest_brief=1 --gtest_filter=*opencl)
+add_test(NAME gpu_on_cuda COMMAND gpu_test --gtest_brief=1 --gtest_filter=-*opencl)
 if(TARGET ramie_opencl)
   ramie_tests(opencl opencl/*.cc)
   target_link_libraries(opencl_test PRIVATE ramie_opencl OpenCL::OpenCL ${CMAKE_DL_LIBS})
@@ -97,9 +101,11 @@ target_link_libraries(runtime_test PRIVATE ramie_base ramie_tree ramie_ir ramie_
 add_test(NAME runtime COMMAND runtime_test --gtest_brief=1)
 
 add_test(NAME char_lm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_test.sh $<TARGET_FILE:char_lm>)
-add_test(NAME examples_on_opencl COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/on_opencl_test.sh
-  $<TARGET_FILE:char_lm> $<TARGET_FILE:pipelined_training>)
-set_tests_properties(examples_on_opencl PROPERTIES SKIP_RETURN_CODE 77)
+foreach(kind cuda opencl)
+  add_test(NAME examples_on_${kind} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/on_gpu_test.sh
+    ${kind} $<TARGET_FILE:char_lm> $<TARGET_FILE:pipelined_training>)
+  set_tests_properties(examples_on_${kind} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
 add_test(NAME char_lm_on_real_text
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_on_real_text_test.sh $<TARGET_FILE:char_lm>)
 set_tests_properties(char_lm_on_real_text PROPERTIES SKIP_RETURN_CODE 77 RUN_SERIAL ON)
@@ -137,3 +143,11 @@ add_executable(call_at_exit array/call_at_exit.cc)
 target_link_libraries(call_at_exit PRIVATE ramie::ramie)
 add_test(NAME call_at_exit COMMAND call_at_exit)
 set_tests_properties(call_at_exit PROPERTIES ENVIRONMENT RAMIE_CACHE_DIR=)
+
+# Every test sees the test double in place of NVIDIA's driver. `make gpu-bundle` is for a real one.
+if(TARGET ramie_cuda)
+  add_subdirectory(cuda_double)
+  get_directory_property(all_tests TESTS)
+  set_tests_properties(${all_tests} PROPERTIES
+    ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/cuda_double/lib)
+endif()

@@ -12,7 +12,7 @@ openblas=$(python -c 'import scipy_openblas32; print(scipy_openblas32.get_lib_di
 # The licences of what the wheel holds go with it.
 mkdir -p "$work/notices"
 cp "$openblas"/../../scipy_openblas32-*.dist-info/licenses/LICENSE.txt "$work/notices/openblas.txt"
-for package in llvm-19-dev libdnnl-dev libclblast-dev ocl-icd-opencl-dev libgomp1 libfmt-dev libxxhash-dev libzstd-dev \
+for package in llvm-19-dev libdnnl-dev ocl-icd-opencl-dev libgomp1 libfmt-dev libxxhash-dev libzstd-dev \
   nlohmann-json3-dev libcli11-dev libcsv-dev; do
   cp "/usr/share/doc/$package/copyright" "$work/notices/${package%-dev}.txt"
 done

@@ -189,7 +189,7 @@ int main(int argc, char** argv) try {
   app.add_option("--checkpoint", options.checkpoint,
                  "A file to save training to, and to resume it from if it is there");
   app.option_defaults()->always_capture_default();
-  app.add_option("--device", options.device, "The kind of device")->check(CLI::IsMember({"cpu", "opencl"}));
+  app.add_option("--device", options.device, "The kind of device")->check(CLI::IsMember({"cpu", "cuda", "opencl"}));
   app.add_option("--devices", options.devices, "How many devices of each process share a batch")
       ->check(CLI::Range(1, 1024));
   app.add_option("--layers", options.sizes.layers)->check(positive);

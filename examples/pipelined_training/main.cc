@@ -95,7 +95,7 @@ void train(ramie::Device device) {
 int main(int argc, char** argv) try {
   std::string kind = "cpu";
   CLI::App app("Trains a small network on two queues.");
-  app.add_option("--device", kind, "The kind of device")->check(CLI::IsMember({"cpu", "opencl"}));
+  app.add_option("--device", kind, "The kind of device")->check(CLI::IsMember({"cpu", "cuda", "opencl"}));
   CLI11_PARSE(app, argc, argv);
   const std::vector<ramie::Device> found = ramie::devices(kind);
   if (found.empty()) throw std::runtime_error("there is no " + kind + " device; install a driver");

@@ -5,7 +5,7 @@
 #include "array/sharded.h"
 #include "array/trace.h"
 #include "backends/cpu/backend.h"
-#include "backends/opencl/backend.h"
+#include "backends/gpu/plug_in.h"
 #include "base/plug_in.h"
 #include "base/settings.h"
 #include "ramie/device.h"
@@ -16,22 +16,26 @@ namespace ramie {
 namespace detail {
 namespace {
 
-std::atomic<bool> has_listed_opencl = false;
+/// The devices of one plug-in, which is loaded when they are first asked for.
+struct Accelerators {
+  const char* kind;
+  std::vector<Device> devices = {};
+  std::atomic<bool> are_listed = false;
+  std::mutex mutex = {};
 
-const std::vector<Device>& opencl_devices() {
-  static const auto* const all = [] {
+  const std::vector<Device>& list() {
+    const std::lock_guard lock(mutex);
+    if (are_listed) return devices;
     std::vector<Backend*> backends;
-    using Entry = decltype(&opencl::ramie_opencl_backends);
-    if (has_plug_in("opencl"))
-      reinterpret_cast<Entry>(plug_in_symbol("opencl", "ramie_opencl_backends"))(cpu::code_generator(), backends);
-    auto found = std::make_unique<std::vector<Device>>();
+    if (has_plug_in(kind))
+      reinterpret_cast<decltype(&ramie_backends)>(plug_in_symbol(kind, "ramie_backends"))({cpu::code_generator(), cpu::backend()}, backends);
     for (Backend* backend : backends)
-      found->push_back(device_of(*new DeviceState(*backend, static_cast<int>(found->size()), cpu::backend())));
-    return found.release();
-  }();
-  has_listed_opencl = true;
-  return *all;
-}
+      devices.push_back(device_of(*new DeviceState(*backend, static_cast<int>(devices.size()), cpu::backend())));
+    are_listed = true;
+    return devices;
+  }
+};
+std::array<Accelerators, 2> accelerators = {{{"cuda"}, {"opencl"}}};
 
 /// On the literal's own element, which only the host can read.
 StoragePtr storage_of_literal(const Array& x, const ArrayData::Literal& literal, DeviceState& place) {
@@ -42,7 +46,11 @@ StoragePtr storage_of_literal(const Array& x, const ArrayData::Literal& literal,
 }  // namespace
 
 std::vector<Device> devices_in_use() {
-  return has_listed_opencl ? concat(local_devices(), opencl_devices()) : local_devices();
+  std::vector<Device> all = local_devices();
+  for (const Accelerators& each : accelerators) {
+    if (each.are_listed) all = concat(all, each.devices);
+  }
+  return all;
 }
 
 DeviceState& cpu_device(int id) {
@@ -150,8 +158,10 @@ std::string Device::model() const { return state_->backend().model(); }
 
 std::vector<Device> devices(std::string_view kind, SourceLocation where) {
   const Scope scope("devices", where);
-  if (kind == "opencl") return opencl_devices();
-  if (kind != "cpu") fail(R"(there is no kind of device called "{}"; the kinds are "cpu" and "opencl")", kind);
+  for (Accelerators& each : accelerators) {
+    if (each.kind == (kind == "gpu" ? "cuda" : kind)) return each.list();
+  }
+  if (kind != "cpu") fail(R"(there is no kind of device called "{}"; the kinds are "cpu", "cuda" (or "gpu") and "opencl")", kind);
   std::vector<Device> found;
   for (int process = 0; process < detail::process_count(); ++process) {
     for (int device = 0; device < settings().cpu_devices; ++device) found.push_back(device_at({process, device}));

@@ -19,9 +19,10 @@ struct CompileKey {
   size_t separate;
   int64_t threads;
   Backend* backend;
+  bool tensorfloat32;
 
   friend bool operator==(const CompileKey& a, const CompileKey& b) {
-    return a.backend == b.backend && a.separate == b.separate && a.threads == b.threads &&
+    return a.backend == b.backend && a.separate == b.separate && a.threads == b.threads && a.tensorfloat32 == b.tensorfloat32 &&
            SameProgram()(a.program, b.program);
   }
 };
@@ -151,8 +152,9 @@ class Invocation {
 std::shared_ptr<const Executable> compile_once(const ProgramPtr& program, size_t separate, int64_t threads,
                                                Backend& backend) {
   static auto* const cache = new Cache<CompileKey, std::shared_ptr<const Executable>, HashCompileKey>(256);
-  return program->derived(fmt::format("{} {} {}", static_cast<const void*>(&backend), separate, threads), [&] {
-    return cache->get({program, separate, threads, &backend}, [&] {
+  const bool tensorfloat32 = backend.is_accelerator && settings().allow_tf32;
+  return program->derived(fmt::format("{} {} {} {}", static_cast<const void*>(&backend), separate, threads, tensorfloat32), [&] {
+    return cache->get({program, separate, threads, &backend, tensorfloat32}, [&] {
       record_count(&Recording::compiles);
       return backend.compile(*program, separate, threads);
     });
@@ -243,11 +245,16 @@ Arrays Callable::call_on_device(const Arrays& captured, Arrays& arguments, const
     run(*executable, device, data, id, std::move(workspace));
   };
   call.job.has_started = &has_started;
+  if (executable->only_launches && run.before.empty() && run.after.empty())
+    call.job.starts_on = backend_with_fences(device);
   if (!call.job.try_at_once(queue, at_once)) {
+    const bool only_starts = call.job.starts_on != nullptr;
     // Or the arguments would be lost if the memory ran out once the caller had gone on.
-    const Workspace workspace = call.takes_arguments ? executable->lease_workspace(device, &queue) : Workspace();
-    call.job.enqueue(queue, [run, executable, &device, workspace](void* const* data, int id) {
-      run(*executable, device, data, id, workspace);
+    const Workspace workspace =
+        call.takes_arguments || only_starts ? executable->lease_workspace(device, &queue) : Workspace();
+    call.job.enqueue(queue, [run, executable, &device, workspace, only_starts](void* const* data, int id) {
+      if (!only_starts) return run(*executable, device, data, id, workspace);
+      executable->run_in(device, data, workspace.device ? workspace.device->data() : nullptr, nullptr, id);
     });
   }
   call.add_twins(results);

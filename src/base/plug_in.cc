@@ -2,21 +2,21 @@
 
 #include <dlfcn.h>
 
-#include <filesystem>
-
 #include "base/error.h"
 
 namespace ramie::detail {
 namespace {
 
-std::filesystem::path plug_in_path(const char* name) {
+std::filesystem::path plug_in_path(const char* name) { return library_folder() / fmt::format("libramie_{}.so", name); }
+
+}  // namespace
+
+std::filesystem::path library_folder() {
   static const char in_this_library = 0;
   Dl_info library{};
   dladdr(&in_this_library, &library);
-  return std::filesystem::path(library.dli_fname).replace_filename(fmt::format("libramie_{}.so", name));
+  return std::filesystem::path(library.dli_fname).parent_path();
 }
-
-}  // namespace
 
 bool has_plug_in(const char* name) { return exists(plug_in_path(name)); }
 

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <filesystem>
+
 namespace ramie::detail {
+
+/// Where the library and its plug-ins are.
+std::filesystem::path library_folder();
 
 /// Whether it was built.
 bool has_plug_in(const char* name);

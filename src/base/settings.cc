@@ -104,6 +104,7 @@ class Registry {
   std::string dump_;
   std::string cpu_target_;
   const std::map<std::string, Slot, std::less<>> slots_ = {
+      {"allow_tf32", &values.allow_tf32},
       {"cache_dir", &cache_dir_},
       {"check_cache", &values.check_cache},
       {"collective_timeout", &values.collective_timeout},

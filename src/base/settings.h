@@ -8,6 +8,7 @@ namespace ramie::detail {
 
 /// The values behind `ramie::config`, for reading on hot paths.
 struct Settings {
+  std::atomic<bool> allow_tf32 = false;
   std::atomic<bool> enable_x64 = false;
   std::atomic<bool> check_cache = false;
   std::atomic<bool> debug_nans = false;

@@ -4,6 +4,7 @@
 
 #include "compiler/kernel.h"
 #include "compiler/routine.h"
+#include "compiler/scheduler.h"
 #include "runtime/executable.h"
 
 namespace ramie::detail {
@@ -14,16 +15,14 @@ struct Machine {
   int64_t vector_bytes;
   int64_t tile_bytes;     ///< Of a row in the widest register tile of a matrix product.
   bool multiplies_pairs;  ///< Whether one instruction adds multiply_pairs to a sum.
-  /// For an accelerator, the most buffers that a kernel can be given. The rest then describes its host.
-  std::optional<size_t> accelerator_buffers = {};
+  const Scheduler* accelerator = nullptr;  ///< If there is one, the rest describes its host.
   int64_t block_bytes = 64 << 10;  ///< Of the largest value in a block of rows: several fit in a core's own cache.
 };
 
 /// The source of one generated function. Equal ones, and only those, have equal text.
 struct Code {
-  std::variant<Kernel, Routine> source;
+  std::variant<Kernel, Routine, std::shared_ptr<const DeviceKernel>> source;
   std::string text;
-  bool is_for_accelerator = false;
 };
 
 /// What a back end gives the compiler.

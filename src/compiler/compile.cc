@@ -29,11 +29,15 @@ ProgramPtr on_any(const Program& program, const Machine& /*machine*/) {
 /// A pass that suits a processor's caches and vectors. Beside an accelerator it is for the host regions alone.
 template <ProgramPtr (*Run)(const Program&, const Machine&)>
 ProgramPtr on_cpu(const Program& program, const Machine& machine) {
-  if (!machine.accelerator_buffers) return Run(program, machine);
+  if (!machine.accelerator) return Run(program, machine);
   return Rewriter::rewrite(program, [&](Rewriter& r, Operation op, const Vars& operands) {
     if (op.primitive == Primitive::compute_on) op.programs[0] = Run(op.program(), machine);
     return r.keep(op, operands);
   });
+}
+
+ProgramPtr on_accelerator(const Program& program, const Machine& machine) {
+  return machine.accelerator ? machine.accelerator->prepare(program) : program.shared_from_this();
 }
 
 ProgramPtr clean_up(const Program& program) { return prune(*simplify(program)); }
@@ -51,6 +55,7 @@ constexpr Pass kPasses[] = {
     {"factor_sums", factor_sums},
     {"expand_small_products", on_any<expand_small_products>},
     {"pair_halves", on_cpu<pair_halves>},
+    {"for_accelerator", on_accelerator},
     {"delay_updates", on_any<delay_updates>},
     {"hoist_invariants", on_any<hoist_invariants>},
     {"simplify", on_any<clean_up>},
@@ -61,7 +66,7 @@ constexpr Pass kPasses[] = {
     {"simplify", on_any<clean_up>},
     {"pack_factors", on_cpu<pack_factors>},
     {"hoist_invariants", on_any<hoist_invariants>},
-    {"block_reductions", on_any<block_reductions>},
+    {"block_reductions", block_reductions},
     {"simplify", on_any<clean_up>},
     {"update_tables_last", on_any<update_tables_last>},
     {"remove_barriers", on_any<remove_barriers>},
@@ -103,7 +108,7 @@ std::shared_ptr<const Executable> compile(const Program& program, size_t separat
     }
     if (separate > 0) current = separate_results(*current, separate);
     verify(*current);
-    return lower(*current, machine);
+    return lower(*current, machine, program.uses(Primitive::budget) || program.uses(Primitive::checkpoint));
   };
   Lowered lowered =
       program.uses(Primitive::budget) ? fit_to_budget(clean_up(*inline_calls(program)), plan) : plan(program);

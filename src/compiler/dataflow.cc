@@ -63,6 +63,20 @@ Var Dataflow::unreshaped(Var var) const {
   return var;
 }
 
+Vars Dataflow::terms_of(Var sum) const {
+  Vars terms = {sum};
+  for (size_t i = 0; i < terms.size();) {
+    const Node* node = producer(terms[i]);
+    if (node && node->op.primitive == Primitive::add && use_count(terms[i]) == 1) {
+      terms[i] = node->inputs[0];
+      terms.push_back(node->inputs[1]);
+    } else {
+      ++i;
+    }
+  }
+  return terms;
+}
+
 StridedView Dataflow::view_of(Var var, FunctionRef<bool(const Shape&)> acceptable) const {
   const Shape& extents = program_.type(var).shape;
   StridedView best{unreshaped(var), 0, row_major_strides(extents)};

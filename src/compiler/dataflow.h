@@ -38,6 +38,9 @@ class Dataflow {
   /// The value with the very same bytes, before any reshapes.
   Var unreshaped(Var var) const;
 
+  /// What is added up to give `sum`, looking through the additions that nothing else uses.
+  Vars terms_of(Var sum) const;
+
   /// `var` as a view of the earliest value for which the strides are acceptable. Its own always are.
   StridedView view_of(Var var, FunctionRef<bool(const Shape& strides)> acceptable) const;
 

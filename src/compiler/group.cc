@@ -81,6 +81,7 @@ Instruction Group::load(Var value, const Type& type, const Affine& address, std:
                         int64_t index_limit, int64_t scale) const {
   Instruction load{.kind = Instruction::load, .dtype = type.dtype, .address = address, .buffer = value, .scale = scale};
   if (index) load.operands = {*index};
+  load.index_limit = index_limit;
   const int64_t reach = index ? (index_limit - 1) * scale : 0;
   if (address.least(extents_) + std::min<int64_t>(reach, 0) < 0 ||
       address.greatest(extents_) + std::max<int64_t>(reach, 0) >= type.size()) {

@@ -22,6 +22,15 @@ std::string describe(const Instruction& instruction) {
 
 }  // namespace
 
+const Affine* margin_of(const Kernel& kernel, const Instruction& test) {
+  if (test.kind != Instruction::compute || test.primitive != Primitive::less_equal) return nullptr;
+  const Instruction& zero = kernel.body[test.operands[0]];
+  const Instruction& margin = kernel.body[test.operands[1]];
+  return zero.kind == Instruction::constant && zero.value.bits == 0 && margin.kind == Instruction::counter
+             ? &margin.address
+             : nullptr;
+}
+
 int64_t cost_of(Primitive primitive) {
   using enum Primitive;
   if (primitive == threefry) return 100;

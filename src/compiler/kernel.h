@@ -17,7 +17,6 @@ struct Instruction {
     counter,   ///< `address`, as an integer.
     load,      ///< From `buffer` at `address`, plus `scale` times the operand if there is one.
     compute,   ///< An elementwise `primitive`.
-
   };
 
   Kind kind = constant;
@@ -28,6 +27,7 @@ struct Instruction {
   Affine address = {};
   size_t buffer = 0;
   int64_t scale = 0;
+  int64_t index_limit = 0;  ///< The operand is below it.
   /// If not zero, the address may leave this many elements. The result is then not used, but nothing may be read.
   int64_t bound = 0;
 };
@@ -61,6 +61,9 @@ struct Kernel {
     for (Store& store : stores) f(store.address);
   }
 };
+
+/// The address that an instruction tests for not being negative, if it is such a test: that of a border.
+const Affine* margin_of(const Kernel& kernel, const Instruction& test);
 
 /// Roughly the simple operations that an elementwise primitive takes.
 int64_t cost_of(Primitive primitive);

@@ -18,6 +18,7 @@ namespace ramie::detail {
 namespace {
 
 constexpr double kGuessedSteps = 1000;  // Of a while_loop.
+constexpr double kMostLaunchesAtOnce = 4096;  // More would hold up the caller.
 
 int64_t capped(double cost) { return static_cast<int64_t>(std::min(cost, 1e18)); }
 
@@ -48,13 +49,14 @@ double repeats_of(const Operation& op) {
 
 class Lowering {
  public:
-  explicit Lowering(const Machine& machine)
-      : threads_(machine.threads), accelerator_buffers_(machine.accelerator_buffers) {}
+  Lowering(const Machine& machine, bool recomputes)
+      : threads_(machine.threads), accelerator_(machine.accelerator), recomputes_(recomputes) {}
 
   Lowered run(const Program& program) {
     Planned whole = plan_for(program, {.shares_results = true});
     Executable& executable = lowered_.executable;
     executable.listing = describe(whole.plan, "") + executable.listing;
+    executable.only_launches = accelerator_ && launches_in(whole.plan) <= kMostLaunchesAtOnce;
     executable.plan = std::move(whole.plan);
     executable.results = std::move(whole.results);
     return std::move(lowered_);
@@ -69,18 +71,37 @@ class Lowering {
   };
   using Nested = std::variant<Routine, Step::Control>;
 
+  /// Infinite if the host has more to do than to start them.
+  double launches_in(const Plan& plan) const {
+    double count = plan.handles.empty() && plan.handle_inputs.empty() ? 0 : INFINITY;
+    for (const Step& step : plan.steps) {
+      const auto* kernel = std::get_if<Step::Generated>(&step.action);
+      const auto* copy = std::get_if<Step::Copy>(&step.action);
+      const auto* loop = std::get_if<Step::Control>(&step.action);
+      if (kernel ? !std::get<2>(lowered_.codes[kernel->function].source)->may_not_end
+                 : copy && copy->source == MemoryKind::device && copy->target == MemoryKind::device)
+        ++count;
+      else if (loop && loop->primitive == Primitive::scan && loop->streams.empty())
+        count += static_cast<double>(loop->length + 1) * launches_in(loop->plans[0]);
+      else
+        return INFINITY;
+    }
+    return count;
+  }
+
   Planned plan_for(const Program& program, const Interface& interface) {
-    Schedule schedule = fuse(program, accelerator_buffers_);
-    if (accelerator_buffers_) overlap_regions(program, schedule);
+    Schedule schedule = accelerator_ ? fuse(program, accelerator_->most_buffers()) : fuse(program);
+    if (accelerator_) overlap_regions(program, schedule);
     overlap_reductions(schedule);
     std::vector<Footprint> sizes(program.var_count());
     for (Var var = 0; var < program.var_count(); ++var)
       sizes[var] = {program.type(var).bytes(), program.type(var).placement.memory};
+    if (accelerator_) accelerator_->schedule(program, schedule, sizes, recomputes_);
 
     std::map<const Node*, Nested> nested;
     for (Task& task : schedule.tasks) {
       if (!task.node || !is_higher_order(task.node->op.primitive)) continue;
-      std::optional<Routine> routine = accelerator_buffers_ ? std::nullopt : Routine::of(*task.node);
+      std::optional<Routine> routine = accelerator_ ? std::nullopt : Routine::of(*task.node);
       nested.emplace(task.node, routine ? Nested(*std::move(routine)) : control_for(task, sizes));
     }
 
@@ -91,7 +112,7 @@ class Lowering {
     for (Task& task : schedule.tasks) {
       Step step{Step::Copy{}, {}, std::move(task.ops)};
       for (const Var value : concat(task.reads, task.writes)) step.buffers.push_back(memory.buffer_of(value));
-      cost += task.kernel                  ? add_kernel(*task.kernel, step, plan)
+      cost += task.launch ? add_launch(task.launch, std::move(step), plan) : task.kernel ? add_kernel(*task.kernel, step, plan)
               : nested.contains(task.node) ? add_nested(task, std::move(nested.at(task.node)), std::move(step), plan)
                                            : add_precompiled(task, std::move(step), memory);
     }
@@ -105,13 +126,19 @@ class Lowering {
     return {std::move(plan), std::move(memory.results), std::move(memory.slices_in_place)};
   }
 
-  // Each of these three completes a task's step, adds it to the plan, and gives its cost.
+  // Each of these four completes a task's step, adds it to the plan, and gives its cost.
+
+  double add_launch(const std::shared_ptr<const DeviceKernel>& kernel, Step step, Plan& plan) {
+    step.action = Step::Generated{function_for({kernel, kernel->text})};
+    plan.steps.push_back(std::move(step));
+    return kernel->cost;
+  }
 
   double add_kernel(const Kernel& kernel, const Step& step, Plan& plan) {
     double cost = 0;
-    for (const Kernel& piece : accelerator_buffers_ ? std::vector{kernel} : split_at_borders(kernel)) {
+    for (const Kernel& piece : split_at_borders(kernel)) {
       cost += static_cast<double>(product(piece.extents)) * static_cast<double>(piece.cost());
-      plan.steps.push_back({Step::Generated{function_for(piece)}, step.buffers, step.ops});
+      plan.steps.push_back({Step::Generated{function_for({piece, piece.to_string()})}, step.buffers, step.ops});
     }
     return std::ranges::count(step.ops, Primitive::matmul) > 0 ? cost / kProductGain : cost;
   }
@@ -129,7 +156,7 @@ class Lowering {
         plan.steps.push_back({Step::Copy{plan.bytes_of(result)}, {step.buffers[routine.constants + i], result}});
       }
       note_op(*task.node, step.ops);
-      step.action = Step::Routine{function_for(routine)};
+      step.action = Step::Routine{function_for({routine, routine.to_string()})};
     }
     plan.steps.push_back(std::move(step));
     return repeats_of(task.node->op) * static_cast<double>(cost);
@@ -174,8 +201,8 @@ class Lowering {
       op.programs = {without_moves.program};
       streamed = std::move(without_moves.arguments);
     }
-    const std::optional<size_t> outside = accelerator_buffers_;
-    if (op.primitive == Primitive::compute_on) accelerator_buffers_.reset();
+    const Scheduler* outside = accelerator_;
+    if (op.primitive == Primitive::compute_on) accelerator_ = nullptr;
     for (const ProgramPtr& inner : op.programs) {
       Planned planned = plan_for(*inner, &inner == &op.programs.back() ? body : Interface{});
       control.plans.push_back(std::move(planned.plan));
@@ -184,7 +211,7 @@ class Lowering {
           task.in_place.emplace_back(task.reads[input], task.writes[output]);
       }
     }
-    accelerator_buffers_ = outside;
+    accelerator_ = outside;
     size_t on_device = control.workers * std::ranges::max_element(control.plans, {}, &Plan::arena_bytes)->arena_bytes;
     size_t on_host = std::ranges::max_element(control.plans, {}, &Plan::host_arena_bytes)->host_arena_bytes;
     if (op.primitive == Primitive::compute_on) std::swap(on_device, on_host);
@@ -193,7 +220,7 @@ class Lowering {
     for (const size_t argument : streamed) {
       const size_t slot = aligned(control.plans[0].argument_bytes[argument]);
       Step::Stream& stream = control.streams.emplace_back(Step::Stream{argument});
-      if (accelerator_buffers_) continue;
+      if (accelerator_) continue;
       stream.slots = {on_device, on_device + slot};
       on_device += 2 * slot;
     }
@@ -204,24 +231,24 @@ class Lowering {
     return control;
   }
 
-  size_t function_for(const auto& source) {
-    const auto [entry, is_new] = functions_.try_emplace(
-        (accelerator_buffers_ ? "  on the accelerator\n" : "") + source.to_string(), functions_.size());
+  size_t function_for(Code code) {
+    const auto [entry, is_new] = functions_.try_emplace(code.text, functions_.size());
     if (is_new) {
       lowered_.executable.listing += fmt::format("kernel{}\n{}", entry->second, entry->first);
-      lowered_.codes.push_back({source, entry->first, accelerator_buffers_.has_value()});
+      lowered_.codes.push_back(std::move(code));
     }
     return entry->second;
   }
 
   int64_t threads_;
-  std::optional<size_t> accelerator_buffers_;  ///< Nothing within a host region.
+  const Scheduler* accelerator_;  ///< Null within a host region.
+  bool recomputes_;
   Lowered lowered_;
   std::unordered_map<std::string, size_t> functions_;
 };
 
 }  // namespace
 
-Lowered lower(const Program& program, const Machine& machine) { return Lowering(machine).run(program); }
+Lowered lower(const Program& program, const Machine& machine, bool recomputes) { return Lowering(machine, recomputes).run(program); }
 
 }  // namespace ramie::detail

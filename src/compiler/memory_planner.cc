@@ -71,7 +71,7 @@ void MemoryPlanner::share_in_place() {
       if (shared.first < 0 || shared.last != time || sizes_[read] != sizes_[written] || leader(written) != written)
         continue;
       // A kernel saves no copy by it, and an output that starts early can less often take over an input.
-      if (tasks_[time].kernel && lifetimes_[written].last == std::ssize(tasks_)) continue;
+      if ((tasks_[time].kernel || tasks_[time].launch) && lifetimes_[written].last == std::ssize(tasks_)) continue;
       if (!taken.insert(read).second) continue;
       leaders_[written] = leader(read);
       shared.last = lifetimes_[written].last;

@@ -8,16 +8,6 @@ namespace {
 constexpr int64_t kLeastTurns = 1024;  // Below that, more calls cost more than the tests.
 constexpr size_t kMostPieces = 8;      // Along one loop.
 
-/// The address that an instruction tests for not being negative, if it is such a test.
-const Affine* margin_of(const Kernel& kernel, const Instruction& test) {
-  if (test.kind != Instruction::compute || test.primitive != Primitive::less_equal) return nullptr;
-  const Instruction& zero = kernel.body[test.operands[0]];
-  const Instruction& margin = kernel.body[test.operands[1]];
-  return zero.kind == Instruction::constant && zero.value.bits == 0 && margin.kind == Instruction::counter
-             ? &margin.address
-             : nullptr;
-}
-
 /// The turns of a loop at which a test that depends on it alone changes, and the loop's ends.
 std::set<int64_t> borders_along(const Kernel& kernel, size_t loop) {
   std::set<int64_t> borders = {0, kernel.extents[loop]};

@@ -151,7 +151,7 @@ struct Argsort {
 };
 
 /// matmul([B, M, K], [B, K, N]), where B is any number of axes, has no attributes unless the compiler has made its
-/// products those of multiply_pairs.
+/// products those of multiply_pairs, or has given it half factors and the `Cast` that widens them.
 struct Pairs {
   friend bool operator==(Pairs, Pairs) = default;
 };

@@ -115,14 +115,14 @@ Type reduce(const Type& x, const attr::Reduce& how) {
   return x.with_shape(pick(x.shape, other_axes(x.rank(), how.axes)));
 }
 
-Type matmul(const Type& a, const Type& b) {
+Type matmul(const Type& a, const Type& b, const attr::Cast* widening) {
   require_same_dtype(a, b);
-  require_accumulator(a);
+  if (!widening) require_accumulator(a);
   const int64_t row = a.rank() - 2;
   ensure(row >= 0 && b.rank() == a.rank() && part(a.shape, 0, row) == part(b.shape, 0, row) &&
              a.shape[row + 1] == b.shape[row],
          "the factors do not suit each other");
-  return {a.dtype, with_entry(a.shape, row + 1, b.shape.back()), a.weak && b.weak};
+  return {widening ? widening->dtype : a.dtype, with_entry(a.shape, row + 1, b.shape.back()), a.weak && b.weak};
 }
 
 Type convolution(const OperandTypes& operands, const attr::Convolution& how) {
@@ -236,7 +236,7 @@ Type first_order(const Operation& op, const OperandTypes& operands) {
     case cumulative: require_accumulator(x); return x;
     case argsort:
       return {op.as<attr::Argsort>().dtype, with_entry(x.shape, x.rank() - 1, op.as<attr::Argsort>().count)};
-    case matmul: return detail::matmul(x, *operands[1]);
+    case matmul: return detail::matmul(x, *operands[1], std::get_if<attr::Cast>(&op.attributes));
     case convolution: return detail::convolution(operands, op.as<attr::Convolution>());
     case factorize: return detail::factorize(x, op.as<attr::Factorize>());
     case triangular_solve: return detail::triangular_solve(x, *operands[1]);

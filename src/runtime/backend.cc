@@ -6,6 +6,10 @@
 
 namespace ramie::detail {
 
+void Backend::run(const Operation& /*op*/, std::span<const Tensor> /*tensors*/, int /*queue_id*/) {
+  internal_error("this kind of device has no precompiled kernels");
+}
+
 void Backend::run_on_tables(const Operation& /*op*/, const Tensors& /*tensors*/, const TableCall& /*call*/) {
   internal_error("this kind of device holds no embedding tables");
 }

@@ -27,15 +27,25 @@ struct Tensor {
 
 using Tensors = SmallVector<Tensor, 4>;
 
+/// A point in the work that has been started on one of an accelerator's queues.
+class Fence {
+ public:
+  virtual ~Fence() = default;
+  /// Blocks until the device is past it, and throws if the work failed.
+  virtual void wait() const = 0;
+};
+
 /// What a kind of device provides. On an accelerator, calls with a queue only start their work, in that queue's order.
 class Backend : public Allocator {
  public:
   virtual const char* kind() const = 0;
   virtual std::string model() const { return kind(); }
 
-  /// Runs a first-order primitive. `tensors` are the operands and then the results. An accelerator is given only the
-  /// primitives that the compiler does not fuse, and no effects or callbacks.
-  virtual void run(const Operation& op, std::span<const Tensor> tensors, int queue_id) = 0;
+  /// Runs a first-order primitive. `tensors` are the operands and then the results. An accelerator has only compiled code.
+  virtual void run(const Operation& op, std::span<const Tensor> tensors, int queue_id);
+
+  /// Where the host memory beside it comes from, if not from the host's own back end.
+  virtual Allocator* host_allocator() { return nullptr; }
 
   /// Either address may be the host's.
   virtual void copy(void* target, const void* source, size_t bytes, int queue_id);
@@ -45,6 +55,12 @@ class Backend : public Allocator {
   enum class Awaited : bool { transfers, everything };
   /// Waits for what has been started, and throws if it failed.
   virtual void wait(Awaited /*what*/, int /*queue_id*/) {}
+
+  /// Whether the device orders its queues itself, so that work can be started behind work that has not ended.
+  virtual bool has_fences() const { return false; }
+  virtual std::shared_ptr<const Fence> fence(int /*queue_id*/) { return nullptr; }
+  /// Holds the queue back on the device.
+  virtual void order_after(const Fence& /*fence*/, int /*queue_id*/) {}
 
   /// Runs an operation on embedding tables, which no accelerator holds.
   virtual void run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call);

@@ -273,18 +273,13 @@ void run_on_accelerator(const Plan& plan, DeviceState& device, void* const* argu
     if (plan.argument_memory[i] == MemoryKind::device)
       given[i] = handles.try_emplace(i, device.pool(), plan.argument_bytes[i]).first->second.data();
   }
-  std::exception_ptr failure;
-  try {
+  run_to_end(backend, queue_id, [&] {
     for (const auto& [i, copy] : handles)
       backend.copy(given[i], arguments[i], i < plan.inputs ? copy.bytes() : 0, queue_id);
     run(given.data());
     for (const auto& [i, copy] : handles)
       backend.copy(arguments[i], given[i], i < plan.inputs ? 0 : copy.bytes(), queue_id);
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  backend.wait(Awaited::everything, queue_id);  // Even after a failure, since the memory is about to be given back.
-  if (failure) std::rethrow_exception(failure);
+  });
 }
 
 }  // namespace
@@ -298,9 +293,9 @@ void poll(RoutineWatch* routine) noexcept {
   }
 }
 
-void Executable::run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena) const {
+void Executable::run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena, int queue_id) const {
   Referents made;
-  Runner(*this, device, 0, nullptr, made).run(plan, arguments, {arena, host_arena});
+  Runner(*this, device, queue_id, nullptr, made).run(plan, arguments, {arena, host_arena});
 }
 
 Workspace Executable::lease_workspace(DeviceState& device, const Queue* queue) const {

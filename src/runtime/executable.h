@@ -139,6 +139,7 @@ struct Executable {
   std::vector<size_t> results;
   std::string listing;  ///< The steps and kernels, as text.
   MemoryReport memory;
+  bool only_launches = false;  ///< It is for an accelerator, and the host need not wait at any point of it.
 
   /// Runs to its end, on the calling thread and the pool. `arguments` are the plan's. A program for a mesh needs a
   /// teammate.
@@ -146,8 +147,8 @@ struct Executable {
            Workspace workspace = {}) const;
   /// For a call that must not fail for want of it later. Calls that wait in one `queue` share theirs.
   Workspace lease_workspace(DeviceState& device, const Queue* queue = nullptr) const;
-  /// The same on a CPU, in arenas that the caller has.
-  void run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena) const;
+  /// Runs in arenas that the caller has. On an accelerator it only starts the work.
+  void run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena, int queue_id = 0) const;
 };
 
 }  // namespace ramie::detail

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/exit.h"
+#include "runtime/recorder.h"
 #include "runtime/transfer.h"
 
 namespace ramie::detail {
@@ -10,7 +11,10 @@ namespace {
 constexpr int64_t kLeastQueuedCost = 1 << 22;  // About a millisecond.
 constexpr int kMostQueued = 2;                 // A queued job keeps its arrays, so the host may not run far ahead,
 constexpr int kMostQueuedOnBuffers = 256;      // unless there are none.
+constexpr int kMostStarted = 16;  // A wait for a small job would take longer than the device needs for the next.
+constexpr size_t kSmallJobBytes = 16 << 20;
 constexpr size_t kScalarBytes = 8;
+constexpr size_t kMostStagedBytes = 64 << 10;  // A driver takes so much of the host's memory without blocking.
 
 using Addresses = SmallVector<void*, 16>;
 
@@ -102,7 +106,7 @@ void Job::share_readers(const Storage& storage, Storage& twin) {
 }
 
 bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
-  if (!is_within_job && (cost >= kLeastQueuedCost || queue.id() != 0 || !queue.idle())) return false;
+  if (!is_within_job && (starts_on || cost >= kLeastQueuedCost || queue.id() != 0 || !queue.idle())) return false;
   const Pins pins = pin_inputs();
   Locks locks;
   while (!lock_if_free(locks)) {
@@ -124,14 +128,35 @@ bool Job::try_at_once(const Queue& queue, FunctionRef<Signature> kernel) const {
   return true;
 }
 
+void Job::make_room(Queue& queue) const {
+  size_t kept = 0;
+  for (const Storage* storage : storages)
+    kept += storage->is_buffer() || storage->memory_->bytes() <= kScalarBytes ? 0 : storage->memory_->bytes();
+  const bool may_start = starts_on && queue.all_started();
+  const int most = kept == 0 ? kMostQueuedOnBuffers : may_start && kept <= kSmallJobBytes ? kMostStarted : kMostQueued;
+  // Behind one job that is yet to start none can, so a host that must wait anyway waits for the last of those.
+  if (queue.length() >= most) queue.drain(starts_on && !may_start ? 0 : may_start ? most / 2 : most - 1);
+}
+
+void Job::start(Queue::Work& work, int queue_id) const {
+  try {
+    for (const EventPtr& earlier : concat(work.inputs, work.after)) starts_on->order_after(*earlier->fence, queue_id);
+    work.run();
+    work.fence = starts_on->fence(queue_id);
+    work.run = [fence = work.fence, holds_memory = std::move(work.run)] { fence->wait(); };
+  } catch (...) {
+    work.run = [failure = std::current_exception(), holds_memory = std::move(work.run), backend = starts_on, queue_id] {
+      backend->wait(Backend::Awaited::everything, queue_id);
+      std::rethrow_exception(failure);
+    };
+  }
+}
+
 void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
   const Pins pins = pin_inputs();
   std::vector<std::shared_ptr<Lease>> held;
   for (const Storage* storage : storages) held.push_back(storage->memory());
-  const bool keeps_arrays = std::ranges::any_of(storages, [](const Storage* storage) {
-    return !storage->is_buffer() && storage->memory_->bytes() > kScalarBytes;
-  });
-  queue.drain((keeps_arrays ? kMostQueued : kMostQueuedOnBuffers) - 1);
+  make_room(queue);
 
   Locks locks = lock_buffers();
   std::unique_lock lock(queueing_mutex);
@@ -152,6 +177,13 @@ void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
     kernel(data.data(), id);
   };
 
+  const auto has_begun = [](const EventPtr& event) { return event->fence && (!event->done() || event->succeeded()); };
+  if (starts_on && queue.all_started() && std::ranges::all_of(concat(work.inputs, work.after), has_begun)) {
+    start(work, queue.id());
+  } else if (starts_on) {
+    work.run = [run = std::move(work.run), backend = starts_on, id = queue.id()] { run_to_end(*backend, id, run); };
+  }
+
   const EventPtr done = queue.submit(std::move(work));
   if (has_started) *has_started = true;
   for (Storage* output : outputs()) {
@@ -171,14 +203,21 @@ void Job::enqueue(Queue& queue, std::function<Signature> kernel) const {
   if (waits) done->synchronize();
 }
 
+Backend* backend_with_fences(DeviceState& device) {
+  return device.backend().has_fences() && !profiling() ? &device.backend() : nullptr;
+}
+
 void copy(Storage& source, Storage& target) {
   const size_t bytes = target.memory()->bytes();
-  const auto kernel = [bytes, &from = source.device(), &to = target.device()](void* const* data, int queue_id) {
-    copy_now({from, data[0]}, {to, data[1]}, bytes, queue_id);
+  DeviceState& from = source.device();
+  DeviceState& to = target.device();
+  const auto by = [&](auto* way) {
+    return [way, bytes, &from, &to](void* const* data, int queue_id) { way({from, data[0]}, {to, data[1]}, bytes, queue_id); };
   };
-  const Job job{{&source, &target}, 1, static_cast<int64_t>(bytes / 4)};
-  Queue& queue = target.device().queue();
-  if (!job.try_at_once(queue, kernel)) job.enqueue(queue, kernel);
+  Job job{{&source, &target}, 1, static_cast<int64_t>(bytes / 4)};
+  if (&from == &to || (!from.is_accelerator() && bytes <= kMostStagedBytes)) job.starts_on = backend_with_fences(to);
+  Queue& queue = to.queue();
+  if (!job.try_at_once(queue, by(copy_now))) job.enqueue(queue, by(job.starts_on ? start_copy : copy_now));
 }
 
 }  // namespace ramie::detail

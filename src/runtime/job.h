@@ -19,6 +19,9 @@ struct Job {
   bool writes_last = false;
   /// Set once the kernel may have begun. A failure before that leaves every input as it was.
   bool* has_started = nullptr;
+  /// If there is one, a queued kernel only starts its work there. So it can be called at once, if all that it comes
+  /// after has been started too, and the device then runs one job after another with no wait for the host.
+  Backend* starts_on = nullptr;
 
   /// Runs `kernel`, which sets `has_started` itself, on this thread if it is small and need wait for nothing: waking a
   /// thread would cost more.
@@ -45,11 +48,18 @@ struct Job {
   /// Work that has those events, and nothing to run yet.
   Queue::Work after_earlier() const;
   void wait_for_earlier() const;
+  /// Waits until the queue is short enough for it.
+  void make_room(Queue& queue) const;
+  /// Runs the work as far as its fence.
+  void start(Queue::Work& work, int queue_id) const;
   Locks lock_buffers() const;
   /// Whether it got the buffers' locks without blocking, and there is no such work.
   bool lock_if_free(Locks& locks) const;
   void set_writer(const EventPtr& writer) const;
 };
+
+/// For `starts_on`: the device's back end, if it has fences and no profile needs each launch's end.
+Backend* backend_with_fences(DeviceState& device);
 
 /// Copies on the target's device, in the current queue.
 void copy(Storage& source, Storage& target);

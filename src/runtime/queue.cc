@@ -93,6 +93,7 @@ EventPtr Queue::submit(Work work) {
 
   auto event = std::make_shared<EventState>();
   event->has_effects = work.has_effects;
+  event->fence = work.fence;
   for (const EventPtr& earlier : work.inputs) event->follow(earlier);
   for (const EventPtr& earlier : work.after) event->follow(earlier);
   {
@@ -115,6 +116,11 @@ EventPtr Queue::mark() {
 bool Queue::held() {
   const std::lock_guard lock(mutex_);
   return !waiting_.empty() && waiting_.back().second->held();
+}
+
+bool Queue::all_started() {
+  const std::lock_guard lock(mutex_);
+  return waiting_.empty() || waiting_.back().second->fence;
 }
 
 void Queue::drain(int count) {

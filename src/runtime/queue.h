@@ -13,6 +13,7 @@
 namespace ramie::detail {
 
 class EventState;
+class Fence;
 using EventPtr = std::shared_ptr<EventState>;
 
 /// A moment that completes once, well or with a failure.
@@ -37,6 +38,7 @@ class EventState {
   bool held() const;
 
   bool has_effects = false;  ///< Of its work.
+  std::shared_ptr<const Fence> fence;  ///< Likewise.
 
  private:
   Kind kind_;
@@ -56,6 +58,7 @@ class Queue {
     std::function<void()> run;
     bool is_watched = true;  ///< If nobody will look at its event, a failure goes to the next `mark`.
     bool has_effects = false;
+    std::shared_ptr<const Fence> fence = {};  ///< If it has been started already, and `run` only waits for its end.
   };
 
   explicit Queue(int id);
@@ -73,6 +76,9 @@ class Queue {
   EventPtr mark();
   /// Whether work submitted now would come after a closed gate.
   bool held();
+  /// Whether all its work has been started on the device.
+  bool all_started();
+  int length() const { return pending_; }
 
   /// Blocks until at most `count` pieces of work are left, or all that is left is held.
   void drain(int count = 0);

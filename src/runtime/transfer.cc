@@ -38,6 +38,17 @@ void copy_now(Location source, Location target, size_t bytes, int queue_id) {
   carrier(source, target).wait(Backend::Awaited::everything, queue_id);
 }
 
+void run_to_end(Backend& backend, int queue_id, FunctionRef<void()> start) {
+  std::exception_ptr failure;
+  try {
+    start();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  backend.wait(Backend::Awaited::everything, queue_id);
+  if (failure) std::rethrow_exception(failure);
+}
+
 void download(DeviceState& place, void* target, const void* source, size_t bytes, int queue_id) {
   place.backend().copy(target, source, bytes, queue_id);
   place.backend().wait(Backend::Awaited::transfers, queue_id);

@@ -4,11 +4,11 @@
 
 namespace ramie::testing {
 
-/// A test that runs on every kind of device: the default one, a second CPU device, and one of OpenCL.
+/// A test that runs on every kind of device: the default one, a second CPU device, one of OpenCL and one of CUDA.
 class OnEachDevice : public ::testing::TestWithParam<int> {
  protected:
   void SetUp() override {
-    if (GetParam() == kOpenCl && device.kind() != "opencl") GTEST_SKIP() << "there is no OpenCL driver";
+    if (device.kind() != kind) GTEST_SKIP() << "there is no driver for " << kind;
   }
 
   Array put(const Array& x) const { return device_put(x, device); }
@@ -21,10 +21,9 @@ class OnEachDevice : public ::testing::TestWithParam<int> {
     return buffer;
   }
 
-  static constexpr int kOpenCl = 2;
   const Setting two_devices{"cpu_devices", 2};
-  const Device device =
-      GetParam() == kOpenCl && !devices("opencl").empty() ? devices("opencl")[0] : devices()[GetParam() % 2];
+  const char* kind = std::array{"cpu", "cpu", "opencl", "cuda"}[GetParam()];
+  const Device device = devices(kind).empty() ? devices()[0] : devices(kind)[GetParam() == 1];
   const Device other_device = devices()[GetParam() == 1 ? 0 : 1];
 };
 
@@ -33,5 +32,5 @@ class OnEachDevice : public ::testing::TestWithParam<int> {
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is the name of a type.
 #define RAMIE_ON_EACH_DEVICE(Suite) \
   using Suite = OnEachDevice;       \
-  INSTANTIATE_TEST_SUITE_P(Device, Suite, ::testing::Range(0, 3))
+  INSTANTIATE_TEST_SUITE_P(Device, Suite, ::testing::Range(0, 4))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,31 +1,45 @@
-#include "backends/opencl/backend.h"
+#include "backends/gpu/backend.h"
 
-#include "backends/opencl/emitter.h"
-#include "backends/opencl/library.h"
+#include <bit>
+
+#include "backends/opencl/programs.h"
 #include "base/error.h"
-#include "compiler/compile.h"
 
 namespace ramie::detail::opencl {
 namespace {
 
-class GeneratedKernel final : public Launchable {
- public:
-  GeneratedKernel(std::shared_ptr<const DeviceKernel> kernel, const Emitted& emitted)
-      : kernel_(std::move(kernel)), count_(emitted.count), items_(emitted.items) {}
+constexpr size_t kBytesForABuffer = 16;  // Among a kernel's arguments.
 
-  void launch(std::span<void* const> buffers, int queue_id) const override {
-    kernel_->launch(items_, buffers, {&count_, 1}, queue_id);
-  }
+gpu::Gpu properties_of(cl_device_id device) {
+  const auto most = static_cast<int64_t>(std::bit_floor(device_info<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)));
+  const bool is_processor = device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+  const int64_t threads = std::min<int64_t>(most, is_processor ? 64 : 256);
+  return {.units = device_info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+          .threads = threads,
+          .most_threads = threads,
+          .warp = 1,
+          .shared_bytes = std::min<size_t>(device_info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE), 32 << 10) - 1024,
+          .most_buffers = device_info<size_t>(device, CL_DEVICE_MAX_PARAMETER_SIZE) / kBytesForABuffer - 2,
+          .has_float64 = device_info<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
+          .has_blas = false};
+}
+
+class GridLaunch final : public Launchable {
+ public:
+  GridLaunch(std::shared_ptr<const BuiltKernel> kernel, const gpu::Grid& grid)
+      : kernel_(std::move(kernel)), groups_(grid.groups), rows_(grid.rows) {}
+
+  void launch(std::span<void* const> buffers, int queue_id) const override { kernel_->launch(groups_, buffers, rows_, queue_id); }
 
  private:
-  std::shared_ptr<const DeviceKernel> kernel_;
-  int64_t count_, items_;
+  std::shared_ptr<const BuiltKernel> kernel_;
+  int64_t groups_, rows_;
 };
 
-class OpenClBackend final : public Backend, CodeGenerator {
+class OpenClBackend final : public gpu::GpuBackend {
  public:
-  OpenClBackend(cl_device_id device, const CodeGenerator& host) : context_(device), programs_(context_), host_(host) {
-    is_accelerator = true;
+  OpenClBackend(cl_device_id device, Host host) : GpuBackend(properties_of(device), host), context_(device), programs_(context_) {
+    for (size_t i = 0; i < flags_.size(); ++i) flag_addresses_[i] = context_.allocate(sizeof(int), &flags_[i].value);
   }
 
   const char* kind() const override { return "opencl"; }
@@ -34,69 +48,41 @@ class OpenClBackend final : public Backend, CodeGenerator {
   void* allocate(size_t bytes) override { return context_.allocate(bytes); }
   void free(void* memory, size_t /*bytes*/) override { context_.free(memory); }
 
-  void copy(void* target, const void* source, size_t bytes, int queue_id) override {
-    context_.copy(target, source, bytes, queue_id);
-  }
+  void copy(void* target, const void* source, size_t bytes, int queue_id) override { context_.copy(target, source, bytes, queue_id); }
   void clear(void* target, size_t bytes, int queue_id) override { context_.clear(target, bytes, queue_id); }
-  void wait(Awaited what, int queue_id) override { context_.wait(what, queue_id); }
-
-  void run(const Operation& op, std::span<const Tensor> all, int queue_id) override {
-    const Tensors tensors(all.begin(), all.end());
-    if (tensors.back().type->size() == 0) return;
-    const Launcher on{context_, programs_, queue_id};
-    switch (op.primitive) {
-      case Primitive::matmul: return matmul(on, tensors);
-      case Primitive::convolution: return convolution(on, op.as<attr::Convolution>(), tensors);
-      case Primitive::concatenate: return concatenate(on, op.as<attr::Concatenate>().axis, tensors);
-      case Primitive::nextafter: return next_after(on, tensors);
-      case Primitive::scatter: return scatter(on, op.as<attr::Scatter>(), tensors);
-      case Primitive::cumulative: return cumulative(on, op.as<attr::Cumulative>(), tensors);
-      case Primitive::argsort: return argsort(on, op.as<attr::Argsort>(), tensors);
-      default:
-        fail(R"(OpenCL devices have no {}{{{}}} of {}; use compute_on("host"))", name_of(op.primitive),
-             op.attributes_to_string(), to_string(*tensors[0].type));
-    }
-  }
-
-  std::shared_ptr<const Executable> compile(const Program& program, size_t separate, int64_t threads) override {
-    return detail::compile(program, separate, threads, *this);
-  }
 
  private:
-  Machine machine(int64_t threads) const override {
-    Machine beside = host_.machine(threads);
-    beside.accelerator_buffers =
-        device_info<size_t>(context_.device(), CL_DEVICE_MAX_PARAMETER_SIZE) / kBytesForABuffer - 1;
-    return beside;
-  }
+  /// A driver shares the host's memory, rather than copy it, only where that starts a page.
+  struct alignas(4096) SharedInt {
+    std::atomic<int> value = 0;
+  };
 
-  std::vector<Executable::Function> generate(const std::vector<Code>& codes) const override {
-    const Mask are_own = mask_of(codes, [](const Code& code) { return code.is_for_accelerator; });
-    std::vector<Emitted> emitted;
-    std::vector<std::string> texts;
-    for (const Code& code : filter(codes, are_own))
-      texts.push_back(emitted.emplace_back(emit(std::get<Kernel>(code.source), programs_.dialect())).text);
-    std::vector<Executable::Function> own;
-    for (const auto& kernel : programs_.kernels(texts))
-      own.push_back({.on_accelerator = std::make_shared<GeneratedKernel>(kernel, emitted[own.size()])});
-    return spread(own, are_own, host_.generate(filter(codes, ~are_own)));
+  std::vector<std::shared_ptr<const Launchable>> load(const std::vector<const gpu::Grid*>& grids) const override {
+    std::vector<gpu::Source> sources;
+    for (const gpu::Grid* grid : grids) sources.push_back(grid->source);
+    std::vector<std::shared_ptr<const Launchable>> loaded;
+    for (const auto& kernel : programs_.kernels(sources)) loaded.push_back(std::make_shared<GridLaunch>(kernel, *grids[loaded.size()]));
+    return loaded;
   }
+  Flag stop_flag(int queue_id) const override { return {&flags_.at(queue_id).value, flag_addresses_.at(queue_id)}; }
+  bool is_idle(int queue_id) override { return context_.is_idle(queue_id); }
+  void wait_for(Awaited what, int queue_id) override { context_.wait(what, queue_id); }
 
   Context context_;
   mutable Programs programs_;
-  const CodeGenerator& host_;
+  mutable std::array<SharedInt, gpu::kStreamCount> flags_;
+  std::array<void*, gpu::kStreamCount> flag_addresses_ = {};
 };
 
 }  // namespace
+}  // namespace ramie::detail::opencl
 
-void ramie_opencl_backends(const CodeGenerator& host, std::vector<Backend*>& found) {
-  for (cl_device_id device : usable_devices()) {
+void ramie::detail::ramie_backends(Host host, std::vector<Backend*>& found) {
+  for (cl_device_id device : opencl::usable_devices()) {
     try {
-      found.push_back(new OpenClBackend(device, host));
+      found.push_back(new opencl::OpenClBackend(device, host));
     } catch (const Error& error) {
-      leave_out_device(error);
+      opencl::leave_out_device(error);
     }
   }
 }
-
-}  // namespace ramie::detail::opencl

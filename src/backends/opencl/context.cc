@@ -34,12 +34,12 @@ cl_context Context::handle() const {
   return handle_.get();
 }
 
-void* Context::allocate(size_t bytes) {
+void* Context::allocate(size_t bytes, void* on_host) {
   cl_context context = handle();
   const std::lock_guard lock(memory_mutex_);
   // Some drivers grant any request, and fail or swap only when the memory is used.
   if (bytes > largest_buffer_ || allocated_ + bytes > capacity_) return nullptr;
-  cl_mem made = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, nullptr);
+  cl_mem made = clCreateBuffer(context, CL_MEM_READ_WRITE | (on_host ? CL_MEM_USE_HOST_PTR : 0), bytes, on_host, nullptr);
   if (!made) return nullptr;
   Owned<cl_mem> buffer(made, clReleaseMemObject);
   // One more byte, so that the end of a buffer is not the start of another.
@@ -56,12 +56,6 @@ void Context::free(void* address) {
   const size_t bytes = allocations_.extract(static_cast<std::byte*>(address)).mapped().bytes;
   munmap(address, bytes + 1);
   allocated_ -= bytes;
-}
-
-std::shared_ptr<void> Context::scratch(size_t bytes) {
-  void* address = allocate(bytes);
-  if (!address) fail<OutOfMemoryError>("cannot allocate {} bytes of scratch on the device", bytes);
-  return {address, [this](void* own) { free(own); }};
 }
 
 Context::Place Context::locate(const void* address) const {
@@ -105,6 +99,18 @@ void Context::clear(void* target, size_t bytes, int queue_id) {
   const cl_uchar zero = 0;
   const auto [buffer, offset] = locate(target);
   check(clEnqueueFillBuffer(next_in(queue_id), buffer, &zero, 1, offset, bytes, 0, nullptr, nullptr), "a fill");
+}
+
+void Context::note_kernel(cl_event done, int queue_id) {
+  const std::lock_guard lock(queues_[queue_id].mutex);
+  queues_[queue_id].last_kernel = {done, clReleaseEvent};
+}
+
+bool Context::is_idle(int queue_id) {
+  CommandQueue& queue = queues_.at(queue_id);
+  check(clFlush(queue.handle.get()), "work on the device");
+  const std::lock_guard lock(queue.mutex);
+  return !queue.last_kernel || ask<cl_int>(clGetEventInfo, queue.last_kernel.get(), CL_EVENT_COMMAND_EXECUTION_STATUS).at(0) <= CL_COMPLETE;
 }
 
 // No command ever waits for another queue's event, since behind one that has failed some drivers hang. The runtime

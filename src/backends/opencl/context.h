@@ -24,12 +24,9 @@ class Context {
   cl_context handle() const;
   size_t capacity() const { return capacity_; }
 
-  /// Null if there is no room.
-  void* allocate(size_t bytes);
-  /// Work that has been started can still use it.
+  /// Null if there is no room. It may lie `on_host`.
+  void* allocate(size_t bytes, void* on_host = nullptr);
   void free(void* address);
-  /// Memory that is not the pool's, for that reason.
-  std::shared_ptr<void> scratch(size_t bytes);
 
   struct Place {
     cl_mem buffer;
@@ -42,6 +39,9 @@ class Context {
   cl_command_queue next_in(int queue_id);
   void copy(void* target, const void* source, size_t bytes, int queue_id);
   void clear(void* target, size_t bytes, int queue_id);
+  /// Whether the last kernel has ended.
+  bool is_idle(int queue_id);
+  void note_kernel(cl_event done, int queue_id);
   void wait(Backend::Awaited what, int queue_id);
 
  private:
@@ -53,7 +53,7 @@ class Context {
     Owned<cl_command_queue> handle;
     std::atomic<size_t> commands = 0;
     std::mutex mutex;
-    Owned<cl_event> last_transfer;
+    Owned<cl_event> last_transfer, last_kernel;
   };
 
   cl_device_id device_;

@@ -13,7 +13,7 @@
 
 namespace ramie::detail::opencl {
 
-/// Throws unless the call, of OpenCL or CLBlast, succeeded.
+/// Throws unless the call succeeded.
 void check(cl_int status, const char* what);
 
 template <class Handle>

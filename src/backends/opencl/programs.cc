@@ -1,14 +1,34 @@
 #include "backends/opencl/programs.h"
 
-#include <bit>
-
+#include "backends/gpu/render/dialect.h"
 #include "base/error.h"
 #include "compiler/disk_cache.h"
 
 namespace ramie::detail::opencl {
 namespace {
 
-constexpr size_t kGroup = 64;  // A whole number of any GPU's warps, and small enough for every kernel's registers.
+constexpr const char* kPrelude = R"(#pragma OPENCL FP_CONTRACT OFF
+#define GLOBAL global
+#define LOCAL local
+#define GROUP ((uint)get_group_id(0))
+#define LANE ((uint)get_local_id(0))
+#define BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#define as_schar as_char
+typedef char schar;
+)";
+
+/// All that follows the kernel's name.
+std::string text_of(const gpu::Source& source) {
+  std::string parameters, starts;
+  for (size_t i = 0; i < source.buffers; ++i) {
+    parameters += fmt::format("global char* b{0}, ulong offset{0}, ", i);
+    starts += fmt::format("b{0} += offset{0};\n", i);
+  }
+  return fmt::format("({}long rows) __attribute__((reqd_work_group_size({}, 1, 1))) {{\n{}local ulong2 words[{}];\nlocal char* const shared = (local char*)words;\n{}}}\n",
+                     parameters, source.threads, starts, source.shared_bytes / 16 + 1, source.body);
+}
+
+std::string kernel_name(size_t i) { return fmt::format("kernel{}", i); }
 
 std::string binary_of(cl_program program) {
   std::string binary(ask<size_t>(clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES).at(0), 0);
@@ -19,8 +39,7 @@ std::string binary_of(cl_program program) {
 
 }  // namespace
 
-void DeviceKernel::launch(int64_t items, std::span<void* const> buffers, Sizes numbers, int queue_id) const {
-  if (items == 0) return;
+void BuiltKernel::launch(int64_t groups, std::span<void* const> buffers, int64_t rows, int queue_id) const {
   cl_command_queue queue = context_.next_in(queue_id);
   const std::lock_guard lock(arguments_mutex_);
   auto next = [&, index = cl_uint{0}]<class T>(const T& value) mutable {
@@ -33,16 +52,17 @@ void DeviceKernel::launch(int64_t items, std::span<void* const> buffers, Sizes n
     next(buffer);
     next(cl_ulong{offset});
   }
-  for (const cl_long number : numbers) next(number);
-  const size_t all = ceil_div(items, static_cast<int64_t>(group_)) * group_;
-  check(clEnqueueNDRangeKernel(queue, handle_.get(), 1, nullptr, &all, &group_, 0, nullptr, nullptr), "a launch");
+  next(cl_long{rows});
+  const size_t all = groups * group_;
+  cl_event done = nullptr;
+  check(clEnqueueNDRangeKernel(queue, handle_.get(), 1, nullptr, &all, &group_, 0, nullptr, &done), "a launch");
+  context_.note_kernel(done, queue_id);
 }
 
 Programs::Programs(Context& context) : context_(context) {
   cl_device_id device = context.device();
-  dialect_.group = static_cast<int64_t>(
-      std::bit_floor(std::min(kGroup, device_info<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE))));
-  dialect_.has_float64 = device_info<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  const bool has_float64 = device_info<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
+  prelude_ = std::string(kPrelude) + (has_float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double wide;\n" : "typedef float wide;\n");
   const bool rounds =
       device_info<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   options_ = rounds ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";
@@ -50,20 +70,24 @@ Programs::Programs(Context& context) : context_(context) {
     driver_ += device_info<std::string>(device, part) + "\n";
 }
 
-std::vector<std::shared_ptr<const DeviceKernel>> Programs::kernels(const std::vector<std::string>& texts) {
-  std::vector<std::shared_ptr<const DeviceKernel>> all;
+std::vector<std::shared_ptr<const BuiltKernel>> Programs::kernels(const std::vector<gpu::Source>& sources) {
+  std::vector<std::string> texts;
+  std::ranges::transform(sources, std::back_inserter(texts), text_of);
+  std::vector<std::shared_ptr<const BuiltKernel>> all;
   std::vector<std::string> missing;
   for (const std::string& text : texts) {
     if (!all.emplace_back(built_.find(text).value_or(nullptr)) && std::ranges::count(missing, text) == 0)
       missing.push_back(text);
   }
   if (missing.empty()) return all;
-  const Owned<cl_program> program = build(dialect_.program(missing));
+  std::string named;
+  for (size_t i = 0; i < missing.size(); ++i) named += "kernel void " + kernel_name(i) + missing[i];
+  const Owned<cl_program> program = build(prelude_ + gpu::functions_for(named) + named);
   for (size_t i = 0; i < missing.size(); ++i) {
     const std::string name = kernel_name(i);
-    const auto made = std::make_shared<const DeviceKernel>(
+    const auto made = std::make_shared<const BuiltKernel>(
         context_, create("making a kernel", clCreateKernel, clReleaseKernel, program.get(), name.c_str()),
-        dialect_.group);
+        sources[std::ranges::find(texts, missing[i]) - texts.begin()].threads);
     built_.insert(missing[i], made);
     for (size_t k = 0; k < texts.size(); ++k) all[k] = texts[k] == missing[i] ? made : all[k];
   }

@@ -1,19 +1,18 @@
 #pragma once
 
+#include "backends/gpu/gpu.h"
 #include "backends/opencl/context.h"
-#include "backends/opencl/dialect.h"
 #include "base/cache.h"
 
 namespace ramie::detail::opencl {
 
 /// A kernel that has been built.
-class DeviceKernel {
+class BuiltKernel {
  public:
-  DeviceKernel(Context& context, Owned<cl_kernel> handle, size_t group)
+  BuiltKernel(Context& context, Owned<cl_kernel> handle, size_t group)
       : context_(context), handle_(std::move(handle)), group_(group) {}
 
-  /// Starts at least so many work-items. The rest are the arguments that `kernel_text` declares.
-  void launch(int64_t items, std::span<void* const> buffers, Sizes numbers, int queue_id) const;
+  void launch(int64_t groups, std::span<void* const> buffers, int64_t rows, int queue_id) const;
 
  private:
   Context& context_;
@@ -27,10 +26,8 @@ class Programs {
  public:
   explicit Programs(Context& context);
 
-  const Dialect& dialect() const { return dialect_; }
   /// Those that are new go into one program, since a build has a large fixed cost.
-  std::vector<std::shared_ptr<const DeviceKernel>> kernels(const std::vector<std::string>& texts);
-  std::shared_ptr<const DeviceKernel> kernel(const std::string& text) { return kernels({text})[0]; }
+  std::vector<std::shared_ptr<const BuiltKernel>> kernels(const std::vector<gpu::Source>& sources);
 
  private:
   Owned<cl_program> build(const std::string& source) const;
@@ -38,10 +35,10 @@ class Programs {
   Owned<cl_program> load(const std::string& binary) const;
 
   Context& context_;
-  Dialect dialect_;
+  std::string prelude_;
   std::string options_;
   std::string driver_;  ///< All that a binary depends on, besides its source.
-  Cache<std::string, std::shared_ptr<const DeviceKernel>> built_{4096};
+  Cache<std::string, std::shared_ptr<const BuiltKernel>> built_{4096};
 };
 
 }  // namespace ramie::detail::opencl

@@ -22,13 +22,15 @@ int64_t block_length(int64_t size, int64_t limit) {
   return limit;
 }
 
-Vars blocked(Rewriter& r, const Operation& op, const Vars& operands) {
+Vars blocked(const Scheduler* accelerator, Rewriter& r, const Operation& op, const Vars& operands) {
+  if (op.primitive == P::compute_on && accelerator)
+    return r.keep({op.primitive, op.attributes, {block_reductions(r.old_node().op.program(), {})}}, operands);
   if (op.primitive != P::reduce) return r.keep(op, operands);
   const Primitive combiner = op.as<attr::Reduce>().combiner;
   const Shape& axes = op.as<attr::Reduce>().axes;
   const bool pairs = op.as<attr::Reduce>().pairs;
   const Shape shape = r.type(operands[0]).shape;
-  const int64_t limit = block_limit(shape, axes, is_tiled_product(r.old_flow(), r.old_node()));
+  const int64_t limit = accelerator ? accelerator->longest_reduction(shape, axes) : block_limit(shape, axes, is_tiled_product(r.old_flow(), r.old_node()));
   if (product(pick(shape, axes)) <= limit || product(shape) == 0) return r.keep(op, operands);
 
   // A block is the innermost axes whole, and a part of the one at which they pass the limit.
@@ -55,6 +57,6 @@ Vars blocked(Rewriter& r, const Operation& op, const Vars& operands) {
 
 }  // namespace
 
-ProgramPtr block_reductions(const Program& program) { return Rewriter::rewrite(program, blocked); }
+ProgramPtr block_reductions(const Program& program, const Machine& machine) { return Rewriter::rewrite(program, std::bind_front(blocked, machine.accelerator)); }
 
 }  // namespace ramie::detail

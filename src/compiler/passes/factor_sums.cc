@@ -132,7 +132,7 @@ Vars factored(bool may_widen, Rewriter& r, const Operation& op, const Vars& oper
 }  // namespace
 
 ProgramPtr factor_sums(const Program& program, const Machine& machine) {
-  return Rewriter::rewrite(program, std::bind_front(factored, !machine.accelerator_buffers));  // It may lack float64.
+  return Rewriter::rewrite(program, std::bind_front(factored, !machine.accelerator));  // It may lack float64.
 }
 
 }  // namespace ramie::detail

@@ -14,21 +14,6 @@ const Operation& transposition() {
   return op;
 }
 
-/// What is added up to give `sum`, looking through the additions that nothing else uses.
-Vars terms_of(const Dataflow& flow, Var sum) {
-  Vars terms = {sum};
-  for (size_t i = 0; i < terms.size();) {
-    const Node* node = flow.producer(terms[i]);
-    if (node && node->op.primitive == P::add && flow.use_count(terms[i]) == 1) {
-      terms[i] = node->inputs[0];
-      terms.push_back(node->inputs[1]);
-    } else {
-      ++i;
-    }
-  }
-  return terms;
-}
-
 /// The product of two matrices that a term is, or is the transpose of, if its factors are worth keeping instead.
 const Node* product_in(const Dataflow& flow, Var term, int64_t steps) {
   const Node* node = flow.producer(term);
@@ -55,7 +40,7 @@ Vars gathered(Rewriter& r, const Operation& op, const Vars& operands) {
   std::vector<size_t> carries;  // For each product that is taken out.
   for (size_t carry = 0; carry < loop.carries; ++carry) {
     const Var before = body.inputs()[loop.constants + carry];
-    const Vars terms = terms_of(flow, body.outputs()[carry]);
+    const Vars terms = flow.terms_of(body.outputs()[carry]);
     const auto product_of = [&](Var term) { return product_in(flow, term, loop.length); };
     if (flow.use_count(before) != 1 || std::ranges::count(terms, before) != 1 ||
         std::ranges::none_of(terms, product_of))

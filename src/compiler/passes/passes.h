@@ -90,7 +90,7 @@ ProgramPtr pack_factors(const Program& program, const Machine& machine);
 
 /// Cuts long reductions into blocks, which bounds rounding errors and gives the threads something to share:
 ///   reduce(x[1000000])   becomes   reduce(reduce(reshape(x, [250,4000])))
-ProgramPtr block_reductions(const Program& program);
+ProgramPtr block_reductions(const Program& program, const Machine& machine);
 
 /// Has kernels write the last `count` results, even those that are an input or an earlier result:
 ///   return x, x   becomes   return materialize(x), materialize(x)

@@ -1,8 +1,8 @@
-#include "backends/opencl/dialect.h"
+#include "backends/gpu/render/dialect.h"
 
 // The device's twins of functions in the CPU's kernels, which explain them. `wide` is the widest float that it has.
 
-namespace ramie::detail::opencl {
+namespace ramie::detail::gpu {
 namespace {
 
 struct Definition {
@@ -41,7 +41,7 @@ ulong wrapping_power(ulong base, ulong exponent) {
 })"},
     {"threefry", R"(
 ulong threefry(ulong key, ulong counter) {
-  const uint schedule[3] = {key >> 32, key, (uint)(key >> 32) ^ (uint)key ^ 0x1BD11BDA};
+  const uint schedule[3] = {(uint)(key >> 32), (uint)key, (uint)(key >> 32) ^ (uint)key ^ 0x1BD11BDA};
   const uint rotations[8] = {13, 15, 26, 6, 17, 29, 16, 24};
   uint high = (uint)(counter >> 32) + schedule[0], low = (uint)counter + schedule[1];
 #pragma unroll
@@ -49,15 +49,16 @@ ulong threefry(ulong key, ulong counter) {
 #pragma unroll
     for (int i = 0; i < 4; ++i) {
       high += low;
-      low = rotate(low, rotations[(group - 1) % 2 * 4 + i]) ^ high;
+      const uint turn = rotations[(group - 1) % 2 * 4 + i];
+      low = (low << turn | low >> (32 - turn)) ^ high;
     }
     high += schedule[group % 3];
     low += schedule[(group + 1) % 3] + group;
   }
-  return upsample(high, low);
+  return (ulong)high << 32 | low;
 })"},
     {"erf_inverse_of_float", R"(
-float erf_inverse_of_float(float x) { return erf_inverse(fabs(x) < 0.5f ? x : copysign(sqrt((wide)(x * x)), (wide)x)); })"},
+float erf_inverse_of_float(float x) { return erf_inverse(fabs(x) < 0.5f ? (wide)x : copysign(sqrt((wide)(x * x)), (wide)x)); })"},
     {"erf_inverse", R"(
 wide erf_inverse(wide x) {
   const wide magnitude = fabs(x);
@@ -120,4 +121,4 @@ std::string functions_for(std::string_view source) {
   return needed + "\n";
 }
 
-}  // namespace ramie::detail::opencl
+}  // namespace ramie::detail::gpu

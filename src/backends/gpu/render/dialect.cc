@@ -1,21 +1,13 @@
-#include "backends/opencl/dialect.h"
+#include "backends/gpu/render/dialect.h"
 
 #include <fmt/ranges.h>
 
 #include "base/error.h"
 
-namespace ramie::detail::opencl {
+namespace ramie::detail::gpu {
 namespace {
 
 using P = Primitive;
-
-/// Memory is only ever accessed as these, so that a store in place aliases the load before it.
-const char* word_for(DType dtype) {
-  static constexpr const char* kWords[] = {"uchar", "ushort", "uint", "ulong"};
-  return kWords[std::countr_zero(itemsize(dtype))];
-}
-
-bool has_sign(DType dtype) { return is_integer(dtype) && !is_unsigned(dtype); }
 
 // In these patterns a, b and c are the operands, and U is an unsigned type in which an integer's overflow wraps.
 
@@ -64,14 +56,19 @@ const char* on_integers(Primitive primitive, DType dtype) {
     case P::subtract: return "({U}){a} - ({U}){b}";
     case P::multiply: return "({U}){a} * ({U}){b}";
     case P::truncate_divide:
-      return has_sign(dtype) ? "{b} == 0 ? -1 : {b} == -1 ? -({U}){a} : {a} / {b}" : "{b} == 0 ? -1 : {a} / {b}";
-    case P::fmod: return has_sign(dtype) ? "{b} == 0 || {b} == -1 ? 0 : {a} % {b}" : "{b} == 0 ? 0 : {a} % {b}";
+      return is_signed_integer(dtype) ? "{b} == 0 ? -1 : {b} == -1 ? -({U}){a} : {a} / {b}" : "{b} == 0 ? -1 : {a} / {b}";
+    case P::fmod: return is_signed_integer(dtype) ? "{b} == 0 || {b} == -1 ? 0 : {a} % {b}" : "{b} == 0 ? 0 : {a} % {b}";
     case P::left_shift: return "({U}){b} < {bits} ? ({U}){a} << {b} : 0";
     case P::right_shift: return "({U}){b} < {bits} ? {a} >> {b} : {a} >> ({bits} - 1) >> 1";
     case P::pow: return "{b} < 0 && {a} != 1 && {a} != -1 ? 0 : wrapping_power({a}, {b})";
     case P::threefry: return "threefry({a}, {b})";
-    default: internal_error("a primitive has no OpenCL form");
+    default: internal_error("a primitive has no form on a GPU");
   }
+}
+
+std::string saturating(DType from, DType to) {
+  return fmt::format("isnan({{a}}) ? 0 : {{a}} >= ({0}){1} ? {1} : {{a}} <= ({0}){2} ? {2} : ({3}){{a}}",
+                     type_name(compute_dtype(from)), constant(Scalar::highest(to)), constant(Scalar::lowest(to)), type_name(to));
 }
 
 std::string widened(DType dtype, const std::string& x) {
@@ -80,31 +77,25 @@ std::string widened(DType dtype, const std::string& x) {
 
 }  // namespace
 
-const char* Dialect::type(DType dtype) const {
-  if (dtype == float64 && !has_float64)
-    fail(R"(this OpenCL device has no float64; use float32, or compute_on("host"))");
+const char* word_for(DType dtype) {
+  static constexpr const char* kWords[] = {"uchar", "ushort", "uint", "ulong"};
+  return kWords[std::countr_zero(itemsize(dtype))];
+}
+
+const char* type_name(DType dtype) {
+  static constexpr const char* kSigned[] = {"schar", "short", "int", "long"};
   if (dtype == float32 || dtype == float64) return dtype == float32 ? "float" : "double";
-  return word_for(dtype) + (has_sign(dtype) ? 1 : 0);
+  return is_signed_integer(dtype) ? kSigned[std::countr_zero(itemsize(dtype))] : word_for(dtype);
 }
 
-std::string Dialect::constant(Scalar value) const {
-  return fmt::format("as_{}(({})0x{:x}UL)", type(value.dtype), word_for(value.dtype), value.bits);
+std::string constant(Scalar value) {
+  return fmt::format("as_{}(({})0x{:x}UL)", type_name(value.dtype), word_for(value.dtype), value.bits);
 }
 
-std::string Dialect::load(DType dtype, std::string_view buffer, std::string_view index) const {
-  return fmt::format("as_{}(((global {}*){})[{}])", type(dtype), word_for(dtype), buffer, index);
-}
-
-std::string Dialect::store(DType dtype, std::string_view buffer, std::string_view index, std::string_view value) const {
-  return fmt::format("((global {0}*){1})[{2}] = as_{0}(({3})({4}));\n", word_for(dtype), buffer, index, type(dtype),
-                     value);
-}
-
-std::string Dialect::compute(Primitive primitive, DType from, DType to,
-                             const std::vector<std::string>& operands) const {
+std::string compute(Primitive primitive, DType from, DType to, const std::vector<std::string>& operands) {
   const std::string& first = operands.front();
   if (primitive == P::select) return fmt::format("{} ? {} : {}", first, operands[1], operands[2]);
-  if (primitive == P::bitcast) return fmt::format("as_{}({})", type(to), first);
+  if (primitive == P::bitcast) return fmt::format("as_{}({})", type_name(to), first);
   if (primitive == P::nextafter && is_half(to)) {
     return fmt::format("next_half({}, {}, {})", first, widened(to, first), widened(to, operands[1]));
   }
@@ -112,7 +103,7 @@ std::string Dialect::compute(Primitive primitive, DType from, DType to,
   if (primitive == P::convert && from != to) {
     const bool saturates = is_floating(from) && is_integer(to);
     pattern = to == bool_ ? "{a} != 0"
-              : saturates ? fmt::format("isnan({{a}}) ? 0 : convert_{}_sat({{a}})", type(to))
+              : saturates ? saturating(from, to)
                           : "{a}";
   } else if (!is_arithmetic(primitive) && primitive != P::multiply_add) {
     return first;
@@ -124,36 +115,7 @@ std::string Dialect::compute(Primitive primitive, DType from, DType to,
   const std::string value = fmt::format(
       fmt::runtime(pattern), fmt::arg("a", operand(0)), fmt::arg("b", operand(1)), fmt::arg("c", operand(2)),
       fmt::arg("U", itemsize(from) == 8 ? "ulong" : "uint"), fmt::arg("bits", 8 * itemsize(from)));
-  return is_half(to) ? fmt::format("to_{}({})", short_name(to), value) : fmt::format("({})({})", type(to), value);
+  return is_half(to) ? fmt::format("to_{}({})", short_name(to), value) : fmt::format("({})({})", type_name(to), value);
 }
 
-std::string Dialect::program(const std::vector<std::string>& kernels) const {
-  std::string named;
-  for (size_t i = 0; i < kernels.size(); ++i)
-    named +=
-        fmt::format("kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void {}{}", kernel_name(i), kernels[i]);
-  return fmt::format(
-      R"(#pragma OPENCL FP_CONTRACT OFF
-{}
-#define GROUP {}
-#define ITEM ((long)get_global_id(0))
-#define LANE ((int)get_local_id(0))
-#define SHARED local
-#define BARRIER barrier(CLK_LOCAL_MEM_FENCE)
-{}{})",
-      has_float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double wide;" : "typedef float wide;",
-      group, functions_for(named), named);
-}
-
-std::string kernel_text(size_t buffers, const std::vector<std::string_view>& numbers, std::string_view body) {
-  std::vector<std::string> parameters;
-  std::string starts;
-  for (size_t i = 0; i < buffers; ++i) {
-    parameters.push_back(fmt::format("global char* b{0}, ulong offset{0}", i));
-    starts += fmt::format("b{0} += offset{0};\n", i);
-  }
-  for (const std::string_view name : numbers) parameters.push_back(fmt::format("long {}", name));
-  return fmt::format("({}) {{\n{}{}}}\n", fmt::join(parameters, ", "), starts, body);
-}
-
-}  // namespace ramie::detail::opencl
+}  // namespace ramie::detail::gpu

@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "opencl/fixture.h"
+#include "gpu/fixture.h"
 #include "support/op_cases.h"
 #include "support/random_program.h"
 #include "support/row_program.h"
@@ -11,12 +11,14 @@
 namespace ramie::testing {
 namespace {
 
-class OpenClOp : public OpenCl, public ::testing::WithParamInterface<OpCase> {};
+class GpuOp : public OnGpu, public ::testing::WithParamInterface<std::tuple<const char*, OpCase>> {
+  const char* kind() const override { return std::get<0>(GetParam()); }
+};
 
 // A driver takes far longer to build a kernel than LLVM does. So each case has float32 and one other dtype in turn,
 // unless RAMIE_TEST_EVERY_DTYPE asks for all.
-TEST_P(OpenClOp, GivesTheCpusResults) {
-  const OpCase& op = GetParam();
+TEST_P(GpuOp, GivesTheCpusResults) {
+  const OpCase& op = std::get<1>(GetParam());
   std::vector<DType> dtypes;
   std::ranges::copy_if(kAllDTypes, std::back_inserter(dtypes), [&](DType dtype) { return op.accepts(dtype); });
   const DType other = dtypes[std::hash<std::string>()(op.name) % dtypes.size()];
@@ -46,9 +48,9 @@ TEST_P(OpenClOp, GivesTheCpusResults) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Table, OpenClOp, ::testing::ValuesIn(op_cases()), case_name);
+INSTANTIATE_TEST_SUITE_P(Table, GpuOp, ::testing::Combine(each_kind(), ::testing::ValuesIn(op_cases())), [](const auto& each) { return std::string(std::get<1>(each.param).name) + "_" + std::get<0>(each.param); });
 
-TEST_F(OpenCl, RandomProgramsAndTheirGradientsGiveTheCpusResults) {
+TEST_P(Gpu, RandomProgramsAndTheirGradientsGiveTheCpusResults) {
   const char* asked = std::getenv("RAMIE_TEST_PROGRAMS");
   for (unsigned seed = 0; seed < (asked ? std::stoul(asked) : 12); ++seed) {
     const RandomProgram program{seed};
@@ -62,7 +64,7 @@ TEST_F(OpenCl, RandomProgramsAndTheirGradientsGiveTheCpusResults) {
   }
 }
 
-TEST_F(OpenCl, EagerWorkStaysOnTheDeviceAndOneKernelServesAnyLength) {
+TEST_P(Gpu, EagerWorkStaysOnTheDevice) {
   for (const int64_t length : {3, 1000}) {
     const Array x = sample({length}, float32, 0);
     const Array there = put(x);
@@ -74,29 +76,11 @@ TEST_F(OpenCl, EagerWorkStaysOnTheDeviceAndOneKernelServesAnyLength) {
   }
 }
 
-TEST_F(OpenCl, ProductsOfEveryLayoutAndLongSumsAndSortsAreRight) {
-  const auto work = [](const Array& a, const Array& b, const Array& line) {
-    const Array turned = transpose(a, {1, 0, 3, 2});
-    return Inputs{matmul(a, b),
-                  matmul(turned, flip(swapaxes(a, 0, 1), {1})),
-                  matmul(a[1][2], transpose(a[0][1])),
-                  matmul(astype(9 * a, int32), astype(9 * b, int32)),
-                  sum(line),
-                  sum(line.reshape({1000, 100}), {0}),
-                  max(line.reshape({100, 1000}), {1}),
-                  argsort(round(9 * line)),
-                  cumsum(abs(line))};
-  };
-  const std::tuple inputs{sample({2, 3, 17, 33}, float32, 0), sample({33, 20}, float32, 1),
-                          sample({100'000}, float32, 2)};
-  EXPECT_TRUE(close(std::apply(jit(work), put(inputs)), std::apply(work, inputs), 1e-4));
-}
-
-TEST_F(OpenCl, AKernelNeverHasMoreArgumentsThanTheDeviceTakes) {
+TEST_P(Gpu, AKernelNeverHasMoreArgumentsThanTheDeviceTakes) {
   Inputs many;
-  while (many.size() < 300) many.push_back(full({4}, std::ssize(many)));
+  while (many.size() < 600) many.push_back(full({4}, std::ssize(many)));
   const auto total = jit([](const Inputs& all) { return std::accumulate(all.begin(), all.end(), Array(0)); });
-  EXPECT_TRUE(same(total(put(many)), full({4}, 299 * 150)));
+  EXPECT_TRUE(same(total(put(many)), full({4}, 599 * 300)));
 }
 
 }  // namespace

@@ -1,0 +1,196 @@
+#include "backends/gpu/backend.h"
+
+#include "backends/cuda/kernels.h"
+#include "backends/cuda/memory.h"
+#include "backends/cuda/products.h"
+#include "base/error.h"
+
+namespace ramie::detail::cuda {
+namespace {
+
+constexpr int64_t kThreads = 256;
+
+gpu::Gpu properties_of(const Context& context) {
+  return {.units = context.attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          .threads = kThreads,
+          .most_threads = 512,  // Each then still has 128 registers.
+          .warp = 32,
+          .shared_bytes = 47 << 10,  // What a kernel has without asking.
+          .most_buffers = std::getenv("RAMIE_DEV_BUF") ? 60U : 500U,       // Its arguments have 4 KiB.
+          .has_float64 = true,
+          .has_blas = true};
+}
+
+class Event final : public Fence {
+ public:
+  Event(const Context& context, int queue_id) : context_(context), stream(context.stream(queue_id)) {
+    CUevent made = nullptr;
+    check(driver().cuEventCreate(&made, CU_EVENT_DISABLE_TIMING), "making an event");
+    handle = {made, [&context](CUevent own) { context.release([&] { driver().cuEventDestroy(own); }); }};
+    check(driver().cuEventRecord(made, stream), "recording an event");
+  }
+
+  void wait() const override {
+    const Context::Current current(context_);
+    check(driver().cuEventSynchronize(handle.get()), "work on the device");
+  }
+
+ private:
+  const Context& context_;
+
+ public:
+  CUstream stream;
+  std::shared_ptr<CUevent_st> handle;
+};
+
+class GridLaunch final : public Launchable {
+ public:
+  GridLaunch(Commands& commands, std::shared_ptr<const Callee> callee, const gpu::Grid& grid)
+      : commands_(commands), callee_(std::move(callee)), groups_(grid.groups), rows_(grid.rows) {}
+
+  void launch(std::span<void* const> buffers, int queue_id) const override {
+    Command command{callee_, groups_};
+    for (const void* buffer : buffers) command.arguments.push_back(address_of(buffer));
+    command.arguments.push_back(rows_);
+    commands_.add(std::move(command), queue_id);
+  }
+
+ private:
+  Commands& commands_;
+  std::shared_ptr<const Callee> callee_;
+  unsigned groups_;
+  int64_t rows_;
+};
+
+class CudaBackend final : public gpu::GpuBackend {
+ public:
+  CudaBackend(std::unique_ptr<Context> context, Host host)
+      : GpuBackend(properties_of(*context), host), context_(std::move(context)), pinned_(*context_, host.memory) {
+    check(driver().cuDeviceTotalMem(&capacity_, context_->device()), "a query");
+  }
+
+  const char* kind() const override { return "cuda"; }
+  std::string model() const override {
+    std::array<char, 256> name = {};
+    check(driver().cuDeviceGetName(name.data(), name.size() - 1, context_->device()), "a query");
+    return name.data();
+  }
+
+  size_t capacity() const override { return capacity_; }
+  void* allocate(size_t bytes) override { return memory_.allocate(bytes); }
+  void free(void* memory, size_t /*bytes*/) override { memory_.free(memory); }
+  Allocator* host_allocator() override { return &pinned_; }
+
+  void copy(void* target, const void* source, size_t bytes, int queue_id) override {
+    if (target == source || bytes == 0) return;
+    if (memory_.holds(target) && memory_.holds(source)) return copy_by_kernel(target, source, bytes, queue_id);
+    const auto current = flushed();
+    check(driver().cuMemcpyAsync(address_of(target), address_of(source), bytes, context_->stream(queue_id)), "a transfer");
+    auto done = std::make_shared<Event>(*context_, queue_id);
+    const std::lock_guard lock(mutex_);
+    last_transfers_.at(queue_id) = std::move(done);
+  }
+
+  void clear(void* target, size_t bytes, int queue_id) override {
+    const auto current = flushed();
+    if (bytes > 0) check(driver().cuMemsetD8Async(address_of(target), 0, bytes, context_->stream(queue_id)), "a fill");
+  }
+
+  bool has_fences() const override { return true; }
+  std::shared_ptr<const Fence> fence(int queue_id) override {
+    const auto current = flushed();
+    return std::make_shared<Event>(*context_, queue_id);
+  }
+  void order_after(const Fence& fence, int queue_id) override {
+    const auto& event = dynamic_cast<const Event&>(fence);
+    if (event.stream == context_->stream(queue_id)) return;
+    const auto current = flushed();
+    check(driver().cuStreamWaitEvent(context_->stream(queue_id), event.handle.get(), 0), "waiting for an event");
+  }
+
+ private:
+  /// For a call that must come after this thread's launches.
+  Context::Current flushed() const {
+    Commands::flush();
+    return Context::Current(*context_);
+  }
+
+  /// So that it is one more node of a graph.
+  void copy_by_kernel(void* target, const void* source, size_t bytes, int queue_id) {
+    static constexpr const char* kBody = R"(const long at = 16 * ((long)GROUP * blockDim.x + LANE);
+if (((long)b0 | (long)b1) % 16 == 0 && at + 16 <= rows) *(uint4*)(b1 + at) = *(uint4*)(b0 + at);
+else for (long i = at; i < min(at + 16, rows); ++i) b1[i] = b0[i];
+)";
+    std::call_once(copier_once_, [&] { copier_ = kernels_.load({{2, kThreads, 0, kBody}})[0]; });
+    const auto groups = static_cast<unsigned>(ceil_div(static_cast<int64_t>(bytes), 16 * kThreads));
+    commands_.add({copier_, groups, {address_of(source), address_of(target), bytes}}, queue_id);
+  }
+
+  std::vector<std::shared_ptr<const Launchable>> load(const std::vector<const gpu::Grid*>& grids) const override {
+    std::vector<gpu::Source> sources;
+    for (const gpu::Grid* grid : grids) {
+      if (!grid->gemm) sources.push_back(grid->source);
+    }
+    const std::vector<std::shared_ptr<const Callee>> kernels = kernels_.load(sources);
+    std::vector<std::shared_ptr<const Launchable>> loaded;
+    for (auto kernel = kernels.begin(); const gpu::Grid* grid : grids)
+      loaded.push_back(std::make_shared<GridLaunch>(commands_, grid->gemm ? products_.load(*grid->gemm) : *kernel++, *grid));
+    return loaded;
+  }
+
+  Flag stop_flag(int queue_id) const override {
+    std::call_once(flags_once_, [&] {
+      void* memory = pinned_.allocate_mapped(sizeof(int) * gpu::kStreamCount);
+      if (!memory) fail<OutOfMemoryError>("there is no memory to pin");
+      std::uninitialized_value_construct_n(flags_ = static_cast<std::atomic<int>*>(memory), gpu::kStreamCount);
+    });
+    return {flags_ + queue_id, flags_ + queue_id};
+  }
+
+  bool is_idle(int queue_id) override {
+    const auto current = flushed();
+    return driver().cuStreamQuery(context_->stream(queue_id)) != CUDA_ERROR_NOT_READY;
+  }
+
+  void wait_for(Awaited what, int queue_id) override {
+    if (what == Awaited::transfers) {
+      Commands::flush();  // So that the kernels behind the transfer run meanwhile.
+      std::unique_lock lock(mutex_);
+      const std::shared_ptr<const Event> last = last_transfers_.at(queue_id);
+      lock.unlock();
+      return last ? last->wait() : void();
+    }
+    const Context::Current current(*context_);
+    try {
+      Commands::flush();
+    } catch (...) {
+      driver().cuStreamSynchronize(context_->stream(queue_id));  // What did start still uses its memory.
+      throw;
+    }
+    check(driver().cuStreamSynchronize(context_->stream(queue_id)), "work on the device");
+  }
+
+  std::unique_ptr<Context> context_;
+  size_t capacity_ = 0;
+  PinnedMemory pinned_;
+  DeviceMemory memory_{*context_};
+  mutable Kernels kernels_{*context_};
+  mutable Products products_{*context_};
+  mutable Commands commands_{*context_};
+
+  mutable std::once_flag copier_once_, flags_once_;
+  std::shared_ptr<const Callee> copier_;
+  mutable std::atomic<int>* flags_ = nullptr;
+  std::mutex mutex_;
+  std::array<std::shared_ptr<const Event>, gpu::kStreamCount> last_transfers_;
+};
+
+}  // namespace
+}  // namespace ramie::detail::cuda
+
+void ramie::detail::ramie_backends(Host host, std::vector<Backend*>& found) {
+  if (!cuda::has_devices()) return;
+  int count = 0;
+  cuda::check(cuda::driver().cuDeviceGetCount(&count), "listing the devices");
+  for (int ordinal = 0; ordinal < count; ++ordinal) found.push_back(new cuda::CudaBackend(std::make_unique<cuda::Context>(ordinal), host));
+}

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "backends/gpu/gpu.h"
+
+namespace ramie::detail::gpu {
+
+/// Cuts a program into as few launches as pay. A launch is chains that are independent of each other, side by side.
+class GpuScheduler final : public Scheduler {
+ public:
+  explicit GpuScheduler(const Gpu& gpu) : gpu_(gpu) {}
+
+  ProgramPtr prepare(const Program& program) const override;
+  int64_t longest_reduction(const Shape& shape, const Shape& axes) const override;
+  size_t most_buffers() const override { return gpu_.most_buffers; }
+  void schedule(const Program& program, Schedule& schedule, std::vector<Footprint>& sizes, bool recomputes) const override;
+
+ private:
+  Gpu gpu_;
+};
+
+}  // namespace ramie::detail::gpu
