@@ -5,7 +5,7 @@ set_target_properties(cuda_double PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRAR
 target_include_directories(cuda_double PRIVATE ..)
 target_include_directories(cuda_double SYSTEM PRIVATE ${CUDA_INCLUDE_DIR})
 target_link_libraries(cuda_double PRIVATE ramie_internal ramie::ramie)  # For the half types.
-target_compile_options(cuda_double PRIVATE -O2 -frounding-math)
+target_compile_options(cuda_double PRIVATE -O2 -ftree-vectorize -march=native -fno-semantic-interposition -ffp-contract=off)
 file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/lib)
 foreach(name libcublasLt.so.13 libnccl.so.2)
   file(CREATE_LINK libcuda.so.1 ${CMAKE_CURRENT_BINARY_DIR}/lib/${name} SYMBOLIC)

@@ -13,15 +13,16 @@ __extension__ using Wide = __int128;
 
 template <class T>
 T from_word(Word word) {
-  T value;
-  std::memcpy(&value, &word, sizeof value);
-  return value;
+  if constexpr (std::floating_point<T>)
+    return std::bit_cast<T>(static_cast<Bits<T>>(word));
+  else
+    return static_cast<T>(word);
 }
 
 template <class T>
 Word to_word(T value) {
   if constexpr (std::floating_point<T>)
-    return std::bit_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, Word>>(value);
+    return std::bit_cast<Bits<T>>(value);
   else
     return static_cast<Word>(value);
 }
@@ -33,7 +34,9 @@ Step each_lane(const Instruction& instruction, auto f) {
     [&]<size_t... I>(std::index_sequence<I...>) {
       Word* result = group.column(operands[0]);
       const std::array in = {group.column(operands[I + 1])...};
-      for (const size_t lane : lanes) result[lane] = to_word(f(from_word<In>(in[I][lane])...));
+      const auto compute = [&](size_t lane) { result[lane] = to_word(f(from_word<In>(in[I][lane])...)); };
+      if (lanes.empty() || lanes.back() - lanes.front() + 1U != lanes.size()) return void(std::ranges::for_each(lanes, compute));
+      for (size_t lane = lanes.front(), last = lanes.back(); lane <= last; ++lane) compute(lane);  // Vectorised.
     }(std::index_sequence_for<In...>());
   };
 }
@@ -137,9 +140,10 @@ Step on_integers(const Instruction& x) {
   if (op == "or") return each_lane<Word, Word>(x, std::bit_or());
   if (op == "xor") return each_lane<Word, Word>(x, std::bit_xor());
   if (op == "not") return each_lane<Word>(x, std::bit_not());
-  if (op == "dp2a" && x.parts[2] == "u32" && x.parts[3] == "u32") {
-    return each_lane<Word, Word, Word>(x, [shift = x.has("hi") ? 16 : 0](Word a, Word b, Word c) {
-      return c + (a & 0xffff) * (b >> shift & 255) + (a >> 16 & 0xffff) * (b >> (shift + 8) & 255);
+  if ((op == "dp2a" || op == "dp4a") && !x.has("s32")) {
+    return each_lane<Word, Word, Word>(x, [count = op[2] - '0', shift = x.has("hi") ? 16 : 0](Word a, Word b, Word sum) {
+      for (int i = 0, width = 32 / count; i < count; ++i) sum += (a >> i * width & ((1 << width) - 1)) * (b >> (shift + 8 * i) & 255);
+      return sum;
     });
   }
   if (op == "abs") return each_lane<T>(x, [](T a) { return Wide(a) < 0 ? -Word(a) : Word(a); });

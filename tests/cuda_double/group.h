@@ -31,6 +31,10 @@ struct Group {
   bool last_is_written = false;
 };
 
+/// An integer as it is, and a float as its bits.
+template <class T>
+using Bits = std::conditional_t<std::integral<T>, T, std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>;
+
 using Step = std::function<void(Group&, Lanes)>;
 
 /// An instruction that only computes.

@@ -40,7 +40,7 @@ Step load_or_store(const Instruction& x) {
         std::byte* element = group.locate(address, bytes, writes, lane);
         for (const int value : values) {
           std::uint64_t& word = group.column(value)[lane];
-          std::conditional_t<std::integral<T>, T, std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>> bits = word;
+          Bits<T> bits = word;
           writes ? std::memcpy(element, &bits, sizeof bits) : std::memcpy(&bits, element, sizeof bits);
           if (!writes) word = bits;
           element += sizeof bits;
@@ -48,7 +48,7 @@ Step load_or_store(const Instruction& x) {
         if (address >= kSharedWindow) continue;
         if (std::exchange(warp, lane / 32) != lane / 32U) sector_count = 0;
         accessed += static_cast<std::int64_t>(bytes);
-        if (std::count(sectors.begin(), sectors.begin() + sector_count, address / 32) == 0) sectors[sector_count++] = address / 32, fetched += 32;
+        if (std::find(sectors.rend() - sector_count, sectors.rend(), address / 32) == sectors.rend()) sectors[sector_count++] = address / 32, fetched += 32;
       }
       if (accessed > 0) controls.bytes_accessed += accessed, controls.sector_bytes += fetched;
     };
@@ -63,12 +63,10 @@ Step shuffle(const Instruction& x) {
   };
 }
 
-bool needs_all_threads(const Instruction& x) { return x.parts[0] == "bar" || x.parts[0] == "barrier" || x.parts[0] == "shfl"; }
-
 }  // namespace
 
 std::byte* Group::locate(std::uint64_t address, size_t bytes, bool writes, std::uint16_t thread) {
-  if (address % bytes != 0) throw Fault("a misaligned access");
+  if ((address & (bytes - 1)) != 0) throw Fault("a misaligned access");
   const auto within = [&](std::uint64_t window, size_t size) { return address >= window && address + bytes <= window + size; };
   if (within(kLocalWindow, module.frame_bytes)) return &frames[thread * module.frame_bytes + address - kLocalWindow];
   if (within(kConstantWindow, module.constants.size())) return const_cast<std::byte*>(&module.constants[address - kConstantWindow]);
@@ -82,9 +80,9 @@ std::byte* Group::locate(std::uint64_t address, size_t bytes, bool writes, std::
     std::tie(last, last_is_written) = *known;
   }
   const Block& block = is_shared ? shared : *last;
-  const size_t offset = address - (is_shared ? kSharedWindow : block.address), unit = bytes < 4 ? 1 : 4;
-  auto* shadows = reinterpret_cast<Shadow*>((unit == 1 ? block.of_bytes : block.of_words).get());
-  for (size_t i = offset / unit; i < (offset + bytes) / unit; ++i) {
+  const size_t offset = address - (is_shared ? kSharedWindow : block.address), shift = bytes < 4 ? 0 : 2;
+  auto* shadows = reinterpret_cast<Shadow*>((shift == 0 ? block.of_bytes : block.of_words).get());
+  for (size_t i = offset >> shift; i < (offset + bytes) >> shift; ++i) {
     check_for_race(shadows[i], *this, writes, thread, is_shared);
   }
   return block.data.get() + offset;
@@ -131,7 +129,7 @@ void Kernel::call(const std::string& name, Group& group, Lanes lanes) const {
     there.insert(there.end(), some.begin(), some.end());
     std::inplace_merge(there.begin(), there.end() - std::ssize(some), there.end());
   };
-  const auto can_go_on = [&](const auto& entry) { return !needs_all_threads(code[entry.first]) || entry.second.size() == group.threads; };
+  const auto can_go_on = [&](const auto& entry) { return !code[entry.first].needs_all_threads || entry.second.size() == group.threads; };
   for (List active, chosen, others; !waiting.empty();) {
     const auto first = std::ranges::find_if(waiting, can_go_on);
     if (first == waiting.end()) throw Fault("a barrier that only some threads reach");
@@ -141,11 +139,15 @@ void Kernel::call(const std::string& name, Group& group, Lanes lanes) const {
     for (const size_t meeting = ahead == waiting.end() ? SIZE_MAX : ahead->first; !active.empty();) {
       const Instruction& x = code[at];
       chosen.clear(), others.clear();
+      bool is_for_all = true;
       if (x.guard >= 0) {
         const std::uint64_t* guards = group.column(x.guard);
-        for (const std::uint16_t lane : active) ((guards[lane] % 2 == 1) != x.guard_is_negated ? chosen : others).push_back(lane);
+        const auto holds = [&](std::uint16_t lane) { return (guards[lane] % 2 == 1) != x.guard_is_negated; };
+        const auto count = std::ranges::count_if(active, holds);
+        is_for_all = count == std::ssize(active);
+        if (count > 0 && !is_for_all) std::ranges::partition_copy(active, std::back_inserter(chosen), std::back_inserter(others), holds);
       }
-      const List& taking = x.guard >= 0 ? chosen : active;
+      const List& taking = is_for_all ? active : chosen;
       if (const Step& step = steps[at++]) {
         try {
           step(group, taking);
@@ -157,7 +159,7 @@ void Kernel::call(const std::string& name, Group& group, Lanes lanes) const {
         if (!others.empty()) park(at, others);
         break;
       }
-      if (at == meeting || (active.size() < group.threads && needs_all_threads(code[at]))) park(at, std::exchange(active, {}));
+      if (at == meeting || (active.size() < group.threads && code[at].needs_all_threads)) park(at, std::exchange(active, {}));
     }
   }
 }

@@ -163,6 +163,7 @@ class Parser {
     const std::string& opcode = next();
     for (size_t start = 0; start <= opcode.size(); start += made.parts.back().size() + 1)
       made.parts.push_back(opcode.substr(start, opcode.find('.', start) - start));
+    made.needs_all_threads = made.parts[0].starts_with("bar") || made.parts[0] == "shfl";
     if (made.parts[0] == "bra") made.label = next();
     while (made.parts[0] == "call" && tokens_[at_] != ";") {
       if (!take("(")) made.label = next();

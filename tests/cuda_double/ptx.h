@@ -21,6 +21,7 @@ struct Instruction {
   std::string label;  ///< Of a branch or a call.
   size_t target = 0;
   std::vector<std::pair<size_t, size_t>> arguments, results;  ///< Of a call: offsets and sizes in the frame.
+  bool needs_all_threads = false;
   std::string text;
 
   bool has(std::string_view part) const;

@@ -12,8 +12,9 @@ constexpr size_t kBytesForABuffer = 16;  // Among a kernel's arguments.
 
 gpu::Gpu properties_of(cl_device_id device) {
   const auto most = static_cast<int64_t>(std::bit_floor(device_info<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)));
-  const bool is_processor = device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
-  const int64_t threads = std::min<int64_t>(most, is_processor ? 64 : 256);
+  // A processor runs a group on one core anyway. With one thread it needs no barriers, which PoCL miscompiles where they are in branches.
+  const bool is_processor = (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
+  const int64_t threads = std::min<int64_t>(most, is_processor ? 1 : 256);
   return {.units = device_info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
           .threads = threads,
           .most_threads = threads,

@@ -12,7 +12,6 @@ constexpr const char* kPrelude = R"(#pragma OPENCL FP_CONTRACT OFF
 #define LOCAL local
 #define GROUP ((uint)get_group_id(0))
 #define LANE ((uint)get_local_id(0))
-#define BARRIER barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define as_schar as_char
 typedef char schar;
 )";
@@ -24,8 +23,8 @@ std::string text_of(const gpu::Source& source) {
     parameters += fmt::format("global char* b{0}, ulong offset{0}, ", i);
     starts += fmt::format("b{0} += offset{0};\n", i);
   }
-  return fmt::format("({}long rows) __attribute__((reqd_work_group_size({}, 1, 1))) {{\n{}local ulong2 words[{}];\nlocal char* const shared = (local char*)words;\n{}}}\n",
-                     parameters, source.threads, starts, source.shared_bytes / 16 + 1, source.body);
+  return fmt::format("({}long rows) __attribute__((reqd_work_group_size({}, 1, 1))) {{\n#undef BARRIER\n#define BARRIER {}\n{}local ulong2 words[{}];\nlocal char* const shared = (local char*)words;\n{}}}\n",
+                     parameters, source.threads, source.threads > 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)" : "", starts, source.shared_bytes / 16 + 1, source.body);
 }
 
 std::string kernel_name(size_t i) { return fmt::format("kernel{}", i); }

@@ -48,7 +48,7 @@ const index item = begin + pass * {3} + slot;
   /// cannot do itself, since a result may be written over an operand.
   std::string turns(const char* name, const Shape& loops, std::string_view first, std::string_view last, int64_t stride, int64_t count) const {
     const Shape early = filter(range(0, std::ssize(code_.kernel.body)), mask_of(range(0, std::ssize(code_.kernel.body)), [&](size_t i) { return is_early(i); }));
-    const int64_t most = std::clamp<int64_t>(std::min(kMostEarlyLoads / std::max<int64_t>(std::ssize(early), 1), kMostUnrolledCost / leaf_.cost), 1, 8);
+    const int64_t most = std::clamp<int64_t>(std::min(kMostEarlyLoads / std::max<int64_t>(std::ssize(early), 1), kMostUnrolledCost / leaf_.cost), 1, std::min<int64_t>(threads_, 8));
     const int64_t rounds = ceil_div(count, most), together = ceil_div(std::max<int64_t>(count, 1), std::max<int64_t>(rounds, 1));
     const auto each_turn = [&](const std::string& body) {
       return fmt::format("#pragma unroll\nfor (int u = 0; u < {0}; ++u) {{\nconst index {1} = {2} + (trip * {0} + u) * {3};\nif ({1} < {4}) {{\n{5}{6}}}\n}}\n",

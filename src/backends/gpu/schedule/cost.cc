@@ -120,7 +120,7 @@ double time_from_the_host(const Statement& statement, FunctionRef<double(const S
 }
 
 std::optional<Tiling> best_tiling(const Statement& statement, const Gpu& gpu, bool may_split) {
-  constexpr int64_t kMostLoads = 12;  // Of a thread, for one stretch of the sum.
+  const int64_t most_loads = gpu.threads == 1 ? 32 : 12;  // Of a thread, for one stretch of the sum.
   constexpr int64_t kResults = Tile::kSide * Tile::kSide;
   const Nest* nest = statement.nest();
   if (!nest || !nest->is_product) return {};
@@ -133,7 +133,7 @@ std::optional<Tiling> best_tiling(const Statement& statement, const Gpu& gpu, bo
     const int64_t loads = (tile.rows + tile.columns) * tile.depth / gpu.threads;
     const auto shared_bytes = static_cast<size_t>(
         word * std::max((tile.rows + tile.columns + 2 * Tile::kSide) * tile.depth, gpu.threads * kResults));
-    if (loads > kMostLoads || std::min(tile.rows, tile.columns) * tile.depth < gpu.threads ||
+    if (loads > most_loads || std::min(tile.rows, tile.columns) * tile.depth < gpu.threads ||
         shared_bytes > gpu.shared_bytes)
       return;
     const int64_t groups = splits * turns(loops.batch) * ceil_div(turns(loops.rows), tile.rows) *
@@ -146,8 +146,8 @@ std::optional<Tiling> best_tiling(const Statement& statement, const Gpu& gpu, bo
     const double total = time.of_grid(groups, 2 * gpu.threads, shared_bytes, gpu) + (splits > nest->splits ? kLaunchTime : 0);
     if (!best || total < best->time) best = {tile, splits, groups, shared_bytes, total};
   };
-  for (const int64_t rows : {64, 32, 128, 16, 8}) {
-    for (const int64_t columns : {64, 32, 128, 16, 8}) {
+  for (const int64_t rows : {64, 32, 128, 16, 8, 4}) {
+    for (const int64_t columns : {64, 32, 128, 16, 8, 4}) {
       const int64_t slices = gpu.threads * kResults / (rows * columns);
       for (int64_t depth = 16 * slices; slices > 0 && depth >= 4 * slices; depth /= 2) {
         consider({rows, columns, slices, depth}, nest->splits);
