@@ -31,9 +31,10 @@ target_sources(io_test PRIVATE io/fuzz_readers.cc)
 target_include_directories(backends_test SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
 
-ramie_test_program(gpu gpu/*_test.cc)
+ramie_test_program(gpu gpu/*_test.cc embedding/reference.cc)
 target_link_libraries(gpu_test PRIVATE ${CMAKE_DL_LIBS})
 add_test(NAME gpu_on_opencl COMMAND gpu_test --gtest_brief=1 --gtest_filter=*opencl)
+set_tests_properties(gpu_on_opencl PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")  # For a mesh of two.
 add_test(NAME gpu_on_cuda COMMAND gpu_test --gtest_brief=1 --gtest_filter=-*opencl)
 if(TARGET ramie_opencl)
   ramie_tests(opencl opencl/*.cc)
@@ -103,7 +104,7 @@ add_test(NAME runtime COMMAND runtime_test --gtest_brief=1)
 add_test(NAME char_lm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_test.sh $<TARGET_FILE:char_lm>)
 foreach(kind cuda opencl)
   add_test(NAME examples_on_${kind} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/on_gpu_test.sh
-    ${kind} $<TARGET_FILE:char_lm> $<TARGET_FILE:pipelined_training>)
+    ${kind} $<TARGET_FILE:char_lm> $<TARGET_FILE:pipelined_training> $<$<TARGET_EXISTS:ramie_program>:$<TARGET_FILE:ramie_program>>)
   set_tests_properties(examples_on_${kind} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 add_test(NAME char_lm_on_real_text

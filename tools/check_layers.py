@@ -9,20 +9,23 @@ ROOT = Path(__file__).resolve().parent.parent
 
 # Each includes only itself and those before it.
 LAYERS = [
-    "base", "tree", "ir", "runtime", "mpi", "lapack", "compiler", "backends/cpu", "backends/opencl", "array",
-    "ops", "transforms", "stats", "spmd", "backward", "io", "nn", "optim", "embedding", "tabular",
+    "base", "tree", "ir", "runtime", "mpi", "lapack", "compiler", "backends/cpu", "backends/gpu", "backends/cuda",
+    "backends/opencl", "array", "ops", "transforms", "stats", "spmd", "backward", "io", "nn", "optim",
+    "embedding", "tabular",
 ]  # fmt: skip
 
 # Beyond that order: only `array` picks a back end, and only a back end uses the compiler.
 ONLY_FROM = {
     "backends/cpu": {"array"},
-    "backends/opencl": {"array"},
-    "compiler": {"backends/cpu", "backends/opencl"},
+    "backends/gpu": {"array", "backends/cuda", "backends/opencl"},
+    "backends/cuda": set(),
+    "backends/opencl": set(),
+    "compiler": {"backends/cpu", "backends/gpu", "backends/cuda", "backends/opencl"},
     "lapack": {"backends/cpu"},
 }
 
 # Public headers and their users see none of the layers, and each of these libraries is for one layer alone.
-LIBRARIES = {("llvm", "oneapi"): "backends/cpu", ("cblas", "lapacke"): "lapack", ("CL/", "clblast"): "backends/opencl"}
+LIBRARIES = {("llvm", "oneapi"): "backends/cpu", ("cblas", "lapacke"): "lapack", ("CL/",): "backends/opencl", ("cuda.h",): "backends/cuda",}
 
 APPLICATIONS = {"apps": "tabular"}
 

@@ -3,6 +3,8 @@
 #include <ramie/core.h>
 #include <ramie/nn.h>
 
+#include "report.h"
+
 namespace ramie::app {
 namespace {
 
@@ -16,11 +18,16 @@ Array loss_of(const Network& network, const Batch& batch) {
 
 }  // namespace
 
-Mesh mesh_of_all_devices() { return make_mesh({std::ssize(devices())}, kAxis); }
+Mesh mesh_to_train_on(const std::string& kind, int count) {
+  std::vector<Device> chosen = devices(kind);
+  if (kind == "cpu") return {{std::ssize(chosen)}, kAxis, chosen};
+  if (process_count() > 1) refuse(Exit::usage, "GPUs train in one process; use --devices in place of a launcher");
+  if (std::ssize(chosen) < count) refuse(Exit::usage, "this needs {} of the {} devices, and there are {}; `ramie devices` lists them", count, kind, chosen.size());
+  return {{count}, kAxis, {chosen.begin(), chosen.begin() + count}};
+}
 
 Learner::Learner(const Schema& schema, NetworkOptions options, const std::string& folder, bool is_checkpoint)
-    : mesh_(mesh_of_all_devices()) {
-  options.tables.mesh = mesh_;
+    : mesh_(options.tables.mesh.value()) {
   options.tables.initialize = folder.empty();
   network = Network(schema.columns, schema.architecture, options);
   const optim::GradientTransformation adam = optim::adam(kDenseRate * options.learning_rate.value());

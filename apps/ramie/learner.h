@@ -17,7 +17,7 @@ struct Rates {
   double linear = 1, deep = 1;
 };
 
-/// A network and its optimiser on all the devices.
+/// A network and its optimiser on the mesh of its tables.
 class Learner {
  public:
   /// With a folder it has the weights from there, and if that is a `checkpoint` the optimiser's whole state too.
@@ -41,6 +41,7 @@ class Learner {
   std::function<Array(const Network&, const Batch&)> predict_;
 };
 
-Mesh mesh_of_all_devices();
+/// So many of that kind from each process.
+Mesh mesh_to_train_on(const std::string& kind, int count);
 
 }  // namespace ramie::app

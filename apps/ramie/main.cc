@@ -83,6 +83,7 @@ std::function<Exit()> train_command(CLI::App& app) {
   app.add_option("--learning-rate", o.learning_rate)->check(CLI::Range(1e-9, 100.0));
   app.add_option("--max-ids", o.max_ids, "The most values of a column that get rows of their own")
       ->check(up_to(1 << 30));
+  app.add_option("--device", o.device, "The kind to train on")->check(CLI::IsMember({"cpu", "cuda", "gpu", "opencl"}));
   app.add_option("--devices", o.devices, "Of each process")->check(CLI::Range(1, 1024));
   app.add_option("--seed", o.seed);
   app.add_option("--checkpoint-every", o.checkpoint_every, "Seconds")->check(CLI::NonNegativeNumber);

@@ -64,7 +64,9 @@ void quantize(const std::string& folder, const std::string& out, bool overwrite)
 void list_devices() {
   distributed::initialize();
   for (const Device device : devices()) say(stdout, "{}  in process {}", device.name(), device.process_index());
-  for (const Device device : devices("opencl")) say(stdout, "{}  {}", device.name(), device.model());
+  for (const char* kind : {"cuda", "opencl"}) {
+    for (const Device device : devices(kind)) say(stdout, "{}  {}", device.name(), device.model());
+  }
 }
 
 }  // namespace ramie::app

@@ -17,6 +17,7 @@ struct TrainOptions {
   double learning_rate = 0.4;
   int64_t max_ids = 1 << 20;
   std::uint64_t seed = 0;
+  std::string device = "cpu";
   int devices = 1;
   std::vector<std::string> sharding;
   int64_t rebalance_every = 0;

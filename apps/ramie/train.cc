@@ -46,7 +46,7 @@ class Run {
         progress_.training_rows, progress_.validation_rows, batch_size_);
     const embedding::Proposal proposal = plan_for(schema_, options_, batch_size_);
     say(stdout, "{}", to_string(proposal));
-    learner_.emplace(schema_, NetworkOptions{options_.learning_rate, options_.seed, log_odds_, {.plan = proposal.plan}},
+    learner_.emplace(schema_, NetworkOptions{options_.learning_rate, options_.seed, log_odds_, {mesh_to_train_on(options_.device, options_.devices), proposal.plan}},
                      source, resumes);
     if (process_index() != 0 || resumes) return;
     fs::remove_all(checkpoint_ / "manifest.json");
@@ -228,6 +228,7 @@ class Run {
 Exit train(TrainOptions options) {
   config::update("cpu_devices", options.devices);
   distributed::initialize();
+  mesh_to_train_on(options.device, options.devices);  // Refuses before any file is read.
   for (const auto* files : {&options.files, &options.valid}) {
     for (const std::string& file : *files) {
       if (file == "-" || (fs::exists(file) && !fs::is_regular_file(file)))

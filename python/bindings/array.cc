@@ -18,10 +18,10 @@ nb::dlpack::dtype dlpack_dtype(DType dtype) {
 }
 
 template <class... Annotations>
-nb::ndarray<Annotations...> describe(const detail::HostView& view, nb::handle owner) {
+nb::ndarray<Annotations...> describe(const detail::HostView& view, nb::handle owner, std::optional<int> gpu = {}) {
   const std::vector<std::size_t> shape(view.shape.begin(), view.shape.end());
   return {const_cast<void*>(view.elements), shape.size(),          shape.data(), owner, nullptr,
-          dlpack_dtype(view.dtype),         nb::device::cpu::value};
+          dlpack_dtype(view.dtype),         gpu ? nb::device::cuda::value : nb::device::cpu::value, gpu.value_or(0)};
 }
 
 detail::HostView exported(const Array& x) {
@@ -32,6 +32,16 @@ detail::HostView exported(const Array& x) {
         "a traced array cannot become a NumPy array, which no transform can follow; use ramie.numpy in place of numpy");
   }
   return {x.dtype(), x.shape(), released([&] { return detail::export_elements(x, where); })};
+}
+
+const void* address_on_gpu(const Array& x) {
+  return released([&, where = user_line()] { return detail::export_device_elements(x, where); });
+}
+
+template <class... Annotations>
+auto for_dlpack(nb::handle self, std::optional<int> gpu) {
+  const auto& x = nb::cast<const Array&>(self);
+  return describe<nb::array_api, Annotations...>(gpu ? detail::HostView{x.dtype(), x.shape(), address_on_gpu(x)} : exported(x), self, gpu);
 }
 
 nb::object as_numpy(nb::handle self) { return numpy_view(exported(nb::cast<const Array&>(self)), self); }
@@ -61,19 +71,34 @@ void gather_elements(const Foreign& source, const std::byte* first, std::size_t 
   for (std::int64_t i = 0; i < source.shape_ptr()[axis]; ++i) gather_elements(source, first + i * step, axis + 1, all);
 }
 
-Array copy_in(const Foreign& source) {
-  const Shape shape(source.shape_ptr(), source.shape_ptr() + source.ndim());
+DType dtype_from(nb::dlpack::dtype theirs) {
   for (int code = 0; code <= static_cast<int>(float64); ++code) {
-    const auto dtype = static_cast<DType>(code);
-    if (source.dtype() != dlpack_dtype(dtype)) continue;
-    return released([&, where = user_line()] {
-      std::vector<std::byte> gathered;
-      if (!is_row_major(source)) gather_elements(source, static_cast<const std::byte*>(source.data()), 0, gathered);
-      return detail::copy_from_host({dtype, gathered.empty() ? source.data() : gathered.data(), source.size()}, &shape,
-                                    where);
-    });
+    if (theirs == dlpack_dtype(static_cast<DType>(code))) return static_cast<DType>(code);
   }
   throw nb::type_error("Ramie has no such dtype");
+}
+
+Array copy_in(const Foreign& source) {
+  const Shape shape(source.shape_ptr(), source.shape_ptr() + source.ndim());
+  return released([&, dtype = dtype_from(source.dtype()), where = user_line()] {
+    std::vector<std::byte> gathered;
+    if (!is_row_major(source)) gather_elements(source, static_cast<const std::byte*>(source.data()), 0, gathered);
+    return detail::copy_from_host({dtype, gathered.empty() ? source.data() : gathered.data(), source.size()}, &shape, where);
+  });
+}
+
+/// The address, dtype, shape and strides in a DLPack capsule, and what keeps its memory alive.
+nb::tuple open_capsule(const nb::ndarray<nb::ro, nb::device::cuda>& source) {
+  const nb::capsule owner(new auto(source), [](void* own) noexcept { delete static_cast<decltype(&source)>(own); });
+  return nb::make_tuple(reinterpret_cast<std::uintptr_t>(source.data()), from_dtype(dtype_from(source.dtype())),
+                        from_shape({source.shape_ptr(), source.shape_ptr() + source.ndim()}), from_shape({source.stride_ptr(), source.stride_ptr() + source.ndim()}), owner);
+}
+
+Array share_with_gpu(std::uintptr_t address, nb::handle dtype, nb::handle sizes, nb::handle owner, std::uintptr_t stream) {
+  // Unlike a plain reference, an ndarray can be dropped on any thread.
+  const auto held = std::make_shared<nb::ndarray<std::uint8_t>>(nullptr, std::initializer_list<std::size_t>{0}, owner);
+  const detail::HostView view{from_python<DType>(dtype, {}), from_python<Shape>(sizes, {}), std::bit_cast<const void*>(address)};
+  return released([&, where = user_line()] { return detail::share_with_device(view, held, stream, where); });
 }
 
 nb::object item(const Array& x) {
@@ -149,14 +174,9 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("_is_traced", detail::is_traced)
       .def("_numpy", as_numpy)
       .def("_item", item)
-      .def(
-          "_shared",
-          [](nb::handle self) { return describe<nb::array_api, nb::ro>(exported(nb::cast<const Array&>(self)), self); },
-          nb::rv_policy::reference)
-      .def(
-          "_given",
-          [](nb::handle self) { return describe<nb::array_api>(exported(nb::cast<const Array&>(self)), self); },
-          nb::rv_policy::reference)
+      .def("_shared", for_dlpack<nb::ro>, nb::arg().none(), nb::rv_policy::reference)
+      .def("_given", for_dlpack<>, nb::arg().none(), nb::rv_policy::reference)
+      .def("_address", [](const Array& x) { return reinterpret_cast<std::uintptr_t>(address_on_gpu(x)); })
       .def(
           "__getitem__",
           [](const Array& x, nb::handle key) { return released([chosen = select(x, key)] { return chosen.get(); }); },
@@ -194,6 +214,8 @@ void bind_array(nb::module_& module) {
       });
 
   module.def("copy_in", copy_in);
+  module.def("open_capsule", open_capsule);
+  module.def("share_with_gpu", share_with_gpu);
   define(module, "to_array", +[](const Array& x) { return x; });
   define(module, "placeholder", placeholder);
   define(module, "with_dtype", detail::with_dtype);

@@ -156,8 +156,8 @@ void bind_plans(nb::module_& m) {
         return std::tuple(load.devices, load.batch_size, load.bag_lengths, load.devices_per_host);
       });
   define(
-      m, "reshard_tables", +[](Tables own, const Plan& plan, At at) {
-        const auto [handle, moved] = detail::reshard_tables(own.handle, plan, at);
+      m, "reshard_tables", +[](Tables own, const Plan& plan, const std::string& memory_kind, At at) {
+        const auto [handle, moved] = detail::reshard_tables(own.handle, plan, memory_kind, at);
         return std::tuple(handle, moved.weight_bytes, moved.state_bytes);
       });
 }
@@ -166,8 +166,9 @@ void bind_collections(nb::module_& m) {
   define(
       m, "make_tables",
       +[](const std::vector<Table>& tables, const Operand& key, std::optional<Mesh> mesh, const Plan& plan, bool skips,
-          bool initialize,
-          bool pooled) { return detail::make_tables(tables, key, {mesh, plan, skips, initialize}, pooled); });
+          bool initialize, const std::string& memory_kind,
+          bool pooled) { return detail::make_tables(tables, key, {mesh, plan, skips, initialize, memory_kind}, pooled); });
+  define(m, "table_memory_kind", +[](Tables own) { return std::string(own.memory_kind()); });
   m.def("table_configs", [](nb::handle own) {
     nb::list all;
     for (const Table& table : from_python<TableCollection>(own, {}).tables()) all.append(fields_of(table));

@@ -131,8 +131,9 @@ class Array:
     def __dlpack_device__(self) -> tuple[int, int]: ...
     def _numpy(self) -> np.ndarray[Any, Any]: ...
     def _item(self) -> Any: ...
-    def _shared(self) -> Any: ...
-    def _given(self) -> Any: ...
+    def _shared(self, gpu: int | None) -> Any: ...
+    def _given(self, gpu: int | None) -> Any: ...
+    def _address(self) -> int: ...
 
 class Buffer:
     dtype: np.dtype[Any]
@@ -464,6 +465,8 @@ categorical: Callable[..., Array]
 read: Callable[..., Array]
 update: Callable[..., Array]
 copy_in: Callable[..., Array]
+open_capsule: Callable[..., Any]
+share_with_gpu: Callable[..., Array]
 to_array: Callable[..., Array]
 placeholder: Callable[..., Array]
 with_dtype: Callable[..., Array]
@@ -679,6 +682,7 @@ describe_tables: Callable[..., Any]
 rebalance_tables: Callable[..., Any]
 measured_load: Callable[..., Any]
 reshard_tables: Callable[..., Any]
+table_memory_kind: Callable[..., str]
 table_configs: Callable[..., Any]
 save_with_tables: Callable[..., Any]
 load_with_tables: Callable[..., Any]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ramie import _core, _dtypes, sharding, tree
+from ramie import _core, _dtypes, _exchange, sharding, tree
 from ramie import numpy as rnp
 from ramie._arguments import out_of_range, refuse
 from ramie._core import Array
@@ -115,15 +115,6 @@ def _as_numpy(x: Array, dtype: DTypeLike = None, copy: bool | None = None) -> np
     return np.asarray(x._numpy(), dtype=dtype, copy=copy)
 
 
-def _dlpack(x: Array, *, max_version: tuple[int, int] | None = None, copy: bool | None = None, **options: Any) -> Any:
-    # Only a consumer that knows the versioned protocol can be told that the memory is read-only.
-    if max_version is not None and max_version[0] >= 1 and not copy:
-        return x._shared().__dlpack__(max_version=max_version, **options)
-    if copy is False:
-        raise BufferError("an array is read-only, which this version of DLPack cannot say; allow a copy")
-    return _dtypes.from_numpy(x._numpy(), x.dtype)._given().__dlpack__(max_version=max_version, **options)
-
-
 def _repr(x: Array) -> str:
     if tables := _core.tables_behind(x):
         return tables
@@ -221,8 +212,9 @@ def install() -> None:
         "__array__": _as_numpy,
         "__array_priority__": 100,
         "__array_namespace__": _namespace,
-        "__dlpack__": _dlpack,
-        "__dlpack_device__": lambda x: (1, 0),
+        "__dlpack__": _exchange.to_dlpack,
+        "__dlpack_device__": _exchange.dlpack_device,
+        "__cuda_array_interface__": property(_exchange.cuda_array_interface),
         "__reduce__": lambda x: (_restore, (x._numpy(), x.weak_type)),
         "__copy__": rnp.copy,
         "__deepcopy__": lambda x, memo: rnp.copy(x),

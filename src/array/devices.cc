@@ -63,13 +63,13 @@ DeviceState& cpu_device(int id) {
 }
 
 Device device_of(DeviceState& state) { return Access::make<Device>(state, process_index()); }
-Device device_at(Seat seat) { return Access::make<Device>(cpu_device(seat.device), seat.process); }
+Device device_at(Seat seat) { return Access::make<Device>(state_at(seat), seat.process); }
 
-Seat seat_of(Device device) {
-  const DeviceState& state = *Access::state(device);
-  if (state.is_accelerator()) fail("a mesh is made of CPU devices, which {} is not", state.name());
-  return {device.process_index(), state.id()};
+DeviceState& state_at(Seat seat) {
+  return seat.is_accelerator() ? *Access::state(devices(seat.kind).at(seat.device)) : cpu_device(seat.device);
 }
+
+Seat seat_of(Device device) { return {device.process_index(), Access::state(device)->id(), device.kind()}; }
 
 DeviceState& state_of(Device device) {
   if (device.process_index() != process_index())
@@ -152,8 +152,8 @@ void block_until_ready(const Array& x, SourceLocation where) {
 using namespace detail;
 
 std::string_view Device::kind() const { return state_->backend().kind(); }
-int Device::id() const { return state_->is_accelerator() ? state_->id() : global_id(seat_of(*this)); }
-std::string Device::name() const { return state_->is_accelerator() ? state_->name() : name_of(seat_of(*this)); }
+int Device::id() const { return global_id(seat_of(*this)); }
+std::string Device::name() const { return name_of(seat_of(*this)); }
 std::string Device::model() const { return state_->backend().model(); }
 
 std::vector<Device> devices(std::string_view kind, SourceLocation where) {

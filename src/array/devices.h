@@ -8,7 +8,8 @@ DeviceState& cpu_device(int id);
 DeviceState& default_device();
 Device device_of(DeviceState& state);
 Device device_at(Seat seat);
-/// Throws for an accelerator.
+/// For one of this process.
+DeviceState& state_at(Seat seat);
 Seat seat_of(Device device);
 /// Throws if the device is another process's.
 DeviceState& state_of(Device device);

@@ -5,6 +5,7 @@
 #include "array/execute.h"
 #include "array/sharded.h"
 #include "base/crew.h"
+#include "base/settings.h"
 #include "ir/partition.h"
 #include "runtime/job.h"
 #include "runtime/tables/transaction.h"
@@ -17,9 +18,10 @@ struct MeshExecutable {
     ProgramPtr program;
     const MeshData* mesh;
     Layouts inputs;
+    bool tensorfloat32 = mesh->is_of_accelerators() && settings().allow_tf32;
 
     friend bool operator==(const Key& a, const Key& b) {
-      return a.mesh == b.mesh && a.inputs == b.inputs && SameProgram()(a.program, b.program);
+      return a.mesh == b.mesh && a.inputs == b.inputs && a.tensorfloat32 == b.tensorfloat32 && SameProgram()(a.program, b.program);
     }
   };
 
@@ -27,8 +29,9 @@ struct MeshExecutable {
     const MeshData& mesh = *key.mesh;
     const auto [local, layouts] = partition(*key.program, key.inputs, mesh);
     for (const Layout layout : layouts) outputs.push_back(layout ? layout : ShardingData::intern(mesh));
-    for (const int64_t position : mesh.own) devices.push_back(&cpu_device(mesh.seats[position].device));
-    executable = compile_once(local, layouts.size(), threads_for_each(std::ssize(devices)), devices[0]->backend());
+    for (const int64_t position : mesh.own) devices.push_back(&state_at(mesh.seats[position]));
+    for (DeviceState* device : devices)
+      executables.push_back(compile_once(local, layouts.size(), threads_for_each(std::ssize(devices)), device->backend()));
     groups = groups_in(*local, mesh);
     // Elementwise work on sharded arrays involves no other process.
     if (mesh.spans_processes() && (local->communicates() || key.program->uses(Primitive::to_local)))
@@ -38,7 +41,7 @@ struct MeshExecutable {
   Key key;
   std::vector<const ShardingData*> outputs;
   std::vector<DeviceState*> devices;  ///< This process's.
-  std::shared_ptr<const Executable> executable;
+  std::vector<std::shared_ptr<const Executable>> executables;  ///< Each accelerator has its own.
   Groups groups;
   std::optional<std::uint64_t> digest;  ///< Only for a joint call.
 };
@@ -72,7 +75,7 @@ bool lies_on(const Array& x, const MeshData& mesh) {
 /// All devices of a process are one job: its storages are the inputs of each device, and then the outputs of each.
 struct MeshKernel {
   void operator()(void* const* data, int queue_id) const {
-    const Plan& plan = compiled->executable->plan;
+    const Plan& plan = compiled->executables[0]->plan;
     if (plan.handle_inputs.empty()) return run(data, queue_id);
     SmallVector<void* const*, 8> inputs;
     for (size_t own = 0; own < compiled->devices.size(); ++own) inputs.push_back(data + own * plan.inputs);
@@ -80,21 +83,21 @@ struct MeshKernel {
   }
 
   void lease_workspaces(const Queue* queue) {
-    for (DeviceState* device : compiled->devices)
-      workspaces.push_back(compiled->executable->lease_workspace(*device, queue));
+    for (size_t own = 0; own < compiled->devices.size(); ++own)
+      workspaces.push_back(compiled->executables[own]->lease_workspace(*compiled->devices[own], queue));
   }
 
   void run(void* const* data, int queue_id) const {
-    const Executable& executable = *compiled->executable;
-    const size_t inputs = executable.plan.inputs;
-    const size_t outputs = executable.plan.donors.size();
+    const Plan& plan = compiled->executables[0]->plan;
+    const size_t inputs = plan.inputs;
+    const size_t outputs = plan.donors.size();
     std::optional<JointCall> joint;
     if (compiled->digest) require_same_everywhere(joint.emplace(*compiled->digest), digests, types);
     Team team(*compiled->key.mesh, compiled->groups, joint ? &*joint : nullptr);
-    team.run(executable.plan.cost < kLeastSharedCost, [&](size_t own, Teammate& mate) {
+    team.run(plan.cost < kLeastSharedCost, [&](size_t own, Teammate& mate) {
       SmallVector<void*, 32> arguments(data + own * inputs, data + (own + 1) * inputs);
       arguments.append(std::span(data + compiled->devices.size() * inputs + own * outputs, outputs));
-      executable.run(*compiled->devices[own], arguments.data(), queue_id, &mate,
+      compiled->executables[own]->run(*compiled->devices[own], arguments.data(), queue_id, &mate,
                      workspaces.empty() ? Workspace() : workspaces[own]);
     });
   }
@@ -148,24 +151,25 @@ std::shared_ptr<const MeshExecutable> MeshCalls::find(const ProgramPtr& program,
 
 std::shared_ptr<const Executable> MeshCalls::executable_for(const ProgramPtr& program, const Arrays& captured,
                                                             const Arrays& arguments) {
-  return find(program, pointers_to(captured, arguments))->executable;
+  return find(program, pointers_to(captured, arguments))->executables[0];
 }
 
 Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const Arrays& arguments, bool& has_started) {
   const Inputs inputs = pointers_to(captured, arguments);
   MeshKernel kernel{find(program, inputs)};
   const MeshExecutable& compiled = *kernel.compiled;
-  const Plan& plan = compiled.executable->plan;
+  const Plan& plan = compiled.executables[0]->plan;
+  const bool on_accelerators = compiled.key.mesh->is_of_accelerators();
 
-  SmallVector<StoragePtr, 16> shared(inputs.size());
+  SmallVector<StoragePtr, 16> shared(inputs.size()), copies;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const bool is_there = lies_on(*inputs[i], *compiled.key.mesh);
     if (!is_there && type_of(*inputs[i]).tables)
       fail("{} are not on the mesh that this call runs on; make them with it", type_name(*inputs[i]));
     const Array whole = is_there ? Array() : assembled(*inputs[i]);
     if (!is_there) shared[i] = data_of(whole).literal ? Site({}).fetch(whole) : storage_of(whole);
-    if (!is_there && shared[i]->device().is_accelerator())
-      fail("{} is on {}, and this call runs on a mesh; move it with device_put", type_name(whole),
+    if (!is_there && !on_accelerators && shared[i]->device().is_accelerator())
+      fail("{} is on {}, and this call runs on a mesh of CPU devices; move it with device_put", type_name(whole),
            shared[i]->device().name());
     if (!compiled.digest) continue;
     kernel.digests.push_back(is_there ? 0 : digest_of_elements(whole));
@@ -176,8 +180,15 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const 
   job.has_effects =
       program->has_effects() || may_fail(*program) || compiled.digest;  // So joint calls come in the program's order.
   for (size_t own = 0; own < compiled.devices.size(); ++own) {
-    for (size_t i = 0; i < inputs.size(); ++i)
-      job.storages.push_back((shared[i] ? shared[i] : data_of(*inputs[i]).shards[own]).get());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      Storage* storage = (shared[i] ? shared[i] : data_of(*inputs[i]).shards[own]).get();
+      DeviceState& place = compiled.devices[own]->place(plan.argument_memory[i]);
+      if (on_accelerators && shared[i] && &storage->device() != &place) {
+        copy(*storage, *copies.emplace_back(Storage::allocate(place, plan.argument_bytes[i])));
+        storage = copies.back().get();
+      }
+      job.storages.push_back(storage);
+    }
   }
 
   bool takes_arguments = false;
@@ -193,7 +204,7 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const 
     for (size_t k = 0; k < made.size(); ++k) {
       Storage* const* own_inputs = job.storages.data() + own * inputs.size();
       StoragePtr& shard =
-          made[k]->shards.emplace_back(storage_for_result(plan, k, *compiled.devices[own], spare, own_inputs));
+          made[k]->shards.emplace_back(storage_for_result(compiled.executables[own]->plan, k, *compiled.devices[own], spare, own_inputs));
       shard->committed = true;
       job.storages.push_back(shard.get());
     }

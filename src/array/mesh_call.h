@@ -12,7 +12,8 @@ struct MeshExecutable;
 /// Runs one program on meshes. It is partitioned and compiled for each way in which its arguments lie.
 ///
 /// The devices are those of the largest mesh that it names, or else those of an argument. Every result is on them. An
-/// argument that is on other devices is gathered, and one that is on no mesh is read by all where it is.
+/// argument that is on other devices is gathered, and one that is on no mesh is read by all where it is, or
+/// copied to each accelerator.
 class MeshCalls {
  public:
   std::shared_ptr<const Executable> executable_for(const ProgramPtr& program, const Arrays& captured,

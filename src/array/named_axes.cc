@@ -13,7 +13,7 @@ NamedAxes::NamedAxes(const MeshData& mesh, Varying unchecked, std::vector<Seat> 
     : outer_(innermost_axes), mesh_(&mesh), pool_(std::move(pool)) {
   unchecked_ = unchecked_ | unchecked;
   key_ += fmt::format("mesh {} {} {};", fmt::ptr(&mesh), unchecked.axes, pool_.size());
-  for (const Seat seat : pool_) key_ += fmt::format("{} {};", seat.process, seat.device);
+  for (const Seat seat : pool_) key_ += fmt::format("{} {} {};", seat.process, seat.device, seat.kind);
   innermost_axes = this;
 }
 

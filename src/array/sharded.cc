@@ -78,7 +78,7 @@ Array make_sharded(Type type, const ShardingData& sharding, FunctionRef<Array(si
   data->sharding = &sharding;
   for (const int64_t position : sharding.mesh->own) {
     Site site({});
-    site.device = &cpu_device(sharding.mesh->seats[position].device).place(data->type.placement.memory);
+    site.device = &state_at(sharding.mesh->seats[position]).place(data->type.placement.memory);
     site.committed = true;
     const Array block = assembled(block_at(data->shards.size()));
     const bool is_there =

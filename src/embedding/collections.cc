@@ -2,6 +2,7 @@
 
 #include "array/devices.h"
 #include "array/mesh_call.h"
+#include "array/places.h"
 #include "array/trace.h"
 #include "embedding/config.h"
 #include "embedding/move.h"
@@ -74,7 +75,7 @@ Array make_tables(std::vector<embedding::Table> tables, const Operand& key, cons
   for (const auto& [name, sharding] : options.plan)
     wishes.fixed.emplace(name, resolved(sharding, name, hosts_of(mesh)));
   const TablesData& type =
-      type_for(tables, embedding::propose(tables, wishes).plan, pooled, options.skip_out_of_range, mesh);
+      type_for(tables, embedding::propose(tables, wishes).plan, pooled, options.skip_out_of_range, mesh, parse_memory_kind(options.memory_kind));
 
   const auto words = stream_key(key).to_vector<std::uint64_t>();
   const std::uint64_t seed = words[0] << 32 | words[1];
@@ -111,12 +112,12 @@ Array with_table_weights(const Array& handle, const std::string& table, const Op
   return handle_to(open.stores);
 }
 
-std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const embedding::Plan& plan,
+std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const embedding::Plan& plan, std::string_view memory_kind,
                                                   SourceLocation where) {
   const Scope scope("reshard", where);
   const OpenTables open(handle);
   const TablesData* next = nullptr;
-  all_or_none(spans_processes(open.type()), "check a plan", [&] { next = &with_plan(open.type(), plan); });
+  all_or_none(spans_processes(open.type()), "check a plan", [&] { next = &with_plan(open.type(), plan, parse_memory_kind(memory_kind)); });
   const auto [stores, moved] = relocated(open, *next, true);
   return {handle_to(stores), moved};
 }
@@ -133,9 +134,9 @@ Array quantize_tables(const Array& handle, SourceLocation where) {
     std::tie(config.dtype, config.optimizer) = std::pair{int8, std::nullopt};
     if (embedding::Sharding& own = whole_rows[config.name]; own.columns > 1) own = embedding::RowWise(own.devices);
   }
-  const TablesData& floats = with_plan(given, whole_rows);
+  const TablesData& floats = with_plan(given, whole_rows, MemoryKind::host);
   const Stores sources = relocated(open, floats, false).first;
-  const Stores targets = new_stores(type_for(configs, whole_rows, given.pooled, given.skips, given.mesh),
+  const Stores targets = new_stores(type_for(configs, whole_rows, given.pooled, given.skips, given.mesh, MemoryKind::host),
                                     sources[0]->seed, sources[0]->steps);
   all_or_none(spans_processes(given), "quantize", [&] {
     allocate_missing(targets);
@@ -144,7 +145,7 @@ Array quantize_tables(const Array& handle, SourceLocation where) {
                targets[store]->shards[table][block]);
     });
   });
-  return reshard_tables(handle_to(targets), plan_of(given), where).first;
+  return reshard_tables(handle_to(targets), plan_of(given), name_of(given.memory()), where).first;
 }
 
 std::optional<std::string> tables_behind(const Array& x) {
@@ -153,6 +154,8 @@ std::optional<std::string> tables_behind(const Array& x) {
 
 std::vector<embedding::Table> TableCollection::tables() const { return configs_of(tables_of(handle)); }
 embedding::Plan TableCollection::plan() const { return plan_of(tables_of(handle)); }
+
+std::string_view TableCollection::memory_kind() const { return name_of(tables_of(handle).memory()); }
 
 std::optional<Mesh> TableCollection::mesh() const {
   const MeshData* data = tables_of(handle).mesh;

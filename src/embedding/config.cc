@@ -124,11 +124,11 @@ void require_known_names(const std::vector<Table>& tables, const std::vector<std
 }
 
 const TablesData& type_for(const std::vector<Table>& tables, const embedding::Plan& plan, bool pooled, bool skips,
-                           const MeshData* mesh) {
+                           const MeshData* mesh, MemoryKind memory) {
   require_known_names(tables, names_in(plan));
-  TablesData type{{}, pooled, skips, mesh};
+  TablesData type{{}, pooled, skips, mesh, mesh && mesh->is_of_accelerators() && memory == MemoryKind::device};
   const Shape hosts = hosts_of(mesh);
-  Json all = {pooled, skips};
+  Json all = {pooled, skips, type.are_on_accelerators};
   std::set<std::string> features;
   for (const Table& table : tables) {
     all.push_back(to_json(type.tables.emplace_back(table, resolved(plan.at(table.name), table.name, hosts))));
@@ -144,9 +144,9 @@ const TablesData& type_for(const std::vector<Table>& tables, const embedding::Pl
   return *TablesData::intern(std::move(type));
 }
 
-const TablesData& with_plan(const TablesData& tables, embedding::Plan plan) {
+const TablesData& with_plan(const TablesData& tables, embedding::Plan plan, std::optional<MemoryKind> memory) {
   plan.merge(plan_of(tables));
-  return type_for(configs_of(tables), plan, tables.pooled, tables.skips, tables.mesh);
+  return type_for(configs_of(tables), plan, tables.pooled, tables.skips, tables.mesh, memory.value_or(tables.memory()));
 }
 
 std::vector<Table> configs_of(const TablesData& tables) {

@@ -35,9 +35,9 @@ std::vector<std::string> names_in(const auto& map) {
 
 /// The plan has every table.
 const TablesData& type_for(const std::vector<embedding::Table>& tables, const embedding::Plan& plan, bool pooled,
-                           bool skips, const MeshData* mesh);
+                           bool skips, const MeshData* mesh, MemoryKind memory);
 /// The same tables under another plan, which may leave some where they are.
-const TablesData& with_plan(const TablesData& tables, embedding::Plan plan);
+const TablesData& with_plan(const TablesData& tables, embedding::Plan plan, std::optional<MemoryKind> memory = {});
 
 std::vector<embedding::Table> configs_of(const TablesData& tables);
 embedding::Plan plan_of(const TablesData& tables);

@@ -56,6 +56,9 @@ std::vector<Piece> pieces_between(const TableData& table, const Holdings& source
 struct Rows {
   std::byte* first;
   size_t stride;
+  const TableShard* shard = nullptr;
+
+  bool are_on_accelerator() const { return shard && shard->accelerator; }
 };
 
 struct Copy {
@@ -64,9 +67,29 @@ struct Copy {
   size_t row_bytes;
 };
 
+void make(const std::vector<Copy>& copies);
+
+/// An accelerator's rows are copied whole, with whatever columns lie between those that are wanted.
+void make_through_the_host(const Copy& copy) {
+  const auto bytes_of = [&](const Rows& rows) { return (copy.rows - 1) * rows.stride + copy.row_bytes; };
+  const auto staged = [&](const Rows& rows, std::optional<Lease>& memory, bool is_needed) -> Rows {
+    if (!rows.are_on_accelerator()) return rows;
+    memory.emplace(rows.shard->accelerator->place(MemoryKind::host).pool(), bytes_of(rows));
+    if (is_needed) rows.shard->transfer(memory->data(), rows.first, memory->bytes());
+    return {memory->data(), rows.stride};
+  };
+  std::optional<Lease> source, target;
+  make({{staged(copy.from, source, true), staged(copy.to, target, copy.to.stride > copy.row_bytes), copy.rows, copy.row_bytes}});
+  if (target) copy.to.shard->transfer(copy.to.first, target->data(), target->bytes());
+}
+
 void make(const std::vector<Copy>& copies) {
   std::vector<Copy> tasks;
   for (const auto& [from, to, rows, row_bytes] : copies) {
+    if (from.are_on_accelerator() || to.are_on_accelerator()) {
+      make_through_the_host({from, to, rows, row_bytes});
+      continue;
+    }
     const auto step = static_cast<int64_t>(std::max<size_t>(kTaskBytes / row_bytes, 1));
     for (int64_t row = 0; row < rows; row += step)
       tasks.push_back({{from.first + row * from.stride, from.stride},
@@ -143,7 +166,7 @@ class ChunkMover {
     const size_t stride = plane.row_bytes(holding.block);
     const size_t within = plane.one_a_row ? 0 : (piece.part.column - holding.block.column) * itemsize(plane.dtype);
     return {holding.shard->plane<std::byte>(piece.plane) + (piece.part.row - holding.block.row) * stride + within,
-            stride};
+            stride, holding.shard};
   }
 
   const TableData& table_;
@@ -151,10 +174,12 @@ class ChunkMover {
   bool any_crosses_ = false;
 };
 
-/// The holdings for whose block, and owner, there is none among the others.
+bool change_memory(const Holding& a, const Holding& b) { return a.shard && b.shard && !a.shard->accelerator != !b.shard->accelerator; }
+
+/// The holdings for whose block, owner and memory there is none among the others.
 Holdings without(Holdings holdings, const Holdings& others) {
   std::erase_if(holdings,
-                [&](const Holding& each) { return std::ranges::count(others, each.block, &Holding::block) > 0; });
+                [&](const Holding& each) { return std::ranges::any_of(others, [&](const Holding& other) { return other.block == each.block && !change_memory(other, each); }); });
   return holdings;
 }
 
@@ -167,7 +192,7 @@ void share_unchanged(const TableStore& old, TableStore& next) {
         return other.is_on(old.device) &&
                Block{other.row, other.rows, other.column, other.columns, block.owner} == block;
       });
-      if (block.is_on(next.device) && same != before.end())
+      if (block.is_on(next.device) && old.accelerator == next.accelerator && same != before.end())
         next.shards[table][i] = old.shards[table][same - before.begin()];
     }
     next.ids[table] = old.ids[table].load();
@@ -206,7 +231,7 @@ embedding::Moved move_rows(const TableData& table, const Holdings& sources, cons
     all_bytes += bytes;
     std::tie(first, last) =
         std::pair{std::min(first, piece.part.row), std::max(last, piece.part.row + piece.part.rows)};
-    if (piece.source->block.owner != piece.target->block.owner)
+    if (piece.source->block.owner != piece.target->block.owner || change_memory(*piece.source, *piece.target))
       (piece.plane < table.first_slot() ? moved.weight_bytes : moved.state_bytes) += bytes;
   }
   if (pieces.empty()) return moved;

@@ -10,15 +10,18 @@ namespace {
 
 TablesValue value_in(const Storage& shard) {
   const Storage::Pin pin(shard);
-  return TablesValue::behind(*reinterpret_cast<const Handle*>(shard.read()));
+  shard.wait();  // Whatever its device, a handle is in the host's memory.
+  return TablesValue::behind(*reinterpret_cast<const Handle*>(shard.memory()->data()));
 }
 
 }  // namespace
 
 Stores new_stores(const TablesData& tables, std::uint64_t seed, int64_t steps) {
   Stores stores;
-  for (const int64_t position : tables.mesh ? tables.mesh->own : Shape{0})
+  for (const int64_t position : tables.mesh ? tables.mesh->own : Shape{0}) {
     stores.emplace_back(std::make_shared<TableStore>(tables, position, seed))->steps = steps;
+    if (tables.are_on_accelerators) stores.back()->accelerator = &state_at(tables.mesh->seats[position]);
+  }
   return stores;
 }
 
@@ -29,7 +32,7 @@ void allocate_missing(const Stores& stores) {
       for (size_t block = 0; block < table.blocks.size(); ++block) {
         TableShard& shard = store->shards[i][block];
         if (table.blocks[block].is_on(store->device) && shard.planes.empty())
-          shard = TableShard::allocate(table, table.blocks[block]);
+          shard = TableShard::allocate(table, table.blocks[block], store->accelerator);
       }
     }
   }
@@ -44,7 +47,7 @@ Array handle_to(const Stores& stores) {
     std::shared_ptr<Lease> memory = allocate_handles(1);
     *reinterpret_cast<Handle*>(memory->data()) = value.get();
     own_referents(memory->data());
-    DeviceState& device = tables.mesh ? cpu_device(tables.mesh->seats[store->device].device) : default_device();
+    DeviceState& device = tables.mesh ? state_at(tables.mesh->seats[store->device]) : default_device();
     data->shards.emplace_back(make_recycled<Storage>(device, std::move(memory)))->committed = tables.mesh != nullptr;
   }
   return ArrayAccess::wrap(std::move(data));

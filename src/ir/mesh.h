@@ -17,7 +17,9 @@ namespace ramie::detail {
 struct Seat {
   int process = 0;
   int device = 0;
+  std::string_view kind = "cpu";  ///< Its back end's own text, which lasts.
 
+  bool is_accelerator() const { return kind != "cpu"; }
   friend auto operator<=>(const Seat&, const Seat&) = default;
 };
 
@@ -30,6 +32,7 @@ struct MeshData {
   static const MeshData* intern(MeshData mesh);
 
   int64_t size() const { return std::ssize(seats); }
+  bool is_of_accelerators() const { return seats.at(0).is_accelerator(); }
   bool spans_processes() const { return own.size() < seats.size(); }
   Shape all_axes() const { return range(0, std::ssize(sizes)); }
   Varying varying(Sizes axes) const;

@@ -10,10 +10,6 @@ void Backend::run(const Operation& /*op*/, std::span<const Tensor> /*tensors*/, 
   internal_error("this kind of device has no precompiled kernels");
 }
 
-void Backend::run_on_tables(const Operation& /*op*/, const Tensors& /*tensors*/, const TableCall& /*call*/) {
-  internal_error("this kind of device holds no embedding tables");
-}
-
 void Backend::copy(void* target, const void* source, size_t bytes, int /*queue_id*/) {
   if (target != source) std::memmove(target, source, bytes);
 }

@@ -9,6 +9,7 @@
 namespace ramie::detail {
 
 struct Executable;
+struct Request;
 struct TableCall;
 
 /// An array as a kernel sees it.
@@ -53,7 +54,7 @@ class Backend : public Allocator {
 
   /// `transfers` are the copies to and from the host.
   enum class Awaited : bool { transfers, everything };
-  /// Waits for what has been started, and throws if it failed.
+  /// Sends off all that this thread has started, waits for that part of it, and throws if it failed.
   virtual void wait(Awaited /*what*/, int /*queue_id*/) {}
 
   /// Whether the device orders its queues itself, so that work can be started behind work that has not ended.
@@ -62,8 +63,16 @@ class Backend : public Allocator {
   /// Holds the queue back on the device.
   virtual void order_after(const Fence& /*fence*/, int /*queue_id*/) {}
 
-  /// Runs an operation on embedding tables, which no accelerator holds.
-  virtual void run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call);
+  /// Whether accelerators of this kind can do the collective among themselves.
+  virtual bool can_carry(const Request& /*request*/) const { return false; }
+  /// Starts it for all the members at once, behind what each has sent off to its queue.
+  virtual void carry(std::span<const Request* const> /*all*/) {}
+
+  /// Whether another library's memory is on this device. If so it waits for that library's stream.
+  virtual bool adopts(const void* /*address*/, std::uintptr_t /*stream*/) { return false; }
+
+  /// Runs an operation on the rows of embedding tables, to its end. Its handles and scalars are in the host's memory.
+  virtual void run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call) = 0;
 
   /// The last `separate` results share their memory with no input and no other result. It is tuned for so many
   /// threads.

@@ -11,7 +11,7 @@
 #include "base/thread_pool.h"
 #include "runtime/recorder.h"
 #include "runtime/slice_streams.h"
-#include "runtime/tables/call.h"
+#include "runtime/tables/gradient.h"
 #include "runtime/team/team.h"
 #include "runtime/transfer.h"
 
@@ -133,6 +133,9 @@ class Runner {
       void* data = static_cast<std::byte*>(buffers[tensors.size()]) + view.offset * itemsize(view.type.dtype);
       tensors.push_back({data, &view.type, view.strides.empty() ? nullptr : &view.strides});
     }
+    if (call.op.primitive == Primitive::ragged_all_to_all && device_.is_accelerator()) {  // Only the host can read its sizes.
+      return with_copies_on_host(call.op, tensors, false, [&](const Tensors& copies) { mate_->run(call, copies, place(MemoryKind::host), queue_id_); });
+    }
     if (needs_team(call.op.primitive))
       return mate_->run(call, Tensors(tensors.begin(), tensors.end()), device_, queue_id_);
     if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !mate_->is_first_of_process())
@@ -150,38 +153,52 @@ class Runner {
   }
 
   void run_op(const Operation& op, std::span<const Tensor> tensors, bool is_last = false) const {
-    if (device_.is_accelerator() && (!has_one_result(op.primitive) || is_on_tables(op.primitive)))
-      return run_on_host(op, tensors);
-    launch_here({&op.primitive, 1}, [&] {
-      is_on_tables(op.primitive) ? run_on_tables(op, Tensors(tensors.begin(), tensors.end()), is_last && !mate_)
-                                 : device_.backend().run(op, tensors, queue_id_);
+    const auto run_here = [&](std::span<const Tensor> own) {
+      launch_here({&op.primitive, 1}, [&] {
+        is_on_tables(op.primitive) ? run_on_tables(op, Tensors(own.begin(), own.end()), is_last && !mate_) : device_.backend().run(op, own, queue_id_);
+      });
+    };
+    const bool needs_accelerator = touches_rows(op.primitive) && op.as<attr::OnTables>().tables->are_on_accelerators;
+    if (needs_accelerator && !device_.is_accelerator()) fail(R"(these tables are in the devices' memory; reshard them to "host" for a host region)");
+    if (!device_.is_accelerator()) return run_here(tensors);
+    // Only the host has a terminal, exceptions and the user's code.
+    with_copies_on_host(op, tensors, needs_accelerator, [&](const Tensors& copies) {
+      needs_accelerator ? run_here(copies) : Runner(executable_, place(MemoryKind::host), queue_id_, mate_, made_).run_op(op, copies);
     });
   }
 
-  /// For what only the host has: its terminal, its exceptions, its tables and the user's code.
-  void run_on_host(const Operation& op, std::span<const Tensor> tensors) const {
+  void with_copies_on_host(const Operation& op, std::span<const Tensor> tensors, bool only_scalars, FunctionRef<void(const Tensors&)> use) const {
     DeviceState& host = place(MemoryKind::host);
     const auto* callback = std::get_if<attr::Callback>(&op.attributes);
     const size_t operands = tensors.size() - (callback ? callback->dtypes.size() : has_one_result(op.primitive));
     std::deque<Lease> leases;
-    Tensors copies;
-    for (const auto& [data, type, strides] : tensors) {
-      copies.push_back({leases.emplace_back(host.pool(), type->bytes()).data(), type});
-      if (copies.size() <= operands) copy_now({device_, data}, {host, copies.back().data}, type->bytes(), queue_id_);
+    Tensors copies(tensors.begin(), tensors.end());
+    for (Tensor& copy : copies) {
+      if (!only_scalars || copy.type->rank() == 0) copy.data = leases.emplace_back(host.pool(), copy.type->bytes()).data();
     }
-    Runner(executable_, host, queue_id_, mate_, made_).run_op(op, copies);
-    for (size_t i = operands; i < tensors.size(); ++i)
-      copy_now({host, copies[i].data}, {device_, tensors[i].data}, leases[i].bytes(), queue_id_);
+    const auto transfer = [&](size_t first, size_t last, bool to_host) {
+      run_to_end(device_.backend(), queue_id_, [&] {
+        for (size_t i = first; i < last; ++i) {
+          const Location here{device_, tensors[i].data}, there{host, copies[i].data};
+          if (here.data != there.data) start_copy(to_host ? here : there, to_host ? there : here, tensors[i].type->bytes(), queue_id_);
+        }
+      });
+    };
+    transfer(0, operands, true);
+    use(copies);
+    transfer(operands, tensors.size(), false);
   }
 
   void run_on_tables(const Operation& op, const Tensors& tensors, bool is_last) const {
-    const TablesData& tables = *op.as<attr::OnTables>().tables;
+    const auto& how = op.as<attr::OnTables>();
+    const TablesData& tables = *how.tables;
     const auto carry = [&](Request request) {
-      std::tie(request.tag, request.device, request.queue_id) = std::tuple{op.hash(), &device_, queue_id_};
+      std::tie(request.tag, request.queue_id) = std::pair{op.hash(), queue_id_};
       mate_->carry(tables.peers(), request);
     };
-    device_.backend().run_on_tables(
-        op, tensors, {device_, tables.mesh ? mate_->position() % tables.devices() : 0, carry, made_, is_last});
+    const TableCall call{device_, queue_id_, tables.mesh ? mate_->position() % tables.devices() : 0, carry, made_, is_last};
+    if (touches_rows(op.primitive)) return device_.backend().run_on_tables(op, tensors, call);
+    op.primitive == Primitive::table_sum ? table_sum(how, tensors, call) : table_combine(how, tensors, call);
   }
 
   void run_control(const Step::Control& control, Pointers& buffers) const {

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "support/on_each_device.h"
+#include "support/places.h"
 
 // tests/python/test_backward.py holds every op against its oracle.
 
@@ -61,13 +62,10 @@ TEST_P(Backward, WhatIsNotRequiredCostsNoWork) {
   const auto products = [&](const Options& options) {
     const Profile profile;
     matmul_bw(x, x, x, options);
-    const auto count = std::ranges::count_if(profile.launches(),
-                                 [](const Launch& launch) { return std::ranges::count(launch.ops, "matmul") > 0; });
-    return std::pair<int64_t, size_t>{count, profile.peak_bytes().at("device") / (4 * x.size())};
+    return products_in(profile);
   };
-  // On a GPU the two share a launch, so the results that are made count too.
-  EXPECT_THAT(products({}), ::testing::Pair(device.kind() == "cpu" ? 2 : 1, ::testing::Ge(2)));
-  EXPECT_THAT(products({.required = {false, true}}), ::testing::Pair(1, device.kind() == "cpu" ? ::testing::Matcher<size_t>(::testing::Ge(1)) : 1));
+  EXPECT_EQ(products({}), 2);
+  EXPECT_EQ(products({.required = {false, true}}), 1);
 }
 
 TEST_P(Backward, BroadcastAxesAreSummed) {

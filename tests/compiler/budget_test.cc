@@ -1,4 +1,5 @@
 #include "support/on_each_device.h"
+#include "support/places.h"
 
 namespace ramie::testing {
 namespace {
@@ -20,9 +21,7 @@ Measured measure(const Loss& loss, const Inputs& x) {
   const Inputs gradient = compiled(x);
   const size_t working = profile.peak_bytes().at("device") - report.result_bytes.at("device");
   EXPECT_EQ(working, report.working_bytes.at("device"));
-  return {gradient, working, std::ranges::count_if(profile.launches(), [](const Launch& launch) {
-            return std::ranges::count(launch.ops, "matmul") > 0;
-          })};
+  return {gradient, working, products_in(profile)};
 }
 
 /// Each layer mixes the rows, so that the plain gradient cannot be taken a block of them at a time.

@@ -109,6 +109,11 @@ CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned /*flags*/) {
   return in_context(nullptr, [&] { return (*memory = std::bit_cast<void*>(allocate(bytes, -1))) ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY; });
 }
 CUresult cuMemFree(CUdeviceptr address) { return in_context(nullptr, [&] { require(release(address), "that is no allocation"); }); }
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute which, CUdeviceptr address) {
+  const Block* block = block_at(address, 1);
+  if (!block || which != CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) return CUDA_ERROR_INVALID_VALUE;
+  return *static_cast<int*>(value) = std::max(block->device, 0), CUDA_SUCCESS;
+}
 CUresult cuMemFreeHost(void* memory) { return cuMemFree(reinterpret_cast<CUdeviceptr>(memory)); }
 
 // Pageable memory is read before the call returns, and written too.
@@ -127,7 +132,9 @@ CUresult cuMemsetD8Async(CUdeviceptr target, unsigned char value, size_t bytes, 
 
 CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) { return in_context(nullptr, [&] { *stream = new_stream(current_device()); }); }
 CUresult cuStreamQuery(CUstream stream) { return in_context(stream, [&] { return synchronize(position_of(stream), false); }); }
-CUresult cuStreamSynchronize(CUstream stream) { return in_context(stream, [&] { return synchronize(position_of(stream)); }); }
+CUresult cuStreamSynchronize(CUstream stream) {
+  if (stream == CU_STREAM_LEGACY) return CUDA_SUCCESS;  // Nothing here uses it.
+  return in_context(stream, [&] { return synchronize(position_of(stream)); }); }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {
   return in_context(stream, [&] { order_after(stream, controls.ignores_events ? Clock() : event->clock); });
 }

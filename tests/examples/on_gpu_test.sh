@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# The main job's first losses on a kind of GPU are the CPU's, and the pipelined example learns there.
+# The first losses of the main job and of `ramie train` on a kind of GPU are the CPU's, and the pipelined example learns there.
 set -euo pipefail
-kind=$1 char_lm=$2 pipelined_training=$3
+kind=$1 char_lm=$2 pipelined_training=$3 ramie=${4:-}
 scratch=$(mktemp -d)
 trap 'rm -r "$scratch"' EXIT
 cd "$scratch"
@@ -17,3 +17,11 @@ for device in cpu "$kind"; do
     grep -o "loss [0-9.]*" >"$device.out"
 done
 paste cpu.out "$kind.out" | awk '{ print; near += ($2 - $4) ^ 2 <= 1e-3 ^ 2 } END { exit near != 21 }'
+
+[[ $ramie ]] || exit 0
+"$ramie" sample --rows 600 >clicks.csv
+for device in cpu "$kind"; do
+  "$ramie" train clicks.csv --label clicked --time time --epochs 1 --batch 128 --width 4 --device "$device" --out "$device"
+  "$ramie" predict "$device" clicks.csv | tail -n +2 >"$device.csv"
+done
+paste cpu.csv "$kind.csv" | awk '{ near += ($1 - $2) ^ 2 <= (1e-3 * $1) ^ 2 } END { print near; exit near != 600 }'

@@ -103,6 +103,11 @@ TEST_F(CudaDouble, HalvesGoToTheLibraryAsOneCallForABatch) {
   EXPECT_EQ(growth(driver->products, [&] { return jit([](const Array& a) { return matmul(a, swapaxes(a, 1, 2)); })(x); }), 1);
 }
 
+TEST_F(CudaDouble, ASumOverDevicesIsOneCallOfNccl) {
+  const auto total = jit(shard_map([](const Array& x) { return psum(x, "d"); }, {mesh(), P("d"), P()}));
+  EXPECT_EQ(growth(driver->collectives, [&] { return total(ones({8})); }), 1);
+}
+
 TEST_F(CudaDouble, HostMemoryIsPinned) {
   const Array x = put(ones({3 << 20}));
   const int64_t before = driver->pinned_bytes;

@@ -24,7 +24,7 @@ TEST_P(Gpu, IndependentWorkIsStartedBeforeAHostRegion) {
 TEST_P(Gpu, WhatItCannotDoIsNamed) {
   const Array x = put(ones({4}));
   EXPECT_FAILS(x + device_put(x, devices()[0]), "is on " + device().name() + " and f32[4] on cpu:0");
-  EXPECT_FAILS(Mesh({1}, "i", {device()}), "a mesh is made of CPU devices");
+  EXPECT_FAILS(Mesh({2}, "i", {device(), devices()[0]}), "a mesh has one kind of device");
   EXPECT_FAILS(pmap([](const Array& own) { return own; })(x[newaxis]), "this call runs on a mesh");
   const pid_t child = fork();
   if (child == 0) _exit(message_of([&] { x.to_vector<float>(); }).find("a forked process") == std::string::npos);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ramie/spmd.h>
+
 #include "support/compare.h"
 
 namespace ramie::testing {
@@ -13,6 +15,12 @@ class OnGpu : public ::testing::Test {
 
   virtual const char* kind() const = 0;
   Device device() const { return devices(kind())[0]; }
+  /// Two of them, if there are.
+  Mesh mesh() const {
+    std::vector<Device> all = devices(kind());
+    all.resize(std::min<size_t>(all.size(), 2), device());
+    return {{std::ssize(all)}, "d", all};
+  }
   template <class Tree>
   Tree put(const Tree& tree) const {
     return device_put(tree, device());

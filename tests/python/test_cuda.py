@@ -148,3 +148,61 @@ def test_work_follows_its_arrays():
     slope = ramie.grad(lambda own: rnp.sum(rnp.sin(own)))(ramie.device_put(x, device))
     assert (slope.device, device.platform) == (device, "cuda")
     np.testing.assert_allclose(slope, np.cos(x), rtol=1e-6)
+
+
+class Foreign:
+    """Another library's view of an array, by one protocol."""
+
+    def __init__(self, x, **changes):
+        self.base, self.__cuda_array_interface__ = x, x.__cuda_array_interface__ | changes
+
+
+class ForeignByDlpack:
+    def __init__(self, x):
+        self.base = x
+
+    def __dlpack__(self, **options):
+        return self.base.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.base.__dlpack_device__()
+
+
+def address_of(x):
+    return x.__cuda_array_interface__["data"][0]
+
+
+@pytest.mark.parametrize("foreign", [Foreign, ForeignByDlpack])
+def test_arrays_pass_between_libraries_without_leaving_the_gpu(foreign):
+    device, values = ramie.devices("cuda")[-1], np.arange(6, dtype=np.float32).reshape(2, 3)
+    x = ramie.device_put(values, device) + 0
+    assert x.__dlpack_device__() == (2, device.id)
+    shared, copied = rnp.from_dlpack(foreign(x), copy=False), rnp.asarray(foreign(x))
+    assert address_of(shared) == address_of(x) != address_of(copied)
+    assert shared.device == copied.device == device
+    ramie.jit(lambda own: own + 1, donate_argnums=0)(x).block_until_ready()
+    del x
+    np.testing.assert_array_equal([shared * 1, copied], [values, values])
+
+
+def test_strides_are_followed_and_the_host_gets_a_copy():
+    values = np.arange(6, dtype=np.int32).reshape(2, 3)
+    x = ramie.device_put(values, ramie.devices("cuda")[0])
+    turned = Foreign(x, shape=(3, 2), strides=(-4, 12), data=(address_of(x) + 8, True))
+    np.testing.assert_array_equal(rnp.asarray(turned), values.T[::-1])
+    with pytest.raises(ramie.errors.Error, match="row-major"):
+        rnp.from_dlpack(turned, copy=False)
+    np.testing.assert_array_equal(np.from_dlpack(x, device="cpu"), values)
+    assert not hasattr(rnp.ones(3), "__cuda_array_interface__")
+
+
+@not_on_the_double
+def test_pytorch_shares_memory_both_ways():
+    torch = pytest.importorskip("torch")
+    theirs = torch.arange(1 << 20, device="cuda", dtype=torch.float32).cumsum(0)
+    ours = rnp.from_dlpack(theirs, copy=False)
+    assert address_of(ours) == theirs.data_ptr()
+    twice = ours * 2
+    assert torch.from_dlpack(twice).data_ptr() == address_of(twice)
+    assert torch.equal(torch.from_dlpack(twice), theirs * 2)
+    np.testing.assert_array_equal(rnp.asarray(theirs[::3]), theirs[::3].cpu())

@@ -13,6 +13,13 @@ inline std::vector<std::string> places_of(const Profile& profile, const std::vec
   return places;
 }
 
+/// On a GPU several may share a launch.
+inline int64_t products_in(const Profile& profile) {
+  int64_t count = 0;
+  for (const Launch& launch : profile.launches()) count += std::ranges::count(launch.ops, "matmul");
+  return count;
+}
+
 inline auto all_on(const char* place) {
   return ::testing::AllOf(::testing::Not(::testing::IsEmpty()), ::testing::Each(place));
 }

@@ -13,6 +13,9 @@ bool is_traced(const Array& x);
 /// As `Array::span`, whatever the dtype.
 const void* export_elements(const Array& x, SourceLocation where);
 
+/// The same where they are, on a CUDA device, once they have been computed.
+const void* export_device_elements(const Array& x, SourceLocation where);
+
 /// The dtype, and whether it is weak, of an operation on all these.
 std::pair<DType, bool> result_type(const std::vector<Array>& arrays);
 
@@ -25,6 +28,9 @@ struct HostView {
   Shape shape;
   const void* elements;
 };
+
+/// An array on another library's memory on a CUDA device, once the work in that library's stream has ended. `owner` keeps it alive.
+Array share_with_device(const HostView& view, std::shared_ptr<const void> owner, std::uintptr_t stream, SourceLocation where);
 
 /// As `debug::print`, but the line is `printer`'s to write. That may run on any thread, and must not use arrays.
 void print_with(std::function<void(const std::vector<HostView>&)> printer, const std::vector<Array>& values,

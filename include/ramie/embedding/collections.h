@@ -17,9 +17,16 @@ struct CollectionOptions {
   bool skip_out_of_range = false;
   /// If not, the weights are zeros that take no memory, as for tables that are about to be loaded.
   bool initialize = true;
+  /// On a mesh of GPUs, "host" keeps the tables out of their memory.
+  std::string memory_kind = "device";
 };
 
-/// The bytes that changed their device.
+struct ReshardOptions {
+  /// On a mesh of GPUs, "host" or "device" moves all the tables to that memory.
+  std::optional<std::string> memory_kind = {};
+};
+
+/// The bytes that changed their device, or their kind of memory.
 struct Moved {
   std::int64_t weight_bytes = 0, state_bytes = 0;
 };
@@ -34,7 +41,7 @@ Array make_tables(std::vector<embedding::Table> tables, const Operand& key, cons
 Array look_up_tables(const Array& handle, const embedding::KeyedJagged& batch, SourceLocation where);
 Array apply_table_gradients(const Array& handle, const Array& gradient, const Operand& rate_factor);
 Array with_table_weights(const Array& handle, const std::string& table, const Operand& weights);
-std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const embedding::Plan& plan,
+std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const embedding::Plan& plan, std::string_view memory_kind,
                                                   SourceLocation where);
 Array quantize_tables(const Array& handle, SourceLocation where);
 /// Their type as text, or nothing if the array is no handle.
@@ -49,6 +56,7 @@ class TableCollection {
   std::vector<embedding::Table> tables() const;
   embedding::Plan plan() const;
   std::optional<Mesh> mesh() const;
+  std::string_view memory_kind() const;
 
   /// A copy of one whole table, and of each slot of its optimiser's state. All processes call these.
   Array weights(const std::string& table, SourceLocation where = {}) const;
@@ -87,9 +95,8 @@ class Collection : public TableCollection {  // NOLINT(bugprone-crtp-constructor
     return Self(with_table_weights(handle, table, values));
   }
   /// Between steps. The tables that the plan leaves out stay where they are.
-  [[nodiscard]] std::pair<Self, embedding::Moved> reshard(const embedding::Plan& next,
-                                                          SourceLocation where = {}) const {
-    auto [moved, bytes] = reshard_tables(handle, next, where);
+  [[nodiscard]] std::pair<Self, embedding::Moved> reshard(const embedding::Plan& next, const embedding::ReshardOptions& options = {}, SourceLocation where = {}) const {
+    auto [moved, bytes] = reshard_tables(handle, next, options.memory_kind.value_or(std::string(memory_kind())), where);
     return {Self(std::move(moved)), bytes};
   }
 

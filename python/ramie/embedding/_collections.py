@@ -37,14 +37,16 @@ class Collection(Module):
         plan: Plan | None = None,
         skip_out_of_range: bool = False,
         initialize: bool = True,
+        memory_kind: str = "device",
     ) -> None:
         """`key` is a seed or a key. The planner places the tables that the plan leaves out.
 
-        Tables that are about to be loaded need not be initialised, and then take no memory.
+        Tables that are about to be loaded need not be initialised, and then take no memory. On a mesh of GPUs,
+        "host" keeps them out of the GPUs' memory.
         """
         if mesh is not None:
             require_mesh(mesh)
-        options = mesh and mesh._core, require_plan(plan or {}), skip_out_of_range, initialize
+        options = mesh and mesh._core, require_plan(plan or {}), skip_out_of_range, initialize, memory_kind
         self.handle = _core.make_tables(require_tables(tables), key, *options, self._is_pooled)
 
     def _with(self, handle: Array) -> Self:
@@ -68,9 +70,12 @@ class Collection(Module):
         """With one table's weights replaced. It consumes `self`."""
         return self._with(_core.with_table_weights(self.handle, table, weights))
 
-    def reshard(self, plan: Plan) -> tuple[Self, Moved]:
-        """Between steps. The tables that the plan leaves out stay where they are. It consumes `self`."""
-        handle, *moved = _core.reshard_tables(self, require_plan(plan))
+    def reshard(self, plan: Plan, memory_kind: str | None = None) -> tuple[Self, Moved]:
+        """Between steps. The tables that the plan leaves out stay where they are. It consumes `self`.
+
+        On a mesh of GPUs it can also move them all to "host" or to "device" memory.
+        """
+        handle, *moved = _core.reshard_tables(self, require_plan(plan), memory_kind or self.memory_kind)
         return self._with(handle), Moved(*moved)
 
     def quantize(self) -> Self:
@@ -89,6 +94,10 @@ class Collection(Module):
     def mesh(self) -> Mesh | None:
         core = _core.table_mesh(self)
         return None if core is None else Mesh._of(core)
+
+    @property
+    def memory_kind(self) -> str:
+        return _core.table_memory_kind(self)
 
     def weights(self, table: str) -> Array:
         """A copy of one whole table. All processes call it."""

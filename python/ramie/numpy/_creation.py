@@ -6,7 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from ramie import _core, _dtypes, tree
+from ramie import _core, _dtypes, _exchange, tree
 from ramie._arguments import choose
 from ramie._core import Array, Buffer, Device
 from ramie._devices import device_put
@@ -41,6 +41,11 @@ def _of_any_object(value: Any, dtype: DTypeLike) -> Array:
             common = _core.result_type([_core.to_array(x) for x in samples])[0]
             if _dtypes.is_floating(common):
                 return _dtypes.from_numpy(np.array(value), common)
+    if _exchange.is_on_gpu(value):
+        there = _exchange.from_gpu(value)
+        target = _dtypes.canonical(there.dtype) if dtype is None else _dtypes.resolve(dtype)
+        # Only the host checks that integers fit.
+        return there if target == there.dtype else _placed(_dtypes.from_numpy(np.asarray(there), dtype), there.device)
     if hasattr(type(value), "__dlpack__") and not isinstance(value, np.ndarray):
         with contextlib.suppress(TypeError):  # One on an accelerator may still know its way to NumPy.
             return _dtypes.from_dlpack(value, dtype)
@@ -76,8 +81,13 @@ def copy(a: ArrayLike) -> Array:
 
 
 def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = None) -> Array:
-    """An array from another library's. It is a copy, since the other could still write to its own."""
-    if isinstance(x, Array) or copy is False:
+    """An array from another library's. It is a copy, since the other could still write to its own.
+
+    On a GPU the copy stays there, and `copy=False` shares the memory.
+    """
+    if copy is False and not isinstance(x, Array) and _exchange.is_on_gpu(x):
+        return _placed(_exchange.from_gpu(x, copy=False), device)
+    if isinstance(x, Array) or copy is False or _exchange.is_on_gpu(x):
         return asarray(x, copy=copy, device=device)
     return _placed(_dtypes.from_dlpack(x), device)
 

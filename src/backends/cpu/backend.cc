@@ -52,8 +52,6 @@ class CpuBackend final : public Backend {
   void run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call) override {
     const auto& how = op.as<attr::OnTables>();
     switch (op.primitive) {
-      case Primitive::table_combine: return table_combine(how, tensors, call);
-      case Primitive::table_sum: return table_sum(how, tensors, call);
       case Primitive::table_lookup: return table_lookup(how, tensors, call);
       case Primitive::table_dots: return table_dots(how, tensors, call);
       case Primitive::table_gradient: return table_gradient(how, tensors, call);

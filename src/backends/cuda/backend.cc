@@ -1,5 +1,6 @@
 #include "backends/gpu/backend.h"
 
+#include "backends/cuda/collectives.h"
 #include "backends/cuda/kernels.h"
 #include "backends/cuda/memory.h"
 #include "backends/cuda/products.h"
@@ -16,7 +17,7 @@ gpu::Gpu properties_of(const Context& context) {
           .most_threads = 512,  // Each then still has 128 registers.
           .warp = 32,
           .shared_bytes = 47 << 10,  // What a kernel has without asking.
-          .most_buffers = std::getenv("RAMIE_DEV_BUF") ? 60U : 500U,       // Its arguments have 4 KiB.
+          .most_buffers = 500,       // Its arguments have 4 KiB.
           .has_float64 = true,
           .has_blas = true};
 }
@@ -43,23 +44,21 @@ class Event final : public Fence {
   std::shared_ptr<CUevent_st> handle;
 };
 
-class GridLaunch final : public Launchable {
+/// Its launches are gathered.
+class Deferred final : public gpu::Loaded {
  public:
-  GridLaunch(Commands& commands, std::shared_ptr<const Callee> callee, const gpu::Grid& grid)
-      : commands_(commands), callee_(std::move(callee)), groups_(grid.groups), rows_(grid.rows) {}
+  Deferred(Commands& commands, std::shared_ptr<const Callee> callee) : commands_(commands), callee_(std::move(callee)) {}
 
-  void launch(std::span<void* const> buffers, int queue_id) const override {
-    Command command{callee_, groups_};
+  void launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers, int queue_id) const override {
+    Command command{callee_, static_cast<unsigned>(groups)};
     for (const void* buffer : buffers) command.arguments.push_back(address_of(buffer));
-    command.arguments.push_back(rows_);
+    for (const int64_t number : numbers) command.arguments.push_back(number);
     commands_.add(std::move(command), queue_id);
   }
 
  private:
   Commands& commands_;
   std::shared_ptr<const Callee> callee_;
-  unsigned groups_;
-  int64_t rows_;
 };
 
 class CudaBackend final : public gpu::GpuBackend {
@@ -108,6 +107,21 @@ class CudaBackend final : public gpu::GpuBackend {
     check(driver().cuStreamWaitEvent(context_->stream(queue_id), event.handle.get(), 0), "waiting for an event");
   }
 
+  bool can_carry(const Request& request) const override { return nccl_can_carry(request); }
+  void carry(std::span<const Request* const> all) override {
+    std::vector<const Context*> contexts;
+    for (const Request* request : all) contexts.push_back(dynamic_cast<CudaBackend&>(request->device->backend()).context_.get());
+    start_collective(all, contexts);
+  }
+
+  bool adopts(const void* address, std::uintptr_t stream) override {
+    int ordinal = -1;
+    if (driver().cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address_of(address)) != CUDA_SUCCESS || ordinal != context_->device()) return false;
+    const Context::Current current(*context_);
+    check(driver().cuStreamSynchronize(std::bit_cast<CUstream>(stream)), "another library's work");
+    return true;
+  }
+
  private:
   /// For a call that must come after this thread's launches.
   Context::Current flushed() const {
@@ -117,26 +131,19 @@ class CudaBackend final : public gpu::GpuBackend {
 
   /// So that it is one more node of a graph.
   void copy_by_kernel(void* target, const void* source, size_t bytes, int queue_id) {
-    static constexpr const char* kBody = R"(const long at = 16 * ((long)GROUP * blockDim.x + LANE);
-if (((long)b0 | (long)b1) % 16 == 0 && at + 16 <= rows) *(uint4*)(b1 + at) = *(uint4*)(b0 + at);
-else for (long i = at; i < min(at + 16, rows); ++i) b1[i] = b0[i];
-)";
-    std::call_once(copier_once_, [&] { copier_ = kernels_.load({{2, kThreads, 0, kBody}})[0]; });
-    const auto groups = static_cast<unsigned>(ceil_div(static_cast<int64_t>(bytes), 16 * kThreads));
-    commands_.add({copier_, groups, {address_of(source), address_of(target), bytes}}, queue_id);
+    static const std::string body = R"(const long at = 16 * item;
+if (((long)source | (long)target) % 16 == 0 && at + 16 <= bytes) *(uint4*)(target + at) = *(uint4*)(source + at);
+else for (long i = at; i < min(at + 16, bytes); ++i) target[i] = source[i];)";
+    const auto count = static_cast<int64_t>(bytes);
+    for_each(ceil_div(count, 16), body, {{"char source", source}, {"char target", target}, {"bytes", count}}, queue_id);
   }
 
-  std::vector<std::shared_ptr<const Launchable>> load(const std::vector<const gpu::Grid*>& grids) const override {
-    std::vector<gpu::Source> sources;
-    for (const gpu::Grid* grid : grids) {
-      if (!grid->gemm) sources.push_back(grid->source);
-    }
-    const std::vector<std::shared_ptr<const Callee>> kernels = kernels_.load(sources);
-    std::vector<std::shared_ptr<const Launchable>> loaded;
-    for (auto kernel = kernels.begin(); const gpu::Grid* grid : grids)
-      loaded.push_back(std::make_shared<GridLaunch>(commands_, grid->gemm ? products_.load(*grid->gemm) : *kernel++, *grid));
+  std::vector<std::shared_ptr<const gpu::Loaded>> load(const std::vector<gpu::Source>& sources) const override {
+    std::vector<std::shared_ptr<const gpu::Loaded>> loaded;
+    for (const auto& kernel : kernels_.load(sources)) loaded.push_back(std::make_shared<Deferred>(commands_, kernel));
     return loaded;
   }
+  std::shared_ptr<const gpu::Loaded> load_product(const gpu::Gemm& gemm) const override { return std::make_shared<Deferred>(commands_, products_.load(gemm)); }
 
   Flag stop_flag(int queue_id) const override {
     std::call_once(flags_once_, [&] {
@@ -178,8 +185,7 @@ else for (long i = at; i < min(at + 16, rows); ++i) b1[i] = b0[i];
   mutable Products products_{*context_};
   mutable Commands commands_{*context_};
 
-  mutable std::once_flag copier_once_, flags_once_;
-  std::shared_ptr<const Callee> copier_;
+  mutable std::once_flag flags_once_;
   mutable std::atomic<int>* flags_ = nullptr;
   std::mutex mutex_;
   std::array<std::shared_ptr<const Event>, gpu::kStreamCount> last_transfers_;

@@ -1,5 +1,7 @@
 #include "backends/cuda/kernels.h"
 
+#include <fmt/ranges.h>
+
 #include "backends/gpu/render/dialect.h"
 #include "base/error.h"
 #include "base/thread_pool.h"
@@ -27,14 +29,15 @@ typedef double wide;
 AS(schar) AS(uchar) AS(short) AS(ushort) AS(int) AS(uint) AS(long) AS(ulong) AS(float) AS(double)
 )";
 
+// Told that one group on a multiprocessor is enough, ptxas does not spill registers to fit more.
 std::string text_of(const gpu::Source& source) {
   std::string parameters;
   for (size_t i = 0; i < source.buffers; ++i) parameters += fmt::format("char* b{}, ", i);
   return fmt::format(R"(#define BARRIER {}
-{}extern "C" __global__ void __launch_bounds__({}{}) {}({}long rows) {{
+{}extern "C" __global__ void __launch_bounds__({}, 1) {}({}long {}) {{
 __shared__ __align__(16) char shared[{}];
 {}}}
-)", source.threads > 32 ? "__syncthreads()" : "__syncwarp()", gpu::functions_for(source.body), source.threads, std::getenv("RAMIE_DEV_MINB") ? std::getenv("RAMIE_DEV_MINB") : "", kEntry, parameters, source.shared_bytes + 16, source.body);
+)", source.threads > 32 ? "__syncthreads()" : "__syncwarp()", gpu::functions_for(source.body), source.threads, kEntry, parameters, fmt::join(source.numbers, ", long "), source.shared_bytes + 16, source.body);
 }
 
 void check_nvrtc(int status) {

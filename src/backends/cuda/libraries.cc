@@ -81,6 +81,16 @@ const Blas& blas() {
   return loaded;
 }
 
+const Nccl& nccl() {
+  static const Nccl loaded = [] {
+    Nccl found{};
+    void* library = open_library("libnccl.so.2", "nvidia-nccl-cu13");
+    RAMIE_NCCL_FUNCTIONS(RAMIE_LOOK_UP)
+    return found;
+  }();
+  return loaded;
+}
+
 void check(CUresult status, const char* what) {
   if (status == CUDA_SUCCESS) return;
   if (status == CUDA_ERROR_OUT_OF_MEMORY) fail<OutOfMemoryError>("the GPU has no memory for {}", what);

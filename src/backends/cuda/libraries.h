@@ -19,7 +19,7 @@
   X(cuGraphExecKernelNodeSetParams) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuInit) X(cuLaunchKernel)  \
   X(cuMemAlloc) X(cuMemFree) X(cuMemFreeHost) X(cuMemHostAlloc) X(cuMemcpyAsync) X(cuMemsetD8Async)              \
   X(cuModuleGetFunction) X(cuModuleLoadData) X(cuModuleUnload) X(cuStreamBeginCapture) X(cuStreamCreate)         \
-  X(cuStreamEndCapture) X(cuStreamQuery) X(cuStreamSynchronize) X(cuStreamWaitEvent)
+  X(cuStreamEndCapture) X(cuStreamQuery) X(cuStreamSynchronize) X(cuStreamWaitEvent) X(cuPointerGetAttribute)
 
 #define RAMIE_NVRTC_FUNCTIONS(X)                                                                                 \
   X(nvrtcVersion, int*, int*) X(nvrtcGetNumSupportedArchs, int*) X(nvrtcGetSupportedArchs, int*)                 \
@@ -49,6 +49,17 @@
   X(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, 1) X(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, 5)                \
   X(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, 6) X(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, 7)              \
   X(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, 8)
+
+#define RAMIE_NCCL_FUNCTIONS(X)                                                                                  \
+  X(ncclCommInitAll, void**, int, const int*) X(ncclGroupStart, void) X(ncclGroupEnd, void)                      \
+  X(ncclAllReduce, const void*, void*, std::size_t, int, int, void*, CUstream)                                   \
+  X(ncclReduceScatter, const void*, void*, std::size_t, int, int, void*, CUstream)                               \
+  X(ncclAllGather, const void*, void*, std::size_t, int, void*, CUstream)                                        \
+  X(ncclSend, const void*, std::size_t, int, int, void*, CUstream)                                               \
+  X(ncclRecv, void*, std::size_t, int, int, void*, CUstream)
+
+#define RAMIE_NCCL_CONSTANTS(X) \
+  X(ncclUint8, 1) X(ncclUint32, 3) X(ncclUint64, 5) X(ncclFloat32, 7) X(ncclFloat64, 8) X(ncclSum, 0)
 // clang-format on
 
 namespace ramie::detail::cuda {
@@ -75,6 +86,10 @@ struct Blas {
   RAMIE_BLAS_FUNCTIONS(RAMIE_FUNCTION)
   RAMIE_BLAS_CONSTANTS(RAMIE_CONSTANT)
 };
+struct Nccl {
+  RAMIE_NCCL_FUNCTIONS(RAMIE_FUNCTION)
+  RAMIE_NCCL_CONSTANTS(RAMIE_CONSTANT)
+};
 #undef RAMIE_FUNCTION
 #undef RAMIE_CONSTANT
 // NOLINTEND(bugprone-macro-parentheses)
@@ -86,6 +101,7 @@ bool has_devices();
 const Driver& driver();
 const Nvrtc& nvrtc();
 const Blas& blas();
+const Nccl& nccl();
 
 /// Throws unless the call succeeded.
 void check(CUresult status, const char* what);

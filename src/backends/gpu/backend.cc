@@ -2,7 +2,10 @@
 
 #include <thread>
 
+#include "backends/gpu/tables/operations.h"
+#include "base/error.h"
 #include "compiler/compile.h"
+#include "runtime/transfer.h"
 
 namespace ramie::detail::gpu {
 namespace {
@@ -14,23 +17,27 @@ thread_local std::optional<InterruptWatch> unwaited_loop;
 
 }  // namespace
 
-class GpuBackend::Stoppable final : public Launchable {
+class GpuBackend::GridLaunch final : public Launchable {
  public:
-  Stoppable(std::shared_ptr<const Launchable> kernel, const GpuBackend& backend) : kernel_(std::move(kernel)), backend_(backend) {}
+  GridLaunch(std::shared_ptr<const Loaded> kernel, const Grid& grid, const GpuBackend& backend)
+      : kernel_(std::move(kernel)), groups_(grid.groups), rows_(grid.rows), may_not_end_(grid.may_not_end), backend_(backend) {}
 
   void launch(std::span<void* const> buffers, int queue_id) const override {
+    if (!may_not_end_) return kernel_->launch(groups_, buffers, {&rows_, 1}, queue_id);
     if (!unwaited_loop) unwaited_loop.emplace();
     std::vector<void*> all(buffers.begin(), buffers.end());
     all.push_back(backend_.stop_flag(queue_id).on_device);
-    kernel_->launch(all, queue_id);
+    kernel_->launch(groups_, all, {&rows_, 1}, queue_id);
   }
 
  private:
-  std::shared_ptr<const Launchable> kernel_;
+  std::shared_ptr<const Loaded> kernel_;
+  int64_t groups_, rows_;
+  bool may_not_end_;
   const GpuBackend& backend_;
 };
 
-GpuBackend::GpuBackend(const Gpu& gpu, Host host) : scheduler_(gpu), host_(host.generator) { is_accelerator = true; }
+GpuBackend::GpuBackend(const Gpu& gpu, Host host) : threads_(gpu.threads), scheduler_(gpu), host_(host.generator) { is_accelerator = true; }
 
 std::shared_ptr<const Executable> GpuBackend::compile(const Program& program, size_t separate, int64_t threads) {
   return detail::compile(program, separate, threads, *this);
@@ -47,10 +54,55 @@ std::vector<Executable::Function> GpuBackend::generate(const std::vector<Code>& 
   const Mask are_own = mask_of(codes, [](const Code& code) { return std::holds_alternative<Own>(code.source); });
   std::vector<const Grid*> grids;
   for (const Code& code : filter(codes, are_own)) grids.push_back(&dynamic_cast<const Grid&>(*std::get<Own>(code.source)));
+  std::vector<Source> sources;
+  for (const Grid* grid : grids) {
+    if (!grid->gemm) sources.push_back(grid->source);
+  }
+  const std::vector<std::shared_ptr<const Loaded>> kernels = load(sources);
   std::vector<Executable::Function> own;
-  for (const auto& kernel : load(grids))
-    own.push_back({.on_accelerator = grids[own.size()]->may_not_end ? std::make_shared<Stoppable>(kernel, *this) : kernel});
+  for (auto kernel = kernels.begin(); const Grid* grid : grids)
+    own.push_back({.on_accelerator = std::make_shared<GridLaunch>(grid->gemm ? load_product(*grid->gemm) : *kernel++, *grid, *this)});
   return spread(own, are_own, host_.generate(filter(codes, ~are_own)));
+}
+
+void GpuBackend::for_each(int64_t items, const std::string& body, const Arguments& arguments, int queue_id) {
+  if (items == 0) return;
+  SmallVector<void*, 16> buffers;
+  SmallVector<int64_t, 24> numbers = {items};
+  std::string key = body;
+  for (const auto& [name, value] : arguments) {
+    key += name;
+    const auto* real = std::get_if<float>(&value);
+    value.index() == 0 ? buffers.push_back(std::get<void*>(value)) : numbers.push_back(real ? std::bit_cast<std::uint32_t>(*real) : std::get<int64_t>(value));
+  }
+  const auto compile = [&] {
+    Source source{0, threads_, 0, fmt::format("const long item = (long)GROUP * {} + LANE;\nif (item >= items) return;\n", threads_), {"items"}};
+    for (const auto& [name, value] : arguments) {
+      if (value.index() == 0)
+        source.body += fmt::format("GLOBAL {0}* const {1} = (GLOBAL {0}*)b{2};\n", name.substr(0, name.find(' ')), name.substr(name.find(' ')), source.buffers++);
+      else
+        source.numbers.push_back(std::string(name) + (value.index() == 2 ? "_bits" : ""));
+      if (value.index() == 2) source.body += fmt::format("const float {0} = as_float((uint){0}_bits);\n", name);
+    }
+    source.body += body + "\n";
+    return load({source})[0];
+  };
+  written_.get(key, compile)->launch(ceil_div(items, threads_), buffers, numbers, queue_id);
+}
+
+void GpuBackend::run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call) {
+  const auto& how = op.as<attr::OnTables>();
+  TableWork work(*this, call);
+  run_to_end(*this, call.queue_id, [&] {
+    switch (op.primitive) {
+      case Primitive::table_lookup: return table_lookup(how, tensors, work);
+      case Primitive::table_dots: return table_dots(how, tensors, work);
+      case Primitive::table_gradient: return table_gradient(how, tensors, work);
+      case Primitive::table_norm: return table_norm(how, tensors, work);
+      case Primitive::table_dense: return table_dense(how, tensors, work);
+      default: return table_update(how, tensors, work);
+    }
+  });
 }
 
 void GpuBackend::wait(Awaited what, int queue_id) {

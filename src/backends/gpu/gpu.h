@@ -23,13 +23,21 @@ struct Gpu {
 
 /// A kernel, in the C that CUDA and OpenCL share once its driver has defined what is in capitals.
 ///
-/// The body sees its buffers as `GLOBAL char* b0, b1, ...`, a `long rows`, and `LOCAL char* shared`. GROUP counts the
+/// The body sees its buffers as `GLOBAL char* b0, b1, ...`, its `numbers` as longs, and `LOCAL char* shared`. GROUP counts the
 /// groups, and LANE the threads of each. They meet at a BARRIER.
 struct Source {
   size_t buffers = 0;
   int64_t threads = 0;
   size_t shared_bytes = 0;
   std::string body = {};
+  std::vector<std::string> numbers = {"rows"};
+};
+
+/// A kernel or a product that a driver has loaded.
+class Loaded {
+ public:
+  virtual ~Loaded() = default;
+  virtual void launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers, int queue_id) const = 0;
 };
 
 /// A batch of row-major products for a library. Its buffers are the two factors and the result.

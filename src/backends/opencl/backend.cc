@@ -25,18 +25,6 @@ gpu::Gpu properties_of(cl_device_id device) {
           .has_blas = false};
 }
 
-class GridLaunch final : public Launchable {
- public:
-  GridLaunch(std::shared_ptr<const BuiltKernel> kernel, const gpu::Grid& grid)
-      : kernel_(std::move(kernel)), groups_(grid.groups), rows_(grid.rows) {}
-
-  void launch(std::span<void* const> buffers, int queue_id) const override { kernel_->launch(groups_, buffers, rows_, queue_id); }
-
- private:
-  std::shared_ptr<const BuiltKernel> kernel_;
-  int64_t groups_, rows_;
-};
-
 class OpenClBackend final : public gpu::GpuBackend {
  public:
   OpenClBackend(cl_device_id device, Host host) : GpuBackend(properties_of(device), host), context_(device), programs_(context_) {
@@ -58,13 +46,7 @@ class OpenClBackend final : public gpu::GpuBackend {
     std::atomic<int> value = 0;
   };
 
-  std::vector<std::shared_ptr<const Launchable>> load(const std::vector<const gpu::Grid*>& grids) const override {
-    std::vector<gpu::Source> sources;
-    for (const gpu::Grid* grid : grids) sources.push_back(grid->source);
-    std::vector<std::shared_ptr<const Launchable>> loaded;
-    for (const auto& kernel : programs_.kernels(sources)) loaded.push_back(std::make_shared<GridLaunch>(kernel, *grids[loaded.size()]));
-    return loaded;
-  }
+  std::vector<std::shared_ptr<const gpu::Loaded>> load(const std::vector<gpu::Source>& sources) const override { return programs_.kernels(sources); }
   Flag stop_flag(int queue_id) const override { return {&flags_.at(queue_id).value, flag_addresses_.at(queue_id)}; }
   bool is_idle(int queue_id) override { return context_.is_idle(queue_id); }
   void wait_for(Awaited what, int queue_id) override { context_.wait(what, queue_id); }

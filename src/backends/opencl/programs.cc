@@ -1,5 +1,7 @@
 #include "backends/opencl/programs.h"
 
+#include <fmt/ranges.h>
+
 #include "backends/gpu/render/dialect.h"
 #include "base/error.h"
 #include "compiler/disk_cache.h"
@@ -23,8 +25,8 @@ std::string text_of(const gpu::Source& source) {
     parameters += fmt::format("global char* b{0}, ulong offset{0}, ", i);
     starts += fmt::format("b{0} += offset{0};\n", i);
   }
-  return fmt::format("({}long rows) __attribute__((reqd_work_group_size({}, 1, 1))) {{\n#undef BARRIER\n#define BARRIER {}\n{}local ulong2 words[{}];\nlocal char* const shared = (local char*)words;\n{}}}\n",
-                     parameters, source.threads, source.threads > 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)" : "", starts, source.shared_bytes / 16 + 1, source.body);
+  return fmt::format("({}long {}) __attribute__((reqd_work_group_size({}, 1, 1))) {{\n#undef BARRIER\n#define BARRIER {}\n{}local ulong2 words[{}];\nlocal char* const shared = (local char*)words;\n{}}}\n",
+                     parameters, fmt::join(source.numbers, ", long "), source.threads, source.threads > 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)" : "", starts, source.shared_bytes / 16 + 1, source.body);
 }
 
 std::string kernel_name(size_t i) { return fmt::format("kernel{}", i); }
@@ -38,7 +40,7 @@ std::string binary_of(cl_program program) {
 
 }  // namespace
 
-void BuiltKernel::launch(int64_t groups, std::span<void* const> buffers, int64_t rows, int queue_id) const {
+void BuiltKernel::launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers, int queue_id) const {
   cl_command_queue queue = context_.next_in(queue_id);
   const std::lock_guard lock(arguments_mutex_);
   auto next = [&, index = cl_uint{0}]<class T>(const T& value) mutable {
@@ -51,7 +53,7 @@ void BuiltKernel::launch(int64_t groups, std::span<void* const> buffers, int64_t
     next(buffer);
     next(cl_ulong{offset});
   }
-  next(cl_long{rows});
+  for (const cl_long number : numbers) next(number);
   const size_t all = groups * group_;
   cl_event done = nullptr;
   check(clEnqueueNDRangeKernel(queue, handle_.get(), 1, nullptr, &all, &group_, 0, nullptr, &done), "a launch");
@@ -69,10 +71,10 @@ Programs::Programs(Context& context) : context_(context) {
     driver_ += device_info<std::string>(device, part) + "\n";
 }
 
-std::vector<std::shared_ptr<const BuiltKernel>> Programs::kernels(const std::vector<gpu::Source>& sources) {
+std::vector<std::shared_ptr<const gpu::Loaded>> Programs::kernels(const std::vector<gpu::Source>& sources) {
   std::vector<std::string> texts;
   std::ranges::transform(sources, std::back_inserter(texts), text_of);
-  std::vector<std::shared_ptr<const BuiltKernel>> all;
+  std::vector<std::shared_ptr<const gpu::Loaded>> all;
   std::vector<std::string> missing;
   for (const std::string& text : texts) {
     if (!all.emplace_back(built_.find(text).value_or(nullptr)) && std::ranges::count(missing, text) == 0)

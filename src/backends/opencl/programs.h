@@ -7,12 +7,12 @@
 namespace ramie::detail::opencl {
 
 /// A kernel that has been built.
-class BuiltKernel {
+class BuiltKernel final : public gpu::Loaded {
  public:
   BuiltKernel(Context& context, Owned<cl_kernel> handle, size_t group)
       : context_(context), handle_(std::move(handle)), group_(group) {}
 
-  void launch(int64_t groups, std::span<void* const> buffers, int64_t rows, int queue_id) const;
+  void launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers, int queue_id) const override;
 
  private:
   Context& context_;
@@ -27,7 +27,7 @@ class Programs {
   explicit Programs(Context& context);
 
   /// Those that are new go into one program, since a build has a large fixed cost.
-  std::vector<std::shared_ptr<const BuiltKernel>> kernels(const std::vector<gpu::Source>& sources);
+  std::vector<std::shared_ptr<const gpu::Loaded>> kernels(const std::vector<gpu::Source>& sources);
 
  private:
   Owned<cl_program> build(const std::string& source) const;
@@ -38,7 +38,7 @@ class Programs {
   std::string prelude_;
   std::string options_;
   std::string driver_;  ///< All that a binary depends on, besides its source.
-  Cache<std::string, std::shared_ptr<const BuiltKernel>> built_{4096};
+  Cache<std::string, std::shared_ptr<const gpu::Loaded>> built_{4096};
 };
 
 }  // namespace ramie::detail::opencl

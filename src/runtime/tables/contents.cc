@@ -10,11 +10,12 @@ void initialize(const TableData& table, const Block& block, const TableShard& sh
   const embedding::Table& config = table.config;
   const auto bound = static_cast<float>(config.init_bound.value_or(std::sqrt(1.0 / static_cast<double>(config.rows))));
   const std::uint64_t key = table_key(seed, config.name);
+  const TableShard filled = shard.accelerator ? TableShard::allocate(table, block) : shard;
   visit_weights(config.dtype, [&]<class T>() {
     parallel_for(block.rows, 4 * block.columns, [&](int64_t begin, int64_t end) {
       for (int64_t row = begin; row < end; ++row) {
         const std::uint64_t row_key = mix(key, block.row + row);
-        T* weights = shard.plane<T>(0) + row * block.columns;
+        T* weights = filled.plane<T>(0) + row * block.columns;
         for (std::uint32_t i = 0, first = block.column, count = block.columns; i < count; ++i) {
           const auto random = static_cast<std::int32_t>(column_bits(row_key, first + i));
           store_rounded(weights[i], static_cast<float>(random) * 0x1p-31f * bound, 0);
@@ -22,6 +23,7 @@ void initialize(const TableData& table, const Block& block, const TableShard& sh
       }
     });
   });
+  if (shard.accelerator) shard.transfer(shard.planes[0].get(), filled.planes[0].get(), block.rows * table.planes[0].row_bytes(block));
 }
 
 void quantize(const TableData& floats, const Block& block, const TableShard& source, const TableShard& target) {

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
+#include "runtime/transfer.h"
 
 namespace ramie::detail {
 namespace {
@@ -21,16 +22,39 @@ std::shared_ptr<std::byte> map_zeros(size_t bytes) {
   return {static_cast<std::byte*>(data), [first, mapped](std::byte* /*data*/) { munmap(first, mapped); }};
 }
 
+std::shared_ptr<std::byte> zeros_on(DeviceState& device, size_t bytes) {
+  const auto memory = std::make_shared<Lease>(device.pool(), bytes);
+  const int queue_id = device.transfer_queue().id();
+  run_to_end(device.backend(), queue_id, [&] { device.backend().clear(memory->data(), bytes, queue_id); });
+  return {memory, memory->data()};
+}
+
 }  // namespace
 
-TableShard TableShard::allocate(const TableData& table, const Block& block) {
-  TableShard shard;
-  for (const Plane& plane : table.planes) shard.planes.push_back(map_zeros(block.rows * plane.row_bytes(block)));
+TableShard TableShard::allocate(const TableData& table, const Block& block, DeviceState* accelerator) {
+  TableShard shard{.accelerator = accelerator};
+  for (const Plane& plane : table.planes) {
+    const size_t bytes = block.rows * plane.row_bytes(block);
+    shard.planes.push_back(accelerator ? zeros_on(*accelerator, bytes) : map_zeros(bytes));
+  }
   return shard;
 }
 
+TableShard TableShard::on_host(const TableData& table, const Block& block) const {
+  if (!accelerator) return *this;
+  TableShard copy = allocate(table, block);
+  for (size_t i = 0; i < planes.size(); ++i) transfer(copy.planes[i].get(), planes[i].get(), block.rows * table.planes[i].row_bytes(block));
+  return copy;
+}
+
+void TableShard::transfer(void* target, const void* source, size_t bytes) const {
+  if (!accelerator) return void(std::memcpy(target, source, bytes));
+  const int queue_id = accelerator->transfer_queue().id();
+  run_to_end(accelerator->backend(), queue_id, [&] { accelerator->backend().copy(target, source, bytes, queue_id); });
+}
+
 void TableShard::release_rows(const TableData& table, const Block& block, int64_t begin, int64_t end) const {
-  for (size_t i = 0; i < planes.size() && !is_mapped; ++i) {
+  for (size_t i = 0; i < planes.size() && !is_mapped && !accelerator; ++i) {
     const size_t first = whole_huge_pages(begin * table.planes[i].row_bytes(block));
     madvise(planes[i].get() + first, whole_huge_pages(end * table.planes[i].row_bytes(block)) - first, MADV_DONTNEED);
   }

@@ -6,6 +6,7 @@
 #include <shared_mutex>
 
 #include "ir/tables.h"
+#include "runtime/device.h"
 #include "runtime/tables/handles.h"
 
 namespace ramie::detail {
@@ -14,9 +15,14 @@ namespace ramie::detail {
 struct TableShard {
   std::vector<std::shared_ptr<std::byte>> planes;
   bool is_mapped = false;  ///< From a file, and so read-only.
+  DeviceState* accelerator = nullptr;
 
-  /// Zeros, in huge pages, which take no memory until they are written.
-  static TableShard allocate(const TableData& table, const Block& block);
+  /// Zeros. On the host they are in huge pages, which take no memory until they are written.
+  static TableShard allocate(const TableData& table, const Block& block, DeviceState* accelerator = nullptr);
+  /// Itself, or else a copy.
+  TableShard on_host(const TableData& table, const Block& block) const;
+  /// Between the host and a plane here, in either direction.
+  void transfer(void* target, const void* source, size_t bytes) const;
   /// Gives back the memory of the rows in a range, as far as that is whole pages. Those before it are gone already.
   void release_rows(const TableData& table, const Block& block, int64_t begin, int64_t end) const;
 
@@ -52,6 +58,7 @@ struct TableStore {
   const TablesData& tables;
   int64_t device;
   std::vector<std::vector<TableShard>> shards;  ///< By table and block.
+  DeviceState* accelerator = nullptr;  ///< If they are not in the host's memory.
   std::uint64_t seed;
   int64_t steps = 0;
 
@@ -59,6 +66,11 @@ struct TableStore {
   std::mutex turnstile;  ///< Held while waiting for that, so that readers cannot keep a writer out for ever.
   std::uint64_t version = 0;
   std::map<std::pair<size_t, size_t>, SavedRows> saved;  ///< By table and block, while a call may yet fail.
+  /// The same on an accelerator, the oldest first.
+  struct Undo {
+    std::vector<std::function<void()>> steps;
+    std::map<const TableShard*, size_t> bytes;
+  } undo;
 
   /// What this device has looked up: calls, its share of their samples, and ids by table.
   std::atomic<int64_t> lookups = 0;

@@ -42,12 +42,14 @@ void with_tables(const Plan& plan, std::span<void* const* const> inputs, bool wr
   }
   try {
     call();
+    for (const auto& store : locks.stores()) store->undo = {};
   } catch (...) {
     for (auto counts = before.begin(); const auto& store : locks.stores()) {
       for (const auto& [place, rows] : store->saved) {
         const TableData& table = store->tables.tables[place.first];
         rows.restore(table, table.blocks[place.second], store->shards[place.first][place.second]);
       }
+      for (auto undo = std::exchange(store->undo, {}).steps; !undo.empty(); undo.pop_back()) undo.back()();
       std::tie(store->version, store->steps) = *counts++;
     }
     throw;

@@ -17,7 +17,6 @@ Request exchange_of_slices(const void* source, void* target, size_t peers, size_
 
 Request permutation(const Shape& sources, int64_t member, const Tensor& x, const Tensor& result) {
   const size_t bytes = x.type->bytes();
-  if (sources[member] < 0) std::fill_n(result.as<std::byte>(), bytes, std::byte{0});
   Request request{Kind::exchange, x.as<std::byte>(), result.as<std::byte>()};
   for (int64_t peer = 0; peer < std::ssize(sources); ++peer) {
     request.sends.push_back({0, sources[peer] == member ? bytes : 0});
@@ -92,7 +91,7 @@ void ragged_all_to_all(const attr::Collective& how, const Tensors& tensors, Devi
 
 }  // namespace
 
-void run_collective(const Operation& op, const Tensors& tensors, size_t member, DeviceState& device, Carry carry) {
+void run_collective(const Operation& op, const Tensors& tensors, size_t member, DeviceState& device, int queue_id, Carry carry) {
   const auto& how = op.as<attr::Collective>();
   const Tensor& x = tensors[0];
   const Tensor& result = tensors.back();
@@ -105,7 +104,9 @@ void run_collective(const Operation& op, const Tensors& tensors, size_t member, 
     case Primitive::all_gather: return carry(of_blocks(Kind::gather, x));
     case Primitive::all_to_all:
       return carry(exchange_of_slices(x.data, result.data, how.peers.size(), x.type->bytes() / how.peers.size()));
-    case Primitive::permute: return carry(permutation(how.sources, static_cast<int64_t>(member), x, result));
+    case Primitive::permute:
+      if (how.sources[member] < 0) device.backend().clear(result.data, result.type->bytes(), queue_id);
+      return carry(permutation(how.sources, static_cast<int64_t>(member), x, result));
     default: return ragged_all_to_all(how, tensors, device, carry);
   }
 }

@@ -5,7 +5,7 @@
 namespace ramie::detail {
 
 /// Does one member's part of a collective primitive, as requests to `carry`. `tensors` are the operands and the result.
-void run_collective(const Operation& op, const Tensors& tensors, size_t member, DeviceState& device,
+void run_collective(const Operation& op, const Tensors& tensors, size_t member, DeviceState& device, int queue_id,
                     FunctionRef<void(Request)> carry);
 
 }  // namespace ramie::detail

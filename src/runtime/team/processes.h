@@ -21,7 +21,7 @@ int process_count();
 
 /// A device's number among those of all processes.
 int global_id(Seat seat);
-inline std::string name_of(Seat seat) { return "cpu:" + std::to_string(global_id(seat)); }
+inline std::string name_of(Seat seat) { return std::string(seat.kind) + ":" + std::to_string(global_id(seat)); }
 
 using Digests = std::vector<std::uint64_t>;
 inline std::uint64_t digest_of(std::string_view bytes) { return std::hash<std::string_view>()(bytes); }

@@ -44,7 +44,8 @@ Team::Team(const MeshData& mesh, const Groups& groups, const JointCall* joint)
     for (const int64_t position : positions) members.push_back(mesh.seats[position]);
     const std::vector<int> processes = processes_of(members);
     groups_.push_back({positions,
-                       processes.size() == 1
+                       mesh.is_of_accelerators() ? accelerator_transport(std::move(members), attendance_)
+                       : processes.size() == 1
                            ? shared_memory_transport(std::move(members), attendance_)
                            : network_transport(members, attendance_, joint->link(processes, links[processes]++)),
                        processes.size() > 1});
@@ -91,9 +92,9 @@ void Teammate::run(const Step::Library& call, const Tensors& tensors, DeviceStat
   const Peers& peers = call.op.as<attr::Collective>().peers;
   if (call.op.primitive == Primitive::axis_index) {
     const Shape positions = peers.of(position_);
-    *tensors[0].as<std::int32_t>() =
-        static_cast<std::int32_t>(std::ranges::find(positions, position_) - positions.begin());
-    return;
+    const auto index = static_cast<std::int32_t>(std::ranges::find(positions, position_) - positions.begin());
+    device.backend().copy(tensors[0].data, &index, sizeof index, queue_id);
+    return device.backend().wait(Backend::Awaited::transfers, queue_id);
   }
   const std::pair place = membership(peers);
   const Team::Group& group = *place.first;
@@ -102,7 +103,7 @@ void Teammate::run(const Step::Library& call, const Tensors& tensors, DeviceStat
     const std::uint64_t tag =
         hash_combine(hash_combine(call.op.hash(), tensors[0].type->size()), static_cast<size_t>(tensors[0].dtype()));
     launch({&call.op.primitive, 1}, device.memory(), id, [&] {
-      run_collective(call.op, tensors, member, device, [&](Request request) {
+      run_collective(call.op, tensors, member, device, id, [&](Request request) {
         std::tie(request.tag, request.device, request.queue_id) = std::tuple{tag, &device, id};
         group.transport->run(member, request);
       });

@@ -40,6 +40,8 @@ class Transport {
 
 /// For members that are all in this process.
 std::unique_ptr<Transport> shared_memory_transport(std::vector<Seat> members, Attendance& attendance);
+/// For accelerators, which are all in this process.
+std::unique_ptr<Transport> accelerator_transport(std::vector<Seat> members, Attendance& attendance);
 /// The link is that of the members' processes.
 std::unique_ptr<Transport> network_transport(const std::vector<Seat>& members, Attendance& attendance, Link& link);
 std::vector<int> processes_of(const std::vector<Seat>& members);

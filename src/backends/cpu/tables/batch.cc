@@ -1,16 +1,11 @@
 #include "backends/cpu/tables/batch.h"
 
-#include "base/error.h"
+#include "runtime/tables/checks.h"
 
 namespace ramie::detail::cpu {
 namespace {
 
 constexpr std::uint32_t kSkipped = UINT32_MAX;
-
-void require_ascending(std::span<const int64_t> offsets, int64_t capacity) {
-  if (offsets.front() < 0 || offsets.back() > capacity || !std::ranges::is_sorted(offsets))
-    fail("a batch's offsets must not fall, nor leave its {} values", capacity);
-}
 
 }  // namespace
 
@@ -34,14 +29,9 @@ bool RoutedBatch::find_rows(size_t feature, std::span<const int64_t> ids, std::u
   const auto is_outside = [count = static_cast<std::uint64_t>(table.rows)](std::uint64_t id) { return id >= count; };
   if (table.hashed)
     return std::ranges::transform(ids, rows, [&](int64_t id) { return hashed_row(id, table.rows); }), true;
-  const auto outside = std::ranges::find_if(ids, is_outside);
-  if (outside != ids.end() && !tables().skips) {
-    fail<IndexError>(R"(the feature "{}" has the id {}, but its table "{}" has {} rows)",
-                     tables().features[feature].name, *outside, table.name, table.rows);
-  }
   std::ranges::transform(ids, rows,
                          [&](int64_t id) { return is_outside(id) ? kSkipped : static_cast<std::uint32_t>(id); });
-  return outside == ids.end();
+  return has_rows_for(tables(), feature, ids);
 }
 
 void RoutedBatch::route(size_t feature, DeviceState& place) {

@@ -1,27 +1,9 @@
 #pragma once
 
 #include "backends/cpu/tables/parcels.h"
+#include "runtime/tables/gradient.h"
 
 namespace ramie::detail::cpu {
-
-/// What a handle to a gradient points to: the terms for one device's blocks.
-///
-/// Inside shard_map each device has a gradient of its own, though its terms have gone to their owners. So a term says
-/// what each sender's parcels count for in each device's gradient, and a sum over devices only adds those factors.
-struct SparseGradient final : Referent {
-  struct Scaled {
-    std::shared_ptr<const Delivery> delivery;
-    std::uint64_t serial;        ///< The same on all devices.
-    std::vector<float> factors;  ///< By device and then by sender.
-  };
-  std::vector<Scaled> terms;
-
-  /// Throws unless it is to a gradient.
-  static const SparseGradient& behind(Handle handle);
-  /// Also throws, on all devices, unless they have the same gradient and the same word.
-  static const SparseGradient& shared(Handle handle, const TablesData& tables, const TableCall& call,
-                                      std::uint64_t word = 0);
-};
 
 /// One id of a bag.
 struct Use {

@@ -75,7 +75,7 @@ MergedGradient::MergedGradient(const SparseGradient& gradient, const TablesData&
                                FunctionRef<bool(size_t)> wanted) {
   std::map<std::pair<size_t, size_t>, BlockUses> by_block;
   for (const auto& [delivery, serial, factors] : gradient.terms) {
-    for (const Parcel& parcel : delivery->parcels) {
+    for (const Parcel& parcel : static_cast<const Delivery*>(delivery.get())->parcels) {
       if (!wanted(parcel.head.table)) continue;
       BlockUses& block = by_block[{parcel.head.table, parcel.head.block}];
       block.parcels.emplace_back(&parcel, factors[parcel.peer]);

@@ -9,8 +9,6 @@ namespace ramie::detail::cpu {
 void table_lookup(const attr::OnTables& how, const Tensors& tensors, const TableCall& call);
 void table_dots(const attr::OnTables& how, const Tensors& tensors, const TableCall& call);
 void table_gradient(const attr::OnTables& how, const Tensors& tensors, const TableCall& call);
-void table_combine(const attr::OnTables& how, const Tensors& tensors, const TableCall& call);
-void table_sum(const attr::OnTables& how, const Tensors& tensors, const TableCall& call);
 void table_norm(const attr::OnTables& how, const Tensors& tensors, const TableCall& call);
 void table_dense(const attr::OnTables& how, const Tensors& tensors, const TableCall& call);
 void table_update(const attr::OnTables& how, const Tensors& tensors, const TableCall& call);

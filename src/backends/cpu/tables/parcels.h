@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cpu/tables/batch.h"
-#include "backends/cpu/tables/mail.h"
+#include "runtime/tables/mail.h"
 
 namespace ramie::detail::cpu {
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "backends/cpu/tables/rows.h"
 #include "base/mask.h"
 #include "base/shape.h"
 #include "ir/tables.h"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "backends/cpu/tables/mail.h"
+#include "runtime/tables/mail.h"
 
 // A row-wise optimiser needs a mean over a whole row, which may lie in several blocks of columns.
 

@@ -2,7 +2,7 @@
 #include "backends/cpu/tables/operations.h"
 #include "backends/cpu/tables/row_squares.h"
 #include "base/error.h"
-#include "runtime/tables/store.h"
+#include "runtime/tables/step.h"
 
 // The fused backward pass: each distinct row's gradient is summed in registers, and applied at once.
 
@@ -31,17 +31,7 @@ class Stepper {
         block_(table_.blocks[group.block]),
         shard_(store.shards[group.table][group.block]),
         kind_(table_.config.optimizer->kind),
-        key_(mix(table_key(~store.seed, table_.config.name), store.steps)) {
-    const auto& [kind, rate, options] = *table_.config.optimizer;
-    const auto count = static_cast<double>(store.steps + 1);
-    rate_ = static_cast<float>(rate) * rate_factor;
-    eps_ = static_cast<float>(options.eps);
-    (options.l2 ? l2_ : decay_) = static_cast<float>(options.weight_decay);
-    b1_ = static_cast<float>(options.b1), gain1_ = static_cast<float>(1 - options.b1);
-    b2_ = static_cast<float>(options.b2), gain2_ = static_cast<float>(1 - options.b2);
-    unbias1_ = static_cast<float>(1 / (1 - std::pow(options.b1, count)));
-    unbias2_ = static_cast<float>(1 / (1 - std::pow(options.b2, count)));
-  }
+        numbers_(store, table_.config, rate_factor) {}
 
   /// Each row's sum of squares, over this block's columns.
   void measure(float* squares) const {
@@ -56,8 +46,8 @@ class Stepper {
         return (squares ? squares[i] : sum_of_squares(g, block_.columns)) / static_cast<float>(table_.config.width);
       };
       to_direction(g, row, mean_square);
-      const std::uint64_t row_key = mix(key_, block_.row + row);
-      const float rate = rate_, decay = decay_;
+      const std::uint64_t row_key = mix(numbers_.key, block_.row + row);
+      const float rate = numbers_.rate, decay = numbers_.decay;
       for (std::uint32_t j = 0, first = block_.column, count = block_.columns; j < count; ++j) {
         const float w = widen(weights[j]);
         store_rounded(weights[j], w - rate * (decay == 0 ? g[j] : g[j] + decay * w), column_bits(row_key, first + j));
@@ -80,7 +70,7 @@ class Stepper {
         T* weights = shard_.plane<T>(0) + group_.row(i) * columns;
         group_.merge(i, sums.data(), columns);
         fetch(i, 1);
-        for (int64_t j = 0; j < (l2_ == 0 ? 0 : columns); ++j) sums[j] += l2_ * widen(weights[j]);
+        for (int64_t j = 0; j < (numbers_.l2 == 0 ? 0 : columns); ++j) sums[j] += numbers_.l2 * widen(weights[j]);
         use(i, sums.data(), weights);
         fetch(i, 2);
       }
@@ -90,7 +80,7 @@ class Stepper {
   /// Updates the state, and replaces the gradient by what the rate multiplies.
   void to_direction(float* __restrict g, size_t row, const auto& mean_square) const {
     const int64_t columns = block_.columns;
-    const float eps = eps_, b1 = b1_, gain1 = gain1_, b2 = b2_, gain2 = gain2_, unbias1 = unbias1_, unbias2 = unbias2_;
+    const auto [key, rate, eps, l2, decay, b1, gain1, unbias1, b2, gain2, unbias2] = numbers_;
     if (kind_ == Kind::adagrad) {
       float* __restrict s = shard_.plane<float>(1) + row * columns;
       for (int64_t j = 0; j < columns; ++j) g[j] /= std::sqrt(s[j] += g[j] * g[j]) + eps;
@@ -119,9 +109,7 @@ class Stepper {
   const Block& block_;
   const TableShard& shard_;
   Kind kind_;
-  std::uint64_t key_;
-  float rate_, eps_, l2_ = 0, decay_ = 0;
-  float b1_, gain1_, unbias1_, b2_, gain2_, unbias2_;
+  StepNumbers numbers_;
 };
 
 RAMIE_FOR_EACH_PROCESSOR void apply(const Stepper& stepper, const float* squares) { stepper.apply(squares); }

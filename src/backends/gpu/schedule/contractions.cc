@@ -153,9 +153,8 @@ std::optional<Gemm> as_gemm(const Task& task) {
   const std::optional<Gemm::Factor> a = as_factor(task.views[0]), b = as_factor(task.views[1]);
   const int64_t row = result.rank() - 2;
   const int64_t batch = product(part(result.shape, 0, row));
-  if (const char* least = std::getenv("RAMIE_DEV_GEMM"); least && work < std::atof(least)) return {};
   if (!is_floating(left.dtype) || !a || !b || batch > UINT16_MAX || std::max({a->leading, b->leading, left.shape[row], left.shape.back(), result.shape.back()}) > INT32_MAX ||
-      (!std::getenv("RAMIE_DEV_GEMM") && work < (is_half(left.dtype) || tensorfloat32 ? kLeastForTensorCores : kLeastForALibrary)))
+      work < (is_half(left.dtype) || tensorfloat32 ? kLeastForTensorCores : kLeastForALibrary))
     return {};
   return Gemm{left.dtype, result.dtype, tensorfloat32, batch, result.shape[row], result.shape.back(), left.shape.back(), *a, *b};
 }

@@ -52,7 +52,7 @@ struct RowModel {
                                             : ceil_div(spread.passes, kLoadsInFlight);
     const double combining = spread.lanes == 1 ? 0 : kShuffleLatency * std::log2(real(spread.lanes));
     const double own_turns = real(spread.passes) * real(spread.turns);
-    return {real(rounds) * (waits ? kFarLatency : kNearLatency) + 2 * own_turns * real(leaf.cost) +
+    return {real(rounds) * (waits ? kFarLatency * waste : kNearLatency) + 2 * own_turns * real(leaf.cost) +
                 real(spread.passes) * combining,
             own_turns * real(spread.busy) / 32 * (real(leaf.cost) / 4 + (real(leaf.accesses.size()) - 1) * waste) +
                 waste * far_bytes / kBytesPerCycle};

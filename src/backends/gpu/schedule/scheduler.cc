@@ -68,7 +68,7 @@ class OpenLaunch {
         for (const Loop::Slice& slice : each.action.index() == 2 ? std::get<Loop>(each.action).slices : std::vector<Loop::Slice>()) slices.insert(slice.value);
       });
       for (const Primitive op : work.task.ops) {
-        if (std::ranges::count(task.ops, op) == 0) task.ops.push_back(op);
+        if (op == Primitive::matmul || op == Primitive::convolution || std::ranges::count(task.ops, op) == 0) task.ops.push_back(op);
       }
     }
     // In the order of their use, so that launches that do the same have the same text. To the memory planner a value

@@ -118,7 +118,7 @@ class Translator {
     add(make_nest({kernel, true, tiling->splits}, concat(task.reads, Vars{parts}), values_), task);
     const Instruction load{.kind = Instruction::load, .dtype = kernel.body.back().dtype, .address = {0, {1, whole->items}}};
     const Kernel sum{{whole->items, tiling->splits}, {false, true}, {load}, {{1, 0, {0, {1, 0}}, P::add}}};
-    add(make_nest({sum}, {parts, task.writes[0]}, values_), task);
+    add(make_nest({sum}, {parts, task.writes[0]}, values_), {.ops = {P::reduce}});
   }
 
   /// `arguments` are the values that stand for the program's inputs and then its outputs.

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "backends/cpu/tables/rows.h"
+#include "ir/tables.h"
 #include "runtime/tables/call.h"
 
-namespace ramie::detail::cpu {
+namespace ramie::detail {
 
 /// Bytes for each device of the tables' mesh, or from each.
 class Mail {
@@ -19,7 +19,7 @@ class Mail {
   Mail exchange(const TableCall& call) const;
 
  private:
-  std::vector<Scratch<std::byte>> memory_;
+  std::vector<std::shared_ptr<Lease>> memory_;
   std::vector<Extent> extents_;
   std::vector<std::byte*> starts_;
 };
@@ -30,4 +30,4 @@ std::vector<std::uint64_t> gather_words(const TableCall& call, int64_t devices, 
 /// Replaces the floats by their sums over the devices.
 void sum_over_devices(const TableCall& call, const TablesData& tables, const Tensor& x);
 
-}  // namespace ramie::detail::cpu
+}  // namespace ramie::detail

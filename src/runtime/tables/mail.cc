@@ -1,6 +1,10 @@
-#include "backends/cpu/tables/mail.h"
+#include "runtime/tables/mail.h"
 
-namespace ramie::detail::cpu {
+#include <cstring>
+
+#include "runtime/transfer.h"
+
+namespace ramie::detail {
 namespace {
 
 /// From a word for each device, to one from each.
@@ -19,7 +23,7 @@ std::vector<std::uint64_t> exchange_words(const TableCall& call, std::vector<std
 Mail::Mail(const TableCall& call, std::span<const size_t> bytes) {
   size_t total = 0;
   for (const size_t own : bytes) extents_.push_back({std::exchange(total, total + own), own});
-  std::byte* all = memory_.emplace_back(call.place, total).data();
+  std::byte* all = memory_.emplace_back(std::make_shared<Lease>(call.place.pool(), total))->data();
   for (const Extent extent : extents_) starts_.push_back(all + extent.offset);
 }
 
@@ -30,10 +34,11 @@ Mail Mail::exchange(const TableCall& call, std::vector<size_t> bytes) const {
   std::vector<Extent> sends = extents_;
   sends[call.device].bytes = 0;
   call.carry({.kind = Request::Kind::exchange,
-              .source = memory_[0].data(),
-              .target = received.memory_[0].data(),
+              .source = memory_[0]->data(),
+              .target = received.memory_[0]->data(),
               .sends = sends,
-              .receives = received.extents_});
+              .receives = received.extents_,
+              .device = &call.place});
   received.memory_.push_back(memory_[0]);
   received.starts_[call.device] = starts_[call.device];
   received.extents_[call.device].bytes = bytes_of(call.device);
@@ -53,9 +58,11 @@ std::vector<std::uint64_t> gather_words(const TableCall& call, int64_t devices, 
 
 void sum_over_devices(const TableCall& call, const TablesData& tables, const Tensor& x) {
   if (tables.devices() == 1) return;
-  const Scratch<std::byte> own(call.place, x.type->bytes());
-  std::copy_n(x.as<std::byte>(), x.type->bytes(), own.data());
-  call.carry({Request::Kind::reduce, own.data(), x.as<std::byte>(), x.type->bytes(), x.dtype()});
+  const Lease own(call.place.pool(), x.type->bytes());
+  run_to_end(call.place.backend(), call.queue_id, [&] {
+    call.place.backend().copy(own.data(), x.data, own.bytes(), call.queue_id);
+    call.carry({.kind = Request::Kind::reduce, .source = own.data(), .target = x.as<std::byte>(), .block_bytes = own.bytes(), .dtype = x.dtype(), .device = &call.place});
+  });
 }
 
-}  // namespace ramie::detail::cpu
+}  // namespace ramie::detail
