@@ -15,7 +15,9 @@ import programs
 import workloads
 
 
-def measure(fw: Any, build: Callable[[Any], workloads.Workload], device: str = "cpu", seconds: float = 1.5) -> dict[str, Any]:
+def measure(
+    fw: Any, build: Callable[[Any], workloads.Workload], device: str = "cpu", seconds: float = 1.5
+) -> dict[str, Any]:
     """First-call time (trace, compile, run), median steady step time, and the first five losses."""
     step, state, batch = build(fw)
     xp = importlib.import_module(fw.__name__ + ".numpy")

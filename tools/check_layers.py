@@ -25,7 +25,12 @@ ONLY_FROM = {
 }
 
 # Public headers and their users see none of the layers, and each of these libraries is for one layer alone.
-LIBRARIES = {("llvm", "oneapi"): "backends/cpu", ("cblas", "lapacke"): "lapack", ("CL/",): "backends/opencl", ("cuda.h",): "backends/cuda",}
+LIBRARIES = {
+    ("llvm", "oneapi"): "backends/cpu",
+    ("cblas", "lapacke"): "lapack",
+    ("CL/",): "backends/opencl",
+    ("cuda.h",): "backends/cuda",
+}
 
 APPLICATIONS = {"apps": "tabular"}
 

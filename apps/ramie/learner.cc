@@ -22,7 +22,9 @@ Mesh mesh_to_train_on(const std::string& kind, int count) {
   std::vector<Device> chosen = devices(kind);
   if (kind == "cpu") return {{std::ssize(chosen)}, kAxis, chosen};
   if (process_count() > 1) refuse(Exit::usage, "GPUs train in one process; use --devices in place of a launcher");
-  if (std::ssize(chosen) < count) refuse(Exit::usage, "this needs {} of the {} devices, and there are {}; `ramie devices` lists them", count, kind, chosen.size());
+  if (std::ssize(chosen) < count)
+    refuse(Exit::usage, "this needs {} of the {} devices, and there are {}; `ramie devices` lists them", count, kind,
+           chosen.size());
   return {{count}, kAxis, {chosen.begin(), chosen.begin() + count}};
 }
 

@@ -46,7 +46,11 @@ class Run {
         progress_.training_rows, progress_.validation_rows, batch_size_);
     const embedding::Proposal proposal = plan_for(schema_, options_, batch_size_);
     say(stdout, "{}", to_string(proposal));
-    learner_.emplace(schema_, NetworkOptions{options_.learning_rate, options_.seed, log_odds_, {mesh_to_train_on(options_.device, options_.devices), proposal.plan}},
+    learner_.emplace(schema_,
+                     NetworkOptions{options_.learning_rate,
+                                    options_.seed,
+                                    log_odds_,
+                                    {mesh_to_train_on(options_.device, options_.devices), proposal.plan}},
                      source, resumes);
     if (process_index() != 0 || resumes) return;
     fs::remove_all(checkpoint_ / "manifest.json");

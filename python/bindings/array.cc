@@ -20,8 +20,14 @@ nb::dlpack::dtype dlpack_dtype(DType dtype) {
 template <class... Annotations>
 nb::ndarray<Annotations...> describe(const detail::HostView& view, nb::handle owner, std::optional<int> gpu = {}) {
   const std::vector<std::size_t> shape(view.shape.begin(), view.shape.end());
-  return {const_cast<void*>(view.elements), shape.size(),          shape.data(), owner, nullptr,
-          dlpack_dtype(view.dtype),         gpu ? nb::device::cuda::value : nb::device::cpu::value, gpu.value_or(0)};
+  return {const_cast<void*>(view.elements),
+          shape.size(),
+          shape.data(),
+          owner,
+          nullptr,
+          dlpack_dtype(view.dtype),
+          gpu ? nb::device::cuda::value : nb::device::cpu::value,
+          gpu.value_or(0)};
 }
 
 detail::HostView exported(const Array& x) {
@@ -41,7 +47,8 @@ const void* address_on_gpu(const Array& x) {
 template <class... Annotations>
 auto for_dlpack(nb::handle self, std::optional<int> gpu) {
   const auto& x = nb::cast<const Array&>(self);
-  return describe<nb::array_api, Annotations...>(gpu ? detail::HostView{x.dtype(), x.shape(), address_on_gpu(x)} : exported(x), self, gpu);
+  return describe<nb::array_api, Annotations...>(
+      gpu ? detail::HostView{x.dtype(), x.shape(), address_on_gpu(x)} : exported(x), self, gpu);
 }
 
 nb::object as_numpy(nb::handle self) { return numpy_view(exported(nb::cast<const Array&>(self)), self); }
@@ -83,7 +90,8 @@ Array copy_in(const Foreign& source) {
   return released([&, dtype = dtype_from(source.dtype()), where = user_line()] {
     std::vector<std::byte> gathered;
     if (!is_row_major(source)) gather_elements(source, static_cast<const std::byte*>(source.data()), 0, gathered);
-    return detail::copy_from_host({dtype, gathered.empty() ? source.data() : gathered.data(), source.size()}, &shape, where);
+    return detail::copy_from_host({dtype, gathered.empty() ? source.data() : gathered.data(), source.size()}, &shape,
+                                  where);
   });
 }
 
@@ -91,13 +99,16 @@ Array copy_in(const Foreign& source) {
 nb::tuple open_capsule(const nb::ndarray<nb::ro, nb::device::cuda>& source) {
   const nb::capsule owner(new auto(source), [](void* own) noexcept { delete static_cast<decltype(&source)>(own); });
   return nb::make_tuple(reinterpret_cast<std::uintptr_t>(source.data()), from_dtype(dtype_from(source.dtype())),
-                        from_shape({source.shape_ptr(), source.shape_ptr() + source.ndim()}), from_shape({source.stride_ptr(), source.stride_ptr() + source.ndim()}), owner);
+                        from_shape({source.shape_ptr(), source.shape_ptr() + source.ndim()}),
+                        from_shape({source.stride_ptr(), source.stride_ptr() + source.ndim()}), owner);
 }
 
-Array share_with_gpu(std::uintptr_t address, nb::handle dtype, nb::handle sizes, nb::handle owner, std::uintptr_t stream) {
+Array share_with_gpu(std::uintptr_t address, nb::handle dtype, nb::handle sizes, nb::handle owner,
+                     std::uintptr_t stream) {
   // Unlike a plain reference, an ndarray can be dropped on any thread.
   const auto held = std::make_shared<nb::ndarray<std::uint8_t>>(nullptr, std::initializer_list<std::size_t>{0}, owner);
-  const detail::HostView view{from_python<DType>(dtype, {}), from_python<Shape>(sizes, {}), std::bit_cast<const void*>(address)};
+  const detail::HostView view{from_python<DType>(dtype, {}), from_python<Shape>(sizes, {}),
+                              std::bit_cast<const void*>(address)};
   return released([&, where = user_line()] { return detail::share_with_device(view, held, stream, where); });
 }
 

@@ -166,8 +166,9 @@ void bind_collections(nb::module_& m) {
   define(
       m, "make_tables",
       +[](const std::vector<Table>& tables, const Operand& key, std::optional<Mesh> mesh, const Plan& plan, bool skips,
-          bool initialize, const std::string& memory_kind,
-          bool pooled) { return detail::make_tables(tables, key, {mesh, plan, skips, initialize, memory_kind}, pooled); });
+          bool initialize, const std::string& memory_kind, bool pooled) {
+        return detail::make_tables(tables, key, {mesh, plan, skips, initialize, memory_kind}, pooled);
+      });
   define(m, "table_memory_kind", +[](Tables own) { return std::string(own.memory_kind()); });
   m.def("table_configs", [](nb::handle own) {
     nb::list all;

@@ -81,14 +81,17 @@ const void* export_device_elements(const Array& x, SourceLocation where) {
   return storage->memory()->data();
 }
 
-Array share_with_device(const HostView& view, std::shared_ptr<const void> owner, std::uintptr_t stream, SourceLocation where) {
+Array share_with_device(const HostView& view, std::shared_ptr<const void> owner, std::uintptr_t stream,
+                        SourceLocation where) {
   const Scope scope("array", where);
   Type type{view.dtype, view.shape};
   check_size(type);
   for (const Device device : devices("cuda", where)) {
-    if (type.size() == 0) return detail::device_put(copy_from_host({view.dtype, nullptr, 0}, &view.shape, where), device, where);
+    if (type.size() == 0)
+      return detail::device_put(copy_from_host({view.dtype, nullptr, 0}, &view.shape, where), device, where);
     if (!state_of(device).backend().adopts(view.elements, stream)) continue;
-    const auto storage = std::make_shared<Storage>(state_of(device), std::make_shared<Lease>(view.elements, type.bytes(), std::move(owner)));
+    const auto storage = std::make_shared<Storage>(
+        state_of(device), std::make_shared<Lease>(view.elements, type.bytes(), std::move(owner)));
     storage->committed = true;
     return make_stored(std::move(type), storage);
   }

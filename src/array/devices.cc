@@ -28,7 +28,8 @@ struct Accelerators {
     if (are_listed) return devices;
     std::vector<Backend*> backends;
     if (has_plug_in(kind))
-      reinterpret_cast<decltype(&ramie_backends)>(plug_in_symbol(kind, "ramie_backends"))({cpu::code_generator(), cpu::backend()}, backends);
+      reinterpret_cast<decltype(&ramie_backends)>(plug_in_symbol(kind, "ramie_backends"))(
+          {cpu::code_generator(), cpu::backend()}, backends);
     for (Backend* backend : backends)
       devices.push_back(device_of(*new DeviceState(*backend, static_cast<int>(devices.size()), cpu::backend())));
     are_listed = true;
@@ -161,7 +162,8 @@ std::vector<Device> devices(std::string_view kind, SourceLocation where) {
   for (Accelerators& each : accelerators) {
     if (each.kind == (kind == "gpu" ? "cuda" : kind)) return each.list();
   }
-  if (kind != "cpu") fail(R"(there is no kind of device called "{}"; the kinds are "cpu", "cuda" (or "gpu") and "opencl")", kind);
+  if (kind != "cpu")
+    fail(R"(there is no kind of device called "{}"; the kinds are "cpu", "cuda" (or "gpu") and "opencl")", kind);
   std::vector<Device> found;
   for (int process = 0; process < detail::process_count(); ++process) {
     for (int device = 0; device < settings().cpu_devices; ++device) found.push_back(device_at({process, device}));

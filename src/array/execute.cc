@@ -22,8 +22,8 @@ struct CompileKey {
   bool tensorfloat32;
 
   friend bool operator==(const CompileKey& a, const CompileKey& b) {
-    return a.backend == b.backend && a.separate == b.separate && a.threads == b.threads && a.tensorfloat32 == b.tensorfloat32 &&
-           SameProgram()(a.program, b.program);
+    return a.backend == b.backend && a.separate == b.separate && a.threads == b.threads &&
+           a.tensorfloat32 == b.tensorfloat32 && SameProgram()(a.program, b.program);
   }
 };
 
@@ -153,12 +153,13 @@ std::shared_ptr<const Executable> compile_once(const ProgramPtr& program, size_t
                                                Backend& backend) {
   static auto* const cache = new Cache<CompileKey, std::shared_ptr<const Executable>, HashCompileKey>(256);
   const bool tensorfloat32 = backend.is_accelerator && settings().allow_tf32;
-  return program->derived(fmt::format("{} {} {} {}", static_cast<const void*>(&backend), separate, threads, tensorfloat32), [&] {
-    return cache->get({program, separate, threads, &backend, tensorfloat32}, [&] {
-      record_count(&Recording::compiles);
-      return backend.compile(*program, separate, threads);
-    });
-  });
+  return program->derived(
+      fmt::format("{} {} {} {}", static_cast<const void*>(&backend), separate, threads, tensorfloat32), [&] {
+        return cache->get({program, separate, threads, &backend, tensorfloat32}, [&] {
+          record_count(&Recording::compiles);
+          return backend.compile(*program, separate, threads);
+        });
+      });
 }
 
 const std::shared_ptr<const Executable>& Callable::compiled() const {

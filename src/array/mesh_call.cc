@@ -21,7 +21,8 @@ struct MeshExecutable {
     bool tensorfloat32 = mesh->is_of_accelerators() && settings().allow_tf32;
 
     friend bool operator==(const Key& a, const Key& b) {
-      return a.mesh == b.mesh && a.inputs == b.inputs && a.tensorfloat32 == b.tensorfloat32 && SameProgram()(a.program, b.program);
+      return a.mesh == b.mesh && a.inputs == b.inputs && a.tensorfloat32 == b.tensorfloat32 &&
+             SameProgram()(a.program, b.program);
     }
   };
 
@@ -31,7 +32,8 @@ struct MeshExecutable {
     for (const Layout layout : layouts) outputs.push_back(layout ? layout : ShardingData::intern(mesh));
     for (const int64_t position : mesh.own) devices.push_back(&state_at(mesh.seats[position]));
     for (DeviceState* device : devices)
-      executables.push_back(compile_once(local, layouts.size(), threads_for_each(std::ssize(devices)), device->backend()));
+      executables.push_back(
+          compile_once(local, layouts.size(), threads_for_each(std::ssize(devices)), device->backend()));
     groups = groups_in(*local, mesh);
     // Elementwise work on sharded arrays involves no other process.
     if (mesh.spans_processes() && (local->communicates() || key.program->uses(Primitive::to_local)))
@@ -40,7 +42,7 @@ struct MeshExecutable {
 
   Key key;
   std::vector<const ShardingData*> outputs;
-  std::vector<DeviceState*> devices;  ///< This process's.
+  std::vector<DeviceState*> devices;                           ///< This process's.
   std::vector<std::shared_ptr<const Executable>> executables;  ///< Each accelerator has its own.
   Groups groups;
   std::optional<std::uint64_t> digest;  ///< Only for a joint call.
@@ -98,7 +100,7 @@ struct MeshKernel {
       SmallVector<void*, 32> arguments(data + own * inputs, data + (own + 1) * inputs);
       arguments.append(std::span(data + compiled->devices.size() * inputs + own * outputs, outputs));
       compiled->executables[own]->run(*compiled->devices[own], arguments.data(), queue_id, &mate,
-                     workspaces.empty() ? Workspace() : workspaces[own]);
+                                      workspaces.empty() ? Workspace() : workspaces[own]);
     });
   }
 
@@ -203,8 +205,8 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const 
     takes_arguments = takes_arguments || std::ranges::count(spare, true) > 0;
     for (size_t k = 0; k < made.size(); ++k) {
       Storage* const* own_inputs = job.storages.data() + own * inputs.size();
-      StoragePtr& shard =
-          made[k]->shards.emplace_back(storage_for_result(compiled.executables[own]->plan, k, *compiled.devices[own], spare, own_inputs));
+      StoragePtr& shard = made[k]->shards.emplace_back(
+          storage_for_result(compiled.executables[own]->plan, k, *compiled.devices[own], spare, own_inputs));
       shard->committed = true;
       job.storages.push_back(shard.get());
     }

@@ -104,18 +104,12 @@ class Registry {
   std::string dump_;
   std::string cpu_target_;
   const std::map<std::string, Slot, std::less<>> slots_ = {
-      {"allow_tf32", &values.allow_tf32},
-      {"cache_dir", &cache_dir_},
-      {"check_cache", &values.check_cache},
-      {"collective_timeout", &values.collective_timeout},
-      {"cpu_devices", &values.cpu_devices},
-      {"cpu_target", &cpu_target_},
-      {"debug_nans", &values.debug_nans},
-      {"dump", &dump_},
-      {"enable_x64", &values.enable_x64},
-      {"explain", &values.explain},
-      {"guard_pages", &values.guard_pages},
-      {"threads", &values.threads},
+      {"allow_tf32", &values.allow_tf32},   {"cache_dir", &cache_dir_},
+      {"check_cache", &values.check_cache}, {"collective_timeout", &values.collective_timeout},
+      {"cpu_devices", &values.cpu_devices}, {"cpu_target", &cpu_target_},
+      {"debug_nans", &values.debug_nans},   {"dump", &dump_},
+      {"enable_x64", &values.enable_x64},   {"explain", &values.explain},
+      {"guard_pages", &values.guard_pages}, {"threads", &values.threads},
   };
 };
 

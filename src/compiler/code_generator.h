@@ -13,8 +13,8 @@ namespace ramie::detail {
 struct Machine {
   int64_t threads;
   int64_t vector_bytes;
-  int64_t tile_bytes;     ///< Of a row in the widest register tile of a matrix product.
-  bool multiplies_pairs;  ///< Whether one instruction adds multiply_pairs to a sum.
+  int64_t tile_bytes;                      ///< Of a row in the widest register tile of a matrix product.
+  bool multiplies_pairs;                   ///< Whether one instruction adds multiply_pairs to a sum.
   const Scheduler* accelerator = nullptr;  ///< If there is one, the rest describes its host.
   int64_t block_bytes = 64 << 10;  ///< Of the largest value in a block of rows: several fit in a core's own cache.
 };

@@ -17,7 +17,7 @@
 namespace ramie::detail {
 namespace {
 
-constexpr double kGuessedSteps = 1000;  // Of a while_loop.
+constexpr double kGuessedSteps = 1000;        // Of a while_loop.
 constexpr double kMostLaunchesAtOnce = 4096;  // More would hold up the caller.
 
 int64_t capped(double cost) { return static_cast<int64_t>(std::min(cost, 1e18)); }
@@ -112,7 +112,8 @@ class Lowering {
     for (Task& task : schedule.tasks) {
       Step step{Step::Copy{}, {}, std::move(task.ops)};
       for (const Var value : concat(task.reads, task.writes)) step.buffers.push_back(memory.buffer_of(value));
-      cost += task.launch ? add_launch(task.launch, std::move(step), plan) : task.kernel ? add_kernel(*task.kernel, step, plan)
+      cost += task.launch                  ? add_launch(task.launch, std::move(step), plan)
+              : task.kernel                ? add_kernel(*task.kernel, step, plan)
               : nested.contains(task.node) ? add_nested(task, std::move(nested.at(task.node)), std::move(step), plan)
                                            : add_precompiled(task, std::move(step), memory);
     }
@@ -249,6 +250,8 @@ class Lowering {
 
 }  // namespace
 
-Lowered lower(const Program& program, const Machine& machine, bool recomputes) { return Lowering(machine, recomputes).run(program); }
+Lowered lower(const Program& program, const Machine& machine, bool recomputes) {
+  return Lowering(machine, recomputes).run(program);
+}
 
 }  // namespace ramie::detail

@@ -10,7 +10,8 @@ struct Lowered {
   std::vector<Code> codes;
 };
 
-/// Fuses a simplified program and its sub-programs, and plans their memory. It `recomputes` if it repeats work so as to keep less.
+/// Fuses a simplified program and its sub-programs, and plans their memory. It `recomputes` if it repeats work so as to
+/// keep less.
 Lowered lower(const Program& program, const Machine& machine, bool recomputes = false);
 
 }  // namespace ramie::detail

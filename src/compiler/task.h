@@ -12,9 +12,9 @@ struct DeviceKernel;
 
 /// One step of a program that has been cut up, before its values have places in memory.
 struct Task {
-  std::optional<Kernel> kernel = {};  ///< Its buffers are `reads` and then `writes`.
+  std::optional<Kernel> kernel = {};                ///< Its buffers are `reads` and then `writes`.
   std::shared_ptr<const DeviceKernel> launch = {};  ///< The same, on an accelerator.
-  const Node* node = nullptr;         ///< Otherwise, what a library kernel or the runtime does. With neither, a copy.
+  const Node* node = nullptr;  ///< Otherwise, what a library kernel or the runtime does. With neither, a copy.
   std::vector<Step::Library::View> views = {};
 
   Vars reads = {};

@@ -53,7 +53,9 @@ Manifest::Collection add_blocks(const std::string& path, const OpenTables& open,
     for (size_t block = 0; block < table.blocks.size(); ++block) {
       const int64_t device = writing_device(table.blocks[block]);
       if (table.blocks[block].empty() || saved.writers[device] != (together ? process_index() : 0)) continue;
-      const TableShard shard = (*std::ranges::find(open.stores, device, &TableStore::device))->shards[i][block].on_host(table, table.blocks[block]);
+      const TableShard shard = (*std::ranges::find(open.stores, device, &TableStore::device))
+                                   ->shards[i][block]
+                                   .on_host(table, table.blocks[block]);
       for (size_t plane = 0; plane < table.planes.size(); ++plane) {
         const Type type = type_of_plane(table.planes[plane], table.blocks[block]);
         own[entry_name(path, i, block, table.planes[plane])] =
@@ -82,7 +84,8 @@ class SavedTables {
       for (int64_t& device : sharding.devices) device %= like.devices();
       same_blocks.emplace(table.config.name, sharding);
     }
-    const Stores stores = new_stores(mapped ? with_plan(like, same_blocks, MemoryKind::host) : like, saved_.seed, saved_.steps);
+    const Stores stores =
+        new_stores(mapped ? with_plan(like, same_blocks, MemoryKind::host) : like, saved_.seed, saved_.steps);
     if (!mapped) allocate_missing(stores);
     for (size_t i = 0; i < stored.size(); ++i) {
       const auto& [position, table] = stored[i];

@@ -74,8 +74,8 @@ Array make_tables(std::vector<embedding::Table> tables, const Operand& key, cons
   embedding::PlannerOptions wishes = options_for(mesh);
   for (const auto& [name, sharding] : options.plan)
     wishes.fixed.emplace(name, resolved(sharding, name, hosts_of(mesh)));
-  const TablesData& type =
-      type_for(tables, embedding::propose(tables, wishes).plan, pooled, options.skip_out_of_range, mesh, parse_memory_kind(options.memory_kind));
+  const TablesData& type = type_for(tables, embedding::propose(tables, wishes).plan, pooled, options.skip_out_of_range,
+                                    mesh, parse_memory_kind(options.memory_kind));
 
   const auto words = stream_key(key).to_vector<std::uint64_t>();
   const std::uint64_t seed = words[0] << 32 | words[1];
@@ -112,12 +112,13 @@ Array with_table_weights(const Array& handle, const std::string& table, const Op
   return handle_to(open.stores);
 }
 
-std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const embedding::Plan& plan, std::string_view memory_kind,
-                                                  SourceLocation where) {
+std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const embedding::Plan& plan,
+                                                  std::string_view memory_kind, SourceLocation where) {
   const Scope scope("reshard", where);
   const OpenTables open(handle);
   const TablesData* next = nullptr;
-  all_or_none(spans_processes(open.type()), "check a plan", [&] { next = &with_plan(open.type(), plan, parse_memory_kind(memory_kind)); });
+  all_or_none(spans_processes(open.type()), "check a plan",
+              [&] { next = &with_plan(open.type(), plan, parse_memory_kind(memory_kind)); });
   const auto [stores, moved] = relocated(open, *next, true);
   return {handle_to(stores), moved};
 }
@@ -136,8 +137,9 @@ Array quantize_tables(const Array& handle, SourceLocation where) {
   }
   const TablesData& floats = with_plan(given, whole_rows, MemoryKind::host);
   const Stores sources = relocated(open, floats, false).first;
-  const Stores targets = new_stores(type_for(configs, whole_rows, given.pooled, given.skips, given.mesh, MemoryKind::host),
-                                    sources[0]->seed, sources[0]->steps);
+  const Stores targets =
+      new_stores(type_for(configs, whole_rows, given.pooled, given.skips, given.mesh, MemoryKind::host),
+                 sources[0]->seed, sources[0]->steps);
   all_or_none(spans_processes(given), "quantize", [&] {
     allocate_missing(targets);
     for_each_shard(targets, [&](size_t store, size_t table, size_t block) {

@@ -79,7 +79,8 @@ void make_through_the_host(const Copy& copy) {
     return {memory->data(), rows.stride};
   };
   std::optional<Lease> source, target;
-  make({{staged(copy.from, source, true), staged(copy.to, target, copy.to.stride > copy.row_bytes), copy.rows, copy.row_bytes}});
+  make({{staged(copy.from, source, true), staged(copy.to, target, copy.to.stride > copy.row_bytes), copy.rows,
+         copy.row_bytes}});
   if (target) copy.to.shard->transfer(copy.to.first, target->data(), target->bytes());
 }
 
@@ -174,12 +175,16 @@ class ChunkMover {
   bool any_crosses_ = false;
 };
 
-bool change_memory(const Holding& a, const Holding& b) { return a.shard && b.shard && !a.shard->accelerator != !b.shard->accelerator; }
+bool change_memory(const Holding& a, const Holding& b) {
+  return a.shard && b.shard && !a.shard->accelerator != !b.shard->accelerator;
+}
 
 /// The holdings for whose block, owner and memory there is none among the others.
 Holdings without(Holdings holdings, const Holdings& others) {
-  std::erase_if(holdings,
-                [&](const Holding& each) { return std::ranges::any_of(others, [&](const Holding& other) { return other.block == each.block && !change_memory(other, each); }); });
+  std::erase_if(holdings, [&](const Holding& each) {
+    return std::ranges::any_of(
+        others, [&](const Holding& other) { return other.block == each.block && !change_memory(other, each); });
+  });
   return holdings;
 }
 

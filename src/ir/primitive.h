@@ -79,7 +79,9 @@ constexpr bool needs_team(Primitive p) { return p == Primitive::axis_index || is
 /// Looks behind a handle to embedding tables, or makes one.
 constexpr bool is_on_tables(Primitive p) { return p >= Primitive::table_combine && p <= Primitive::table_update; }
 /// The others only scale and add gradients.
-constexpr bool touches_rows(Primitive p) { return is_on_tables(p) && p != Primitive::table_combine && p != Primitive::table_sum; }
+constexpr bool touches_rows(Primitive p) {
+  return is_on_tables(p) && p != Primitive::table_combine && p != Primitive::table_sum;
+}
 /// Made by the compiler's passes, so no transform or precompiled kernel meets it.
 constexpr bool is_compiler_made(Primitive p) { return p >= Primitive::multiply_add && p <= Primitive::materialize; }
 /// Owns sub-programs.

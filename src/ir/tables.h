@@ -56,10 +56,10 @@ struct TablesData {
 
   std::vector<TableData> tables;
   bool pooled;
-  bool skips;            ///< Ids that are out of range.
-  const MeshData* mesh;  ///< Null for one device.
+  bool skips;                ///< Ids that are out of range.
+  const MeshData* mesh;      ///< Null for one device.
   bool are_on_accelerators;  ///< Those of the mesh, rather than the host beside them.
-  std::string text;      ///< All of the above but the mesh, in full.
+  std::string text;          ///< All of the above but the mesh, in full.
   std::vector<Feature> features = {};
   int64_t width = 0;  ///< Of the result.
 
@@ -68,7 +68,9 @@ struct TablesData {
 
   int64_t devices() const { return mesh ? mesh->size() : 1; }
   /// A CPU device has but one kind.
-  MemoryKind memory() const { return mesh && mesh->is_of_accelerators() && !are_on_accelerators ? MemoryKind::host : MemoryKind::device; }
+  MemoryKind memory() const {
+    return mesh && mesh->is_of_accelerators() && !are_on_accelerators ? MemoryKind::host : MemoryKind::device;
+  }
   Peers peers() const { return {mesh, mesh->axes_in(mesh->varying(mesh->all_axes()))}; }
   Type handle() const { return {.dtype = float64, .tables = this}; }
 

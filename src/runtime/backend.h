@@ -42,7 +42,8 @@ class Backend : public Allocator {
   virtual const char* kind() const = 0;
   virtual std::string model() const { return kind(); }
 
-  /// Runs a first-order primitive. `tensors` are the operands and then the results. An accelerator has only compiled code.
+  /// Runs a first-order primitive. `tensors` are the operands and then the results. An accelerator has only compiled
+  /// code.
   virtual void run(const Operation& op, std::span<const Tensor> tensors, int queue_id);
 
   /// Where the host memory beside it comes from, if not from the host's own back end.

@@ -31,7 +31,10 @@ class DeviceState {
 
  private:
   DeviceState(Backend& backend, DeviceState& owner)
-      : backend_(backend), id_(owner.id_), pool_(owner.backend_.host_allocator() ? *owner.backend_.host_allocator() : backend, MemoryKind::host), owner_(&owner) {}
+      : backend_(backend),
+        id_(owner.id_),
+        pool_(owner.backend_.host_allocator() ? *owner.backend_.host_allocator() : backend, MemoryKind::host),
+        owner_(&owner) {}
 
   Backend& backend_;
   int id_;

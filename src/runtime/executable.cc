@@ -133,8 +133,11 @@ class Runner {
       void* data = static_cast<std::byte*>(buffers[tensors.size()]) + view.offset * itemsize(view.type.dtype);
       tensors.push_back({data, &view.type, view.strides.empty() ? nullptr : &view.strides});
     }
-    if (call.op.primitive == Primitive::ragged_all_to_all && device_.is_accelerator()) {  // Only the host can read its sizes.
-      return with_copies_on_host(call.op, tensors, false, [&](const Tensors& copies) { mate_->run(call, copies, place(MemoryKind::host), queue_id_); });
+    if (call.op.primitive == Primitive::ragged_all_to_all &&
+        device_.is_accelerator()) {  // Only the host can read its sizes.
+      return with_copies_on_host(call.op, tensors, false, [&](const Tensors& copies) {
+        mate_->run(call, copies, place(MemoryKind::host), queue_id_);
+      });
     }
     if (needs_team(call.op.primitive))
       return mate_->run(call, Tensors(tensors.begin(), tensors.end()), device_, queue_id_);
@@ -155,32 +158,38 @@ class Runner {
   void run_op(const Operation& op, std::span<const Tensor> tensors, bool is_last = false) const {
     const auto run_here = [&](std::span<const Tensor> own) {
       launch_here({&op.primitive, 1}, [&] {
-        is_on_tables(op.primitive) ? run_on_tables(op, Tensors(own.begin(), own.end()), is_last && !mate_) : device_.backend().run(op, own, queue_id_);
+        is_on_tables(op.primitive) ? run_on_tables(op, Tensors(own.begin(), own.end()), is_last && !mate_)
+                                   : device_.backend().run(op, own, queue_id_);
       });
     };
     const bool needs_accelerator = touches_rows(op.primitive) && op.as<attr::OnTables>().tables->are_on_accelerators;
-    if (needs_accelerator && !device_.is_accelerator()) fail(R"(these tables are in the devices' memory; reshard them to "host" for a host region)");
+    if (needs_accelerator && !device_.is_accelerator())
+      fail(R"(these tables are in the devices' memory; reshard them to "host" for a host region)");
     if (!device_.is_accelerator()) return run_here(tensors);
     // Only the host has a terminal, exceptions and the user's code.
     with_copies_on_host(op, tensors, needs_accelerator, [&](const Tensors& copies) {
-      needs_accelerator ? run_here(copies) : Runner(executable_, place(MemoryKind::host), queue_id_, mate_, made_).run_op(op, copies);
+      needs_accelerator ? run_here(copies)
+                        : Runner(executable_, place(MemoryKind::host), queue_id_, mate_, made_).run_op(op, copies);
     });
   }
 
-  void with_copies_on_host(const Operation& op, std::span<const Tensor> tensors, bool only_scalars, FunctionRef<void(const Tensors&)> use) const {
+  void with_copies_on_host(const Operation& op, std::span<const Tensor> tensors, bool only_scalars,
+                           FunctionRef<void(const Tensors&)> use) const {
     DeviceState& host = place(MemoryKind::host);
     const auto* callback = std::get_if<attr::Callback>(&op.attributes);
     const size_t operands = tensors.size() - (callback ? callback->dtypes.size() : has_one_result(op.primitive));
     std::deque<Lease> leases;
     Tensors copies(tensors.begin(), tensors.end());
     for (Tensor& copy : copies) {
-      if (!only_scalars || copy.type->rank() == 0) copy.data = leases.emplace_back(host.pool(), copy.type->bytes()).data();
+      if (!only_scalars || copy.type->rank() == 0)
+        copy.data = leases.emplace_back(host.pool(), copy.type->bytes()).data();
     }
     const auto transfer = [&](size_t first, size_t last, bool to_host) {
       run_to_end(device_.backend(), queue_id_, [&] {
         for (size_t i = first; i < last; ++i) {
           const Location here{device_, tensors[i].data}, there{host, copies[i].data};
-          if (here.data != there.data) start_copy(to_host ? here : there, to_host ? there : here, tensors[i].type->bytes(), queue_id_);
+          if (here.data != there.data)
+            start_copy(to_host ? here : there, to_host ? there : here, tensors[i].type->bytes(), queue_id_);
         }
       });
     };
@@ -196,7 +205,8 @@ class Runner {
       std::tie(request.tag, request.queue_id) = std::pair{op.hash(), queue_id_};
       mate_->carry(tables.peers(), request);
     };
-    const TableCall call{device_, queue_id_, tables.mesh ? mate_->position() % tables.devices() : 0, carry, made_, is_last};
+    const TableCall call{device_, queue_id_, tables.mesh ? mate_->position() % tables.devices() : 0,
+                         carry,   made_,     is_last};
     if (touches_rows(op.primitive)) return device_.backend().run_on_tables(op, tensors, call);
     op.primitive == Primitive::table_sum ? table_sum(how, tensors, call) : table_combine(how, tensors, call);
   }
@@ -310,7 +320,8 @@ void poll(RoutineWatch* routine) noexcept {
   }
 }
 
-void Executable::run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena, int queue_id) const {
+void Executable::run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena,
+                        int queue_id) const {
   Referents made;
   Runner(*this, device, queue_id, nullptr, made).run(plan, arguments, {arena, host_arena});
 }

@@ -148,7 +148,8 @@ struct Executable {
   /// For a call that must not fail for want of it later. Calls that wait in one `queue` share theirs.
   Workspace lease_workspace(DeviceState& device, const Queue* queue = nullptr) const;
   /// Runs in arenas that the caller has. On an accelerator it only starts the work.
-  void run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena, int queue_id = 0) const;
+  void run_in(DeviceState& device, void* const* arguments, std::byte* arena, std::byte* host_arena,
+              int queue_id = 0) const;
 };
 
 }  // namespace ramie::detail

@@ -212,7 +212,9 @@ void copy(Storage& source, Storage& target) {
   DeviceState& from = source.device();
   DeviceState& to = target.device();
   const auto by = [&](auto* way) {
-    return [way, bytes, &from, &to](void* const* data, int queue_id) { way({from, data[0]}, {to, data[1]}, bytes, queue_id); };
+    return [way, bytes, &from, &to](void* const* data, int queue_id) {
+      way({from, data[0]}, {to, data[1]}, bytes, queue_id);
+    };
   };
   Job job{{&source, &target}, 1, static_cast<int64_t>(bytes / 4)};
   if (&from == &to || (!from.is_accelerator() && bytes <= kMostStagedBytes)) job.starts_on = backend_with_fences(to);

@@ -37,7 +37,7 @@ class EventState {
   /// Whether it comes after a gate that is still closed.
   bool held() const;
 
-  bool has_effects = false;  ///< Of its work.
+  bool has_effects = false;            ///< Of its work.
   std::shared_ptr<const Fence> fence;  ///< Likewise.
 
  private:

@@ -16,7 +16,8 @@ void copy_now(Location source, Location target, size_t bytes, int queue_id);
 /// The same within a device and its host, where an accelerator need not have finished.
 void start_copy(Location source, Location target, size_t bytes, int queue_id);
 
-/// Calls `start`, and waits for what it has started. It does so even after a failure, since the memory that the work uses is about to be given back.
+/// Calls `start`, and waits for what it has started. It does so even after a failure, since the memory that the work
+/// uses is about to be given back.
 void run_to_end(Backend& backend, int queue_id, FunctionRef<void()> start);
 
 /// Reads a place's memory, after the work that was started on that queue.

@@ -37,7 +37,8 @@ const MeshData& mesh_of(std::vector<std::string> names, Shape sizes, std::vector
   if (std::set(seats.begin(), seats.end()).size() < seats.size()) fail("a device is in the mesh twice");
   const std::vector<int> processes = processes_of(seats);
   for (const Seat seat : seats) {
-    if (seat.kind != seats[0].kind) fail("a mesh has one kind of device, not both {} and {}", name_of(seats[0]), name_of(seat));
+    if (seat.kind != seats[0].kind)
+      fail("a mesh has one kind of device, not both {} and {}", name_of(seats[0]), name_of(seat));
   }
   if (processes != std::vector{process_index()} && std::ssize(processes) < process_count())
     fail("a mesh needs devices of this process alone or of all {}, but has those of {}", process_count(), processes);

@@ -35,7 +35,8 @@ Step each_lane(const Instruction& instruction, auto f) {
       Word* result = group.column(operands[0]);
       const std::array in = {group.column(operands[I + 1])...};
       const auto compute = [&](size_t lane) { result[lane] = to_word(f(from_word<In>(in[I][lane])...)); };
-      if (lanes.empty() || lanes.back() - lanes.front() + 1U != lanes.size()) return void(std::ranges::for_each(lanes, compute));
+      if (lanes.empty() || lanes.back() - lanes.front() + 1U != lanes.size())
+        return void(std::ranges::for_each(lanes, compute));
       for (size_t lane = lanes.front(), last = lanes.back(); lane <= last; ++lane) compute(lane);  // Vectorised.
     }(std::index_sequence_for<In...>());
   };
@@ -44,18 +45,26 @@ Step each_lane(const Instruction& instruction, auto f) {
 template <class T>
 Step comparison(const Instruction& x) {
   // The outcomes that make it true: less, equal, greater, unordered.
-  static const std::map<std::string, int> kOutcomes = {{"eq", 2}, {"ne", 5}, {"lt", 1}, {"le", 3}, {"gt", 4}, {"ge", 6}, {"lo", 1}, {"ls", 3}, {"hi", 4}, {"hs", 6},
-                                                       {"equ", 10}, {"neu", 13}, {"ltu", 9}, {"leu", 11}, {"gtu", 12}, {"geu", 14}, {"num", 7}, {"nan", 8}};
+  static const std::map<std::string, int> kOutcomes = {
+      {"eq", 2}, {"ne", 5},   {"lt", 1},   {"le", 3},  {"gt", 4},   {"ge", 6},   {"lo", 1},   {"ls", 3},  {"hi", 4},
+      {"hs", 6}, {"equ", 10}, {"neu", 13}, {"ltu", 9}, {"leu", 11}, {"gtu", 12}, {"geu", 14}, {"num", 7}, {"nan", 8}};
   if (x.operands.size() != 3) return {};
-  return each_lane<T, T>(x, [wanted = kOutcomes.at(x.parts[1])](T a, T b) { return (wanted & (a < b ? 1 : a == b ? 2 : a > b ? 4 : 8)) != 0; });
+  return each_lane<T, T>(x, [wanted = kOutcomes.at(x.parts[1])](T a, T b) {
+    return (wanted & (a < b ? 1 : a == b ? 2 : a > b ? 4 : 8)) != 0;
+  });
 }
 
 template <class T>
 Step on_floats(const Instruction& x) {
-  static const std::map<std::string, T (*)(T)> kUnary = {
-      {"neg", [](T a) { return -a; }},          {"abs", [](T a) { return std::abs(a); }},  {"rcp", [](T a) { return 1 / a; }},
-      {"sqrt", [](T a) { return std::sqrt(a); }}, {"rsqrt", [](T a) { return 1 / std::sqrt(a); }}, {"ex2", [](T a) { return std::exp2(a); }},
-      {"lg2", [](T a) { return std::log2(a); }}, {"sin", [](T a) { return std::sin(a); }},  {"cos", [](T a) { return std::cos(a); }}};
+  static const std::map<std::string, T (*)(T)> kUnary = {{"neg", [](T a) { return -a; }},
+                                                         {"abs", [](T a) { return std::abs(a); }},
+                                                         {"rcp", [](T a) { return 1 / a; }},
+                                                         {"sqrt", [](T a) { return std::sqrt(a); }},
+                                                         {"rsqrt", [](T a) { return 1 / std::sqrt(a); }},
+                                                         {"ex2", [](T a) { return std::exp2(a); }},
+                                                         {"lg2", [](T a) { return std::log2(a); }},
+                                                         {"sin", [](T a) { return std::sin(a); }},
+                                                         {"cos", [](T a) { return std::cos(a); }}};
   const std::string& op = x.parts[0];
   if (kUnary.contains(op)) return each_lane<T>(x, kUnary.at(op));
   if (op == "add") return each_lane<T, T>(x, std::plus());
@@ -77,7 +86,8 @@ template <class T>
 Step with_carry(const Instruction& x) {
   using U = std::make_unsigned_t<T>;
   const bool multiplies = x.parts[0].starts_with("mad"), subtracts = x.parts[0].starts_with("sub");
-  return [=, operands = x.operands, takes = x.parts[0].size() == 4, leaves = x.has("cc"), high = x.has("hi")](Group& group, Lanes lanes) {
+  return [=, operands = x.operands, takes = x.parts[0].size() == 4, leaves = x.has("cc"), high = x.has("hi")](
+             Group& group, Lanes lanes) {
     for (const size_t lane : lanes) {
       const auto in = [&](size_t i) { return static_cast<U>(group.column(operands[i])[lane]); };
       __extension__ const auto product = static_cast<unsigned __int128>(in(1)) * in(2);
@@ -98,7 +108,8 @@ Step on_bit_fields(const Instruction& x) {
   const std::string& op = x.parts[0];
   const auto ones = [](Count count) { return count >= 64 ? ~Word{0} : (Word{1} << count) - 1; };
   if (op == "shl") return each_lane<T, Count>(x, [](T a, Count n) { return n >= kBits ? 0 : Word(a) << n; });
-  if (op == "shr") return each_lane<T, Count>(x, [](T a, Count n) { return n >= kBits ? T(a >> (kBits - 1) >> 1) : T(a >> n); });
+  if (op == "shr")
+    return each_lane<T, Count>(x, [](T a, Count n) { return n >= kBits ? T(a >> (kBits - 1) >> 1) : T(a >> n); });
   if (op == "clz") return each_lane<U>(x, [](U a) { return std::countl_zero(a); });
   if (op == "popc") return each_lane<U>(x, [](U a) { return std::popcount(a); });
   if (op == "shf") {
@@ -141,17 +152,21 @@ Step on_integers(const Instruction& x) {
   if (op == "xor") return each_lane<Word, Word>(x, std::bit_xor());
   if (op == "not") return each_lane<Word>(x, std::bit_not());
   if ((op == "dp2a" || op == "dp4a") && !x.has("s32")) {
-    return each_lane<Word, Word, Word>(x, [count = op[2] - '0', shift = x.has("hi") ? 16 : 0](Word a, Word b, Word sum) {
-      for (int i = 0, width = 32 / count; i < count; ++i) sum += (a >> i * width & ((1 << width) - 1)) * (b >> (shift + 8 * i) & 255);
-      return sum;
-    });
+    return each_lane<Word, Word, Word>(x,
+                                       [count = op[2] - '0', shift = x.has("hi") ? 16 : 0](Word a, Word b, Word sum) {
+                                         for (int i = 0, width = 32 / count; i < count; ++i)
+                                           sum += (a >> i * width & ((1 << width) - 1)) * (b >> (shift + 8 * i) & 255);
+                                         return sum;
+                                       });
   }
   if (op == "abs") return each_lane<T>(x, [](T a) { return Wide(a) < 0 ? -Word(a) : Word(a); });
   if (op == "min") return each_lane<T, T>(x, [](T a, T b) { return std::min(a, b); });
   if (op == "max") return each_lane<T, T>(x, [](T a, T b) { return std::max(a, b); });
   if (op == "div") return each_lane<T, T>(x, [](T a, T b) { return b == 0 ? T(-1) : T(Wide(a) / b); });
   if (op == "rem") return each_lane<T, T>(x, [](T a, T b) { return b == 0 ? a : T(Wide(a) % b); });
-  __extension__ const auto times = [shift = x.has("hi") ? 8 * sizeof(T) : 0](T a, T b) { return Word(static_cast<unsigned __int128>(a) * static_cast<unsigned __int128>(b) >> shift); };
+  __extension__ const auto times = [shift = x.has("hi") ? 8 * sizeof(T) : 0](T a, T b) {
+    return Word(static_cast<unsigned __int128>(a) * static_cast<unsigned __int128>(b) >> shift);
+  };
   if (op == "mul") return each_lane<T, T>(x, times);
   if (op == "mad") return each_lane<T, T, Word>(x, [=](T a, T b, Word c) { return times(a, b) + c; });
   return on_bit_fields<T>(x);
@@ -168,7 +183,10 @@ Step conversion(const Instruction& x) {
       a = rounds ? std::nearbyint(a) : a;
       if constexpr (std::floating_point<To>) return static_cast<To>(!saturates ? a : a > 0 ? std::min<From>(a, 1) : 0);
       using Limits = std::numeric_limits<To>;
-      return std::isnan(a) ? To(0) : a >= static_cast<From>(Limits::max()) ? Limits::max() : a <= static_cast<From>(Limits::min()) ? Limits::min() : static_cast<To>(a);
+      return std::isnan(a)                           ? To(0)
+             : a >= static_cast<From>(Limits::max()) ? Limits::max()
+             : a <= static_cast<From>(Limits::min()) ? Limits::min()
+                                                     : static_cast<To>(a);
     });
   }
 }
@@ -182,7 +200,7 @@ Step move(const Instruction& x) {
       Word whole = joins ? 0 : group.column(operands.back())[lane];
       for (size_t i = 0; i < count; ++i) {
         Word& part = group.column(operands[i + joins])[lane];
-        joins ? whole |= (part & ((Word{1} << width) - 1)) << i * width : part = whole >> i * width;
+        joins ? whole |= (part & ((Word{1} << width) - 1)) << i* width : part = whole >> i * width;
       }
       if (joins) group.column(operands[0])[lane] = whole;
     }
@@ -192,7 +210,8 @@ Step move(const Instruction& x) {
 Step unrounded(const Instruction& x) {
   const std::string& op = x.parts[0];
   if (op == "mov") return move(x);
-  if (op == "selp") return each_lane<Word, Word, Word>(x, [](Word a, Word b, Word condition) { return condition % 2 == 1 ? a : b; });
+  if (op == "selp")
+    return each_lane<Word, Word, Word>(x, [](Word a, Word b, Word condition) { return condition % 2 == 1 ? a : b; });
   if (op == "cvta") {
     const Word window = x.has("shared") ? kSharedWindow : x.has("local") ? kLocalWindow : 0;
     return each_lane<Word>(x, [shift = x.has("to") ? -window : window](Word a) { return a + shift; });

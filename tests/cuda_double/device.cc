@@ -122,7 +122,8 @@ bool release(CUdeviceptr address) {
 Block* block_at(CUdeviceptr address, size_t bytes) {
   const std::lock_guard lock(state.mutex);
   const auto below = state.blocks.lower_bound(address);
-  return below != state.blocks.end() && address + bytes <= below->first + below->second.bytes ? &below->second : nullptr;
+  return below != state.blocks.end() && address + bytes <= below->first + below->second.bytes ? &below->second
+                                                                                              : nullptr;
 }
 
 void note_access(Block& block, bool writes) {
@@ -182,7 +183,8 @@ CUresult synchronize(const Clock& clock, bool blocks) {
   advance(state.seen_by_host, clock);
   // A real fault would spoil the context. This one is told once, so that a test can plant it and go on.
   for (size_t i = 0; i < clock.size(); ++i) {
-    if (clock[i] > 0 && !state.streams[i].fault.empty()) return failure(CUDA_ERROR_ILLEGAL_ADDRESS, std::exchange(state.streams[i].fault, ""));
+    if (clock[i] > 0 && !state.streams[i].fault.empty())
+      return failure(CUDA_ERROR_ILLEGAL_ADDRESS, std::exchange(state.streams[i].fault, ""));
   }
   return CUDA_SUCCESS;
 }

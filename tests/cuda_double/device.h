@@ -35,7 +35,8 @@ struct Block {
   size_t bytes;
   int device;  ///< Negative for pinned memory.
   std::shared_ptr<std::byte> data;
-  std::shared_ptr<std::byte> of_words = lazy_zeros((bytes / 4 + 1) * sizeof(Shadow)), of_bytes = lazy_zeros(bytes * sizeof(Shadow));
+  std::shared_ptr<std::byte> of_words = lazy_zeros((bytes / 4 + 1) * sizeof(Shadow)),
+                             of_bytes = lazy_zeros(bytes * sizeof(Shadow));
   std::vector<std::uint64_t> writes = {}, reads = {};  ///< The last of each stream.
 };
 

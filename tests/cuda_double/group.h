@@ -44,8 +44,15 @@ Step arithmetic(const Instruction& instruction);
 auto with_type(const std::string& suffix, const auto& f) {
   const int bits = suffix == "pred" ? 8 : std::atoi(suffix.c_str() + 1);
   if (suffix[0] == 'f' && bits > 16) return bits == 32 ? f(float()) : f(double());
-  if (suffix[0] == 's') return bits == 8 ? f(std::int8_t()) : bits == 16 ? f(std::int16_t()) : bits == 32 ? f(std::int32_t()) : f(std::int64_t());
-  return bits == 8 ? f(std::uint8_t()) : bits == 16 ? f(std::uint16_t()) : bits == 32 ? f(std::uint32_t()) : f(std::uint64_t());
+  if (suffix[0] == 's')
+    return bits == 8    ? f(std::int8_t())
+           : bits == 16 ? f(std::int16_t())
+           : bits == 32 ? f(std::int32_t())
+                        : f(std::int64_t());
+  return bits == 8    ? f(std::uint8_t())
+         : bits == 16 ? f(std::uint16_t())
+         : bits == 32 ? f(std::uint32_t())
+                      : f(std::uint64_t());
 }
 
 /// A kernel, ready to run.

@@ -12,8 +12,12 @@ constexpr std::uint16_t kSeveral = UINT16_MAX;
 /// Two accesses race if one writes, and they are by different groups of a launch, or by different threads with no
 /// barrier between.
 void check_for_race(Shadow& last, const Group& group, bool writes, std::uint16_t thread, bool is_shared) {
-  const auto is_others = [&](std::uint32_t time) { return !is_shared && time >= group.launched_at && time < group.started_at; };
-  const auto races = [&](std::uint32_t time, std::uint16_t by) { return is_others(time) || (time == Group::now && by != thread); };
+  const auto is_others = [&](std::uint32_t time) {
+    return !is_shared && time >= group.launched_at && time < group.started_at;
+  };
+  const auto races = [&](std::uint32_t time, std::uint16_t by) {
+    return is_others(time) || (time == Group::now && by != thread);
+  };
   if (races(last.written_at, last.writer) || (writes && races(last.read_at, last.reader)))
     throw Fault(is_shared ? "a race in shared memory" : "a race in global memory");
   if (writes) {
@@ -48,7 +52,8 @@ Step load_or_store(const Instruction& x) {
         if (address >= kSharedWindow) continue;
         if (std::exchange(warp, lane / 32) != lane / 32U) sector_count = 0;
         accessed += static_cast<std::int64_t>(bytes);
-        if (std::find(sectors.rend() - sector_count, sectors.rend(), address / 32) == sectors.rend()) sectors[sector_count++] = address / 32, fetched += 32;
+        if (std::find(sectors.rend() - sector_count, sectors.rend(), address / 32) == sectors.rend())
+          sectors[sector_count++] = address / 32, fetched += 32;
       }
       if (accessed > 0) controls.bytes_accessed += accessed, controls.sector_bytes += fetched;
     };
@@ -58,8 +63,10 @@ Step load_or_store(const Instruction& x) {
 Step shuffle(const Instruction& x) {
   if (!x.has("bfly")) throw Fault("the test double lacks the instruction " + x.text);
   return [operands = x.operands, first = x.first_count](Group& group, Lanes lanes) {
-    const std::vector<std::uint64_t> given(group.column(operands[first]), group.column(operands[first]) + group.threads);
-    for (const size_t lane : lanes) group.column(operands[0])[lane] = given[lane ^ group.column(operands[first + 1])[lane] % 32];
+    const std::vector<std::uint64_t> given(group.column(operands[first]),
+                                           group.column(operands[first]) + group.threads);
+    for (const size_t lane : lanes)
+      group.column(operands[0])[lane] = given[lane ^ group.column(operands[first + 1])[lane] % 32];
   };
 }
 
@@ -67,12 +74,17 @@ Step shuffle(const Instruction& x) {
 
 std::byte* Group::locate(std::uint64_t address, size_t bytes, bool writes, std::uint16_t thread) {
   if ((address & (bytes - 1)) != 0) throw Fault("a misaligned access");
-  const auto within = [&](std::uint64_t window, size_t size) { return address >= window && address + bytes <= window + size; };
+  const auto within = [&](std::uint64_t window, size_t size) {
+    return address >= window && address + bytes <= window + size;
+  };
   if (within(kLocalWindow, module.frame_bytes)) return &frames[thread * module.frame_bytes + address - kLocalWindow];
-  if (within(kConstantWindow, module.constants.size())) return const_cast<std::byte*>(&module.constants[address - kConstantWindow]);
+  if (within(kConstantWindow, module.constants.size()))
+    return const_cast<std::byte*>(&module.constants[address - kConstantWindow]);
   const bool is_shared = within(kSharedWindow, shared.bytes);
   if (!is_shared && (!last || !within(last->address, last->bytes) || (writes && !last_is_written))) {
-    auto known = std::ranges::find_if(noted, [&](const auto& each) { return within(each.first->address, each.first->bytes) && each.second >= writes; });
+    auto known = std::ranges::find_if(noted, [&](const auto& each) {
+      return within(each.first->address, each.first->bytes) && each.second >= writes;
+    });
     if (known == noted.end()) {
       reach(address, bytes, writes);
       known = noted.insert(noted.end(), {block_at(address, bytes), writes});
@@ -98,13 +110,16 @@ Kernel::Kernel(const std::string& ptx) : module(ptx) {
       } else if (op == "shfl") {
         step = shuffle(x);
       } else if (op == "bar" || op == "barrier") {
-        step = [is_warps = x.has("warp")](Group& group, Lanes) { Group::now += !controls.ignores_barriers && (!is_warps || group.threads <= 32); };
+        step = [is_warps = x.has("warp")](Group& group, Lanes) {
+          Group::now += !controls.ignores_barriers && (!is_warps || group.threads <= 32);
+        };
       } else if (op == "call") {
         step = [this, &x](Group& group, Lanes lanes) {
           const auto pass = [&](const auto& sources, const auto& targets) {
             for (const size_t lane : lanes) {
               std::byte* frame = &group.frames[lane * module.frame_bytes];
-              for (size_t i = 0; i < sources.size(); ++i) std::memcpy(frame + targets[i].first, frame + sources[i].first, sources[i].second);
+              for (size_t i = 0; i < sources.size(); ++i)
+                std::memcpy(frame + targets[i].first, frame + sources[i].first, sources[i].second);
             }
           };
           pass(x.arguments, module.functions.at(x.label).arguments);
@@ -129,7 +144,9 @@ void Kernel::call(const std::string& name, Group& group, Lanes lanes) const {
     there.insert(there.end(), some.begin(), some.end());
     std::inplace_merge(there.begin(), there.end() - std::ssize(some), there.end());
   };
-  const auto can_go_on = [&](const auto& entry) { return !code[entry.first].needs_all_threads || entry.second.size() == group.threads; };
+  const auto can_go_on = [&](const auto& entry) {
+    return !code[entry.first].needs_all_threads || entry.second.size() == group.threads;
+  };
   for (List active, chosen, others; !waiting.empty();) {
     const auto first = std::ranges::find_if(waiting, can_go_on);
     if (first == waiting.end()) throw Fault("a barrier that only some threads reach");
@@ -145,7 +162,8 @@ void Kernel::call(const std::string& name, Group& group, Lanes lanes) const {
         const auto holds = [&](std::uint16_t lane) { return (guards[lane] % 2 == 1) != x.guard_is_negated; };
         const auto count = std::ranges::count_if(active, holds);
         is_for_all = count == std::ssize(active);
-        if (count > 0 && !is_for_all) std::ranges::partition_copy(active, std::back_inserter(chosen), std::back_inserter(others), holds);
+        if (count > 0 && !is_for_all)
+          std::ranges::partition_copy(active, std::back_inserter(chosen), std::back_inserter(others), holds);
       }
       const List& taking = is_for_all ? active : chosen;
       if (const Step& step = steps[at++]) {
@@ -159,7 +177,8 @@ void Kernel::call(const std::string& name, Group& group, Lanes lanes) const {
         if (!others.empty()) park(at, others);
         break;
       }
-      if (at == meeting || (active.size() < group.threads && code[at].needs_all_threads)) park(at, std::exchange(active, {}));
+      if (at == meeting || (active.size() < group.threads && code[at].needs_all_threads))
+        park(at, std::exchange(active, {}));
     }
   }
 }

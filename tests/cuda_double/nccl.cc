@@ -50,15 +50,21 @@ void run(const std::vector<Call>& calls) {
   for (const Call& own : calls) {
     std::vector<Call> partners;
     std::ranges::copy_if(calls, std::back_inserter(partners), [&](const Call& other) {
-      const bool is_pair = other.kind + own.kind == Call::send + Call::receive && other.peer == own.rank->index && own.peer == other.rank->index;
-      return other.count == own.count && other.type == own.type && (own.kind < Call::send ? other.kind == own.kind : is_pair);
+      const bool is_pair = other.kind + own.kind == Call::send + Call::receive && other.peer == own.rank->index &&
+                           own.peer == other.rank->index;
+      return other.count == own.count && other.type == own.type &&
+             (own.kind < Call::send ? other.kind == own.kind : is_pair);
     });
-    if (std::ssize(partners) != (own.kind < Call::send ? own.rank->count : 1)) throw Fault("a collective would wait for ever");
+    if (std::ssize(partners) != (own.kind < Call::send ? own.rank->count : 1))
+      throw Fault("a collective would wait for ever");
     if (own.kind == Call::reduce || own.kind == Call::reduce_scatter) {
       std::byte* total = results.emplace_back(own.to(0), own.bytes()).second.data();
-      for (const Call& other : partners) adders.at(own.type)(total, other.from(own.kind == Call::reduce ? 0 : own.rank->index), own.count);
+      for (const Call& other : partners)
+        adders.at(own.type)(total, other.from(own.kind == Call::reduce ? 0 : own.rank->index), own.count);
     } else if (own.kind != Call::send) {
-      for (const Call& other : partners) results.emplace_back(own.to(own.kind == Call::gather ? other.rank->index : 0), std::vector(other.from(0), other.from(0) + own.bytes()));
+      for (const Call& other : partners)
+        results.emplace_back(own.to(own.kind == Call::gather ? other.rank->index : 0),
+                             std::vector(other.from(0), other.from(0) + own.bytes()));
     }
   }
   for (const auto& [target, bytes] : results) std::ranges::copy(bytes, target);
@@ -90,10 +96,12 @@ int ncclGroupEnd() {
   return 0;
 }
 
-int ncclAllReduce(const void* source, void* target, size_t count, int type, int operation, const Rank* rank, CUstream stream) {
+int ncclAllReduce(const void* source, void* target, size_t count, int type, int operation, const Rank* rank,
+                  CUstream stream) {
   return note({Call::reduce, rank, stream, source, target, count, type}, operation);
 }
-int ncclReduceScatter(const void* source, void* target, size_t count, int type, int operation, const Rank* rank, CUstream stream) {
+int ncclReduceScatter(const void* source, void* target, size_t count, int type, int operation, const Rank* rank,
+                      CUstream stream) {
   return note({Call::reduce_scatter, rank, stream, source, target, count, type}, operation);
 }
 int ncclAllGather(const void* source, void* target, size_t count, int type, const Rank* rank, CUstream stream) {

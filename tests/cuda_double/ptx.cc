@@ -61,7 +61,9 @@ class Parser {
   }
 
   int operand(const std::string& token) {
-    return token == "_" ? module_.registers++ : std::isdigit(token[0]) || token[0] == '-' ? number(number_of(token)) : look_up(token).value;
+    return token == "_"                                ? module_.registers++
+           : std::isdigit(token[0]) || token[0] == '-' ? number(number_of(token))
+                                                       : look_up(token).value;
   }
 
   /// `.align 4 .b8 name[8] = {1, 2}`, after its state space.
@@ -77,7 +79,9 @@ class Parser {
     size_t bytes = element;
     if (take("[")) bytes *= number_of(next()), next();
     size_t constant_bytes = module_.constants.size();
-    size_t& end = space == ".shared" ? module_.shared_bytes : space == ".local" || space == ".param" ? module_.frame_bytes : constant_bytes;
+    size_t& end = space == ".shared"                       ? module_.shared_bytes
+                  : space == ".local" || space == ".param" ? module_.frame_bytes
+                                                           : constant_bytes;
     const size_t offset = (end + 15) / 16 * 16;
     end = offset + bytes;
     module_.constants.resize(constant_bytes);
@@ -136,7 +140,8 @@ class Parser {
       } else if (word != ";") {
         --at_;
         Instruction& made = function.code.emplace_back(instruction());
-        const bool is_parameter = is_entry && made.parts[0] == "ld" && std::ranges::count(module_.parameters, made.operands[1]) > 0 && made.has("param");
+        const bool is_parameter = is_entry && made.parts[0] == "ld" &&
+                                  std::ranges::count(module_.parameters, made.operands[1]) > 0 && made.has("param");
         if (is_parameter) made.parts = {"mov", "b64"};
       }
     }
@@ -151,7 +156,8 @@ class Parser {
         scopes_.back()[name] = {module_.registers++};
         continue;
       }
-      for (std::uint64_t i = number_of(next()); i-- > 0;) scopes_.back()[name + std::to_string(i)] = {module_.registers++};
+      for (std::uint64_t i = number_of(next()); i-- > 0;)
+        scopes_.back()[name + std::to_string(i)] = {module_.registers++};
       next();
     } while (take(","));
   }
@@ -166,8 +172,11 @@ class Parser {
     made.needs_all_threads = made.parts[0].starts_with("bar") || made.parts[0] == "shfl";
     if (made.parts[0] == "bra") made.label = next();
     while (made.parts[0] == "call" && tokens_[at_] != ";") {
-      if (!take("(")) made.label = next();
-      else while (!take(")")) (made.label.empty() ? made.results : made.arguments).push_back(look_up(next()).place), take(",");
+      if (!take("("))
+        made.label = next();
+      else
+        while (!take(")"))
+          (made.label.empty() ? made.results : made.arguments).push_back(look_up(next()).place), take(",");
       take(",");
     }
     for (int depth = 0; !take(";");) {

@@ -35,8 +35,11 @@ TEST_F(Cuda, IsAlsoCalledGpu) { EXPECT_EQ(devices("gpu"), devices("cuda")); }
 TEST_F(Cuda, LibraryProductsAreRightInEveryLayoutAndAtAnyAlignment) {
   const auto f = [](const Inputs& x) {
     const Array &a = x[0], &b = x[1];
-    const auto step = [&](const Array& total, const Array& own) { return std::pair{total + matmul(own, transpose(b[0])), Array(0)}; };
-    return Inputs{matmul(a, swapaxes(b, 1, 2)), matmul(swapaxes(a, 1, 2), b), matmul(a[1], transpose(b[2])), scan(step, zeros({259, 259}, a.dtype()), a).first};
+    const auto step = [&](const Array& total, const Array& own) {
+      return std::pair{total + matmul(own, transpose(b[0])), Array(0)};
+    };
+    return Inputs{matmul(a, swapaxes(b, 1, 2)), matmul(swapaxes(a, 1, 2), b), matmul(a[1], transpose(b[2])),
+                  scan(step, zeros({259, 259}, a.dtype()), a).first};
   };
   for (const DType dtype : {bfloat16, float16, float32}) {
     const Setting fast("allow_tf32", dtype == float32);
@@ -100,7 +103,8 @@ TEST_F(CudaDouble, AMissingBarrierIsCaught) {
 
 TEST_F(CudaDouble, HalvesGoToTheLibraryAsOneCallForABatch) {
   const Array x = put(ones({8, 128, 128}, bfloat16));
-  EXPECT_EQ(growth(driver->products, [&] { return jit([](const Array& a) { return matmul(a, swapaxes(a, 1, 2)); })(x); }), 1);
+  EXPECT_EQ(
+      growth(driver->products, [&] { return jit([](const Array& a) { return matmul(a, swapaxes(a, 1, 2)); })(x); }), 1);
 }
 
 TEST_F(CudaDouble, ASumOverDevicesIsOneCallOfNccl) {

@@ -5,15 +5,23 @@ namespace {
 
 using Function = std::function<Inputs(const Array&)>;
 
-Inputs on_each_device(const Mesh& mesh, const Function& f, const Array& x) { return jit(shard_map(f, {mesh, P("d"), P("d")}))(x); }
+Inputs on_each_device(const Mesh& mesh, const Function& f, const Array& x) {
+  return jit(shard_map(f, {mesh, P("d"), P("d")}))(x);
+}
 
 TEST_P(Gpu, CollectivesGiveWhatTheyDoOnCpuDevices) {
   const int64_t count = mesh().size();
   const Setting as_many("cpu_devices", count);
   const Function all = [&](const Array& x) {
     const Array index = axis_index("d"), sizes = full({count}, 1, int64);
-    return Inputs{psum(x, "d"), pmax(x, "d"), pmin(x, "d"), all_gather(x, "d"), psum_scatter(x, "d", {.tiled = true}),
-                  all_to_all(x, "d", {.concat_axis = 1, .tiled = true}), ppermute(x, "d", {{0, count - 1}}), x * astype(index, x.dtype()),
+    return Inputs{psum(x, "d"),
+                  pmax(x, "d"),
+                  pmin(x, "d"),
+                  all_gather(x, "d"),
+                  psum_scatter(x, "d", {.tiled = true}),
+                  all_to_all(x, "d", {.concat_axis = 1, .tiled = true}),
+                  ppermute(x, "d", {{0, count - 1}}),
+                  x * astype(index, x.dtype()),
                   ragged_all_to_all(x, zeros_like(x), {arange(count, int64), sizes, sizes * index, sizes}, "d")};
   };
   for (const DType dtype : {float32, bfloat16, int16}) {

@@ -48,7 +48,10 @@ TEST_P(GpuOp, GivesTheCpusResults) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Table, GpuOp, ::testing::Combine(each_kind(), ::testing::ValuesIn(op_cases())), [](const auto& each) { return std::string(std::get<1>(each.param).name) + "_" + std::get<0>(each.param); });
+INSTANTIATE_TEST_SUITE_P(Table, GpuOp, ::testing::Combine(each_kind(), ::testing::ValuesIn(op_cases())),
+                         [](const auto& each) {
+                           return std::string(std::get<1>(each.param).name) + "_" + std::get<0>(each.param);
+                         });
 
 TEST_P(Gpu, RandomProgramsAndTheirGradientsGiveTheCpusResults) {
   const char* asked = std::getenv("RAMIE_TEST_PROGRAMS");

@@ -14,7 +14,8 @@ TEST_P(Gpu, ASoftmaxANormalisationAndTheirGradientsAreOneKernelEach) {
     const Array centred = x - mean(x, {.axis = -1, .keepdims = true});
     return centred * rsqrt(mean(square(centred), {.axis = -1, .keepdims = true}) + 1e-5);
   };
-  for (const auto& f : std::vector<std::function<Array(const Array&)>>{normalised, [](const Array& x) { return nn::softmax(x); }}) {
+  for (const auto& f :
+       std::vector<std::function<Array(const Array&)>>{normalised, [](const Array& x) { return nn::softmax(x); }}) {
     for (const Shape& shape : {Shape{1009, 5}, Shape{7, 43, 300}}) {
       const auto both = [&](const Inputs& x) { return Inputs{f(x[0]), vjp(f, x[0]).second(x[1])}; };
       const Inputs x = {noise(shape), noise(shape, 1)};
@@ -28,8 +29,11 @@ TEST_P(Gpu, ALoopOverSmallValuesIsOneKernelWithItsBranchesAndInnerLoops) {
   const auto f = [](const Inputs& x) {
     const auto step = [&](const std::pair<Array, Array>& carry, const Array& push) {
       const auto& [state, table] = carry;
-      const Array halved = while_loop([](const Array& s) { return sum(abs(s)) > 1; }, [](const Array& s) { return s / 2; }, matmul(x[2], state) + push);
-      const Array next = cond(halved[0] > 0, [](const Array& s) { return sin(s); }, [](const Array& s) { return flip(cumsum(s), {0}); }, halved);
+      const Array halved = while_loop([](const Array& s) { return sum(abs(s)) > 1; },
+                                      [](const Array& s) { return s / 2; }, matmul(x[2], state) + push);
+      const Array next = cond(
+          halved[0] > 0, [](const Array& s) { return sin(s); }, [](const Array& s) { return flip(cumsum(s), {0}); },
+          halved);
       return std::pair{std::pair{next, table.at(argmax(next) * 2000).add(1)}, sort(next)};
     };
     const auto [last, all] = scan(step, std::pair{x[0], zeros({20'000})}, x[1]);
@@ -83,8 +87,13 @@ TEST_P(Gpu, LongSumsRunningTotalsAndSortsAreRight) {
   const auto f = [](const Inputs& x) {
     const Array& line = x[0];
     const Array table = line[Slice{0, 50'000}].reshape({500, 100});
-    return Inputs{sum(line), sum(table, {0}), max(table, {1}), cumsum(abs(line)), flip(cumsum(flip(table, {0}), {0}), {0}),
-                  argsort(round(9 * line[Slice{0, 5003}])), argsort(astype(99 * table[Slice{0, 9}], int64))};
+    return Inputs{sum(line),
+                  sum(table, {0}),
+                  max(table, {1}),
+                  cumsum(abs(line)),
+                  flip(cumsum(flip(table, {0}), {0}), {0}),
+                  argsort(round(9 * line[Slice{0, 5003}])),
+                  argsort(astype(99 * table[Slice{0, 9}], int64))};
   };
   EXPECT_TRUE(agrees(f, {noise({50'021})}, 1e-4));
 }
@@ -92,8 +101,12 @@ TEST_P(Gpu, LongSumsRunningTotalsAndSortsAreRight) {
 TEST_P(Gpu, ScattersOfManyUpdatesAreRightAndRepeatBitForBit) {
   const auto f = [](const Inputs& x) {
     const Array &table = x[0], &rows = x[1], &updates = x[2];
-    return Inputs{table.at(rows).add(updates), table.at(rows).set(updates), table.at(rows).max(updates), table.at(rows * 0).add(updates),
-                  zeros({7, 3}).at(rows % 7).add(updates), table.at(rows[Slice{0, 20}] % 5).set(updates[Slice{0, 20}])};
+    return Inputs{table.at(rows).add(updates),
+                  table.at(rows).set(updates),
+                  table.at(rows).max(updates),
+                  table.at(rows * 0).add(updates),
+                  zeros({7, 3}).at(rows % 7).add(updates),
+                  table.at(rows[Slice{0, 20}] % 5).set(updates[Slice{0, 20}])};
   };
   const Inputs x = {noise({3000, 3}), sample({2500}, int32, 1, -50, 3100), noise({2500, 3}, 2)};
   EXPECT_TRUE(agrees(f, x, 1e-4));

@@ -12,7 +12,12 @@ Tables many_tables() {
   Tables tables;
   for (const std::optional<Optimizer>& optimizer : every_optimizer()) {
     const std::string name = std::to_string(tables.size());
-    tables.push_back({name, 11, 6, {name, tables.size() < 2 ? "shared" : name + "b"}, tables.size() % 2 ? Pooling::mean : Pooling::sum, optimizer});
+    tables.push_back({name,
+                      11,
+                      6,
+                      {name, tables.size() < 2 ? "shared" : name + "b"},
+                      tables.size() % 2 ? Pooling::mean : Pooling::sum,
+                      optimizer});
   }
   tables[1].hashed = true;
   return tables;
@@ -39,7 +44,8 @@ TEST_P(Gpu, HalfTablesRoundWithTheHostsRandomBits) {
     const auto step = [&](const EmbeddingCollection& own) {
       return own.apply_gradients(grad([&](const EmbeddingCollection& x) { return sum(x(batch)) / 64; })(own));
     };
-    EXPECT_TRUE(close(step({tables, 0, {mesh(), all_as(tables, RowWise())}}).weights("t"), step({tables, 0}).weights("t"), 0));
+    EXPECT_TRUE(
+        close(step({tables, 0, {mesh(), all_as(tables, RowWise())}}).weights("t"), step({tables, 0}).weights("t"), 0));
   }
 }
 
@@ -56,7 +62,8 @@ TEST_P(Gpu, GradientsOfTablesAddClipAndReachTheWeightsOfABatch) {
     const auto [gradient, by_weights] = jit(grad(loss))(std::pair{own, first.weights.value()});
     return Inputs{gradient.to_dense("a"), gradient.to_dense("b"), optim::global_norm(gradient), by_weights};
   };
-  EXPECT_TRUE(close(results({tables, 0, {mesh(), {{"a", RowWise()}, {"b", ColumnWise()}}}}), results({tables, 0}), 1e-5));
+  EXPECT_TRUE(
+      close(results({tables, 0, {mesh(), {{"a", RowWise()}, {"b", ColumnWise()}}}}), results({tables, 0}), 1e-5));
 }
 
 TEST_P(Gpu, TablesReshardBetweenHostAndDeviceBitForBit) {
@@ -64,7 +71,8 @@ TEST_P(Gpu, TablesReshardBetweenHostAndDeviceBitForBit) {
   std::mt19937 random(0);
   const KeyedJagged batch = random_batch(tables, 8, random);
   Bags own(tables, 0, {.mesh = mesh(), .memory_kind = "host"});
-  for (const auto& [sharding, memory] : {std::pair{ColumnWise(), "device"}, {RowWise(), "device"}, {RowWise(), "host"}, {DataParallel(), "device"}}) {
+  for (const auto& [sharding, memory] :
+       {std::pair{ColumnWise(), "device"}, {RowWise(), "device"}, {RowWise(), "host"}, {DataParallel(), "device"}}) {
     own = stepped(own, batch);
     const Inputs before = contents_of(own);
     const bool crosses = own.memory_kind() != memory;
@@ -82,7 +90,8 @@ TEST_P(Gpu, TablesReshardBetweenHostAndDeviceBitForBit) {
   save(folder.path, own);
   const Bags here = load(folder.path, Bags(tables, 1));
   EXPECT_TRUE(close(contents_of(here), contents_of(own), 0));
-  EXPECT_TRUE(close(contents_of(load(folder.path, Bags(tables, 1, {mesh(), {{"t", ColumnWise()}}}))), contents_of(own), 0));
+  EXPECT_TRUE(
+      close(contents_of(load(folder.path, Bags(tables, 1, {mesh(), {{"t", ColumnWise()}}}))), contents_of(own), 0));
   EXPECT_TRUE(close(own.quantize()(batch), here.quantize()(batch), 1e-5));
 }
 

@@ -173,7 +173,8 @@ TEST_P(Checkpoint, DropoutDrawsTheSameMaskInBothPasses) {
   const Profile profile;
   const auto [gradient, kept] = jit(grad(f))(x);
   EXPECT_TRUE(same(gradient, kept));
-  EXPECT_GE(places_of(profile, {"threefry"}).size(), device.kind() == "cpu" ? 2 : 1);  // A GPU's two may share a launch.
+  EXPECT_GE(places_of(profile, {"threefry"}).size(),
+            device.kind() == "cpu" ? 2 : 1);  // A GPU's two may share a launch.
   EXPECT_NEAR(mean(kept).item<float>(), 0.5, 0.1);
 }
 

@@ -61,9 +61,19 @@ def run_tests(deadline: float) -> dict[str, Result]:
     if sanitizer := shutil.which("compute-sanitizer"):
         # Some tests make the driver's calls fail, and one forks.
         checked = [sanitizer, "--error-exitcode=1", "--report-api-errors=no", "--target-processes=application-only"]
-        for tool, names in [("memcheck", list(tests)), ("racecheck", ["ops", "schedules"]), ("synccheck", ["schedules"])]:
+        for tool, names in [
+            ("memcheck", list(tests)),
+            ("racecheck", ["ops", "schedules"]),
+            ("synccheck", ["schedules"]),
+        ]:
             tests |= {f"{name} under {tool}": [*checked, f"--tool={tool}", *tests[name]] for name in names}
-    tests["examples"] = ["tests/on_gpu_test.sh", "cuda", HERE / "bin/char_lm", HERE / "bin/pipelined_training", HERE / "python/ramie/bin/ramie"]
+    tests["examples"] = [
+        "tests/on_gpu_test.sh",
+        "cuda",
+        HERE / "bin/char_lm",
+        HERE / "bin/pipelined_training",
+        HERE / "python/ramie/bin/ramie",
+    ]
     if importlib.util.find_spec("pytest"):
         tests["python"] = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--noconftest", "tests"]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -110,8 +120,13 @@ def main() -> int:
     start = time.monotonic()
 
     has_numpy = importlib.util.find_spec("numpy") and importlib.util.find_spec("ml_dtypes")
-    for variable, folders in [("PYTHONPATH", ["python"] if has_numpy else ["python", "spare"]), ("LD_LIBRARY_PATH", ["python/ramie"])]:
-        os.environ[variable] = ":".join(filter(None, [*(str(HERE / each) for each in folders), os.environ.get(variable)]))
+    for variable, folders in [
+        ("PYTHONPATH", ["python"] if has_numpy else ["python", "spare"]),
+        ("LD_LIBRARY_PATH", ["python/ramie"]),
+    ]:
+        os.environ[variable] = ":".join(
+            filter(None, [*(str(HERE / each) for each in folders), os.environ.get(variable)])
+        )
     listing = "import ramie; print(ramie.devices('cuda')[0].device_kind)"
     device = run([sys.executable, "-c", listing], start + 60)
     print(device["output"].strip(), flush=True)

@@ -29,8 +29,10 @@ struct HostView {
   const void* elements;
 };
 
-/// An array on another library's memory on a CUDA device, once the work in that library's stream has ended. `owner` keeps it alive.
-Array share_with_device(const HostView& view, std::shared_ptr<const void> owner, std::uintptr_t stream, SourceLocation where);
+/// An array on another library's memory on a CUDA device, once the work in that library's stream has ended. `owner`
+/// keeps it alive.
+Array share_with_device(const HostView& view, std::shared_ptr<const void> owner, std::uintptr_t stream,
+                        SourceLocation where);
 
 /// As `debug::print`, but the line is `printer`'s to write. That may run on any thread, and must not use arrays.
 void print_with(std::function<void(const std::vector<HostView>&)> printer, const std::vector<Array>& values,

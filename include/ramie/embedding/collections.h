@@ -41,8 +41,8 @@ Array make_tables(std::vector<embedding::Table> tables, const Operand& key, cons
 Array look_up_tables(const Array& handle, const embedding::KeyedJagged& batch, SourceLocation where);
 Array apply_table_gradients(const Array& handle, const Array& gradient, const Operand& rate_factor);
 Array with_table_weights(const Array& handle, const std::string& table, const Operand& weights);
-std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const embedding::Plan& plan, std::string_view memory_kind,
-                                                  SourceLocation where);
+std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const embedding::Plan& plan,
+                                                  std::string_view memory_kind, SourceLocation where);
 Array quantize_tables(const Array& handle, SourceLocation where);
 /// Their type as text, or nothing if the array is no handle.
 std::optional<std::string> tables_behind(const Array& x);
@@ -95,7 +95,9 @@ class Collection : public TableCollection {  // NOLINT(bugprone-crtp-constructor
     return Self(with_table_weights(handle, table, values));
   }
   /// Between steps. The tables that the plan leaves out stay where they are.
-  [[nodiscard]] std::pair<Self, embedding::Moved> reshard(const embedding::Plan& next, const embedding::ReshardOptions& options = {}, SourceLocation where = {}) const {
+  [[nodiscard]] std::pair<Self, embedding::Moved> reshard(const embedding::Plan& next,
+                                                          const embedding::ReshardOptions& options = {},
+                                                          SourceLocation where = {}) const {
     auto [moved, bytes] = reshard_tables(handle, next, options.memory_kind.value_or(std::string(memory_kind())), where);
     return {Self(std::move(moved)), bytes};
   }

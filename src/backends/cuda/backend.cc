@@ -47,9 +47,11 @@ class Event final : public Fence {
 /// Its launches are gathered.
 class Deferred final : public gpu::Loaded {
  public:
-  Deferred(Commands& commands, std::shared_ptr<const Callee> callee) : commands_(commands), callee_(std::move(callee)) {}
+  Deferred(Commands& commands, std::shared_ptr<const Callee> callee)
+      : commands_(commands), callee_(std::move(callee)) {}
 
-  void launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers, int queue_id) const override {
+  void launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers,
+              int queue_id) const override {
     Command command{callee_, static_cast<unsigned>(groups)};
     for (const void* buffer : buffers) command.arguments.push_back(address_of(buffer));
     for (const int64_t number : numbers) command.arguments.push_back(number);
@@ -84,7 +86,8 @@ class CudaBackend final : public gpu::GpuBackend {
     if (target == source || bytes == 0) return;
     if (memory_.holds(target) && memory_.holds(source)) return copy_by_kernel(target, source, bytes, queue_id);
     const auto current = flushed();
-    check(driver().cuMemcpyAsync(address_of(target), address_of(source), bytes, context_->stream(queue_id)), "a transfer");
+    check(driver().cuMemcpyAsync(address_of(target), address_of(source), bytes, context_->stream(queue_id)),
+          "a transfer");
     auto done = std::make_shared<Event>(*context_, queue_id);
     const std::lock_guard lock(mutex_);
     last_transfers_.at(queue_id) = std::move(done);
@@ -110,13 +113,17 @@ class CudaBackend final : public gpu::GpuBackend {
   bool can_carry(const Request& request) const override { return nccl_can_carry(request); }
   void carry(std::span<const Request* const> all) override {
     std::vector<const Context*> contexts;
-    for (const Request* request : all) contexts.push_back(dynamic_cast<CudaBackend&>(request->device->backend()).context_.get());
+    for (const Request* request : all)
+      contexts.push_back(dynamic_cast<CudaBackend&>(request->device->backend()).context_.get());
     start_collective(all, contexts);
   }
 
   bool adopts(const void* address, std::uintptr_t stream) override {
     int ordinal = -1;
-    if (driver().cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address_of(address)) != CUDA_SUCCESS || ordinal != context_->device()) return false;
+    if (driver().cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address_of(address)) !=
+            CUDA_SUCCESS ||
+        ordinal != context_->device())
+      return false;
     const Context::Current current(*context_);
     check(driver().cuStreamSynchronize(std::bit_cast<CUstream>(stream)), "another library's work");
     return true;
@@ -143,7 +150,9 @@ else for (long i = at; i < min(at + 16, bytes); ++i) target[i] = source[i];)";
     for (const auto& kernel : kernels_.load(sources)) loaded.push_back(std::make_shared<Deferred>(commands_, kernel));
     return loaded;
   }
-  std::shared_ptr<const gpu::Loaded> load_product(const gpu::Gemm& gemm) const override { return std::make_shared<Deferred>(commands_, products_.load(gemm)); }
+  std::shared_ptr<const gpu::Loaded> load_product(const gpu::Gemm& gemm) const override {
+    return std::make_shared<Deferred>(commands_, products_.load(gemm));
+  }
 
   Flag stop_flag(int queue_id) const override {
     std::call_once(flags_once_, [&] {
@@ -198,5 +207,6 @@ void ramie::detail::ramie_backends(Host host, std::vector<Backend*>& found) {
   if (!cuda::has_devices()) return;
   int count = 0;
   cuda::check(cuda::driver().cuDeviceGetCount(&count), "listing the devices");
-  for (int ordinal = 0; ordinal < count; ++ordinal) found.push_back(new cuda::CudaBackend(std::make_unique<cuda::Context>(ordinal), host));
+  for (int ordinal = 0; ordinal < count; ++ordinal)
+    found.push_back(new cuda::CudaBackend(std::make_unique<cuda::Context>(ordinal), host));
 }

@@ -31,16 +31,20 @@ void check_nccl(int status) {
 /// The first failure, if there is one.
 int start_part(const Request& own, void* communicator, CUstream stream) {
   const Nccl& library = nccl();
-  if (own.kind == Kind::gather) return library.ncclAllGather(own.source, own.target, own.block_bytes, Nccl::ncclUint8, communicator, stream);
+  if (own.kind == Kind::gather)
+    return library.ncclAllGather(own.source, own.target, own.block_bytes, Nccl::ncclUint8, communicator, stream);
   if (own.kind != Kind::exchange) {
     return (own.kind == Kind::reduce ? library.ncclAllReduce : library.ncclReduceScatter)(
-        own.source, own.target, own.block_bytes / itemsize(own.dtype), nccl_type(own.dtype).value(), Nccl::ncclSum, communicator, stream);
+        own.source, own.target, own.block_bytes / itemsize(own.dtype), nccl_type(own.dtype).value(), Nccl::ncclSum,
+        communicator, stream);
   }
   int status = 0;
   for (int peer = 0; peer < std::ssize(own.sends) && status == 0; ++peer) {
     const Extent out = own.sends[peer], in = own.receives[peer];
-    if (out.bytes > 0) status = library.ncclSend(own.source + out.offset, out.bytes, Nccl::ncclUint8, peer, communicator, stream);
-    if (in.bytes > 0 && status == 0) status = library.ncclRecv(own.target + in.offset, in.bytes, Nccl::ncclUint8, peer, communicator, stream);
+    if (out.bytes > 0)
+      status = library.ncclSend(own.source + out.offset, out.bytes, Nccl::ncclUint8, peer, communicator, stream);
+    if (in.bytes > 0 && status == 0)
+      status = library.ncclRecv(own.target + in.offset, in.bytes, Nccl::ncclUint8, peer, communicator, stream);
   }
   return status;
 }
@@ -48,7 +52,8 @@ int start_part(const Request& own, void* communicator, CUstream stream) {
 }  // namespace
 
 bool nccl_can_carry(const Request& request) {
-  return request.kind == Kind::gather || request.kind == Kind::exchange || (request.combiner == Primitive::add && nccl_type(request.dtype));
+  return request.kind == Kind::gather || request.kind == Kind::exchange ||
+         (request.combiner == Primitive::add && nccl_type(request.dtype));
 }
 
 void start_collective(std::span<const Request* const> all, const std::vector<const Context*>& contexts) {
@@ -65,7 +70,8 @@ void start_collective(std::span<const Request* const> all, const std::vector<con
   }
   check_nccl(nccl().ncclGroupStart());
   int status = 0;
-  for (size_t i = 0; i < all.size() && status == 0; ++i) status = start_part(*all[i], communicators[ordinals][i], contexts[i]->stream(all[i]->queue_id));
+  for (size_t i = 0; i < all.size() && status == 0; ++i)
+    status = start_part(*all[i], communicators[ordinals][i], contexts[i]->stream(all[i]->queue_id));
   check_nccl(std::max(status, nccl().ncclGroupEnd()));
 }
 

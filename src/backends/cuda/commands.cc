@@ -25,8 +25,11 @@ SmallVector<void*, 32> Command::pointers() const {
 /// It keeps the callees alive, so that the addresses in its key name no others.
 class Commands::Graph {
  public:
-  Graph(const Context& context, int queue_id, std::vector<Command> commands) : context_(context), queue_id_(queue_id), commands_(std::move(commands)) {}
-  ~Graph() { context_.release([&] { drop(); }); }
+  Graph(const Context& context, int queue_id, std::vector<Command> commands)
+      : context_(context), queue_id_(queue_id), commands_(std::move(commands)) {}
+  ~Graph() {
+    context_.release([&] { drop(); });
+  }
   Graph(const Graph&) = delete;
   Graph& operator=(const Graph&) = delete;
 
@@ -46,7 +49,8 @@ class Commands::Graph {
 
   static CUresult with_parameters(const Command& command, const auto& use) {
     SmallVector<void*, 32> pointers = command.pointers();
-    const CUDA_KERNEL_NODE_PARAMS parameters{command.callee->function, command.groups, 1, 1, command.callee->threads, 1, 1, 0, pointers.data()};
+    const CUDA_KERNEL_NODE_PARAMS parameters{
+        command.callee->function, command.groups, 1, 1, command.callee->threads, 1, 1, 0, pointers.data()};
     return use(&parameters);
   }
 
@@ -75,8 +79,13 @@ class Commands::Graph {
     for (const Command& command : commands) {
       CUgraphNode node = nullptr;
       const CUgraphNode* last = nodes_.empty() ? nullptr : &nodes_.back();
-      const auto add = [&](const auto* parameters) { return driver().cuGraphAddKernelNode(&node, graph_, last, last != nullptr, parameters); };
-      check(command.callee->function ? with_parameters(command, add) : driver().cuGraphAddChildGraphNode(&node, graph_, last, last != nullptr, record(command).get()), "making a graph");
+      const auto add = [&](const auto* parameters) {
+        return driver().cuGraphAddKernelNode(&node, graph_, last, last != nullptr, parameters);
+      };
+      check(command.callee->function
+                ? with_parameters(command, add)
+                : driver().cuGraphAddChildGraphNode(&node, graph_, last, last != nullptr, record(command).get()),
+            "making a graph");
       nodes_.push_back(node);
     }
     check(driver().cuGraphInstantiateWithFlags(&executable_, graph_, 0), "making a graph");
@@ -87,8 +96,12 @@ class Commands::Graph {
   bool update(const std::vector<Command>& commands) {
     for (size_t i = 0; i < commands.size(); ++i) {
       if (commands[i] == commands_[i]) continue;
-      const auto set = [&](const auto* parameters) { return driver().cuGraphExecKernelNodeSetParams(executable_, nodes_[i], parameters); };
-      const CUresult status = commands[i].callee->function ? with_parameters(commands[i], set) : driver().cuGraphExecChildGraphNodeSetParams(executable_, nodes_[i], record(commands[i]).get());
+      const auto set = [&](const auto* parameters) {
+        return driver().cuGraphExecKernelNodeSetParams(executable_, nodes_[i], parameters);
+      };
+      const CUresult status = commands[i].callee->function ? with_parameters(commands[i], set)
+                                                           : driver().cuGraphExecChildGraphNodeSetParams(
+                                                                 executable_, nodes_[i], record(commands[i]).get());
       if (status != CUDA_SUCCESS) return false;
       commands_[i] = commands[i];
     }

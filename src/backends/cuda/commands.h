@@ -26,8 +26,8 @@ struct Command {
 };
 
 /// Gathers a thread's launches until something has to see their effects. A sequence that has come before is one launch
-/// of a graph. A graph freezes addresses, so the nodes whose arguments have changed since are updated first: in a steady
-/// step those are few, since donation and the pool hand back the same memory.
+/// of a graph. A graph freezes addresses, so the nodes whose arguments have changed since are updated first: in a
+/// steady step those are few, since donation and the pool hand back the same memory.
 class Commands {
  public:
   explicit Commands(const Context& context) : context_(context) {}

@@ -17,10 +17,12 @@ int Context::attribute(CUdevice_attribute which) const {
 Context::Current::Current(const Context& context) {
   if (getpid() != context.process_) fail("a forked process cannot use its parent's CUDA devices; start it afresh");
   std::call_once(context.once_, [&] {
-    if (!context.handle_) check(driver().cuDevicePrimaryCtxRetain(&context.handle_, context.device_), "making a context");
+    if (!context.handle_)
+      check(driver().cuDevicePrimaryCtxRetain(&context.handle_, context.device_), "making a context");
     check(driver().cuCtxPushCurrent(context.handle_), "making a context");
     CUresult status = CUDA_SUCCESS;
-    for (CUstream& stream : context.streams_) status = std::max(status, driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    for (CUstream& stream : context.streams_)
+      status = std::max(status, driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
     driver().cuCtxPopCurrent(nullptr);
     check(status, "making a stream");
   });

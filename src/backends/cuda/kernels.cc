@@ -37,7 +37,10 @@ std::string text_of(const gpu::Source& source) {
 {}extern "C" __global__ void __launch_bounds__({}, 1) {}({}long {}) {{
 __shared__ __align__(16) char shared[{}];
 {}}}
-)", source.threads > 32 ? "__syncthreads()" : "__syncwarp()", gpu::functions_for(source.body), source.threads, kEntry, parameters, fmt::join(source.numbers, ", long "), source.shared_bytes + 16, source.body);
+)",
+                     source.threads > 32 ? "__syncthreads()" : "__syncwarp()", gpu::functions_for(source.body),
+                     source.threads, kEntry, parameters, fmt::join(source.numbers, ", long "), source.shared_bytes + 16,
+                     source.body);
 }
 
 void check_nvrtc(int status) {
@@ -50,8 +53,11 @@ std::string architecture_for(const Context& context) {
   check_nvrtc(nvrtc().nvrtcGetNumSupportedArchs(&count));
   std::vector<int> known(count);
   check_nvrtc(nvrtc().nvrtcGetSupportedArchs(known.data()));
-  const int own = 10 * context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) + context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-  if (own < known.at(0)) fail("this GPU has compute capability {}.{}, and CUDA {} needs {}.{}", own / 10, own % 10, kVersion, known[0] / 10, known[0] % 10);
+  const int own = 10 * context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                  context.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  if (own < known.at(0))
+    fail("this GPU has compute capability {}.{}, and CUDA {} needs {}.{}", own / 10, own % 10, kVersion, known[0] / 10,
+         known[0] % 10);
   return std::ranges::count(known, own) > 0 ? fmt::format("sm_{}", own) : fmt::format("compute_{}", known[0]);
 }
 
@@ -76,11 +82,14 @@ std::string compile(const std::string& text, const std::string& architecture) {
   };
   // Our compiler fuses multiplications and additions itself, so that a value has the same bits wherever it is computed.
   const std::string target = "--gpu-architecture=" + architecture;
-  const std::array options = {target.c_str(), "--fmad=false", "--device-as-default-execution-space", "--minimal", "--no-cache", "--disable-warnings"};
+  const std::array options = {target.c_str(), "--fmad=false", "--device-as-default-execution-space",
+                              "--minimal",    "--no-cache",   "--disable-warnings"};
   if (library.nvrtcCompileProgram(raw, static_cast<int>(options.size()), options.data()) != 0) {
-    fail(R"(NVRTC cannot compile a kernel; compute_on("host") does without it. It says: {:.2000})", fetch(library.nvrtcGetProgramLogSize, library.nvrtcGetProgramLog).c_str());
+    fail(R"(NVRTC cannot compile a kernel; compute_on("host") does without it. It says: {:.2000})",
+         fetch(library.nvrtcGetProgramLogSize, library.nvrtcGetProgramLog).c_str());
   }
-  std::string image = architecture.starts_with("sm") ? fetch(library.nvrtcGetCUBINSize, library.nvrtcGetCUBIN) : fetch(library.nvrtcGetPTXSize, library.nvrtcGetPTX);
+  std::string image = architecture.starts_with("sm") ? fetch(library.nvrtcGetCUBINSize, library.nvrtcGetCUBIN)
+                                                     : fetch(library.nvrtcGetPTXSize, library.nvrtcGetPTX);
   disk.insert(key, image);
   return image;
 }
@@ -97,7 +106,9 @@ class LoadedKernel final : public Callee {
   }
 
   void start(const Command& command, CUstream stream, int /*queue_id*/) const override {
-    check(driver().cuLaunchKernel(function, command.groups, 1, 1, threads, 1, 1, 0, stream, command.pointers().data(), nullptr), "a launch");
+    check(driver().cuLaunchKernel(function, command.groups, 1, 1, threads, 1, 1, 0, stream, command.pointers().data(),
+                                  nullptr),
+          "a launch");
   }
 
  private:
@@ -113,13 +124,15 @@ std::vector<std::shared_ptr<const Callee>> Kernels::load(const std::vector<gpu::
   std::vector<size_t> missing;
   for (const gpu::Source& source : sources) {
     const std::string& text = texts.emplace_back(text_of(source));
-    if (!all.emplace_back(loaded_.find(text).value_or(nullptr)) && first_with.emplace(text, all.size() - 1).second) missing.push_back(all.size() - 1);
+    if (!all.emplace_back(loaded_.find(text).value_or(nullptr)) && first_with.emplace(text, all.size() - 1).second)
+      missing.push_back(all.size() - 1);
   }
   if (missing.empty()) return all;
   const std::string architecture = architecture_for(context_);
   parallel_tasks(std::ssize(missing), [&](int64_t k) {
     const size_t i = missing[k];
-    loaded_.insert(texts[i], all[i] = std::make_shared<LoadedKernel>(context_, compile(texts[i], architecture), sources[i].threads));
+    loaded_.insert(texts[i], all[i] = std::make_shared<LoadedKernel>(context_, compile(texts[i], architecture),
+                                                                     sources[i].threads));
   });
   for (size_t i = 0; i < all.size(); ++i) all[i] = all[i] ? all[i] : all[first_with.at(texts[i])];
   return all;

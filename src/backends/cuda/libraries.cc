@@ -14,7 +14,8 @@ constexpr const char* kDriverFile = "libcuda.so.1";
 void* open_library(const std::string& file, const char* wheel) {
   const char* home = std::getenv("CUDA_HOME");
   const std::filesystem::path wheels = library_folder() / "../nvidia";
-  for (const std::filesystem::path& folder : {wheels / "cu13/lib", wheels / "nccl/lib", std::filesystem::path(), std::filesystem::path(home ? home : "/usr/local/cuda") / "lib64"}) {
+  for (const std::filesystem::path& folder : {wheels / "cu13/lib", wheels / "nccl/lib", std::filesystem::path(),
+                                              std::filesystem::path(home ? home : "/usr/local/cuda") / "lib64"}) {
     if (void* library = dlopen((folder / file).c_str(), RTLD_NOW)) return library;
   }
   fail("{} is missing; install {} with pip, or the CUDA {} toolkit", file, wheel, kVersion);
@@ -40,7 +41,8 @@ bool has_devices() {
   int version = 0;
   if (get_version(&version) == CUDA_ERROR_STUB_LIBRARY) return false;
   if (version < 1000 * kVersion)
-    fail("NVIDIA's driver is for CUDA {}.{}, and Ramie needs one for CUDA {}: release 580 or later", version / 1000, version % 1000 / 10, kVersion);
+    fail("NVIDIA's driver is for CUDA {}.{}, and Ramie needs one for CUDA {}: release 580 or later", version / 1000,
+         version % 1000 / 10, kVersion);
   const CUresult status = driver().cuInit(0);
   if (status == CUDA_ERROR_NO_DEVICE || status == CUDA_ERROR_STUB_LIBRARY) return false;
   check(status, "starting the driver");

@@ -12,12 +12,16 @@ bool has_room(CUresult status) {
 
 }  // namespace
 
-void* PinnedMemory::allocate(size_t bytes) { return bytes < kLeastPinned ? ordinary_.allocate(bytes) : allocate_mapped(bytes); }
+void* PinnedMemory::allocate(size_t bytes) {
+  return bytes < kLeastPinned ? ordinary_.allocate(bytes) : allocate_mapped(bytes);
+}
 
 void* PinnedMemory::allocate_mapped(size_t bytes) const {
   const Context::Current current(context_);
   void* memory = nullptr;
-  return has_room(driver().cuMemHostAlloc(&memory, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP)) ? memory : nullptr;
+  return has_room(driver().cuMemHostAlloc(&memory, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP))
+             ? memory
+             : nullptr;
 }
 
 void PinnedMemory::free(void* memory, size_t bytes) {

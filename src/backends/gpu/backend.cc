@@ -20,7 +20,11 @@ thread_local std::optional<InterruptWatch> unwaited_loop;
 class GpuBackend::GridLaunch final : public Launchable {
  public:
   GridLaunch(std::shared_ptr<const Loaded> kernel, const Grid& grid, const GpuBackend& backend)
-      : kernel_(std::move(kernel)), groups_(grid.groups), rows_(grid.rows), may_not_end_(grid.may_not_end), backend_(backend) {}
+      : kernel_(std::move(kernel)),
+        groups_(grid.groups),
+        rows_(grid.rows),
+        may_not_end_(grid.may_not_end),
+        backend_(backend) {}
 
   void launch(std::span<void* const> buffers, int queue_id) const override {
     if (!may_not_end_) return kernel_->launch(groups_, buffers, {&rows_, 1}, queue_id);
@@ -37,7 +41,9 @@ class GpuBackend::GridLaunch final : public Launchable {
   const GpuBackend& backend_;
 };
 
-GpuBackend::GpuBackend(const Gpu& gpu, Host host) : threads_(gpu.threads), scheduler_(gpu), host_(host.generator) { is_accelerator = true; }
+GpuBackend::GpuBackend(const Gpu& gpu, Host host) : threads_(gpu.threads), scheduler_(gpu), host_(host.generator) {
+  is_accelerator = true;
+}
 
 std::shared_ptr<const Executable> GpuBackend::compile(const Program& program, size_t separate, int64_t threads) {
   return detail::compile(program, separate, threads, *this);
@@ -53,7 +59,8 @@ std::vector<Executable::Function> GpuBackend::generate(const std::vector<Code>& 
   using Own = std::shared_ptr<const DeviceKernel>;
   const Mask are_own = mask_of(codes, [](const Code& code) { return std::holds_alternative<Own>(code.source); });
   std::vector<const Grid*> grids;
-  for (const Code& code : filter(codes, are_own)) grids.push_back(&dynamic_cast<const Grid&>(*std::get<Own>(code.source)));
+  for (const Code& code : filter(codes, are_own))
+    grids.push_back(&dynamic_cast<const Grid&>(*std::get<Own>(code.source)));
   std::vector<Source> sources;
   for (const Grid* grid : grids) {
     if (!grid->gemm) sources.push_back(grid->source);
@@ -61,7 +68,8 @@ std::vector<Executable::Function> GpuBackend::generate(const std::vector<Code>& 
   const std::vector<std::shared_ptr<const Loaded>> kernels = load(sources);
   std::vector<Executable::Function> own;
   for (auto kernel = kernels.begin(); const Grid* grid : grids)
-    own.push_back({.on_accelerator = std::make_shared<GridLaunch>(grid->gemm ? load_product(*grid->gemm) : *kernel++, *grid, *this)});
+    own.push_back({.on_accelerator =
+                       std::make_shared<GridLaunch>(grid->gemm ? load_product(*grid->gemm) : *kernel++, *grid, *this)});
   return spread(own, are_own, host_.generate(filter(codes, ~are_own)));
 }
 
@@ -73,13 +81,19 @@ void GpuBackend::for_each(int64_t items, const std::string& body, const Argument
   for (const auto& [name, value] : arguments) {
     key += name;
     const auto* real = std::get_if<float>(&value);
-    value.index() == 0 ? buffers.push_back(std::get<void*>(value)) : numbers.push_back(real ? std::bit_cast<std::uint32_t>(*real) : std::get<int64_t>(value));
+    value.index() == 0 ? buffers.push_back(std::get<void*>(value))
+                       : numbers.push_back(real ? std::bit_cast<std::uint32_t>(*real) : std::get<int64_t>(value));
   }
   const auto compile = [&] {
-    Source source{0, threads_, 0, fmt::format("const long item = (long)GROUP * {} + LANE;\nif (item >= items) return;\n", threads_), {"items"}};
+    Source source{0,
+                  threads_,
+                  0,
+                  fmt::format("const long item = (long)GROUP * {} + LANE;\nif (item >= items) return;\n", threads_),
+                  {"items"}};
     for (const auto& [name, value] : arguments) {
       if (value.index() == 0)
-        source.body += fmt::format("GLOBAL {0}* const {1} = (GLOBAL {0}*)b{2};\n", name.substr(0, name.find(' ')), name.substr(name.find(' ')), source.buffers++);
+        source.body += fmt::format("GLOBAL {0}* const {1} = (GLOBAL {0}*)b{2};\n", name.substr(0, name.find(' ')),
+                                   name.substr(name.find(' ')), source.buffers++);
       else
         source.numbers.push_back(std::string(name) + (value.index() == 2 ? "_bits" : ""));
       if (value.index() == 2) source.body += fmt::format("const float {0} = as_float((uint){0}_bits);\n", name);
@@ -116,7 +130,8 @@ void GpuBackend::wait(Awaited what, int queue_id) {
     }
   } catch (...) {
     const std::lock_guard lock(stopping_.at(queue_id));
-    const std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* flag) { *flag = 0; })> flag(stop_flag(queue_id).on_host);
+    const std::unique_ptr<std::atomic<int>, decltype([](std::atomic<int>* flag) { *flag = 0; })> flag(
+        stop_flag(queue_id).on_host);
     *flag = 1;
     wait_for(Awaited::everything, queue_id);
     throw;

@@ -17,7 +17,8 @@ int64_t leaps_along(const Kernel& kernel, bool reduced) {
   while (loop > 0 && (kernel.reduced[loop - 1] != reduced || kernel.extents[loop - 1] == 1)) --loop;
   if (loop-- == 0) return INT64_MAX;
   const auto leaps = [&](const Affine& address) { return std::abs(address.steps[loop]) > 1; };
-  return std::ranges::count_if(kernel.body, [&](const Instruction& x) { return x.kind == x.load && leaps(x.address); }) +
+  return std::ranges::count_if(kernel.body,
+                               [&](const Instruction& x) { return x.kind == x.load && leaps(x.address); }) +
          std::ranges::count_if(kernel.stores, [&](const Store& x) { return !x.combiner && leaps(x.address); });
 }
 

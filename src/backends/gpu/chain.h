@@ -8,7 +8,8 @@
 
 namespace ramie::detail::gpu {
 
-/// How a group computes a tile of a product. A thread has 4 by 4 of the results, for one slice of each stretch of the sum.
+/// How a group computes a tile of a product. A thread has 4 by 4 of the results, for one slice of each stretch of the
+/// sum.
 struct Tile {
   static constexpr int64_t kSide = 4;
   int64_t rows, columns, slices, depth;

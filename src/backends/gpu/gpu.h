@@ -23,8 +23,8 @@ struct Gpu {
 
 /// A kernel, in the C that CUDA and OpenCL share once its driver has defined what is in capitals.
 ///
-/// The body sees its buffers as `GLOBAL char* b0, b1, ...`, its `numbers` as longs, and `LOCAL char* shared`. GROUP counts the
-/// groups, and LANE the threads of each. They meet at a BARRIER.
+/// The body sees its buffers as `GLOBAL char* b0, b1, ...`, its `numbers` as longs, and `LOCAL char* shared`. GROUP
+/// counts the groups, and LANE the threads of each. They meet at a BARRIER.
 struct Source {
   size_t buffers = 0;
   int64_t threads = 0;
@@ -37,7 +37,8 @@ struct Source {
 class Loaded {
  public:
   virtual ~Loaded() = default;
-  virtual void launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers, int queue_id) const = 0;
+  virtual void launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers,
+                      int queue_id) const = 0;
 };
 
 /// A batch of row-major products for a library. Its buffers are the two factors and the result.

@@ -12,8 +12,10 @@ constexpr size_t kBytesForABuffer = 16;  // Among a kernel's arguments.
 
 gpu::Gpu properties_of(cl_device_id device) {
   const auto most = static_cast<int64_t>(std::bit_floor(device_info<size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE)));
-  // A processor runs a group on one core anyway. With one thread it needs no barriers, which PoCL miscompiles where they are in branches.
-  const bool is_processor = (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
+  // A processor runs a group on one core anyway. With one thread it needs no barriers, which PoCL miscompiles where
+  // they are in branches.
+  const bool is_processor =
+      (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & ~CL_DEVICE_TYPE_DEFAULT) == CL_DEVICE_TYPE_CPU;
   const int64_t threads = std::min<int64_t>(most, is_processor ? 1 : 256);
   return {.units = device_info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS),
           .threads = threads,
@@ -27,7 +29,8 @@ gpu::Gpu properties_of(cl_device_id device) {
 
 class OpenClBackend final : public gpu::GpuBackend {
  public:
-  OpenClBackend(cl_device_id device, Host host) : GpuBackend(properties_of(device), host), context_(device), programs_(context_) {
+  OpenClBackend(cl_device_id device, Host host)
+      : GpuBackend(properties_of(device), host), context_(device), programs_(context_) {
     for (size_t i = 0; i < flags_.size(); ++i) flag_addresses_[i] = context_.allocate(sizeof(int), &flags_[i].value);
   }
 
@@ -37,7 +40,9 @@ class OpenClBackend final : public gpu::GpuBackend {
   void* allocate(size_t bytes) override { return context_.allocate(bytes); }
   void free(void* memory, size_t /*bytes*/) override { context_.free(memory); }
 
-  void copy(void* target, const void* source, size_t bytes, int queue_id) override { context_.copy(target, source, bytes, queue_id); }
+  void copy(void* target, const void* source, size_t bytes, int queue_id) override {
+    context_.copy(target, source, bytes, queue_id);
+  }
   void clear(void* target, size_t bytes, int queue_id) override { context_.clear(target, bytes, queue_id); }
 
  private:
@@ -46,7 +51,9 @@ class OpenClBackend final : public gpu::GpuBackend {
     std::atomic<int> value = 0;
   };
 
-  std::vector<std::shared_ptr<const gpu::Loaded>> load(const std::vector<gpu::Source>& sources) const override { return programs_.kernels(sources); }
+  std::vector<std::shared_ptr<const gpu::Loaded>> load(const std::vector<gpu::Source>& sources) const override {
+    return programs_.kernels(sources);
+  }
   Flag stop_flag(int queue_id) const override { return {&flags_.at(queue_id).value, flag_addresses_.at(queue_id)}; }
   bool is_idle(int queue_id) override { return context_.is_idle(queue_id); }
   void wait_for(Awaited what, int queue_id) override { context_.wait(what, queue_id); }

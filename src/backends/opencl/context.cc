@@ -39,7 +39,8 @@ void* Context::allocate(size_t bytes, void* on_host) {
   const std::lock_guard lock(memory_mutex_);
   // Some drivers grant any request, and fail or swap only when the memory is used.
   if (bytes > largest_buffer_ || allocated_ + bytes > capacity_) return nullptr;
-  cl_mem made = clCreateBuffer(context, CL_MEM_READ_WRITE | (on_host ? CL_MEM_USE_HOST_PTR : 0), bytes, on_host, nullptr);
+  cl_mem made =
+      clCreateBuffer(context, CL_MEM_READ_WRITE | (on_host ? CL_MEM_USE_HOST_PTR : 0), bytes, on_host, nullptr);
   if (!made) return nullptr;
   Owned<cl_mem> buffer(made, clReleaseMemObject);
   // One more byte, so that the end of a buffer is not the start of another.
@@ -110,7 +111,8 @@ bool Context::is_idle(int queue_id) {
   CommandQueue& queue = queues_.at(queue_id);
   check(clFlush(queue.handle.get()), "work on the device");
   const std::lock_guard lock(queue.mutex);
-  return !queue.last_kernel || ask<cl_int>(clGetEventInfo, queue.last_kernel.get(), CL_EVENT_COMMAND_EXECUTION_STATUS).at(0) <= CL_COMPLETE;
+  return !queue.last_kernel ||
+         ask<cl_int>(clGetEventInfo, queue.last_kernel.get(), CL_EVENT_COMMAND_EXECUTION_STATUS).at(0) <= CL_COMPLETE;
 }
 
 // No command ever waits for another queue's event, since behind one that has failed some drivers hang. The runtime

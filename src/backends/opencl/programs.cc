@@ -25,8 +25,12 @@ std::string text_of(const gpu::Source& source) {
     parameters += fmt::format("global char* b{0}, ulong offset{0}, ", i);
     starts += fmt::format("b{0} += offset{0};\n", i);
   }
-  return fmt::format("({}long {}) __attribute__((reqd_work_group_size({}, 1, 1))) {{\n#undef BARRIER\n#define BARRIER {}\n{}local ulong2 words[{}];\nlocal char* const shared = (local char*)words;\n{}}}\n",
-                     parameters, fmt::join(source.numbers, ", long "), source.threads, source.threads > 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)" : "", starts, source.shared_bytes / 16 + 1, source.body);
+  return fmt::format(
+      "({}long {}) __attribute__((reqd_work_group_size({}, 1, 1))) {{\n#undef BARRIER\n#define BARRIER {}\n{}local "
+      "ulong2 words[{}];\nlocal char* const shared = (local char*)words;\n{}}}\n",
+      parameters, fmt::join(source.numbers, ", long "), source.threads,
+      source.threads > 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)" : "", starts,
+      source.shared_bytes / 16 + 1, source.body);
 }
 
 std::string kernel_name(size_t i) { return fmt::format("kernel{}", i); }
@@ -40,7 +44,8 @@ std::string binary_of(cl_program program) {
 
 }  // namespace
 
-void BuiltKernel::launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers, int queue_id) const {
+void BuiltKernel::launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers,
+                         int queue_id) const {
   cl_command_queue queue = context_.next_in(queue_id);
   const std::lock_guard lock(arguments_mutex_);
   auto next = [&, index = cl_uint{0}]<class T>(const T& value) mutable {
@@ -63,7 +68,9 @@ void BuiltKernel::launch(int64_t groups, std::span<void* const> buffers, std::sp
 Programs::Programs(Context& context) : context_(context) {
   cl_device_id device = context.device();
   const bool has_float64 = device_info<cl_device_fp_config>(device, CL_DEVICE_DOUBLE_FP_CONFIG) != 0;
-  prelude_ = std::string(kPrelude) + (has_float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double wide;\n" : "typedef float wide;\n");
+  prelude_ =
+      std::string(kPrelude) +
+      (has_float64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double wide;\n" : "typedef float wide;\n");
   const bool rounds =
       device_info<cl_device_fp_config>(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   options_ = rounds ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w";

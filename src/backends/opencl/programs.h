@@ -12,7 +12,8 @@ class BuiltKernel final : public gpu::Loaded {
   BuiltKernel(Context& context, Owned<cl_kernel> handle, size_t group)
       : context_(context), handle_(std::move(handle)), group_(group) {}
 
-  void launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers, int queue_id) const override;
+  void launch(int64_t groups, std::span<void* const> buffers, std::span<const int64_t> numbers,
+              int queue_id) const override;
 
  private:
   Context& context_;

@@ -30,7 +30,8 @@ Vars blocked(const Scheduler* accelerator, Rewriter& r, const Operation& op, con
   const Shape& axes = op.as<attr::Reduce>().axes;
   const bool pairs = op.as<attr::Reduce>().pairs;
   const Shape shape = r.type(operands[0]).shape;
-  const int64_t limit = accelerator ? accelerator->longest_reduction(shape, axes) : block_limit(shape, axes, is_tiled_product(r.old_flow(), r.old_node()));
+  const int64_t limit = accelerator ? accelerator->longest_reduction(shape, axes)
+                                    : block_limit(shape, axes, is_tiled_product(r.old_flow(), r.old_node()));
   if (product(pick(shape, axes)) <= limit || product(shape) == 0) return r.keep(op, operands);
 
   // A block is the innermost axes whole, and a part of the one at which they pass the limit.
@@ -57,6 +58,8 @@ Vars blocked(const Scheduler* accelerator, Rewriter& r, const Operation& op, con
 
 }  // namespace
 
-ProgramPtr block_reductions(const Program& program, const Machine& machine) { return Rewriter::rewrite(program, std::bind_front(blocked, machine.accelerator)); }
+ProgramPtr block_reductions(const Program& program, const Machine& machine) {
+  return Rewriter::rewrite(program, std::bind_front(blocked, machine.accelerator));
+}
 
 }  // namespace ramie::detail

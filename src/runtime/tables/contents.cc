@@ -23,7 +23,8 @@ void initialize(const TableData& table, const Block& block, const TableShard& sh
       }
     });
   });
-  if (shard.accelerator) shard.transfer(shard.planes[0].get(), filled.planes[0].get(), block.rows * table.planes[0].row_bytes(block));
+  if (shard.accelerator)
+    shard.transfer(shard.planes[0].get(), filled.planes[0].get(), block.rows * table.planes[0].row_bytes(block));
 }
 
 void quantize(const TableData& floats, const Block& block, const TableShard& source, const TableShard& target) {

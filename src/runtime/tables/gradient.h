@@ -11,8 +11,8 @@ namespace ramie::detail {
 struct SparseGradient final : Referent {
   struct Scaled {
     std::shared_ptr<const void> delivery;  ///< The ids and their cotangents, as the back end keeps them.
-    std::uint64_t serial;        ///< The same on all devices.
-    std::vector<float> factors;  ///< By device and then by sender.
+    std::uint64_t serial;                  ///< The same on all devices.
+    std::vector<float> factors;            ///< By device and then by sender.
   };
   std::vector<Scaled> terms;
 

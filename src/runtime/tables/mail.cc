@@ -61,7 +61,12 @@ void sum_over_devices(const TableCall& call, const TablesData& tables, const Ten
   const Lease own(call.place.pool(), x.type->bytes());
   run_to_end(call.place.backend(), call.queue_id, [&] {
     call.place.backend().copy(own.data(), x.data, own.bytes(), call.queue_id);
-    call.carry({.kind = Request::Kind::reduce, .source = own.data(), .target = x.as<std::byte>(), .block_bytes = own.bytes(), .dtype = x.dtype(), .device = &call.place});
+    call.carry({.kind = Request::Kind::reduce,
+                .source = own.data(),
+                .target = x.as<std::byte>(),
+                .block_bytes = own.bytes(),
+                .dtype = x.dtype(),
+                .device = &call.place});
   });
 }
 

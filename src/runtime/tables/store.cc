@@ -43,7 +43,8 @@ TableShard TableShard::allocate(const TableData& table, const Block& block, Devi
 TableShard TableShard::on_host(const TableData& table, const Block& block) const {
   if (!accelerator) return *this;
   TableShard copy = allocate(table, block);
-  for (size_t i = 0; i < planes.size(); ++i) transfer(copy.planes[i].get(), planes[i].get(), block.rows * table.planes[i].row_bytes(block));
+  for (size_t i = 0; i < planes.size(); ++i)
+    transfer(copy.planes[i].get(), planes[i].get(), block.rows * table.planes[i].row_bytes(block));
   return copy;
 }
 

@@ -58,7 +58,7 @@ struct TableStore {
   const TablesData& tables;
   int64_t device;
   std::vector<std::vector<TableShard>> shards;  ///< By table and block.
-  DeviceState* accelerator = nullptr;  ///< If they are not in the host's memory.
+  DeviceState* accelerator = nullptr;           ///< If they are not in the host's memory.
   std::uint64_t seed;
   int64_t steps = 0;
 

@@ -8,7 +8,9 @@ namespace {
 class AmongAccelerators final : public Transport {
  public:
   AmongAccelerators(std::vector<Seat> members, Attendance& attendance)
-      : count_(members.size()), meeting_(attendance, count_), hosts_(shared_memory_transport(std::move(members), attendance)) {}
+      : count_(members.size()),
+        meeting_(attendance, count_),
+        hosts_(shared_memory_transport(std::move(members), attendance)) {}
 
   void run(size_t member, const Request& request) override {
     Backend& backend = request.device->backend();

@@ -91,7 +91,8 @@ void ragged_all_to_all(const attr::Collective& how, const Tensors& tensors, Devi
 
 }  // namespace
 
-void run_collective(const Operation& op, const Tensors& tensors, size_t member, DeviceState& device, int queue_id, Carry carry) {
+void run_collective(const Operation& op, const Tensors& tensors, size_t member, DeviceState& device, int queue_id,
+                    Carry carry) {
   const auto& how = op.as<attr::Collective>();
   const Tensor& x = tensors[0];
   const Tensor& result = tensors.back();

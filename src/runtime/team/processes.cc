@@ -92,7 +92,9 @@ bool join_processes() {
 
 int process_index() { return membership ? membership.load()->network->process_index() : 0; }
 int process_count() { return membership ? membership.load()->network->process_count() : 1; }
-int global_id(Seat seat) { return seat.is_accelerator() ? seat.device : static_cast<int>(seat.process * settings().cpu_devices + seat.device); }
+int global_id(Seat seat) {
+  return seat.is_accelerator() ? seat.device : static_cast<int>(seat.process * settings().cpu_devices + seat.device);
+}
 
 Comparison::Comparison(Link& link, const Digests& own) : link_(link) {
   for (const std::uint64_t word : own) words_.insert(words_.end(), {word, ~word});

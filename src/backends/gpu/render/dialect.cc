@@ -56,8 +56,10 @@ const char* on_integers(Primitive primitive, DType dtype) {
     case P::subtract: return "({U}){a} - ({U}){b}";
     case P::multiply: return "({U}){a} * ({U}){b}";
     case P::truncate_divide:
-      return is_signed_integer(dtype) ? "{b} == 0 ? -1 : {b} == -1 ? -({U}){a} : {a} / {b}" : "{b} == 0 ? -1 : {a} / {b}";
-    case P::fmod: return is_signed_integer(dtype) ? "{b} == 0 || {b} == -1 ? 0 : {a} % {b}" : "{b} == 0 ? 0 : {a} % {b}";
+      return is_signed_integer(dtype) ? "{b} == 0 ? -1 : {b} == -1 ? -({U}){a} : {a} / {b}"
+                                      : "{b} == 0 ? -1 : {a} / {b}";
+    case P::fmod:
+      return is_signed_integer(dtype) ? "{b} == 0 || {b} == -1 ? 0 : {a} % {b}" : "{b} == 0 ? 0 : {a} % {b}";
     case P::left_shift: return "({U}){b} < {bits} ? ({U}){a} << {b} : 0";
     case P::right_shift: return "({U}){b} < {bits} ? {a} >> {b} : {a} >> ({bits} - 1) >> 1";
     case P::pow: return "{b} < 0 && {a} != 1 && {a} != -1 ? 0 : wrapping_power({a}, {b})";
@@ -68,7 +70,8 @@ const char* on_integers(Primitive primitive, DType dtype) {
 
 std::string saturating(DType from, DType to) {
   return fmt::format("isnan({{a}}) ? 0 : {{a}} >= ({0}){1} ? {1} : {{a}} <= ({0}){2} ? {2} : ({3}){{a}}",
-                     type_name(compute_dtype(from)), constant(Scalar::highest(to)), constant(Scalar::lowest(to)), type_name(to));
+                     type_name(compute_dtype(from)), constant(Scalar::highest(to)), constant(Scalar::lowest(to)),
+                     type_name(to));
 }
 
 std::string widened(DType dtype, const std::string& x) {
@@ -102,9 +105,7 @@ std::string compute(Primitive primitive, DType from, DType to, const std::vector
   std::string pattern;
   if (primitive == P::convert && from != to) {
     const bool saturates = is_floating(from) && is_integer(to);
-    pattern = to == bool_ ? "{a} != 0"
-              : saturates ? saturating(from, to)
-                          : "{a}";
+    pattern = to == bool_ ? "{a} != 0" : saturates ? saturating(from, to) : "{a}";
   } else if (!is_arithmetic(primitive) && primitive != P::multiply_add) {
     return first;
   } else {

@@ -4,7 +4,8 @@ namespace ramie::detail::gpu {
 namespace {
 
 std::string in_shared(const Memory::Place& place, DType dtype, std::string_view index) {
-  return fmt::format("((LOCAL {}*)({}))[(int)({} - first_row * {})]", word_for(dtype), place.shared, index, place.row_bytes / itemsize(dtype));
+  return fmt::format("((LOCAL {}*)({}))[(int)({} - first_row * {})]", word_for(dtype), place.shared, index,
+                     place.row_bytes / itemsize(dtype));
 }
 
 std::string in_global(const Memory::Place& place, DType dtype, std::string_view index) {
@@ -26,7 +27,8 @@ std::string Memory::store(Var value, DType dtype, std::string_view index, std::s
   std::string text = fmt::format("{{ const {0} word = as_{0}(({1})({2}));", word_for(dtype), type_name(dtype), element);
   if (!place.variable.empty()) text += fmt::format(" {} = word;", place.variable);
   if (!place.shared.empty()) text += fmt::format(" {} = word;", in_shared(place, dtype, index));
-  if (!place.global.empty()) text += fmt::format(" {}{} = word;", place.is_replicated ? "if (group == 0) " : "", in_global(place, dtype, index));
+  if (!place.global.empty())
+    text += fmt::format(" {}{} = word;", place.is_replicated ? "if (group == 0) " : "", in_global(place, dtype, index));
   return text + " }\n";
 }
 

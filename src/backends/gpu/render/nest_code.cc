@@ -17,7 +17,8 @@ std::string NestCode::counters(const Shape& loops, std::string_view position) co
   int64_t inside = 1;
   for (size_t i = loops.size(); i-- > 0;) {
     const int64_t extent = std::max<int64_t>(kernel.extents[loops[i]], 1);
-    text += fmt::format("const index i{} = (uindex)({}) / {}{};\n", loops[i], position, inside, i == 0 ? "" : fmt::format(" % {}", extent));
+    text += fmt::format("const index i{} = (uindex)({}) / {}{};\n", loops[i], position, inside,
+                        i == 0 ? "" : fmt::format(" % {}", extent));
     inside *= extent;
   }
   return text;
@@ -34,12 +35,15 @@ std::string NestCode::address(const Affine& affine) {
 // What is not used is not read: it may be in another group's row, or outside the value.
 std::string NestCode::load(size_t instruction) const {
   const Instruction& own = kernel.body[instruction];
-  const std::string at = address(own.address) + (own.operands.empty() ? "" : fmt::format(" + {} * (index)v{}", own.scale, own.operands[0]));
+  const std::string at = address(own.address) +
+                         (own.operands.empty() ? "" : fmt::format(" + {} * (index)v{}", own.scale, own.operands[0]));
   const Box& box = boxes_[instruction];
   std::vector<std::string> tests;
   for (size_t loop = 0; loop < kernel.extents.size(); ++loop) {
-    if (own.address.steps[loop] != 0 && box.first[loop] > 0) tests.push_back(fmt::format("i{} >= {}", loop, box.first[loop]));
-    if (own.address.steps[loop] != 0 && box.last[loop] < kernel.extents[loop]) tests.push_back(fmt::format("i{} < {}", loop, box.last[loop]));
+    if (own.address.steps[loop] != 0 && box.first[loop] > 0)
+      tests.push_back(fmt::format("i{} >= {}", loop, box.first[loop]));
+    if (own.address.steps[loop] != 0 && box.last[loop] < kernel.extents[loop])
+      tests.push_back(fmt::format("i{} < {}", loop, box.last[loop]));
   }
   if (own.bound != 0) tests.push_back(fmt::format("(uindex)({}) < {}", at, own.bound));
   const std::string element = memory_.load(statement_.accesses[own.buffer].value, own.dtype, at);

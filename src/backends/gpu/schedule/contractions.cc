@@ -28,12 +28,16 @@ class SumOfProducts {
   size_t element(size_t operand, const Position& position, const Shape& divisors = {}) {
     const View& view = views_[operand];
     const Shape strides = strides_of(view);
-    Instruction load{.kind = Instruction::load, .dtype = view.type.dtype, .address = fixed(view.offset), .buffer = operand};
+    Instruction load{
+        .kind = Instruction::load, .dtype = view.type.dtype, .address = fixed(view.offset), .buffer = operand};
     std::optional<size_t> is_inside;
-    const auto require = [&](size_t test) { is_inside = is_inside ? compute(P::bitwise_and, bool_, {*is_inside, test}) : test; };
+    const auto require = [&](size_t test) {
+      is_inside = is_inside ? compute(P::bitwise_and, bool_, {*is_inside, test}) : test;
+    };
     for (size_t axis = 0; axis < position.size(); ++axis) {
       const int64_t divisor = divisors.empty() ? 1 : divisors[axis];
-      for (const Affine& margin : {position[axis], fixed((view.type.shape[axis] - 1) * divisor).add(position[axis], -1)}) {
+      for (const Affine& margin :
+           {position[axis], fixed((view.type.shape[axis] - 1) * divisor).add(position[axis], -1)}) {
         if (margin.least(kernel_.extents) < 0) require(compute(P::less_equal, bool_, {integer(0), count(margin)}));
       }
       if (divisor == 1) {
@@ -41,8 +45,10 @@ class SumOfProducts {
         continue;
       }
       const size_t whole = compute(P::truncate_divide, int32, {count(position[axis]), integer(divisor)});
-      require(compute(P::equal, bool_, {compute(P::multiply, int32, {whole, integer(divisor)}), count(position[axis])}));
-      const size_t offset = compute(P::multiply, int64, {compute(P::convert, int64, {whole}), integer(strides[axis], int64)});
+      require(
+          compute(P::equal, bool_, {compute(P::multiply, int32, {whole, integer(divisor)}), count(position[axis])}));
+      const size_t offset =
+          compute(P::multiply, int64, {compute(P::convert, int64, {whole}), integer(strides[axis], int64)});
       load.operands = {load.operands.empty() ? offset : compute(P::add, int64, {load.operands[0], offset})};
       load.scale = 1;
       load.index_limit = view.type.size();
@@ -61,11 +67,15 @@ class SumOfProducts {
   }
 
  private:
-  size_t add(Instruction instruction) { return kernel_.body.push_back(std::move(instruction)), kernel_.body.size() - 1; }
+  size_t add(Instruction instruction) {
+    return kernel_.body.push_back(std::move(instruction)), kernel_.body.size() - 1;
+  }
   size_t compute(P primitive, DType dtype, SmallVector<size_t, 3> operands) {
     return add({Instruction::compute, dtype, std::move(operands), primitive});
   }
-  size_t integer(int64_t value, DType dtype = int32) { return add({.dtype = dtype, .value = Scalar::of(value).cast(dtype)}); }
+  size_t integer(int64_t value, DType dtype = int32) {
+    return add({.dtype = dtype, .value = Scalar::of(value).cast(dtype)});
+  }
   size_t count(const Affine& value) { return add({.kind = Instruction::counter, .dtype = int32, .address = value}); }
 
   const std::vector<View>& views_;
@@ -93,9 +103,13 @@ Kernel convolution(const Task& task, const attr::Convolution& how) {
   const int64_t rank = std::ssize(how.strides);
   const int64_t channels = shapes[Role::kernel][rank];
   const int64_t features = shapes[Role::output].back() / how.groups;  // Both of one group.
-  const std::array<Shape, 7> sizes = {{{shapes[Role::image][0]}, part(shapes[Role::image], 1, rank + 1),
-                                       part(shapes[Role::kernel], 0, rank), part(shapes[Role::output], 1, rank + 1),
-                                       {how.groups}, {channels}, {features}}};
+  const std::array<Shape, 7> sizes = {{{shapes[Role::image][0]},
+                                       part(shapes[Role::image], 1, rank + 1),
+                                       part(shapes[Role::kernel], 0, rank),
+                                       part(shapes[Role::output], 1, rank + 1),
+                                       {how.groups},
+                                       {channels},
+                                       {features}}};
   // For each result, its own four kinds of loop and then the two that are summed over.
   constexpr Kind kOrders[3][6] = {{sample, pixel, group, channel, tap, feature},
                                   {tap, channel, group, feature, sample, place},
@@ -117,9 +131,11 @@ Kernel convolution(const Task& task, const attr::Convolution& how) {
   positions[Role::output].push_back(at(feature).add(at(group), features));
   positions[Role::kernel] = concat(positions[Role::kernel], Position{at(channel), positions[Role::output].back()});
 
-  const size_t a = how.result == Role::image ? sum.element(1, positions[Role::output], joined({Shape{1}, how.strides, Shape{1}}))
-                                             : sum.element(0, positions[Role::image]);
-  return sum.finish(a, sum.element(how.result != Role::image, positions[how.result == Role::kernel ? Role::output : Role::kernel]));
+  const size_t a = how.result == Role::image
+                       ? sum.element(1, positions[Role::output], joined({Shape{1}, how.strides, Shape{1}}))
+                       : sum.element(0, positions[Role::image]);
+  return sum.finish(
+      a, sum.element(how.result != Role::image, positions[how.result == Role::kernel ? Role::output : Role::kernel]));
 }
 
 /// Nothing if no one stride walks the batch.
@@ -153,10 +169,13 @@ std::optional<Gemm> as_gemm(const Task& task) {
   const std::optional<Gemm::Factor> a = as_factor(task.views[0]), b = as_factor(task.views[1]);
   const int64_t row = result.rank() - 2;
   const int64_t batch = product(part(result.shape, 0, row));
-  if (!is_floating(left.dtype) || !a || !b || batch > UINT16_MAX || std::max({a->leading, b->leading, left.shape[row], left.shape.back(), result.shape.back()}) > INT32_MAX ||
+  if (!is_floating(left.dtype) || !a || !b || batch > UINT16_MAX ||
+      std::max({a->leading, b->leading, left.shape[row], left.shape.back(), result.shape.back()}) > INT32_MAX ||
       work < (is_half(left.dtype) || tensorfloat32 ? kLeastForTensorCores : kLeastForALibrary))
     return {};
-  return Gemm{left.dtype, result.dtype, tensorfloat32, batch, result.shape[row], result.shape.back(), left.shape.back(), *a, *b};
+  return Gemm{
+      left.dtype, result.dtype, tensorfloat32, batch, result.shape[row], result.shape.back(), left.shape.back(), *a,
+      *b};
 }
 
 }  // namespace ramie::detail::gpu

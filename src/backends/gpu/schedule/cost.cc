@@ -22,7 +22,8 @@ struct Time {
     const int64_t fitting = kResidentBytes / std::max<int64_t>(static_cast<int64_t>(shared_bytes), 1);
     const int64_t resident = std::min({kResidentThreads / threads, kResidentGroups, fitting});
     const int64_t each = ceil_div(groups, gpu.units);
-    const auto [less, more] = std::minmax({latency * real(ceil_div(each, resident)), (issue + kGroupStart) * real(each)});
+    const auto [less, more] =
+        std::minmax({latency * real(ceil_div(each, resident)), (issue + kGroupStart) * real(each)});
     return more + less / 4;
   }
 };
@@ -47,7 +48,7 @@ struct RowModel {
       const double share = access.rows % chain.rows == 0 ? real(chain.rows_per_group) / real(chain.rows) : 1;
       far_bytes += chain.global.contains(access.value) ? std::min(real(bytes) * share, 8 * turns) : 0;
     }
-    const int64_t rounds = !leaf.nest()      ? spread.passes * spread.turns
+    const int64_t rounds = !leaf.nest()     ? spread.passes * spread.turns
                            : leaf.reduces() ? spread.passes * ceil_div(spread.turns, 2 * kLoadsInFlight)
                                             : ceil_div(spread.passes, kLoadsInFlight);
     const double combining = spread.lanes == 1 ? 0 : kShuffleLatency * std::log2(real(spread.lanes));
@@ -82,7 +83,9 @@ struct RowModel {
   Time of_control(const Statement& statement, bool repeats) const {
     const auto* loop = std::get_if<Loop>(&statement.action);
     const std::vector<const Levels*> bodies = bodies_of(statement);
-    const double times = !loop ? 1 / real(bodies.size()) : loop->condition == kNoVar ? real(loop->length) : kGuessedSteps;
+    const double times = !loop                       ? 1 / real(bodies.size())
+                         : loop->condition == kNoVar ? real(loop->length)
+                                                     : kGuessedSteps;
     Time total;
     for (const Levels* body : bodies) total.add(of_levels(*body, repeats || loop), times);
     return total;
@@ -143,7 +146,8 @@ std::optional<Tiling> best_tiling(const Statement& statement, const Gpu& gpu, bo
     Time time{2 * kFarLatency, 200};
     time.add({std::max(issue, kFarLatency) + 4 * kBarrierLatency, issue},
              real(ceil_div(turns(loops.inner), splits * tile.depth)));
-    const double total = time.of_grid(groups, 2 * gpu.threads, shared_bytes, gpu) + (splits > nest->splits ? kLaunchTime : 0);
+    const double total =
+        time.of_grid(groups, 2 * gpu.threads, shared_bytes, gpu) + (splits > nest->splits ? kLaunchTime : 0);
     if (!best || total < best->time) best = {tile, splits, groups, shared_bytes, total};
   };
   for (const int64_t rows : {64, 32, 128, 16, 8, 4}) {

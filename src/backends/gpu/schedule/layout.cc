@@ -28,14 +28,16 @@ class Partition {
     if (has_control) choose_replicated();
     for (const Statement* leaf : leaves_) rows = is_replicated(*leaf) ? rows : std::gcd(rows, leaf->items);
     for (const auto& [value, use] : uses_) {
-      if (!own_.is_written(value) || replicated.contains(value) || (use.users == 1 && !(has_control && use.is_read))) continue;
+      if (!own_.is_written(value) || replicated.contains(value) || (use.users == 1 && !(has_control && use.is_read)))
+        continue;
       if (use.steers || use.is_stack)
         rows = 1;
       else if (use.is_read || !use.only_parts)
         rows = std::gcd(rows, use.rows);
     }
     if (rows <= 1) rows = 1, replicated.clear();
-    for (const Statement* leaf : leaves_) widest_row = std::max(widest_row, is_replicated(*leaf) ? 1 : leaf->items / rows);
+    for (const Statement* leaf : leaves_)
+      widest_row = std::max(widest_row, is_replicated(*leaf) ? 1 : leaf->items / rows);
   }
 
   /// Keeps what passes between the statements in shared memory, the smallest first.
@@ -47,8 +49,8 @@ class Partition {
       const size_t whole = layouts_.values.bytes(value);
       const size_t row_bytes = has_all ? 0 : whole / rows;
       const size_t bytes = has_all ? whole : row_bytes * chain.rows_per_group;
-      const bool is_prefetched = use.slice && !use.slice->is_result &&
-                                 bytes <= kMostPrefetched * chain.threads * itemsize(use.slice->dtype);
+      const bool is_prefetched =
+          use.slice && !use.slice->is_result && bytes <= kMostPrefetched * chain.threads * itemsize(use.slice->dtype);
       if ((use.is_read || use.steers || replicated.contains(value)) && (is_own || is_prefetched) && !use.is_stack)
         candidates.emplace_back(!replicated.contains(value), bytes, value, row_bytes);
     }
@@ -114,7 +116,8 @@ class Partition {
     std::vector<const Statement*> small = leaves_;
     std::set<Var> divided;
     for (const auto& [value, use] : uses_) {
-      if (own_.is_written(value) && (use.is_stack || layouts_.census.has_other_writers(value, own_))) divided.insert(value);
+      if (own_.is_written(value) && (use.is_stack || layouts_.census.has_other_writers(value, own_)))
+        divided.insert(value);
     }
     const auto must_be_divided = [&](const Statement* leaf) {
       const auto is_divided = [&](const Access& access) { return divided.contains(access.value); };
@@ -159,10 +162,15 @@ Chain Layouts::in_rows(const Block& statements, int64_t threads) const {
   const int64_t usual = threads > 0 ? threads : gpu.threads;
   const bool may_choose = threads == 0 && partition.has_control;
   std::optional<Chain> best;
-  for (int64_t size = may_choose ? std::min<int64_t>(32, usual) : usual; size <= (may_choose ? gpu.most_threads : usual); size *= 2) {
-    for (int64_t each = 1; each == 1 || (each < 2 * rows && each * partition.widest_row <= kMostItemsOfAThread * size); each *= 2) {
+  for (int64_t size = may_choose ? std::min<int64_t>(32, usual) : usual;
+       size <= (may_choose ? gpu.most_threads : usual); size *= 2) {
+    for (int64_t each = 1; each == 1 || (each < 2 * rows && each * partition.widest_row <= kMostItemsOfAThread * size);
+         each *= 2) {
       // A small array takes the kernel of a large one.
-      const int64_t own = statements.size() == 1 && statements[0]->turns == 1 && partition.widest_row == 1 && !partition.has_control ? std::max(each, size) : std::min(each, rows);
+      const int64_t own =
+          statements.size() == 1 && statements[0]->turns == 1 && partition.widest_row == 1 && !partition.has_control
+              ? std::max(each, size)
+              : std::min(each, rows);
       Chain chain{statements, levels, size, ceil_div(rows, own), rows, own, {}, partition.replicated};
       partition.place_values(chain);
       chain.time = time_in_rows(chain, values, gpu);
@@ -181,11 +189,13 @@ std::optional<Chain> Layouts::in_tiles(const Block& statements) const {
   const Census own = census_of(statements);
   for (const StatementPtr& statement : statements) {
     const bool is_epilogue = statement.get() != &first;
-    if (is_epilogue && (!statement->nest() || statement->reduces() || statement->items != first.items || tiling->splits > 1))
+    if (is_epilogue &&
+        (!statement->nest() || statement->reduces() || statement->items != first.items || tiling->splits > 1))
       return {};
     for (const Access& access : statement->accesses) {
       const bool is_own = own.is_written(access.value);
-      if (is_own && ((!is_epilogue && access.mode == Access::read) || census.has_other_writers(access.value, own))) return {};
+      if (is_own && ((!is_epilogue && access.mode == Access::read) || census.has_other_writers(access.value, own)))
+        return {};
       if (is_own && is_epilogue && (access.rows != first.items || access.mode == Access::part)) return {};
       if (!is_own || tiling->splits > 1 || census.has_other_users(access.value, own)) chain.global.insert(access.value);
     }

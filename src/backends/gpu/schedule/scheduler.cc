@@ -10,16 +10,19 @@ namespace {
 
 constexpr size_t kMostOvertaken = 48;
 constexpr size_t kMostStatements = 64;
-constexpr int64_t kLargestLaunch = 16'000;         // In simple operations.
-constexpr size_t kMostEarlyBytes = 1 << 20;       // Of work that starts early only to share a launch.
-constexpr double kLongestNeighbour = 25 * kLaunchTime;  // Longer work gains nothing by company, and its memory lives longer.
+constexpr int64_t kLargestLaunch = 16'000;   // In simple operations.
+constexpr size_t kMostEarlyBytes = 1 << 20;  // Of work that starts early only to share a launch.
+constexpr double kLongestNeighbour =
+    25 * kLaunchTime;  // Longer work gains nothing by company, and its memory lives longer.
 constexpr double kSavedTraffic = 1.15;
 
 bool conflicts(const std::vector<Access>& some, const std::vector<Access>& others) {
   return std::ranges::find_first_of(some, others, conflict) != some.end();
 }
 
-bool uses(const std::vector<Access>& accesses, Var value) { return std::ranges::count(accesses, value, &Access::value) > 0; }
+bool uses(const std::vector<Access>& accesses, Var value) {
+  return std::ranges::count(accesses, value, &Access::value) > 0;
+}
 
 /// The launch that is being filled.
 class OpenLaunch {
@@ -30,7 +33,9 @@ class OpenLaunch {
     return std::ranges::any_of(work_, [&](const Work& own) { return conflicts(own.accesses, work.accesses); });
   }
   bool multiplies(Var value) const {
-    return std::ranges::any_of(work_, [&](const Work& own) { return own.statement->nest() && own.statement->nest()->is_product && uses(own.accesses, value); });
+    return std::ranges::any_of(work_, [&](const Work& own) {
+      return own.statement->nest() && own.statement->nest()->is_product && uses(own.accesses, value);
+    });
   }
 
   /// Joins the work to the chains that it depends on, or gives it one of its own, unless a later launch is faster.
@@ -39,7 +44,8 @@ class OpenLaunch {
     if (work_.empty()) return add(work, {}, alone);
     if (work_.size() == kMostStatements || size_ + work.statement->size > kLargestLaunch) return false;
     const Mask is_before = mask_of(chains_, [&](const Chain& chain) {
-      return std::ranges::any_of(chain.statements, [&](const StatementPtr& each) { return conflicts(each->accesses, work.accesses); });
+      return std::ranges::any_of(chain.statements,
+                                 [&](const StatementPtr& each) { return conflicts(each->accesses, work.accesses); });
     });
     Block statements;
     double before = 0;
@@ -52,8 +58,11 @@ class OpenLaunch {
 
     // A chain that is narrowed to few groups is slow for whatever might join it later.
     const bool narrows = 4 * joined.groups < std::min(groups, layouts_.gpu.units);
-    const double apart = (before + alone.time) * (before > 0 ? kSavedTraffic : 1) + (narrows ? kLaunchTime / 4 : kLaunchTime);
-    if (joined.time > apart || (before == 0 && std::max(alone.time, chains_[0].time) > kLongestNeighbour && joined.time > kLaunchTime)) return false;
+    const double apart =
+        (before + alone.time) * (before > 0 ? kSavedTraffic : 1) + (narrows ? kLaunchTime / 4 : kLaunchTime);
+    if (joined.time > apart ||
+        (before == 0 && std::max(alone.time, chains_[0].time) > kLongestNeighbour && joined.time > kLaunchTime))
+      return false;
     std::set<Var> buffers = joined.global;
     for (const Chain& chain : filter(chains_, ~is_before)) buffers.insert(chain.global.begin(), chain.global.end());
     return buffers.size() < layouts_.gpu.most_buffers && add(work, is_before, joined);
@@ -65,10 +74,13 @@ class OpenLaunch {
     std::set<Var> slices;
     for (const Work& work : work_) {
       for_each_within(*work.statement, [&](const Statement& each) {
-        for (const Loop::Slice& slice : each.action.index() == 2 ? std::get<Loop>(each.action).slices : std::vector<Loop::Slice>()) slices.insert(slice.value);
+        for (const Loop::Slice& slice :
+             each.action.index() == 2 ? std::get<Loop>(each.action).slices : std::vector<Loop::Slice>())
+          slices.insert(slice.value);
       });
       for (const Primitive op : work.task.ops) {
-        if (op == Primitive::matmul || op == Primitive::convolution || std::ranges::count(task.ops, op) == 0) task.ops.push_back(op);
+        if (op == Primitive::matmul || op == Primitive::convolution || std::ranges::count(task.ops, op) == 0)
+          task.ops.push_back(op);
       }
     }
     // In the order of their use, so that launches that do the same have the same text. To the memory planner a value
@@ -84,7 +96,8 @@ class OpenLaunch {
     }
     for (const Work& work : work_) {
       for (const auto& [read, written] : work.task.in_place) {
-        if (born.contains(read) && std::ranges::count(task.writes, written) > 0 && is_last_to_read(work.statement, read, written))
+        if (born.contains(read) && std::ranges::count(task.writes, written) > 0 &&
+            is_last_to_read(work.statement, read, written))
           task.in_place.emplace_back(read, written);
       }
     }
@@ -113,8 +126,11 @@ class OpenLaunch {
         for (const StatementPtr& other : level) {
           for (const Access& access : other == writer ? std::vector<Access>() : other->accesses) {
             if (access.value != value) continue;
-            const auto keeps_to_rows = [&](const Access& each) { return each.value != value || each.rows % chain.rows == 0; };
-            if (!is_earlier || chain.tile || (chain.rows > 1 && (!other->is_leaf() || chain.is_replicated(*other))) || !keeps_to_rows(access) || !std::ranges::all_of(writer->accesses, keeps_to_rows))
+            const auto keeps_to_rows = [&](const Access& each) {
+              return each.value != value || each.rows % chain.rows == 0;
+            };
+            if (!is_earlier || chain.tile || (chain.rows > 1 && (!other->is_leaf() || chain.is_replicated(*other))) ||
+                !keeps_to_rows(access) || !std::ranges::all_of(writer->accesses, keeps_to_rows))
               return false;
           }
         }
@@ -137,10 +153,12 @@ OpenLaunch fill_launch(std::list<Work>& pending, const Layouts& layouts, const P
   OpenLaunch launch(layouts);
   std::vector<Access> overtaken;
   size_t count = 0;
-  for (auto next = pending.begin(); next != pending.end() && !is_driven_by_host(*next) && count <= (keeps_order ? 0 : kMostOvertaken);) {
+  for (auto next = pending.begin();
+       next != pending.end() && !is_driven_by_host(*next) && count <= (keeps_order ? 0 : kMostOvertaken);) {
     poll_for_interrupt();
     size_t bytes = 0;
-    for (const Access& access : next->accesses) bytes += access.mode == Access::read ? 0 : layouts.values.bytes(access.value);
+    for (const Access& access : next->accesses)
+      bytes += access.mode == Access::read ? 0 : layouts.values.bytes(access.value);
     // A weight that is updated while another statement still reads it could not be donated.
     const bool spoils_donation = std::ranges::any_of(next->task.in_place, [&](const auto& pair) {
       return input_position(program, pair.first) >= 0 && std::ranges::count(program.outputs(), pair.second) > 0 &&
@@ -159,7 +177,8 @@ OpenLaunch fill_launch(std::list<Work>& pending, const Layouts& layouts, const P
 
 }  // namespace
 
-void GpuScheduler::schedule(const Program& program, Schedule& schedule, std::vector<Footprint>& sizes, bool recomputes) const {
+void GpuScheduler::schedule(const Program& program, Schedule& schedule, std::vector<Footprint>& sizes,
+                            bool recomputes) const {
   Values values(sizes);
   std::list<Work> pending = work_of(std::exchange(schedule.tasks, {}), values, gpu_);
   Layouts layouts{values, gpu_};

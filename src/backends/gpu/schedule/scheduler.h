@@ -12,7 +12,8 @@ class GpuScheduler final : public Scheduler {
   ProgramPtr prepare(const Program& program) const override;
   int64_t longest_reduction(const Shape& shape, const Shape& axes) const override;
   size_t most_buffers() const override { return gpu_.most_buffers; }
-  void schedule(const Program& program, Schedule& schedule, std::vector<Footprint>& sizes, bool recomputes) const override;
+  void schedule(const Program& program, Schedule& schedule, std::vector<Footprint>& sizes,
+                bool recomputes) const override;
 
  private:
   Gpu gpu_;

@@ -24,16 +24,24 @@ struct Operand {
     const Type& type = task.views[i].type;
     return {value, type.dtype, type.size(), task.views[i].offset, type.bytes() == values.bytes(value)};
   }
-  static Operand fresh(DType dtype, int64_t size, Values& values) { return {values.add(size * itemsize(dtype)), dtype, size}; }
+  static Operand fresh(DType dtype, int64_t size, Values& values) {
+    return {values.add(size * itemsize(dtype)), dtype, size};
+  }
 
   Access read(int64_t rows) const { return {value, Access::read, is_whole ? rows : 1}; }
   Access written(int64_t rows) const { return {value, Access::write, rows}; }
-  std::string at(const Memory& m, std::string_view index) const { return m.load(value, dtype, fmt::format("{} + {}", offset, index)); }
-  std::string set(const Memory& m, std::string_view index, std::string_view x) const { return m.store(value, dtype, index, x); }
+  std::string at(const Memory& m, std::string_view index) const {
+    return m.load(value, dtype, fmt::format("{} + {}", offset, index));
+  }
+  std::string set(const Memory& m, std::string_view index, std::string_view x) const {
+    return m.store(value, dtype, index, x);
+  }
 };
 
-StatementPtr walk(int64_t items, int64_t turns, std::vector<Access> accesses, std::function<std::string(const Memory&)> code) {
-  return std::make_shared<Statement>(Statement{Walk{std::move(code)}, std::move(accesses), items, std::max<int64_t>(turns, 1), 8, 40});
+StatementPtr walk(int64_t items, int64_t turns, std::vector<Access> accesses,
+                  std::function<std::string(const Memory&)> code) {
+  return std::make_shared<Statement>(
+      Statement{Walk{std::move(code)}, std::move(accesses), items, std::max<int64_t>(turns, 1), 8, 40});
 }
 
 std::string combined(Primitive combiner, DType dtype, const char* a, const char* b) {
@@ -45,7 +53,8 @@ std::string sort_key(DType dtype, DType key) {
   const std::string top = fmt::format("({})1 << {}", type_name(key), bit_width(key) - 1);
   if (!is_floating(dtype)) return is_signed_integer(dtype) ? fmt::format("({})x ^ {}", type_name(key), top) : "x";
   const std::string wide = compute(Primitive::convert, dtype, compute_dtype(dtype), {"x"});
-  return fmt::format("isnan({0}) ? ~({1})0 : {0} < 0 ? ~as_{1}({0}) : as_{1}(fabs({0})) | {2}", wide, type_name(key), top);
+  return fmt::format("isnan({0}) ? ~({1})0 : {0} < 0 ? ~as_{1}({0}) : as_{1}(fabs({0})) | {2}", wide, type_name(key),
+                     top);
 }
 
 /// A stable merge sort of each row, in which every entry finds its own place. It gives the positions, in order.
@@ -55,26 +64,32 @@ Operand sort_rows(const Operand& x, int64_t length, bool descending, Values& val
   const int64_t rows = x.size / length;
   const std::string start = fmt::format("const index own = item % {0}, start = item - own, length = {0};\n", length);
   Operand keys = Operand::fresh(key, x.size, values), positions = Operand::fresh(uint32, x.size, values);
-  block.push_back(walk(x.size, std::min(length, kFirstRun) / 4, {x.read(rows), keys.written(rows), positions.written(rows)}, [=](const Memory& m) {
-    const auto key_at = [&](const char* name, const char* index) {
-      return fmt::format("{0} {1}; {{ const {2} x = {3}; {1} = {4}({0})({5}); }}", type_name(key), name, type_name(x.dtype),
-                         x.at(m, index), descending ? "~" : "", sort_key(x.dtype, key));
-    };
-    return start + fmt::format(R"({1}
+  block.push_back(walk(x.size, std::min(length, kFirstRun) / 4,
+                       {x.read(rows), keys.written(rows), positions.written(rows)}, [=](const Memory& m) {
+                         const auto key_at = [&](const char* name, const char* index) {
+                           return fmt::format("{0} {1}; {{ const {2} x = {3}; {1} = {4}({0})({5}); }}", type_name(key),
+                                              name, type_name(x.dtype), x.at(m, index), descending ? "~" : "",
+                                              sort_key(x.dtype, key));
+                         };
+                         return start + fmt::format(R"({1}
 const index first = own / {0} * {0}, last = min(first + {0}, length);
 index place = start + first;
 for (index other = first; other < last; ++other) {{
   {2}
   place += rival < key || (rival == key && other < own);
 }}
-{3}{4})", kFirstRun, key_at("key", "item"), key_at("rival", "start + other"), keys.set(m, "place", "key"), positions.set(m, "place", "own"));
-  }));
+{3}{4})",
+                                                    kFirstRun, key_at("key", "item"), key_at("rival", "start + other"),
+                                                    keys.set(m, "place", "key"), positions.set(m, "place", "own"));
+                       }));
   for (int64_t run = kFirstRun; run < length; run *= kRunsInAMerge) {
     const Operand earlier_keys = std::exchange(keys, Operand::fresh(key, x.size, values));
     const Operand earlier = std::exchange(positions, Operand::fresh(uint32, x.size, values));
     const int64_t turns = (kRunsInAMerge - 1) * std::bit_width(static_cast<std::uint64_t>(run));
-    block.push_back(walk(x.size, turns, {earlier_keys.read(rows), earlier.read(rows), keys.written(rows), positions.written(rows)}, [=](const Memory& m) {
-      return start + fmt::format(R"(const {2} key = {3};
+    block.push_back(walk(x.size, turns,
+                         {earlier_keys.read(rows), earlier.read(rows), keys.written(rows), positions.written(rows)},
+                         [=](const Memory& m) {
+                           return start + fmt::format(R"(const {2} key = {3};
 const index merged = own / {0} / {1} * {1};
 index place = start + merged * {0} + own % {0};
 for (index other = merged; other < merged + {1} && other <= (length - 1) / {0}; ++other) {{
@@ -86,9 +101,11 @@ for (index other = merged; other < merged + {1} && other <= (length - 1) / {0}; 
   }}
   place += low - other * {0};
 }}
-{5}{6})", run, kRunsInAMerge, type_name(key), earlier_keys.at(m, "item"), earlier_keys.at(m, "start + middle"),
-             keys.set(m, "place", "key"), positions.set(m, "place", earlier.at(m, "item")));
-    }));
+{5}{6})",
+                                                      run, kRunsInAMerge, type_name(key), earlier_keys.at(m, "item"),
+                                                      earlier_keys.at(m, "start + middle"), keys.set(m, "place", "key"),
+                                                      positions.set(m, "place", earlier.at(m, "item")));
+                         }));
   }
   return positions;
 }
@@ -112,7 +129,8 @@ Block cumulative(const Task& task, const Values& values) {
   const auto& how = task.node->op.as<attr::Cumulative>();
   const Operand x = Operand::of(task, 0, values), result = Operand::of(task, 1, values);
   const Shape& shape = task.views[0].type.shape;
-  const int64_t planes = product(part(shape, 0, how.axis)), steps = shape[how.axis], width = product(part(shape, how.axis + 1));
+  const int64_t planes = product(part(shape, 0, how.axis)), steps = shape[how.axis],
+                width = product(part(shape, how.axis + 1));
   return {walk(planes * width, steps, {x.read(planes), result.written(planes)}, [=](const Memory& m) {
     return fmt::format(R"({0} running = {1};
 for (index step = 0; step < {2}; ++step) {{
@@ -120,8 +138,10 @@ for (index step = 0; step < {2}; ++step) {{
   const {0} x = {5};
   running = {6};
   {7}}}
-)", type_name(x.dtype), constant(identity_of(how.combiner, x.dtype)), steps, width, how.reverse ? fmt::format("{} - step", steps - 1) : "step",
-        x.at(m, "at"), combined(how.combiner, x.dtype, "running", "x"), result.set(m, "at", "running"));
+)",
+                       type_name(x.dtype), constant(identity_of(how.combiner, x.dtype)), steps, width,
+                       how.reverse ? fmt::format("{} - step", steps - 1) : "step", x.at(m, "at"),
+                       combined(how.combiner, x.dtype, "running", "x"), result.set(m, "at", "running"));
   })};
 }
 
@@ -129,37 +149,48 @@ for (index step = 0; step < {2}; ++step) {{
 // run. That is combined in two rounds, first within blocks, which keeps both its time and its rounding errors low.
 Block scatter(const Task& task, Values& values) {
   const auto& how = task.node->op.as<attr::Scatter>();
-  const Operand indices = Operand::of(task, 1, values), updates = Operand::of(task, 2, values), result = Operand::of(task, 3, values);
+  const Operand indices = Operand::of(task, 1, values), updates = Operand::of(task, 2, values),
+                result = Operand::of(task, 3, values);
   if (updates.size == 0) return {};
   const Shape& shape = task.views[3].type.shape;
   const int64_t batches = product(part(shape, 0, how.batch)), planes = product(part(shape, 0, how.axis));
   const int64_t rows = shape[how.axis], width = product(part(shape, how.axis + 1)), picks = indices.size / batches;
   const char* type = type_name(result.dtype);
   const std::string first_pick = fmt::format("const index first = plane / {} * {};\n", planes / batches, picks);
-  const auto update_at = [=](std::string_view pick) { return fmt::format("(plane * {} + {}) * {} + item % {}", picks, pick, width, width); };
+  const auto update_at = [=](std::string_view pick) {
+    return fmt::format("(plane * {} + {}) * {} + item % {}", picks, pick, width, width);
+  };
   const auto into_result = [=](const Memory& m) {
     const std::string at = fmt::format("(plane * {} + (index)row) * {} + item % {}", rows, width, width);
-    return fmt::format("const {} old = {};\n{}", type, result.at(m, at), result.set(m, at, combined(how.combiner, result.dtype, "old", "total")));
+    return fmt::format("const {} old = {};\n{}", type, result.at(m, at),
+                       result.set(m, at, combined(how.combiner, result.dtype, "old", "total")));
   };
   if (picks <= kMostUnsortedPicks) {
-    return {walk(planes * width, picks, {indices.read(batches), updates.read(planes), result.read(planes), result.written(planes)}, [=](const Memory& m) {
-      return fmt::format(R"(const index plane = item / {0};
+    return {walk(planes * width, picks,
+                 {indices.read(batches), updates.read(planes), result.read(planes), result.written(planes)},
+                 [=](const Memory& m) {
+                   return fmt::format(R"(const index plane = item / {0};
 {1}for (index pick = 0; pick < {2}; ++pick) {{
   const long row = {3};
   if (row < 0 || row >= {4}) continue;
   const {5} total = {6};
   {7}}}
-)", width, first_pick, picks, indices.at(m, "first + pick"), rows, type, updates.at(m, update_at("pick")), into_result(m));
-    })};
+)",
+                                      width, first_pick, picks, indices.at(m, "first + pick"), rows, type,
+                                      updates.at(m, update_at("pick")), into_result(m));
+                 })};
   }
 
   Block block;
   const Operand order = sort_rows(indices, picks, false, values, block);
   const Operand partial = Operand::fresh(result.dtype, updates.size, values);
   const int64_t length = int64_t{1} << std::max<int>(5, std::bit_width(static_cast<std::uint64_t>(picks)) / 2);
-  const auto row_of = [=](const Memory& m, const char* pick) { return indices.at(m, "first + " + order.at(m, fmt::format("first + {}", pick))); };
+  const auto row_of = [=](const Memory& m, const char* pick) {
+    return indices.at(m, "first + " + order.at(m, fmt::format("first + {}", pick)));
+  };
   /// The item that `starts` goes through the picks of its row, from the `next` on in strides, up to an `end`.
-  const auto combine_run = [=](const Memory& m, std::string_view starts, const auto& term_at, std::string_view next, int64_t stride, std::string_view end) {
+  const auto combine_run = [=](const Memory& m, std::string_view starts, const auto& term_at, std::string_view next,
+                               int64_t stride, std::string_view end) {
     return fmt::format(R"(const index plane = item / {0} / {1}, pick = item / {0} % {1};
 {2}const long row = {3};
 if (row >= 0 && row < {4} && ({5} || (long){6} != row)) {{
@@ -168,18 +199,29 @@ if (row >= 0 && row < {4} && ({5} || (long){6} != row)) {{
     const {7} term = {13};
     total = {14};
   }}
-)", width, picks, first_pick, row_of(m, "pick"), rows, starts, row_of(m, "pick - 1"), type, term_at("pick"), next, end, row_of(m, "later"), stride,
-        term_at("later"), combined(how.combiner, result.dtype, "total", "term"));
+)",
+                       width, picks, first_pick, row_of(m, "pick"), rows, starts, row_of(m, "pick - 1"), type,
+                       term_at("pick"), next, end, row_of(m, "later"), stride, term_at("later"),
+                       combined(how.combiner, result.dtype, "total", "term"));
   };
-  block.push_back(walk(updates.size, 4, {indices.read(batches), order.read(batches), updates.read(planes), partial.written(planes)}, [=](const Memory& m) {
-    const auto term_at = [&](const char* pick) { return updates.at(m, update_at(order.at(m, fmt::format("first + {}", pick)))); };
-    return combine_run(m, fmt::format("pick % {} == 0", length), term_at, "pick + 1", 1, fmt::format("later % {} != 0", length)) +
-           partial.set(m, "item", "total") + "}\n";
-  }));
-  block.push_back(walk(updates.size, 4, {indices.read(batches), order.read(batches), partial.read(planes), result.read(planes), result.written(planes)}, [=](const Memory& m) {
-    const auto term_at = [&](const char* pick) { return partial.at(m, update_at(pick)); };
-    return combine_run(m, "pick == 0", term_at, fmt::format("(pick / {0} + 1) * {0}", length), length, "true") + into_result(m) + "}\n";
-  }));
+  block.push_back(walk(updates.size, 4,
+                       {indices.read(batches), order.read(batches), updates.read(planes), partial.written(planes)},
+                       [=](const Memory& m) {
+                         const auto term_at = [&](const char* pick) {
+                           return updates.at(m, update_at(order.at(m, fmt::format("first + {}", pick))));
+                         };
+                         return combine_run(m, fmt::format("pick % {} == 0", length), term_at, "pick + 1", 1,
+                                            fmt::format("later % {} != 0", length)) +
+                                partial.set(m, "item", "total") + "}\n";
+                       }));
+  block.push_back(walk(
+      updates.size, 4,
+      {indices.read(batches), order.read(batches), partial.read(planes), result.read(planes), result.written(planes)},
+      [=](const Memory& m) {
+        const auto term_at = [&](const char* pick) { return partial.at(m, update_at(pick)); };
+        return combine_run(m, "pick == 0", term_at, fmt::format("(pick / {0} + 1) * {0}", length), length, "true") +
+               into_result(m) + "}\n";
+      }));
   return block;
 }
 

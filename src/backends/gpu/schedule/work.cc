@@ -14,7 +14,7 @@ namespace {
 
 using P = Primitive;
 
-constexpr int64_t kLargestLoop = 12'000;      // In simple operations. A compiler takes seconds for it.
+constexpr int64_t kLargestLoop = 12'000;     // In simple operations. A compiler takes seconds for it.
 constexpr size_t kLargestCopied = 32 << 10;  // More is not copied where it can be updated in place.
 
 bool is_control(P primitive) { return primitive == P::scan || primitive == P::while_loop || primitive == P::cond; }
@@ -22,22 +22,28 @@ bool is_control(P primitive) { return primitive == P::scan || primitive == P::wh
 bool has_code(const Node& node) {
   const P primitive = node.op.primitive;
   if (!is_control(primitive)) return primitive <= P::convolution;
-  return node.op.programs.back()->nodes().size() < kLargestLoop && std::ranges::all_of(node.op.programs, [](const ProgramPtr& inner) {
-    return !inner->has_places() && std::ranges::all_of(inner->nodes(), has_code);
-  });
+  return node.op.programs.back()->nodes().size() < kLargestLoop &&
+         std::ranges::all_of(
+             node.op.programs,
+             [](const ProgramPtr& inner) {
+               return !inner->has_places() && std::ranges::all_of(inner->nodes(), has_code);
+             });
 }
 
 /// Translates the tasks of one program: the outermost, or the body of a loop or a branch.
 class Translator {
  public:
-  Translator(Values& values, const Gpu& gpu, bool is_outermost) : values_(values), gpu_(gpu), is_outermost_(is_outermost) {}
+  Translator(Values& values, const Gpu& gpu, bool is_outermost)
+      : values_(values), gpu_(gpu), is_outermost_(is_outermost) {}
 
   void add(Task task) {
     const P primitive = task.node ? task.node->op.primitive : P::move;
-    if (task.kernel) return add(make_nest({*std::move(task.kernel)}, concat(task.reads, task.writes), values_), task, task.in_place);
+    if (task.kernel)
+      return add(make_nest({*std::move(task.kernel)}, concat(task.reads, task.writes), values_), task, task.in_place);
     if (primitive == P::factorize || primitive == P::triangular_solve) {
       const Scope scope(name_of(primitive), task.node->where, Scope::Kind::replay);
-      fail(R"(a GPU has no {}{{{}}} of {}; use compute_on("host"))", name_of(primitive), task.node->op.attributes_to_string(), to_string(task.views[0].type));
+      fail(R"(a GPU has no {}{{{}}} of {}; use compute_on("host"))", name_of(primitive),
+           task.node->op.attributes_to_string(), to_string(task.views[0].type));
     }
     if (!task.node || !has_code(*task.node)) return leave(std::move(task));
     if (is_control(primitive)) return add_control(std::move(task));
@@ -45,7 +51,9 @@ class Translator {
     switch (primitive) {
       case P::concatenate: return add_concatenate(task);
       case P::nextafter: return add_nextafter(task);
-      case P::scatter: add_copy(task.reads[0], task.writes[0], task.views[0].type.dtype, true); return add(scatter(task, values_), task);
+      case P::scatter:
+        add_copy(task.reads[0], task.writes[0], task.views[0].type.dtype, true);
+        return add(scatter(task, values_), task);
       case P::cumulative: return add(cumulative(task, values_), task);
       case P::argsort: return add(argsort(task, values_), task);
       default: return add_product(std::move(task));
@@ -101,7 +109,8 @@ class Translator {
     const Type& result = task.views[2].type;
     const Shape extents = {result.size()};
     const Instruction next{Instruction::compute, result.dtype, {0, 1}, P::nextafter};
-    const Kernel kernel{extents, {false}, {load_of(task, 0, 0, extents), load_of(task, 1, 1, extents), next}, {{2, 2, {0, {1}}}}};
+    const Kernel kernel{
+        extents, {false}, {load_of(task, 0, 0, extents), load_of(task, 1, 1, extents), next}, {{2, 2, {0, {1}}}}};
     add(make_nest({kernel}, concat(task.reads, task.writes), values_), task);
   }
 
@@ -111,12 +120,14 @@ class Translator {
     const Kernel kernel = as_sum_of_products(task);
     const StatementPtr whole = make_nest({kernel, true}, concat(task.reads, task.writes), values_);
     const std::optional<Tiling> tiling = is_outermost_ ? best_tiling(*whole, gpu_, true) : std::nullopt;
-    if (!tiling || tiling->splits == 1 || Layouts{values_, gpu_}.best({whole}).time < tiling->time) return add(whole, task);
+    if (!tiling || tiling->splits == 1 || Layouts{values_, gpu_}.best({whole}).time < tiling->time)
+      return add(whole, task);
 
     // Too few results to fill the device: groups share each sum, and a second statement adds up their parts.
     const Var parts = values_.add(tiling->splits * values_.bytes(task.writes[0]));
     add(make_nest({kernel, true, tiling->splits}, concat(task.reads, Vars{parts}), values_), task);
-    const Instruction load{.kind = Instruction::load, .dtype = kernel.body.back().dtype, .address = {0, {1, whole->items}}};
+    const Instruction load{
+        .kind = Instruction::load, .dtype = kernel.body.back().dtype, .address = {0, {1, whole->items}}};
     const Kernel sum{{whole->items, tiling->splits}, {false, true}, {load}, {{1, 0, {0, {1, 0}}, P::add}}};
     add(make_nest({sum}, {parts, task.writes[0]}, values_), {.ops = {P::reduce}});
   }
@@ -126,7 +137,8 @@ class Translator {
     Schedule schedule = fuse(program);
     std::vector<Footprint> sizes;
     std::map<Var, DType> dtypes;
-    for (Var var = 0; var < program.var_count(); ++var) sizes.push_back({program.type(var).bytes()}), dtypes[var] = program.type(var).dtype;
+    for (Var var = 0; var < program.var_count(); ++var)
+      sizes.push_back({program.type(var).bytes()}), dtypes[var] = program.type(var).dtype;
     const MemoryPlanner memory(program.inputs(), schedule, std::move(sizes), interface);
     for (const Plan::Temporary& temporary : memory.plan.temporaries) arguments.push_back(values_.add(temporary.bytes));
 
@@ -156,7 +168,8 @@ class Translator {
     const Operation& op = task.node->op;
     const Program& body = *op.programs.back();
     const auto [constants, carries] = carried_operands(*task.node);
-    Vars arguments = concat(head(task.reads, constants), head(task.writes, carries), tail(task.reads, constants + carries), task.writes);
+    Vars arguments = concat(head(task.reads, constants), head(task.writes, carries),
+                            tail(task.reads, constants + carries), task.writes);
     const Types types = concat(body.input_types(), body.output_types());
     Loop loop;
     if (const auto* scan = std::get_if<attr::Scan>(&op.attributes)) {
@@ -179,16 +192,20 @@ class Translator {
     const Layouts layouts{values_, gpu_};
     if (control->size > kLargestLoop) return false;
     const Chain chain = layouts.best({control});
-    return chain.time <= time_from_the_host(*control, [&](const StatementPtr& leaf) { return layouts.best({leaf}).time; }) + kLaunchTime &&
+    return chain.time <=
+               time_from_the_host(*control, [&](const StatementPtr& leaf) { return layouts.best({leaf}).time; }) +
+                   kLaunchTime &&
            chain.global.size() < gpu_.most_buffers / 2;
   }
 
   void add_control(Task task) {
     const StatementPtr control = task.node->op.primitive == P::cond ? branch_of(task) : loop_of(task);
-    if (is_outermost_ && (task.reads.size() + task.writes.size() >= gpu_.most_buffers / 2 || !beats_the_host(control))) return leave(std::move(task));
+    if (is_outermost_ && (task.reads.size() + task.writes.size() >= gpu_.most_buffers / 2 || !beats_the_host(control)))
+      return leave(std::move(task));
     const auto [constants, carries] = carried_operands(*task.node);
     for (size_t i = 0; i < carries; ++i)
-      add_copy(task.reads[constants + i], task.writes[i], task.views[constants + i].type.dtype, task.node->op.uses(P::scatter));
+      add_copy(task.reads[constants + i], task.writes[i], task.views[constants + i].type.dtype,
+               task.node->op.uses(P::scatter));
     note_op(*task.node, task.ops);
     add(control, task);
   }

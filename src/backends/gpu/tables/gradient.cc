@@ -12,7 +12,9 @@ namespace {
 
 constexpr int64_t kLeastSorted = 1 << 10;  // Sizes are powers of two from here on, so that few sorts are compiled.
 
-const Batches& batches_of(const SparseGradient::Scaled& term) { return *static_cast<const Batches*>(term.delivery.get()); }
+const Batches& batches_of(const SparseGradient::Scaled& term) {
+  return *static_cast<const Batches*>(term.delivery.get());
+}
 
 /// The positions of some keys, in their order.
 Scratch sorted(const Scratch& keys, TableWork& work) {
@@ -20,12 +22,14 @@ Scratch sorted(const Scratch& keys, TableWork& work) {
   const auto count = static_cast<int64_t>(keys->bytes() / sizeof(std::uint64_t));
   const auto sort = sorts->get(fmt::format("{} {}", work.call.place.name(), count), [&] {
     ProgramBuilder builder;
-    const Vars order = builder.add({Primitive::argsort, attr::Argsort{int32, count, false}}, {builder.input({uint64, {count}})}, {});
+    const Vars order =
+        builder.add({Primitive::argsort, attr::Argsort{int32, count, false}}, {builder.input({uint64, {count}})}, {});
     return work.backend.compile(*builder.finish(order), 0, 1);
   });
   Scratch order = work.allocate(count * sizeof(std::int32_t));
   const std::array<void*, 2> arguments = {keys->data(), order->data()};
-  sort->run_in(work.call.place, arguments.data(), work.allocate(sort->plan.arena_bytes)->data(), nullptr, work.call.queue_id);
+  sort->run_in(work.call.place, arguments.data(), work.allocate(sort->plan.arena_bytes)->data(), nullptr,
+               work.call.queue_id);
   return order;
 }
 
@@ -49,7 +53,8 @@ void for_each_part(const SparseGradient& gradient, const TablesData& tables, siz
     const Batches& batches = batches_of(term);
     for (int64_t sender = 0; sender < tables.devices(); ++sender) {
       for (size_t feature = 0; feature < tables.features.size(); ++feature) {
-        if (tables.features[feature].table == table) visit(batches, batches.part(sender, feature), start + batches.cotangent_of(sender), term.factors[sender]);
+        if (tables.features[feature].table == table)
+          visit(batches, batches.part(sender, feature), start + batches.cotangent_of(sender), term.factors[sender]);
       }
     }
     start += batches.cotangent_of(tables.devices());
@@ -66,25 +71,33 @@ if ((uint)key - (ulong)first_row >= rows || ((at & (stretch - 1)) != 0 && keys[o
 float sum = 0;
 for (long use = at; use < min((at | (stretch - 1)) + 1, uses) && keys[order[use]] == key; ++use)
   sum += factors[order[use]] * cotangents[places[order[use]] + first_column + column];
-sums[item] = sum;)", arguments);
+sums[item] = sum;)",
+                arguments);
   if (rows.uses <= stretch) return;
   work.for_each(items, rows.own.by_columns() + MergedGradient::kAtFirstUse + R"(long use = (at | (stretch - 1)) + 1;
 if (use >= uses || keys[order[use]] != keys[order[at]]) return;
 wide sum = sums[item];
 for (; use < uses && keys[order[use]] == keys[order[at]]; use += stretch) sum += sums[use * columns + column];
-sums[item] = sum;)", arguments);
+sums[item] = sum;)",
+                arguments);
 }
 
 /// Of a block that all devices have, only the first counts.
-bool counts(const MergedGradient::Rows& rows, const TableCall& call) { return rows.own.block.owner != kEveryDevice || call.device == 0; }
+bool counts(const MergedGradient::Rows& rows, const TableCall& call) {
+  return rows.own.block.owner != kEveryDevice || call.device == 0;
+}
 
 }  // namespace
 
-MergedGradient::MergedGradient(const SparseGradient& gradient, const TablesData& tables, TableWork& work, FunctionRef<bool(size_t)> wanted) {
+MergedGradient::MergedGradient(const SparseGradient& gradient, const TablesData& tables, TableWork& work,
+                               FunctionRef<bool(size_t)> wanted) {
   int64_t count = 0;
   for (size_t table = 0; table < tables.tables.size(); ++table) {
     const int64_t first = uses;
-    if (wanted(table)) for_each_part(gradient, tables, table, [&](const Batches& /*batches*/, const Batches::Part& part, auto... /*rest*/) { uses += part.count; });
+    if (wanted(table))
+      for_each_part(
+          gradient, tables, table,
+          [&](const Batches& /*batches*/, const Batches::Part& part, auto... /*rest*/) { uses += part.count; });
     const std::vector<OwnBlock> own = OwnBlock::all_of(tables, table, work.call.device);
     if (uses == first || own.empty()) continue;
     for (const OwnBlock& block : own) blocks.push_back({block, table, uses - first, first, {}});
@@ -97,41 +110,60 @@ MergedGradient::MergedGradient(const SparseGradient& gradient, const TablesData&
   const auto padded = static_cast<int64_t>(std::bit_ceil<std::uint64_t>(std::max(count, kLeastSorted)));
   keys = work.allocate(padded * sizeof(std::uint64_t));
   work.clear(keys->data(), (padded - count) * sizeof(std::uint64_t));
-  const Arguments terms = {{"long places", work.allocate(padded * sizeof(int64_t))->data()}, {"float factors", work.allocate(padded * sizeof(float))->data()},
+  const Arguments terms = {{"long places", work.allocate(padded * sizeof(int64_t))->data()},
+                           {"float factors", work.allocate(padded * sizeof(float))->data()},
                            {"float cotangents", joined_cotangents(gradient, work)->data()}};
   std::map<size_t, int64_t> starts;
   for (int64_t next = padded - count; const Rows& rows : blocks) {
     if (!starts.emplace(rows.table, next).second) continue;
-    for_each_part(gradient, tables, rows.table, [&](const Batches& batches, const Batches::Part& part, int64_t start, float factor) {
-      const Arguments own = {{"ulong keys", keys->data()}, {"next", std::exchange(next, next + part.count)}, {"start", start}, {"factor", factor}, {"table", static_cast<int64_t>(rows.table)}};
-      work.for_each(part.count, batches.by_ids() + fmt::format(R"(keys[next + item] = (ulong)table << 32 | min({}, (ulong)0xffffffffU);
+    for_each_part(
+        gradient, tables, rows.table,
+        [&](const Batches& batches, const Batches::Part& part, int64_t start, float factor) {
+          const Arguments own = {{"ulong keys", keys->data()},
+                                 {"next", std::exchange(next, next + part.count)},
+                                 {"start", start},
+                                 {"factor", factor},
+                                 {"table", static_cast<int64_t>(rows.table)}};
+          work.for_each(
+              part.count,
+              batches.by_ids() + fmt::format(R"(keys[next + item] = (ulong)table << 32 | min({}, (ulong)0xffffffffU);
 places[next + item] = start + bag * width + own_column;
-factors[next + item] = factor * {};)", Batches::row_in(rows.own.table), batches.weight()), concat(part.arguments, terms, own));
-    });
+factors[next + item] = factor * {};)",
+                                             Batches::row_in(rows.own.table), batches.weight()),
+              concat(part.arguments, terms, own));
+        });
   }
   order = sorted(keys, work);
   for (Rows& rows : blocks) {
-    rows.arguments = concat(rows.own.place(), Arguments{{"ulong keys", keys->data()}, {"int order", order->data() + starts[rows.table] * sizeof(std::int32_t)},
-                                                        {"float sums", work.allocate(rows.uses * rows.own.block.columns * sizeof(float))->data()}});
+    rows.arguments =
+        concat(rows.own.place(),
+               Arguments{{"ulong keys", keys->data()},
+                         {"int order", order->data() + starts[rows.table] * sizeof(std::int32_t)},
+                         {"float sums", work.allocate(rows.uses * rows.own.block.columns * sizeof(float))->data()}});
     add_up(rows, terms, work);
   }
 }
 
 void table_gradient(const attr::OnTables& how, const Tensors& tensors, TableWork& work) {
-  *tensors.back().as<Handle>() = SparseGradient::of(std::make_shared<Batches>(how, &tensors[1], tensors.data(), work), *how.tables, work.call.on_host());
+  *tensors.back().as<Handle>() = SparseGradient::of(std::make_shared<Batches>(how, &tensors[1], tensors.data(), work),
+                                                    *how.tables, work.call.on_host());
 }
 
 void table_norm(const attr::OnTables& how, const Tensors& tensors, TableWork& work) {
   const TableCall host = work.call.on_host();
-  const MergedGradient merged(SparseGradient::shared(*tensors[0].as<Handle>(), *how.tables, host), *how.tables, work, [](size_t /*table*/) { return true; });
+  const MergedGradient merged(SparseGradient::shared(*tensors[0].as<Handle>(), *how.tables, host), *how.tables, work,
+                              [](size_t /*table*/) { return true; });
   int64_t count = 0;
   for (const MergedGradient::Rows& rows : merged.blocks) count += rows.uses;
   const Scratch norms = work.zeros(count * sizeof(float));
   for (std::byte* next = norms->data(); const MergedGradient::Rows& rows : merged.blocks) {
-    work.for_each(counts(rows, host) ? rows.uses : 0, fmt::format(R"(const long at = item, columns = {};
+    work.for_each(counts(rows, host) ? rows.uses : 0,
+                  fmt::format(R"(const long at = item, columns = {};
 {}wide sum = 0;
 for (long i = at * columns; i < (at + 1) * columns; ++i) sum += (wide)sums[i] * sums[i];
-norms[at] = sqrt(sum);)", rows.own.block.columns, MergedGradient::kAtFirstUse), concat(rows.arguments, Arguments{{"float norms", next}}));
+norms[at] = sqrt(sum);)",
+                              rows.own.block.columns, MergedGradient::kAtFirstUse),
+                  concat(rows.arguments, Arguments{{"float norms", next}}));
     next += rows.uses * sizeof(float);
   }
   const Scratch copy = work.downloaded(norms->data(), norms->bytes());
@@ -144,11 +176,13 @@ norms[at] = sqrt(sum);)", rows.own.block.columns, MergedGradient::kAtFirstUse), 
 
 void table_dense(const attr::OnTables& how, const Tensors& tensors, TableWork& work) {
   const Tensor& result = tensors.back();
-  const MergedGradient merged(SparseGradient::shared(*tensors[0].as<Handle>(), *how.tables, work.call.on_host()), *how.tables, work, [&](int64_t table) { return table == how.table; });
+  const MergedGradient merged(SparseGradient::shared(*tensors[0].as<Handle>(), *how.tables, work.call.on_host()),
+                              *how.tables, work, [&](int64_t table) { return table == how.table; });
   work.clear(result.data, result.type->bytes());
   for (const MergedGradient::Rows& rows : merged.blocks) {
     work.for_each(counts(rows, work.call) ? rows.uses * rows.own.block.columns : 0,
-                  rows.own.by_columns() + MergedGradient::kAtFirstUse + "result[(first_row + row) * width + first_column + column] = sums[item];",
+                  rows.own.by_columns() + MergedGradient::kAtFirstUse +
+                      "result[(first_row + row) * width + first_column + column] = sums[item];",
                   concat(rows.arguments, Arguments{{"float result", result.data}, {"width", result.shape()[1]}}));
   }
   sum_over_devices(work.call, *how.tables, result);

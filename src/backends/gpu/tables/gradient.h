@@ -9,7 +9,8 @@ namespace ramie::detail::gpu {
 class MergedGradient {
  public:
   /// Only of the tables that are `wanted`.
-  MergedGradient(const SparseGradient& gradient, const TablesData& tables, TableWork& work, FunctionRef<bool(size_t)> wanted);
+  MergedGradient(const SparseGradient& gradient, const TablesData& tables, TableWork& work,
+                 FunctionRef<bool(size_t)> wanted);
 
   struct Rows {
     OwnBlock own;

@@ -17,7 +17,11 @@ Scratch TableWork::gathered(const Tensor& own, int64_t devices) {
   if (devices == 1)
     backend.copy(all->data(), own.data, all->bytes(), call.queue_id);
   else
-    call.carry({.kind = Request::Kind::gather, .source = own.as<std::byte>(), .target = all->data(), .block_bytes = own.type->bytes(), .device = &call.place});
+    call.carry({.kind = Request::Kind::gather,
+                .source = own.as<std::byte>(),
+                .target = all->data(),
+                .block_bytes = own.type->bytes(),
+                .device = &call.place});
   return all;
 }
 
@@ -36,11 +40,16 @@ std::vector<OwnBlock> OwnBlock::all_of(const TablesData& tables, size_t table, i
   return all;
 }
 
-std::string OwnBlock::by_columns() const { return fmt::format("const long columns = {}, at = item / columns, column = item % columns;\n", block.columns); }
+std::string OwnBlock::by_columns() const {
+  return fmt::format("const long columns = {}, at = item / columns, column = item % columns;\n", block.columns);
+}
 
 Arguments OwnBlock::planes(const TableShard& shard) const {
   const size_t size = itemsize(table.planes[0].dtype);
-  const std::array names = {size == 1 ? "uchar plane0" : size == 2 ? "ushort plane0" : "float plane0", "float plane1", "float plane2"};
+  const std::array names = {size == 1   ? "uchar plane0"
+                            : size == 2 ? "ushort plane0"
+                                        : "float plane0",
+                            "float plane1", "float plane2"};
   Arguments all;
   for (const auto& plane : shard.planes) all.emplace_back(names.at(all.size()), plane.get());
   return all;
@@ -48,7 +57,8 @@ Arguments OwnBlock::planes(const TableShard& shard) const {
 
 std::string OwnBlock::weight_at(std::string_view element) const {
   const std::string stored = fmt::format("plane0[{}]", element);
-  return table.config.dtype == int8 ? fmt::format("({} * plane1[row] + plane2[row])", stored) : compute(Primitive::convert, table.config.dtype, float32, {stored});
+  return table.config.dtype == int8 ? fmt::format("({} * plane1[row] + plane2[row])", stored)
+                                    : compute(Primitive::convert, table.config.dtype, float32, {stored});
 }
 
 }  // namespace ramie::detail::gpu

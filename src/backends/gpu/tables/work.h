@@ -15,13 +15,17 @@ class TableWork {
 
   Scratch allocate(size_t bytes) { return held_.emplace_back(std::make_shared<Lease>(call.place.pool(), bytes)); }
   /// By a kernel, so that it is part of the same graph.
-  void clear(void* words, size_t bytes) const { for_each(static_cast<int64_t>(bytes / 4), "words[item] = 0;", {{"uint words", words}}); }
+  void clear(void* words, size_t bytes) const {
+    for_each(static_cast<int64_t>(bytes / 4), "words[item] = 0;", {{"uint words", words}});
+  }
   Scratch zeros(size_t bytes);
   /// The tensor of each device, one after another.
   Scratch gathered(const Tensor& own, int64_t devices);
   Scratch downloaded(const void* data, size_t bytes) const;
 
-  void for_each(int64_t items, const std::string& body, const Arguments& arguments) const { backend.for_each(items, body, arguments, call.queue_id); }
+  void for_each(int64_t items, const std::string& body, const Arguments& arguments) const {
+    backend.for_each(items, body, arguments, call.queue_id);
+  }
 
   GpuBackend& backend;
   const TableCall& call;
