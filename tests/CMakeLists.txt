@@ -147,6 +147,8 @@ set_tests_properties(call_at_exit PROPERTIES ENVIRONMENT RAMIE_CACHE_DIR=)
 
 # Every test sees the test double in place of NVIDIA's driver. `make gpu-bundle` is for a real one.
 if(TARGET ramie_cuda)
+  add_test(NAME nvidias_declarations COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+    -I${PROJECT_SOURCE_DIR}/src -isystem ${CUDA_INCLUDE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/gpu/declarations.cc)
   add_subdirectory(cuda_double)
   get_directory_property(all_tests TESTS)
   set_tests_properties(${all_tests} PROPERTIES

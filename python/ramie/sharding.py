@@ -136,6 +136,10 @@ class NamedSharding:
         return set(self.mesh.devices.flat)
 
     @property
+    def num_devices(self) -> int:
+        return self.mesh.size
+
+    @property
     def is_fully_replicated(self) -> bool:
         return all(self.mesh.shape[name] == 1 for names in self.spec._splits for name in names)
 
@@ -154,6 +158,7 @@ class SingleDeviceSharding:
 
     device: Device
     is_fully_replicated = is_fully_addressable = True
+    num_devices = 1
 
     @property
     def device_set(self) -> set[Device]:

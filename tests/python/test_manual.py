@@ -56,11 +56,18 @@ def test_modules_lifted_transforms(run):
     np.testing.assert_allclose(run().doubled(layer)(jnp.ones(2)), layer(jnp.full(2, 2.0)), rtol=1e-6)
 
 
-@pytest.mark.skipif(not ramie.devices("opencl"), reason="there is no driver")
-def test_opencl_opencl_devices(run):
+@pytest.mark.skipif(not ramie.devices("cuda"), reason="there is no driver")
+def test_gpus_gpus(run):
     done = run(weights=jnp.ones(2), batch=jnp.ones(2), step=ramie.jit(lambda w, x: (w - x, (w * x).sum())))
     assert done.weights.device == done.device
     assert done.loss.item() == 2
+
+
+@pytest.mark.skipif(len(ramie.devices("cuda")) != 2, reason="it is written for two")
+def test_gpus_meshes_and_tables(run):
+    tables = [ramie.embedding.Table("movie", rows=10, width=4)]
+    done = run(gpus=ramie.devices("cuda"), E=ramie.embedding, tables=tables, key=0)
+    assert (done.bags.memory_kind, done.moved.weight_bytes) == ("host", 10 * 4 * 4)
 
 
 def test_python_ramie_for_jax_users(run, capsys):

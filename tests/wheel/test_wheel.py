@@ -51,9 +51,9 @@ def test_it_is_small_and_for_every_later_python():
 
 def test_it_takes_no_numerical_library_from_the_system():
     maps = python(USES["ramie"] + "print(open('/proc/self/maps').read())")
-    loaded = set(re.findall(r"/\S*/lib(?:LLVM|dnnl|\w*blas|lapack|gomp|clblast|mpi)\S*", maps))
+    loaded = set(re.findall(r"/\S*/lib(?:LLVM|dnnl|\w*blas|lapack|gomp|mpi)\S*", maps))
     assert any("dnnl" in path for path in loaded)
-    assert not [path for path in loaded if "site-packages" not in path or re.search("clblast|mpi", Path(path).name)]
+    assert not [path for path in loaded if "site-packages" not in path or "mpi" in Path(path).name]
 
 
 @pytest.mark.parametrize("order", [list(USES), list(reversed(USES))], ids=" ".join)
