@@ -26,6 +26,7 @@ struct Controls {
   Number collectives;
 
   Number is_paused;
+  Number is_full;  ///< As if another process had taken all the memory.
   Number skips_kernels;
   Number ignores_events;
   Number ignores_barriers;

@@ -121,9 +121,9 @@ CUresult cuCtxPopCurrent(CUcontext* /*context*/) {
 
 CUresult cuMemAlloc(CUdeviceptr* address, size_t bytes) {
   return in_context(nullptr, [&] {
-    return bytes == 0                                       ? CUDA_ERROR_INVALID_VALUE
-           : (*address = allocate(bytes, current_device())) ? CUDA_SUCCESS
-                                                            : CUDA_ERROR_OUT_OF_MEMORY;
+    if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+    *address = cuda_double_controls.is_full ? 0 : allocate(bytes, current_device());
+    return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
   });
 }
 CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned /*flags*/) {

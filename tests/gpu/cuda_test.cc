@@ -73,8 +73,12 @@ TEST_F(Cuda, MemoryThatRunsOutIsAnErrorAndTheProcessGoesOn) {
 }
 
 TEST_F(CudaDouble, MemoryThatIsAllTakenIsAnErrorToo) {
-  const Buffer most({int64_t{3} << 30}, uint8, devices("cuda")[1]);
-  EXPECT_THROW(Buffer({int64_t{3} << 30}, uint8, devices("cuda")[1]), OutOfMemoryError);
+  const auto large = jit([](const Array& x) { return x + arange(3 << 20); });
+  const Array x = put(ones({}, int32));
+  driver->is_full = true;
+  EXPECT_THROW(block_until_ready(large(x)), OutOfMemoryError);
+  driver->is_full = false;
+  EXPECT_TRUE(holds(large(x)[-1], {3 << 20}));
 }
 
 TEST_F(CudaDouble, AMissingEventIsCaught) {

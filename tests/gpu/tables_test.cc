@@ -30,9 +30,9 @@ TEST_P(Gpu, TablesTrainThereAsOnTheHostUnderEveryShardingAndOptimizer) {
     Bags there(tables, 0, {mesh(), all_as(tables, sharding)}), here(tables, 0);
     const KeyedJagged batch = random_batch(tables, 40, random, true);
     const Profile profile;
-    for (int step = 0; step < 2; ++step) there = stepped(there, batch.shard(mesh()));
+    for (int step = 0; step < 2; ++step) there = stepped(std::move(there), batch.shard(mesh()));
     EXPECT_THAT(places_of(profile, {"table_lookup", "table_gradient", "table_update"}), all_on("device"));
-    for (int step = 0; step < 2; ++step) here = stepped(here, batch);
+    for (int step = 0; step < 2; ++step) here = stepped(std::move(here), batch);
     EXPECT_TRUE(close(contents_of(there), contents_of(here), 1e-4)) << to_json({{"", sharding}});
   }
 }
@@ -73,7 +73,7 @@ TEST_P(Gpu, TablesReshardBetweenHostAndDeviceBitForBit) {
   Bags own(tables, 0, {.mesh = mesh(), .memory_kind = "host"});
   for (const auto& [sharding, memory] :
        {std::pair{ColumnWise(), "device"}, {RowWise(), "device"}, {RowWise(), "host"}, {DataParallel(), "device"}}) {
-    own = stepped(own, batch);
+    own = stepped(std::move(own), batch);
     const Inputs before = contents_of(own);
     const bool crosses = own.memory_kind() != memory;
     const auto [next, moved] = own.reshard({{"t", sharding}}, {.memory_kind = memory});
