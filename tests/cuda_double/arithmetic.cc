@@ -140,6 +140,21 @@ Step on_bit_fields(const Instruction& x) {
   });
 }
 
+/// Of the bytes or halves of one word with bytes of another, each signed or not.
+Step dot_product(const Instruction& x) {
+  const auto field = [](Word word, int start, int width, bool is_signed) {
+    const Word top = word << (64 - start - width);
+    return is_signed ? Word(static_cast<std::int64_t>(top) >> (64 - width)) : top >> (64 - width);
+  };
+  const int count = x.parts[0][2] - '0', width = 32 / count, shift = x.has("hi") ? 16 : 0;
+  const bool first_is_signed = x.parts.end()[-2] == "s32", second_is_signed = x.parts.back() == "s32";
+  return each_lane<Word, Word, Word>(x, [=](Word a, Word b, Word sum) {
+    for (int i = 0; i < count; ++i)
+      sum += field(a, i * width, width, first_is_signed) * field(b, shift + 8 * i, 8, second_is_signed);
+    return sum;
+  });
+}
+
 template <class T>
 Step on_integers(const Instruction& x) {
   const std::string& op = x.parts[0];
@@ -151,14 +166,7 @@ Step on_integers(const Instruction& x) {
   if (op == "or") return each_lane<Word, Word>(x, std::bit_or());
   if (op == "xor") return each_lane<Word, Word>(x, std::bit_xor());
   if (op == "not") return each_lane<Word>(x, std::bit_not());
-  if ((op == "dp2a" || op == "dp4a") && !x.has("s32")) {
-    return each_lane<Word, Word, Word>(x,
-                                       [count = op[2] - '0', shift = x.has("hi") ? 16 : 0](Word a, Word b, Word sum) {
-                                         for (int i = 0, width = 32 / count; i < count; ++i)
-                                           sum += (a >> i * width & ((1 << width) - 1)) * (b >> (shift + 8 * i) & 255);
-                                         return sum;
-                                       });
-  }
+  if (op == "dp2a" || op == "dp4a") return dot_product(x);
   if (op == "abs") return each_lane<T>(x, [](T a) { return Wide(a) < 0 ? -Word(a) : Word(a); });
   if (op == "min") return each_lane<T, T>(x, [](T a, T b) { return std::min(a, b); });
   if (op == "max") return each_lane<T, T>(x, [](T a, T b) { return std::max(a, b); });

@@ -72,7 +72,8 @@ TEST_F(OpenCl, AnotherProcessWouldBuildNothingFromSource) {
     cl::Programs programs(context);
     const int before = spy().builds_from_source;
     const std::shared_ptr<void> memory(context.allocate(sizeof(int)), [&](void* own) { context.free(own); });
-    programs.kernels({{1, 1, 0, "*(GLOBAL int*)b0 = 7;"}})[0]->launch(1, std::array{memory.get()}, 0, 0);
+    programs.kernels({{1, 1, 0, "*(GLOBAL int*)b0 = 7;"}})[0]->launch(1, std::array{memory.get()},
+                                                                      std::array{int64_t{1}}, 0);
     int result = 0;
     context.copy(&result, memory.get(), sizeof result, 0);
     context.wait(detail::Backend::Awaited::everything, 0);

@@ -18,6 +18,9 @@ class BareBackend final : public Backend {
   void* allocate(size_t bytes) override { return full ? nullptr : std::malloc(bytes); }
   void free(void* memory, size_t /*bytes*/) override { std::free(memory); }
   void run(const Operation& /*op*/, std::span<const Tensor> /*tensors*/, int /*queue_id*/) override { FAIL(); }
+  void run_on_tables(const Operation& /*op*/, const Tensors& /*tensors*/, const TableCall& /*call*/) override {
+    FAIL();
+  }
   std::shared_ptr<const Executable> compile(const Program& /*program*/, size_t /*separate*/,
                                             int64_t /*threads*/) override {
     return nullptr;

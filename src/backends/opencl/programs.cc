@@ -27,7 +27,7 @@ std::string text_of(const gpu::Source& source) {
   }
   return fmt::format(
       "({}long {}) __attribute__((reqd_work_group_size({}, 1, 1))) {{\n#undef BARRIER\n#define BARRIER {}\n{}local "
-      "ulong2 words[{}];\nlocal char* const shared = (local char*)words;\n{}}}\n",
+      "ulong2 shared_words[{}];\nlocal char* const shared = (local char*)shared_words;\n{}}}\n",
       parameters, fmt::join(source.numbers, ", long "), source.threads,
       source.threads > 1 ? "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)" : "", starts,
       source.shared_bytes / 16 + 1, source.body);
