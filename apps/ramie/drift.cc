@@ -1,7 +1,5 @@
 #include "drift.h"
 
-#include <cmath>
-
 namespace ramie::app {
 
 void ErrorValues::add(const ExampleReader& reader) {
@@ -24,9 +22,7 @@ void Drift::add(const ParsedRow& row) {
   for (size_t i = 0; i < counts_.size(); ++i) {
     Counts& counts = counts_[i];
     counts.missing += row.values(i).empty() && row.numbers(i).empty();
-    for (const double number : row.numbers(i)) {
-      if (number != 0) ++counts.nonzero, counts.log_sizes += std::log(std::fabs(number));
-    }
+    counts.magnitude.add(row.numbers(i));
     for (size_t j = 0; row.numbers(i).empty() && j < row.values(i).size(); ++j, ++counts.values)
       counts.unknown += !columns_[i].find(row.values(i)[j], row.texts(i)[j]);
   }
@@ -37,7 +33,7 @@ void Drift::warn() const {
   constexpr double kMostFactor = 20;
   for (size_t i = 0; i < counts_.size(); ++i) {
     const Column& column = columns_[i];
-    const auto& [missing, values, unknown, nonzero, log_sizes] = counts_[i];
+    const auto& [missing, values, unknown, magnitude] = counts_[i];
     const std::string name = in_quotes(column.name);
     const double usually_present = (1 - column.missing_share) * static_cast<double>(rows_);
     if (usually_present >= kLeastToJudge && 10 * static_cast<double>(rows_ - missing) < usually_present) {
@@ -46,8 +42,8 @@ void Drift::warn() const {
     }
     if (values >= kLeastToJudge && 10 * unknown > 9 * values && column.vocabulary.size() > 0)
       say(stderr, "warning: the model has never seen {} of the {} values in the column {}", unknown, values, name);
-    if (nonzero < kLeastToJudge || column.magnitude == 0) continue;
-    const double factor = std::exp(log_sizes / static_cast<double>(nonzero)) / column.magnitude;
+    if (magnitude.count < kLeastToJudge || column.magnitude == 0) continue;
+    const double factor = magnitude.value() / column.magnitude;
     if (factor > kMostFactor || factor < 1 / kMostFactor) {
       say(stderr, "warning: the numbers in the column {} are about {:.0f} times {} than in training", name,
           std::max(factor, 1 / factor), factor > 1 ? "larger" : "smaller");

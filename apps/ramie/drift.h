@@ -1,6 +1,7 @@
 #pragma once
 
 #include "examples.h"
+#include "magnitude.h"
 
 // What is worth telling of rows that are sound.
 
@@ -29,8 +30,8 @@ class Drift {
 
  private:
   struct Counts {
-    int64_t missing = 0, values = 0, unknown = 0, nonzero = 0;
-    double log_sizes = 0;
+    int64_t missing = 0, values = 0, unknown = 0;
+    Magnitude magnitude;
   };
   const Columns& columns_;
   std::vector<Counts> counts_;

@@ -32,15 +32,6 @@ std::pair<double, double> center_and_spread(std::vector<double> numbers) {
   return {center, numbers.front() < numbers.back() && squares > 0 ? std::sqrt(squares / count) : 1};
 }
 
-double geometric_mean_size(const std::vector<double>& numbers) {
-  double count = 0;
-  double logs = 0;
-  for (const double number : numbers) {
-    if (number != 0) ++count, logs += std::log(std::fabs(number));
-  }
-  return count > 0 ? std::exp(logs / count) : 0;
-}
-
 std::vector<double> firsts(const std::vector<std::pair<double, bool>>& pairs) {
   std::vector<double> all;
   for (const auto& [number, label] : pairs) all.push_back(number);
@@ -143,7 +134,7 @@ void Evidence::fit(Column& column) const {
     const std::vector<double> numbers = firsts(numbers_);
     column.edges = edges_for(numbers);
     std::tie(column.center, column.spread) = center_and_spread(numbers);
-    column.magnitude = geometric_mean_size(numbers);
+    column.magnitude = Magnitude().add(numbers).value();
   } else if (column.role == Column::Role::time) {
     column.date_order = orders_.likeliest();
     std::vector<double> times;
@@ -158,7 +149,7 @@ void Evidence::fit(Column& column) const {
       for (size_t i = first; i < lists.elements.size(); i += lists.width) numbers.push_back(lists.elements[i]);
       std::tie(column.centers.emplace_back(), column.spreads.emplace_back()) = center_and_spread(std::move(numbers));
     }
-    column.magnitude = geometric_mean_size(lists.elements);
+    column.magnitude = Magnitude().add(lists.elements).value();
   }
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "examples.h"
+#include "magnitude.h"
 
 namespace ramie::app {
 

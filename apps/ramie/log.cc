@@ -22,7 +22,10 @@ std::string not_closed() {
       kMostLinesInRow, kLongestRow);
 }
 
-bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,;|\"") == std::string_view::npos; }
+bool is_blank(std::string_view line, std::string_view delimiters = ",;|") {
+  return std::ranges::all_of(
+      line, [&](char c) { return c == ' ' || c == '\t' || c == '"' || delimiters.find(c) != std::string_view::npos; });
+}
 
 std::vector<std::string> criteo_header() {
   std::vector<std::string> names = {"label"};
@@ -145,7 +148,7 @@ void Log::choose(const std::vector<std::string>& columns) {
 
 void Log::cells(const Record& record, Splitter& splitter, std::vector<std::string_view>& chosen) const {
   const File& file = files_[record.file];
-  if (is_blank(record.text)) return chosen.assign(file.chosen.size(), "");
+  if (is_blank(record.text, {&file.delimiter, 1})) return chosen.assign(file.chosen.size(), "");
   auto split = splitter.split(record.text, file.delimiter);
   // Most programs that write tabs know nothing of quoting.
   if (file.delimiter == '\t' && (!split || split->size() < file.header.size()) && file.is_whole_row(record.text))
@@ -198,7 +201,7 @@ void Log::for_each(detail::FunctionRef<void(Record&)> visit) {
       // A file of one column has no other way to write a missing cell than as two quotes.
       const bool is_kept = (file.header.size() == 1 && record.text == "\"\"") ||
                            (reading_.keeps_empty_rows && record.text.find(file.delimiter) != std::string::npos);
-      if (is_blank(record.text) && !is_kept) {
+      if (is_blank(record.text, {&file.delimiter, 1}) && !is_kept) {
         if (!trimmed(record.text).empty() && empty_rows_++ == 0) first_empty_row_ = place_of(record);
         continue;
       }

@@ -4,7 +4,7 @@
 #include "backward/table_op.h"
 #include "base/error.h"
 #include "base/shape.h"
-#include "ramie/ops.h"
+#include "ops/scaling.h"
 
 // The forward definition of every backward op. There is no derivative here.
 
@@ -38,10 +38,7 @@ Array polygamma_of(X x, Static order) {
   return polygamma(number_of(order), x);
 }
 
-Array layer_norm(X x, X weight, X bias, X eps) {
-  const Array centred = x - mean(x, {-1, true});
-  return centred * rsqrt(mean(square(centred), {-1, true}) + eps) * weight + bias;
-}
+Array layer_norm(X x, X weight, X bias, X eps) { return standardized(x, -1, eps) * weight + bias; }
 
 }  // namespace
 

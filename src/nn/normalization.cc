@@ -1,6 +1,6 @@
 #include "ramie/nn/normalization.h"
 
-#include "ops/promotion.h"
+#include "ops/scaling.h"
 #include "ramie/collectives.h"
 #include "ramie/detail/layers.h"
 
@@ -26,11 +26,6 @@ Array normalized(const Array& x, const ScaleAndBias& affine, FunctionRef<Array(c
   return narrowed(y, common_dtype(operands));
 }
 
-Array standardized(const Array& x, const Axes& axes, double epsilon) {
-  const Array centred = x - mean(x, {axes, true});
-  return centred * rsqrt(mean(square(centred), {axes, true}) + epsilon);
-}
-
 nn::Param filled_if(bool wanted, int64_t features, double value, DType dtype, SourceLocation where) {
   return wanted ? nn::Param(full({features}, {value, where}, dtype)) : nn::Param();
 }
@@ -44,8 +39,7 @@ Array layer_norm(const Operand& x, const ScaleAndBias& affine, double epsilon) {
 
 Array rms_norm(const Operand& x, const ScaleAndBias& affine, double epsilon) {
   const Scope scope("RMSNorm", x.where);
-  return normalized(x, affine,
-                    [&](const Array& wide) { return wide * rsqrt(mean(square(wide), {-1, true}) + epsilon); });
+  return normalized(x, affine, [&](const Array& wide) { return over_root_mean_square(wide, -1, epsilon); });
 }
 
 Array group_norm(const Operand& x, const ScaleAndBias& affine, double epsilon, int64_t groups) {

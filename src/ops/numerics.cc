@@ -143,9 +143,10 @@ Array interp(const Operand& x, const Operand& xp, const Operand& fp, const Inter
   const Array xs = promote_to(xp, dtype);
   const Array ys = as_floating(fp);
   const Array next = clip(searchsorted(xs, at, Side::right), 1, std::max<int64_t>(xs.size() - 1, 1));
-  const Array run = xs[next] - xs[next - 1];
-  const Array line =
-      ys[next - 1] + where(run == 0, 0, (at - xs[next - 1]) / where(run == 0, 1, run)) * (ys[next] - ys[next - 1]);
+  // In halves, whose differences cannot overflow.
+  const Array x0 = xs[next - 1] / 2, y0 = ys[next - 1] / 2;
+  const Array run = xs[next] / 2 - x0;
+  const Array line = 2 * (y0 + where(run == 0, 0, (at / 2 - x0) / where(run == 0, 1, run)) * (ys[next] / 2 - y0));
   const auto outside = [&](const std::optional<Array>& given, int64_t end) {
     return given.value_or(options.extrapolate ? line : ys[end]);
   };

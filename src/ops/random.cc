@@ -131,7 +131,10 @@ Array uniform(const Operand& key, const Shape& shape, const UniformOptions& opti
   if (is(low, 0) && is(high, 1)) return unit;
   // The product of two float32 is exact in float64, so this rounds once, as JAX's fused multiply and add does.
   const DType exact = dtype == float32 ? float64 : dtype;
-  return maximum(low, astype(astype(unit, exact) * astype(high - low, exact) + astype(low, exact), dtype));
+  // Where the span is too wide for the dtype, half of it is not.
+  const Array part = astype(where(isinf(high - low), 2, 1), dtype);
+  const Array draw = astype(unit, exact) * astype(high / part - low / part, exact) + astype(low / part, exact);
+  return maximum(low, astype(draw, dtype) * part);
 }
 
 Array normal(const Operand& key, const Shape& shape, std::optional<DType> dtype) {

@@ -29,6 +29,9 @@ Array reduce(Primitive combiner, const Array& given, const ReduceOptions& option
 
 int64_t reduced_count(const Array& x, const Axes& axes) { return product(pick(x.shape(), resolve(axes, x.ndim()))); }
 
+/// A power of two, at most 1 / count. Terms that are scaled by it round as before, and their sum cannot overflow.
+double share_of_each(double count) { return std::exp2(-std::ceil(std::log2(std::max(count, 1.0)))); }
+
 WeakDType accumulator_for(const Array& x) {
   if (is_floating(x.dtype()) || itemsize(x.dtype()) >= itemsize(default_int())) return weak_dtype(x);
   return {integer_dtype(itemsize(default_int()), !is_unsigned(x.dtype())), x.weak()};
@@ -81,7 +84,9 @@ Array mean(const Operand& x, const ReduceOptions& options) {
   const Scope scope("mean", x.where);
   const WeakDType dtype = floating(weak_dtype(x));
   return without_a_copy(x, compute_dtype(dtype.dtype), [&](const Array& own) {
-    return narrowed(sum(widened(promote_to(own, dtype)), options) / reduced_count(x, options.axis), dtype);
+    const auto count = static_cast<double>(reduced_count(x, options.axis));
+    const double share = share_of_each(count);
+    return narrowed(sum(widened(promote_to(own, dtype)) * share, options) / (count * share), dtype);
   });
 }
 
@@ -121,9 +126,11 @@ Array var(const Operand& x, const VarianceOptions& options) {
   const Scope scope("var", x.where);
   const Array real = as_floating(x);
   const Array wide = widened(real);
-  const Array squares = sum(square(wide - mean(wide, {options.axis, true})), {options.axis, options.keepdims});
-  const double divisor = static_cast<double>(reduced_count(x, options.axis)) - options.ddof;
-  return narrowed(squares / (divisor > 0 ? divisor : NAN), weak_dtype(real));
+  const auto count = static_cast<double>(reduced_count(x, options.axis));
+  const double share = share_of_each(std::sqrt(count));
+  const Array squares =
+      sum(square((wide - mean(wide, {options.axis, true})) * share), {options.axis, options.keepdims});
+  return narrowed(squares / (count > options.ddof ? (count - options.ddof) * share * share : NAN), weak_dtype(real));
 }
 
 Array stddev(const Operand& x, const VarianceOptions& options) {

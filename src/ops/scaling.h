@@ -18,4 +18,16 @@ inline Array greatest_size(const Array& x, const Axes& axes) {
   return x.size() == 0 ? sum(sizes, {axes, true}) : max(sizes, {axes, true});
 }
 
+/// x / sqrt(mean(x^2) + epsilon), also where the squares are out of range.
+inline Array over_root_mean_square(const Array& x, const Axes& axes, const Array& epsilon) {
+  const Array floor = maximum(sqrt(epsilon), finfo(x.dtype()).tiny);
+  const Array factor = 1 / scale_for_squares(maximum(greatest_size(x, axes), floor));
+  const Array scaled = x * factor;
+  return scaled * rsqrt(mean(square(scaled), {axes, true}) + epsilon * factor * factor);
+}
+
+inline Array standardized(const Array& x, const Axes& axes, const Array& epsilon) {
+  return over_root_mean_square(x - mean(x, {axes, true}), axes, epsilon);
+}
+
 }  // namespace ramie::detail

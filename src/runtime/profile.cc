@@ -36,6 +36,10 @@ void end_recording(Recording& recording) {
   live_profiles -= static_cast<int>(std::erase(registry().live, &recording));
 }
 
+void drain_queues() {
+  Queue::for_each([](Queue& queue) { queue.drain(); });
+}
+
 double seconds(std::chrono::steady_clock::duration span) { return std::chrono::duration<double>(span).count(); }
 
 }  // namespace
@@ -77,7 +81,7 @@ void record_launch(std::span<const Primitive> ops, MemoryKind place, int queue_i
 using detail::registry;
 
 Profile::Profile() {
-  detail::Queue::for_each([](detail::Queue& queue) { queue.drain(); });
+  detail::drain_queues();
   recording_ = std::make_unique<detail::Recording>();
   const std::lock_guard lock(registry().mutex);
   registry().live.push_back(recording_.get());
@@ -87,12 +91,12 @@ Profile::Profile() {
 Profile::~Profile() { detail::end_recording(*recording_); }
 
 void Profile::stop() {
-  detail::Queue::for_each([](detail::Queue& queue) { queue.drain(); });
+  detail::drain_queues();
   detail::end_recording(*recording_);
 }
 
 detail::Recording Profile::snapshot() const {
-  detail::Queue::for_each([](detail::Queue& queue) { queue.drain(); });
+  detail::drain_queues();
   const std::lock_guard lock(registry().mutex);
   return *recording_;
 }

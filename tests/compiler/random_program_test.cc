@@ -88,6 +88,22 @@ TEST_P(RandomPrograms, CheckpointsAndRegionsChangeNoValueAndHostWorkStaysOnTheHo
   }
 }
 
+TEST_P(RandomPrograms, CompiledEqualsEagerWithIntegerResults) {
+  const DType dtype = std::array{int8, uint8, int16, int32, uint32, int64, uint64}[seed % 7];
+  const Function f = [&](const Inputs& x) {
+    Inputs results;
+    for (const Array& y : RandomProgram{seed, 1}(x)) {
+      const Array whole = astype(ravel(99 * sin(y) + 99.37), int32).astype(dtype);
+      const Array mixed = (whole * whole - flip(whole, {0})) ^ (whole >> 2);
+      results.insert(results.end(), {cumsum(mixed), sum(mixed % 7), argmax(mixed), argsort(mixed),
+                                     whole.at(whole % 3).add(mixed), whole < mixed});
+    }
+    return results;
+  };
+  const Inputs x = program.inputs(float64);
+  EXPECT_TRUE(close(jit(f)(x), f(x), 0));
+}
+
 TEST_P(RandomPrograms, CompiledEqualsEagerInFloat32) {
   const Setting guarded("guard_pages", true);
   const RandomProgram flat{seed, 1};

@@ -17,6 +17,7 @@ INTEGERS = [np.int8, np.int16, np.int32, np.int64, np.uint8, np.uint16, np.uint3
 # In units of the last place. A derivative is a few operations, each rounded in the argument's dtype.
 VALUE_ULPS, SLOPE_ULPS = 4, 8
 ROOT_PI = np.sqrt(np.pi)
+SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 
 def flat(x):
@@ -52,6 +53,15 @@ def sinc(x):
 def sinc_slope(x):
     series = -(np.pi**2) * x / 3 * (1 - (np.pi * x) ** 2 / 10)
     return np.where(abs(x) < 1e-3, series, (np.cos(np.pi * (x % 2)) - sinc(x)) / x)
+
+
+def off_poles(f):
+    return lambda x: np.where((x <= 0) & (x == np.round(x)), np.nan, f(x))
+
+
+@off_poles
+def trigamma(x):
+    return np.where(x > 0, sp.zeta(2, abs(x)), (np.pi / np.sin(np.pi * (x - np.round(x)))) ** 2 - sp.zeta(2, 1 + abs(x)))
 
 
 def vanishing(f):
@@ -100,6 +110,14 @@ UNARY = {
     "relu": (nn.relu, lambda x: np.maximum(x, 0), lambda x: 1.0 * (x > 0)),
     "leaky_relu": (nn.leaky_relu, lambda x: np.where(x >= 0, x, x / 100), lambda x: np.where(x >= 0, 1, 0.01)),
     "elu": (nn.elu, lambda x: np.where(x > 0, x, np.expm1(x)), lambda x: np.exp(np.minimum(x, 0))),
+    "celu": (nn.celu, lambda x: np.where(x > 0, x, np.expm1(x)), lambda x: np.exp(np.minimum(x, 0))),
+    "selu": (
+        nn.selu,
+        lambda x: SELU_SCALE * np.where(x > 0, x, SELU_ALPHA * np.expm1(x)),
+        lambda x: SELU_SCALE * np.where(x > 0, 1, SELU_ALPHA * np.exp(x)),
+    ),
+    "relu6": (nn.relu6, lambda x: np.clip(x, 0, 6), lambda x: 1.0 * ((x > 0) & (x < 6))),
+    "hard_tanh": (nn.hard_tanh, lambda x: np.clip(x, -1, 1), lambda x: 1.0 * (abs(x) <= 1)),
 }  # fmt: skip
 
 # These are right for an argument that is off by a few units, which is all that a zero or a steep tail allows.
@@ -110,6 +128,13 @@ CONDITIONED = {
     "ndtr": (special.ndtr, sp.ndtr, bell),
     "logit": (special.logit, sp.logit, lambda x: 1 / (x * (1 - x))),
     "gammaln": (special.gammaln, lambda x: np.where(np.isinf(x), np.inf, sp.gammaln(x)), sp.digamma),
+    "digamma": (special.digamma, off_poles(sp.digamma), trigamma),
+    "hard_sigmoid": (nn.hard_sigmoid, lambda x: np.clip(x + 3, 0, 6) / 6, lambda x: (abs(x) < 3) / 6),
+    "hard_silu": (
+        nn.hard_silu,
+        vanishing(lambda x: x * np.clip(x + 3, 0, 6) / 6),
+        lambda x: np.where(abs(x) < 3, x / 3 + 0.5, x > 0),
+    ),
     "entr": (special.entr, sp.entr, lambda x: -np.log(x) - 1),
     "i0": (special.i0, lambda x: np.where(np.isinf(x), np.inf, sp.i0(x)), sp.i1),
 }
@@ -144,7 +169,9 @@ BINARY = {
     "fmod": (rnp.fmod, np.fmod, None),
     "remainder": (rnp.remainder, np.remainder, None),
     "copysign": (rnp.copysign, np.copysign, None),
-    "xlogy": (special.xlogy, sp.xlogy, None),
+    "xlogy": (special.xlogy, sp.xlogy, lambda x, y: np.where(x == 0, np.nan, np.log(y))),
+    "xlog1py": (special.xlog1py, sp.xlog1py, lambda x, y: np.where(x == 0, np.nan, np.log1p(y))),
+    "heaviside": (rnp.heaviside, np.heaviside, None),
 }
 
 ON_INTEGERS = "add subtract multiply floor_divide remainder maximum minimum less equal bitwise_and bitwise_xor"
@@ -200,7 +227,7 @@ def test_functions_of_one_argument(name, dtype):
     for got, slopes in both_ways(lambda own: (f(own), ramie.grad(lambda a: f(a).sum())(own)), given):
         assert_within(got, value(x), VALUE_ULPS * value_error, dtype, [x])
         assert_within(slopes, slope(x), SLOPE_ULPS * slope_error, dtype, [x], is_smooth)
-        if name in UNARY and name not in ("relu", "leaky_relu", "elu", "soft_sign"):
+        if name in UNARY and name not in ("relu", "relu6", "leaky_relu", "elu", "celu", "selu", "soft_sign"):
             zeros = (x == 0) & (value(x) == 0)
             np.testing.assert_array_equal(np.signbit(np.asarray(got, float))[zeros], np.signbit(value(x))[zeros])
     assert f(rnp.zeros((2, 0), dtype)).shape == (2, 0)
@@ -254,3 +281,73 @@ def test_reductions_of_every_size(dtype):
     empty = rnp.zeros((2, 0), dtype)
     identities = [f(empty, axis=1).tolist() for f in (rnp.sum, rnp.prod, rnp.linalg.norm, special.logsumexp)]
     assert identities == [[0, 0], [1, 1], [0, 0], [-np.inf] * 2]
+
+
+def standardized(x, epsilon):
+    return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + epsilon)
+
+
+def symmetric(x):
+    """And positive definite, given the heavy diagonal of the arguments."""
+    return x / 2 + x.T / 2
+
+
+def in_both(f):
+    return lambda x: f(rnp, x), lambda x: f(np, x)
+
+
+# Functions of a square matrix, and their references.
+OF_MATRICES = {
+    "mean": in_both(lambda xp, x: xp.mean(x, 1)),
+    "masked mean": in_both(lambda xp, x: xp.mean(x, 1, where=np.arange(len(x)) > 0)),
+    "nanmean": in_both(lambda xp, x: xp.nanmean(x, 1)),
+    "average": in_both(lambda xp, x: xp.average(x, 1, np.arange(1, len(x) + 1, dtype=np.float32))),
+    "var": in_both(lambda xp, x: xp.var(x, 1, ddof=1)),
+    "std": in_both(lambda xp, x: xp.std(x, 1)),
+    "masked std": in_both(lambda xp, x: xp.std(x, 1, where=np.arange(len(x)) > 0)),
+    "median": in_both(lambda xp, x: xp.median(x[:, 1:], 1)),
+    "quantile": in_both(lambda xp, x: xp.quantile(xp.stack([x, -x]), 0.3, 0)),
+    "linspace": in_both(lambda xp, x: xp.linspace(-x[0, 0], x[1, 1], 4)),
+    "interp": in_both(lambda xp, x: xp.interp(x[1, 0], xp.stack([-x[0, 0], x[0, 0]]), xp.stack([-x[1, 1], x[1, 1]]))),
+    "cumsum": in_both(lambda xp, x: xp.cumsum(x / 64, 1)),
+    "norm": in_both(lambda xp, x: xp.linalg.norm(x / 8)),
+    "norm of order 3": in_both(lambda xp, x: xp.linalg.norm(x / 8, 3, 1)),
+    "cholesky": in_both(lambda xp, x: xp.linalg.cholesky(symmetric(x))),
+    "solve": in_both(lambda xp, x: xp.linalg.solve(x / 8, x[0] / 8)),
+    "inv": in_both(lambda xp, x: xp.linalg.inv(x / 8)),
+    "slogdet": in_both(lambda xp, x: xp.linalg.slogdet(x / 8)[1]),
+    "qr": in_both(lambda xp, x: abs(xp.linalg.qr(x / 8)[1])),
+    "eigvalsh": in_both(lambda xp, x: xp.linalg.eigvalsh(symmetric(x / 8))),
+    "svd": in_both(lambda xp, x: xp.linalg.svd(x / 8, compute_uv=False)),
+    "softmax": (nn.softmax, lambda x: sp.softmax(x, -1)),
+    "log_softmax": (nn.log_softmax, lambda x: sp.log_softmax(x, -1)),
+    "standardize": (nn.standardize, lambda x: standardized(x, 1e-5)),
+    "LayerNorm": (lambda x: nn.LayerNorm(len(x))(x), lambda x: standardized(x, 1e-6)),
+    "GroupNorm": (lambda x: nn.GroupNorm(len(x), 1)(x), lambda x: standardized(x, 1e-6)),
+    "RMSNorm": (lambda x: nn.RMSNorm(len(x))(x), lambda x: x / np.sqrt((x * x).mean(-1, keepdims=True) + 1e-6)),
+}
+
+
+@pytest.mark.parametrize("size", [3, 11])  # Compiled code has the small factorisations inline.
+@pytest.mark.parametrize("name", OF_MATRICES)
+def test_functions_of_matrices_at_every_scale(name, size):
+    """The error is in units of the result's largest element, or of the slope's."""
+    f, reference = OF_MATRICES[name]
+    random, limits = np.random.default_rng(0), finfo(np.float32)
+    base = random.uniform(0.3, 0.4, (size, size)) + np.diag(np.linspace(0.5, 0.6, size))
+    along = random.uniform(-0.1, 0.1, base.shape)
+
+    def both(x, direction):
+        return ramie.jvp(f, (x,), (direction,))
+
+    for scale in [1e-30, 1e-15, 1, 1e15, 4e19, 1e30, 3e38]:
+        given = [(scale * each).astype(np.float32) for each in (base, along)]
+        x, direction = (each.astype(float) for each in given)
+        value, slope = reference(x), (reference(x + 1e-6 * direction) - reference(x - 1e-6 * direction)) / 2e-6
+        if abs(value).max() > limits.max:
+            continue
+        error = 16 * float(limits.eps) * abs(value).max()
+        for got, slopes in both_ways(both, *given):
+            assert_within(got.ravel(), value.ravel(), error, np.float32, [np.full(value.size, scale)])
+            slope_error = error + 1e-4 * abs(slope).max()
+            assert_within(slopes.ravel(), slope.ravel(), slope_error, np.float32, [np.full(value.size, scale)])

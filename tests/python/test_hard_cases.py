@@ -90,6 +90,14 @@ def test_squares_do_not_overflow_where_the_answer_fits(run):
     assert run(ramie.grad(lambda t: rnp.arcsinh(rnp.exp(t))), 50.0) == pytest.approx(1)
 
 
+@pytest.mark.parametrize(("dtype", "end"), [(np.float32, 3e38), (np.float16, 6e4)])
+def test_uniform_draws_may_span_the_whole_range(run, dtype, end):
+    wide, unit = run(
+        lambda key: [ramie.random.uniform(key, (99,), dtype, -a, a) for a in (end, 1)], ramie.random.key(0)
+    )
+    np.testing.assert_allclose(wide.astype(float) / end, unit, atol=2 * np.finfo(dtype).eps)
+
+
 @pytest.mark.parametrize("b", [None, 2.0])
 def test_an_impossible_path_has_no_gradient(run, b):
     total = lambda x: special.logsumexp(special.logsumexp(x, 1, b))  # noqa: E731

@@ -1,8 +1,10 @@
 """Threads, signals and forks, each in a process of its own."""
 
+import os
 import subprocess
 import sys
 import textwrap
+from ctypes.util import find_library
 
 import pytest
 
@@ -191,3 +193,14 @@ def test_another_launchers_job_is_refused():
             print("PMI_SIZE" in str(error))
     """
     assert output_of(script) == ["True"]
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_another_llvm_may_be_loaded_globally(first):
+    library = next(filter(None, (find_library(f"LLVM-{version}") for version in range(14, 30))), None)
+    if library is None:
+        pytest.skip("there is no shared LLVM")
+    lines = [f"import ctypes; ctypes.CDLL({library!r}, ctypes.RTLD_GLOBAL)", "import ramie"]
+    script = "\n".join([*(lines if first else reversed(lines)), "print(ramie.jit(ramie.grad(lambda x: x**3))(2.0))"])
+    settings = os.environ | {"RAMIE_CACHE_DIR": ""}
+    assert subprocess.check_output([sys.executable, "-c", script], env=settings, text=True) == "12.0\n"

@@ -15,6 +15,7 @@ ends_with() {
 
 ends_with killed "exited on signal 9"
 ends_with throws "its own mistake"
+ends_with mpi_fails "MPI failed"
 ends_with ends "another process has ended"
 ends_with differs "the processes are not running the same program"
 RAMIE_COLLECTIVE_TIMEOUT=5 ends_with stopped "process 0 has waited 5 s for the others"

@@ -3,6 +3,7 @@
 import math
 
 from ramie import _core
+from ramie import numpy as rnp
 from ramie._arguments import normalize_axis
 from ramie._core import (
     Array,
@@ -19,7 +20,7 @@ from ramie._core import (
     softplus,
     tanh,
 )
-from ramie.numpy import asarray, mean, var
+from ramie.numpy import asarray, mean
 from ramie.scipy.special import logsumexp
 from ramie.typing import ArrayLike, Axis, DTypeLike
 
@@ -84,7 +85,10 @@ def log_softmax(x: ArrayLike, axis: Axis = -1, where: ArrayLike | None = None) -
 def standardize(x: ArrayLike, axis: Axis = -1, *, epsilon: ArrayLike = 1e-5, where: ArrayLike | None = None) -> Array:
     """`x` with mean 0 and variance 1 over the axes."""
     centred = _core.subtract(x, mean(x, axis, keepdims=True, where=where))
-    return centred * _core.rsqrt(var(x, axis, keepdims=True, where=where) + epsilon)
+    size = rnp.max(abs(centred), axis, keepdims=True, initial=_core.sqrt(epsilon), where=where)
+    scale = _core.stop_gradient(size)  # So that no square overflows.
+    unit = centred / scale
+    return unit * _core.rsqrt(mean(unit * unit, axis, keepdims=True, where=where) + epsilon / scale / scale)
 
 
 def one_hot(x: ArrayLike, num_classes: int, *, dtype: DTypeLike = None, axis: int = -1) -> Array:

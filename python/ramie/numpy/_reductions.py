@@ -127,6 +127,11 @@ def _wide(x: Array) -> Array:
     return _core.astype(x, np.float32) if x.dtype.itemsize == 2 else x
 
 
+def _share(x: Array, power: int = 1) -> float:
+    """A factor for the elements that changes no rounding, and keeps the sum of that power of them in range."""
+    return 2.0 ** -math.ceil(x.size.bit_length() / power)
+
+
 def mean(
     a: ArrayLike,
     axis: Axis = None,
@@ -141,7 +146,18 @@ def mean(
     x = as_float(_masked(a, where, 0, dtype))
     if where is None:
         return asarray(_core.mean(x, axis, keepdims), dtype)
-    return asarray(_core.sum(_wide(x), axis, keepdims) / _count(x, axis, keepdims, where), dtype or x.dtype)
+    share = _share(x)
+    total = _core.sum(_wide(x) * share, axis, keepdims)
+    return asarray(total / _count(x, axis, keepdims, where) / share, dtype or x.dtype)
+
+
+def _deviations(x: Array, axis: Axis, where: ArrayLike) -> Array:
+    return _core.where(where, _wide(x) - mean(_wide(x), axis, keepdims=True, where=where), 0)
+
+
+def _divisor(x: Array, axis: Axis, keepdims: bool, where: ArrayLike, lost: float) -> Array:
+    count = _core.astype(_count(x, axis, keepdims, where), _wide(x).dtype) - lost
+    return _core.where(count > 0, count, math.nan)
 
 
 def var(
@@ -161,11 +177,9 @@ def var(
     x = as_float(_masked(a, where, 0, dtype))
     if where is None:
         return _core.var(x, axis, keepdims, lost)
-    squares = sum(
-        (_wide(x) - mean(_wide(x), axis, keepdims=True, where=where)) ** 2, axis, keepdims=keepdims, where=where
-    )
-    divisor = _count(x, axis, keepdims, where) - lost
-    return _core.astype(_core.where(divisor > 0, squares / divisor, math.nan), x.dtype)
+    share = _share(x, 2)
+    squares = sum((_deviations(x, axis, where) * share) ** 2, axis, keepdims=keepdims)
+    return _core.astype(squares / _divisor(x, axis, keepdims, where, lost) / share**2, x.dtype)
 
 
 def std(
@@ -180,9 +194,14 @@ def std(
     correction: float | None = None,
 ) -> Array:
     """The square root of `var`."""
-    if where is None and out is None and not (ddof and correction is not None):
-        return _core.stddev(as_float(operand(a, dtype)), axis, keepdims, ddof if correction is None else correction)
-    return _core.sqrt(var(a, axis, dtype, out, ddof, keepdims, where=where, correction=correction))
+    refuse(out=out, ddof=ddof if ddof and correction is not None else None)
+    lost = ddof if correction is None else correction
+    x = as_float(_masked(a, where, 0, dtype))
+    if where is None:
+        return _core.stddev(x, axis, keepdims, lost)
+    share = _share(x, 2)
+    length = _core.vector_norm(_deviations(x, axis, where) * share, 2, axis, keepdims)
+    return _core.astype(length / _core.sqrt(_divisor(x, axis, keepdims, where, lost)) / share, x.dtype)
 
 
 def average(a: ArrayLike, axis: Axis = None, weights: Optional = None, *, keepdims: bool = False) -> Array:
@@ -196,7 +215,9 @@ def average(a: ArrayLike, axis: Axis = None, weights: Optional = None, *, keepdi
             raise _core.Error(f"weights of shape {w.shape} do not match shape {x.shape} along axis {axis}")
         w = w.transpose(np.argsort(axes).tolist()).reshape([n if i in axes else 1 for i, n in enumerate(x.shape)])
         w = _core.broadcast_to(w, x.shape)
-    return sum(x * w, axis, keepdims=keepdims) / sum(w, axis, keepdims=keepdims)
+    total = _core.stop_gradient(sum(abs(as_float(w)), axis, keepdims=True))
+    shares = w * _core.exp2(-_core.ceil(_core.log2(total)))  # So that no product overflows.
+    return sum(x * shares, axis, keepdims=keepdims) / sum(shares, axis, keepdims=keepdims)
 
 
 def nansum(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Array:
