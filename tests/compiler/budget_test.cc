@@ -54,7 +54,9 @@ TEST_P(Budget, IsMetWithLessRecomputationTheLargerItIs) {
 
 TEST_P(Budget, ThatCannotBeMetNamesTheLeastThatCan) {
   const Inputs x = device_put(network_inputs(), device);
-  const size_t least = least_budget_in(message_of([&] { grad(checkpoint(deep_network, budget(1000)))(x); }));
+  const auto eager = [&](size_t bytes) { return grad(checkpoint(deep_network, budget(bytes)))(x); };
+  EXPECT_NO_THROW(eager(least_budget_in(message_of([&] { eager(1000); }))));
+  const size_t least = least_budget_in(message_of([&] { measure(checkpoint(deep_network, budget(1000)), x); }));
   EXPECT_EQ(measure(checkpoint(deep_network, budget(least)), x).working_bytes, least);
   EXPECT_FAILS(measure(checkpoint(deep_network, budget(least - 1)), x), "fits a budget of");
 }

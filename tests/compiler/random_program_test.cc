@@ -194,6 +194,10 @@ void stream_from_the_host() {
   jit(twice).compiled_text(placeholder({64}, float32), device_put(sample({40, 64}, float32, 0), "host"));
 }
 
+void sum_on_a_gpu() {
+  for (const Device gpu : devices("cuda")) jit([](const Array& x) { return cumsum(x); }).compiled_text(device_put(ones({1000}), gpu));
+}
+
 void reduce_twice() {
   const Setting devices("cpu_devices", 2);
   const auto both = [](const Array& x) { return psum(x, "i") * psum(sin(x), "i"); };
@@ -219,6 +223,7 @@ bool pairs_halves_where_it_can() {
 }
 
 TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
+  if (devices("cuda").empty()) GTEST_SKIP() << "one pass is for GPUs";
   namespace fs = std::filesystem;
   const fs::path folder = ::testing::TempDir() + "ramie_passes_" + std::to_string(getpid());
   const Setting dump("dump", folder.string());
@@ -236,7 +241,7 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
     }
     fs::remove_all(folder);
   };
-  for (const auto& compile_one : {factor_small_matrices, stream_from_the_host, reduce_twice, update_two_tables}) {
+  for (const auto& compile_one : {factor_small_matrices, stream_from_the_host, sum_on_a_gpu, reduce_twice, update_two_tables}) {
     compile_one();
     read_dumps();
   }
