@@ -3,8 +3,10 @@
 set -euo pipefail
 
 # Open MPI listens on every interface, so where it is permitted the job gets a network of its own.
-if [[ -z ${RAMIE_OWN_NETWORK:-} ]] && unshare --net ip link set lo up 2>/dev/null; then
-  RAMIE_OWN_NETWORK=$1 exec unshare --net bash -c 'ip link set lo up && exec "$@"' - "$0" "$@"
+own_network=(unshare --net)
+[[ $EUID -eq 0 ]] || own_network+=(--map-root-user)
+if [[ -z ${RAMIE_OWN_NETWORK:-} ]] && "${own_network[@]}" ip link set lo up 2>/dev/null; then
+  RAMIE_OWN_NETWORK=$1 exec "${own_network[@]}" bash -c 'ip link set lo up && exec "$@"' - "$0" "$@"
 fi
 
 transports=$([[ $1 == tcp ]] && echo tcp || echo vader)
