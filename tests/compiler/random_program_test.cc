@@ -195,7 +195,8 @@ void stream_from_the_host() {
 }
 
 void sum_on_a_gpu() {
-  for (const Device gpu : devices("cuda")) jit([](const Array& x) { return cumsum(x); }).compiled_text(device_put(ones({1000}), gpu));
+  for (const Device gpu : devices("cuda"))
+    jit([](const Array& x) { return cumsum(x); }).compiled_text(device_put(ones({1000}), gpu));
 }
 
 void reduce_twice() {
@@ -241,7 +242,8 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
     }
     fs::remove_all(folder);
   };
-  for (const auto& compile_one : {factor_small_matrices, stream_from_the_host, sum_on_a_gpu, reduce_twice, update_two_tables}) {
+  for (const auto& compile_one :
+       {factor_small_matrices, stream_from_the_host, sum_on_a_gpu, reduce_twice, update_two_tables}) {
     compile_one();
     read_dumps();
   }

@@ -61,7 +61,9 @@ def off_poles(f):
 
 @off_poles
 def trigamma(x):
-    return np.where(x > 0, sp.zeta(2, abs(x)), (np.pi / np.sin(np.pi * (x - np.round(x)))) ** 2 - sp.zeta(2, 1 + abs(x)))
+    return np.where(
+        x > 0, sp.zeta(2, abs(x)), (np.pi / np.sin(np.pi * (x - np.round(x)))) ** 2 - sp.zeta(2, 1 + abs(x))
+    )
 
 
 def vanishing(f):
