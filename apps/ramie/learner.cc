@@ -22,6 +22,7 @@ Mesh mesh_to_train_on(const std::string& kind, int count) {
   std::vector<Device> chosen = devices(kind);
   if (kind == "cpu") return {{std::ssize(chosen)}, kAxis, chosen};
   if (process_count() > 1) refuse(Exit::usage, "GPUs train in one process; use --devices in place of a launcher");
+  if (chosen.empty()) refuse(Exit::usage, "there is no {} device, or no driver for it", kind);
   if (std::ssize(chosen) < count)
     refuse(Exit::usage, "this needs {} of the {} devices, and there are {}; `ramie devices` lists them", count, kind,
            chosen.size());

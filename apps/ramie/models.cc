@@ -65,7 +65,11 @@ void list_devices() {
   distributed::initialize();
   for (const Device device : devices()) say(stdout, "{}  in process {}", device.name(), device.process_index());
   for (const char* kind : {"cuda", "opencl"}) {
-    for (const Device device : devices(kind)) say(stdout, "{}  {}", device.name(), device.model());
+    try {
+      for (const Device device : devices(kind)) say(stdout, "{}  {}", device.name(), device.model());
+    } catch (const Error& error) {
+      say(stderr, "{}: {}", kind, error.what());
+    }
   }
 }
 

@@ -52,7 +52,7 @@ std::optional<Array> try_array(nb::handle object) {
     return number;
   }
   if (nb::isinstance<Buffer>(object)) return released([&] { return Array(*nb::inst_ptr<Buffer>(object)); });
-  static const nb::handle adopt = dtypes_function("adopt").release();
+  static const nb::handle adopt = nb::object(nb::module_::import_("ramie._exchange").attr("adopt")).release();
   const nb::object adopted = unless_ended([&] { return adopt(object); });
   return adopted.is_none() ? std::nullopt : std::optional(nb::cast<Array>(adopted));
 }

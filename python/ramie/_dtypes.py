@@ -8,7 +8,6 @@ import numpy as np
 
 from ramie import _core
 from ramie._core import Array
-from ramie._holder import Holder
 from ramie.typing import DTypeLike
 
 DType: TypeAlias = np.dtype[Any]
@@ -63,12 +62,6 @@ def from_numpy(data: np.ndarray[Any, Any], dtype: DTypeLike = None) -> Array:
     return _core.copy_in(converted)
 
 
-def from_dlpack(x: Any, dtype: DTypeLike = None) -> Array:
-    """A copy of another library's array."""
-    exact = _core.copy_in(x)
-    return exact if dtype is None and canonical(exact.dtype) == exact.dtype else from_numpy(np.asarray(exact), dtype)
-
-
 def as_index(value: object) -> Array | None:
     """NumPy's integers in all their 64 bits, if they need them."""
     if isinstance(value, np.ndarray | np.integer) and value.dtype.kind in "iu" and value.itemsize == 8:
@@ -76,14 +69,3 @@ def as_index(value: object) -> Array | None:
         if (data != data.astype(np.int32)).any():
             return from_numpy(data, data.dtype)
     return None
-
-
-def adopt(value: object) -> Array | None:
-    """What the bindings make of an object that is neither an array nor a plain number."""
-    if isinstance(value, Holder):
-        return value._array()
-    if isinstance(value, np.ndarray | np.generic):
-        return from_numpy(np.asanyarray(value))
-    if isinstance(value, float):
-        return _core.to_array(float(value))
-    return from_dlpack(value) if hasattr(type(value), "__dlpack__") else None

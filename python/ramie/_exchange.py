@@ -7,6 +7,8 @@ import numpy as np
 
 from . import _core, _dtypes
 from ._core import Array
+from ._holder import Holder
+from .typing import DTypeLike
 
 CPU, CUDA = 1, 2  # DLPack's kinds of device.
 DEFAULT_STREAM = 1  # CUDA's legacy one, in both protocols.
@@ -37,6 +39,8 @@ def to_dlpack(
 ) -> Any:
     """It waits for the array, so any stream may then read it."""
     gpu = None if dl_device == (CPU, 0) else _gpu_of(x)
+    if copy is False and gpu != _gpu_of(x):
+        raise BufferError("an array on a GPU reaches the CPU only as a copy")
     # Only a consumer that knows the versioned protocol can be told that the memory is read-only.
     if max_version is not None and max_version[0] >= 1 and not copy:
         return x._shared(gpu).__dlpack__(max_version=max_version, dl_device=dl_device)
@@ -71,20 +75,48 @@ def from_gpu(x: Any, copy: bool = True) -> Array:
         given, owner = x.__cuda_array_interface__, x
         if given.get("mask") is not None:
             raise _core.Error("a masked array would lose its mask; fill it first")
-        address, dtype, shape = given["data"][0], _dtypes.resolve(np.dtype(given["typestr"])), given["shape"]
-        strides, stream = [step // dtype.itemsize for step in given.get("strides") or ()], given.get("stream") or stream
+        theirs, byte_strides = np.dtype(given["typestr"]), given.get("strides") or ()
+        if not theirs.isnative or any(step % theirs.itemsize for step in byte_strides):
+            raise _core.Error(f"elements of {theirs.str} at strides of {byte_strides} bytes are swapped or not aligned")
+        address, dtype, shape = given["data"][0], _dtypes.resolve(theirs), given["shape"]
+        strides, stream = [step // dtype.itemsize for step in byte_strides], given.get("stream") or stream
 
+    stored = np.dtype(np.uint8) if dtype.kind == "b" else dtype  # Any byte but zero is true.
     steps = [(size, step) for size, step in zip(shape, strides, strict=False) if size > 1]
     if 0 in shape or all(step == math.prod(size for size, _ in steps[i + 1 :]) for i, (_, step) in enumerate(steps)):
-        shared = _core.share_with_gpu(address, dtype, shape, owner, stream)
+        shared = _core.share_with_gpu(address, stored, shape, owner, stream)
         if not copy:
-            return shared
+            if stored != dtype and (shared > 1).any():
+                raise _core.Error("copy=False is not possible: some of these bools are neither 0 nor 1")
+            return _core.share_with_gpu(address, dtype, shape, owner, stream)
     elif not copy:
         raise _core.Error("copy=False is not possible: these elements are not in row-major order")
     else:
         first = sum(min((size - 1) * step, 0) for size, step in steps)
         count = 1 + sum((size - 1) * abs(step) for size, step in steps)
         places = sum(np.ix_(*(step * np.arange(size) for size, step in steps)), start=np.array(-first))
-        span = _core.share_with_gpu(address + first * dtype.itemsize, dtype, (count,), owner, stream)
+        span = _core.share_with_gpu(address + first * dtype.itemsize, stored, (count,), owner, stream)
         shared = _core.reshape(span[places], shape)
-    return _copy_of(shared).block_until_ready()  # Before its owner can write again.
+    own = _copy_of(shared) if stored == dtype else shared != 0
+    return own.block_until_ready()  # Before its owner can write again.
+
+
+def from_foreign(x: Any, dtype: DTypeLike = None) -> Array:
+    """A copy of another library's array, on its GPU if it has one."""
+    on_gpu = is_on_gpu(x)
+    exact = from_gpu(x) if on_gpu else _core.copy_in(x)
+    if exact.dtype == (_dtypes.canonical(exact.dtype) if dtype is None else _dtypes.resolve(dtype)):
+        return exact
+    converted = _dtypes.from_numpy(np.asarray(exact), dtype)  # Only the host checks that integers fit.
+    return _core.device_put(converted, exact.device) if on_gpu else converted
+
+
+def adopt(value: object) -> Array | None:
+    """What the bindings make of an object that is neither an array nor a plain number."""
+    if isinstance(value, Holder):
+        return value._array()
+    if isinstance(value, np.ndarray | np.generic):
+        return _dtypes.from_numpy(np.asanyarray(value))
+    if isinstance(value, float):
+        return _core.to_array(float(value))
+    return from_foreign(value) if hasattr(type(value), "__dlpack__") or is_on_gpu(value) else None

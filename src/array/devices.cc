@@ -90,6 +90,17 @@ const StoragePtr& storage_of(const Array& x) {
   return data_of(x).shards.front();
 }
 
+Array beside(const Array& x, const Array& other) {
+  const auto is_placed = [](const Array& own) {
+    return !data_of(own).shards.empty() && data_of(own).shards[0]->committed;
+  };
+  if (Trace::current() || !is_placed(other) || is_sharded(other) || is_placed(x) || is_sharded(x) ||
+      type_of(x).on_host())
+    return x;
+  DeviceState& device = storage_of(other)->device().place(MemoryKind::device);
+  return &device == &default_device() ? x : device_put(x, device_of(device), {});
+}
+
 void Site::include(std::span<const Array> operands) {
   for (const Array& x : operands) {
     if (data_of(x).literal || !storage_of(x)->committed) continue;

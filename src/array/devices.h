@@ -19,6 +19,9 @@ std::vector<Device> devices_in_use();
 /// The one shard of a stored array. Throws for any other kind.
 const StoragePtr& storage_of(const Array& x);
 
+/// `x` on the device that `other` was put on, unless it was put somewhere itself.
+Array beside(const Array& x, const Array& other);
+
 /// Where work on some operands runs: on the device that any of them was put on, or else on the default one.
 struct Site {
   explicit Site(std::span<const Array> operands) { include(operands); }

@@ -171,8 +171,8 @@ Arrays MeshCalls::call(const ProgramPtr& program, const Arrays& captured, const 
     const Array whole = is_there ? Array() : assembled(*inputs[i]);
     if (!is_there) shared[i] = data_of(whole).literal ? Site({}).fetch(whole) : storage_of(whole);
     if (!is_there && !on_accelerators && shared[i]->device().is_accelerator())
-      fail("{} is on {}, and this call runs on a mesh of CPU devices; move it with device_put", type_name(whole),
-           shared[i]->device().name());
+      fail("{} is on {}, and this call runs on a mesh of CPU devices; give the mesh or pmap the GPUs as its devices",
+           type_name(whole), shared[i]->device().name());
     if (!compiled.digest) continue;
     kernel.digests.push_back(is_there ? 0 : digest_of_elements(whole));
     kernel.types.push_back(type_of(*inputs[i]));

@@ -8,7 +8,10 @@ namespace ramie::detail {
 
 MemoryKind parse_memory_kind(std::string_view name) {
   if (name == "host" || name == "pinned_host") return MemoryKind::host;
-  if (name != "device") fail(R"(there is no kind of memory called "{}"; the kinds are "device" and "host")", name);
+  if (name != "device")
+    fail(
+        R"(there is no kind of memory called "{}"; the kinds are "device" and "host", and devices() lists the devices)",
+        name);
   return MemoryKind::device;
 }
 

@@ -20,6 +20,14 @@ embedding::PlannerOptions options_for(const MeshData* mesh) {
   return {.devices = std::ssize(hosts), .devices_per_host = std::ranges::count(hosts, hosts[0])};
 }
 
+/// What a plan may take of each GPU. The rest is for the steps.
+std::optional<int64_t> room_for_tables(const MeshData* mesh, MemoryKind memory) {
+  if (!mesh || !mesh->is_of_accelerators() || memory == MemoryKind::host) return {};
+  size_t least = SIZE_MAX;
+  for (const Seat seat : mesh->seats) least = std::min(least, state_at(seat).backend().capacity());
+  return static_cast<int64_t>(least / 10 * 9);
+}
+
 /// Calls `f(store, table, block)` with the positions of each block that is here.
 void for_each_shard(const Stores& stores, const auto& f) {
   for (size_t store = 0; store < stores.size(); ++store) {
@@ -74,8 +82,10 @@ Array make_tables(std::vector<embedding::Table> tables, const Operand& key, cons
   embedding::PlannerOptions wishes = options_for(mesh);
   for (const auto& [name, sharding] : options.plan)
     wishes.fixed.emplace(name, resolved(sharding, name, hosts_of(mesh)));
-  const TablesData& type = type_for(tables, embedding::propose(tables, wishes).plan, pooled, options.skip_out_of_range,
-                                    mesh, parse_memory_kind(options.memory_kind));
+  const MemoryKind memory = parse_memory_kind(options.memory_kind);
+  if (options.plan.size() < tables.size()) wishes.memory = room_for_tables(mesh, memory);
+  const TablesData& type =
+      type_for(tables, embedding::propose(tables, wishes).plan, pooled, options.skip_out_of_range, mesh, memory);
 
   const auto words = stream_key(key).to_vector<std::uint64_t>();
   const std::uint64_t seed = words[0] << 32 | words[1];
@@ -221,6 +231,7 @@ embedding::Proposal TableCollection::describe(SourceLocation where) const {
 
 embedding::Proposal TableCollection::rebalance(std::optional<int64_t> memory, SourceLocation where) const {
   embedding::PlannerOptions options = measured_load(where);
+  if (!memory) memory = room_for_tables(tables_of(handle).mesh, tables_of(handle).memory());
   options.memory = memory;
   const embedding::Proposal fresh = embedding::propose(tables(), options, where);
   const embedding::Proposal present = describe(where);

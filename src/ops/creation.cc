@@ -1,3 +1,4 @@
+#include "array/devices.h"
 #include "array/places.h"
 #include "array/sharded.h"
 #include "array/trace.h"
@@ -54,7 +55,7 @@ Array full_like(const Operand& x, const Operand& value) {
   if (type.tables) return filled(type, data_of(element).literal ? data_of(element).literal->element : Scalar::of(1));
   const ShardingData* sharding = data_of(x).sharding;
   if (!sharding || Trace::current() || element.ndim() > 0)
-    return broadcast_to(moved(varied(element, type.varying()), type.placement.memory), x.shape());
+    return broadcast_to(moved(varied(beside(element, x), type.varying()), type.placement.memory), x.shape());
   Array block = broadcast_to(element, sharding->block_shape(x.shape()));
   return make_sharded(type, *sharding, [&](size_t /*own*/) { return block; });
 }

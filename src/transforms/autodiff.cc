@@ -1,5 +1,6 @@
 #include "ramie/autodiff.h"
 
+#include "array/devices.h"
 #include "array/named_axes.h"
 #include "array/places.h"
 #include "array/trees.h"
@@ -212,14 +213,16 @@ ValueAndDerivative value_and_grad(Function f, const Tree& arguments, const DiffO
   }
   const auto both_passes = [&](const Arrays& known) {
     const Linearization at(d, known);
-    const Arrays seed = {filled(d.output_types[0], Scalar::of(1))};
+    const Arrays seed = {beside(filled(d.output_types[0], Scalar::of(1)), at.value.leaves[0])};
     return concat(at.value.leaves, evaluate(*at.program(Mode::reverse), concat(at.residuals, seed)));
   };
   // Only the compiler can meet a budget, so with one the gradient is compiled even outside jit.
   const Arrays results = d.program->uses(Primitive::budget)
                              ? bind_all({Primitive::call, {}, {trace_program(types_of(d.known), both_passes)}}, d.known)
                              : both_passes(d.known);
-  return {{d.result, head(results, d.result.leaf_count())}, {point.structure, tail(results, d.result.leaf_count())}};
+  Arrays gradient = tail(results, d.result.leaf_count());
+  std::ranges::transform(gradient, point.leaves, gradient.begin(), beside);
+  return {{d.result, head(results, d.result.leaf_count())}, {point.structure, std::move(gradient)}};
 }
 
 std::vector<StoredValue> saved_residuals(Function f, const Tree& arguments, SourceLocation where) {

@@ -66,7 +66,7 @@ void begin_capture(CUstream stream);
 std::vector<Task> end_capture(CUstream stream);
 
 /// Remembers the reason for `cuGetErrorString`.
-CUresult failure(CUresult status, const std::string& reason);
+CUresult failure(CUresult status, const std::string& why);
 const char* last_reason();
 
 /// That of this thread's context, or negative.

@@ -164,7 +164,7 @@ CUresult cuStreamQuery(CUstream stream) {
   return in_context(stream, [&] { return synchronize(position_of(stream), false); });
 }
 CUresult cuStreamSynchronize(CUstream stream) {
-  if (stream == CU_STREAM_LEGACY) return CUDA_SUCCESS;  // Nothing here uses it.
+  if (stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return CUDA_SUCCESS;  // Nothing here uses them.
   return in_context(stream, [&] { return synchronize(position_of(stream)); });
 }
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned /*flags*/) {

@@ -38,7 +38,7 @@ using Bits = std::conditional_t<std::integral<T>, T, std::conditional_t<sizeof(T
 using Step = std::function<void(Group&, Lanes)>;
 
 /// An instruction that only computes.
-Step arithmetic(const Instruction& instruction);
+Step arithmetic(const Instruction& x);
 
 /// Calls `f(T())` with the type that a suffix names.
 auto with_type(const std::string& suffix, const auto& f) {

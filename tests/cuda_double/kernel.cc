@@ -46,7 +46,7 @@ Step load_or_store(const Instruction& x) {
           std::uint64_t& word = group.column(value)[lane];
           Bits<T> bits = word;
           writes ? std::memcpy(element, &bits, sizeof bits) : std::memcpy(&bits, element, sizeof bits);
-          if (!writes) word = bits;
+          if (!writes) word = bits;  // NOLINT(bugprone-signed-char-misuse): the sign is to be extended.
           element += sizeof bits;
         }
         if (address >= kSharedWindow) continue;
@@ -140,9 +140,7 @@ void Kernel::call(const std::string& name, Group& group, Lanes lanes) const {
   const std::vector<Step>& steps = steps_.at(name);
   std::map<size_t, List> waiting = {{0, List(lanes.begin(), lanes.end())}};
   const auto park = [&](size_t place, const List& some) {
-    List& there = waiting[place];
-    there.insert(there.end(), some.begin(), some.end());
-    std::inplace_merge(there.begin(), there.end() - std::ssize(some), there.end());
+    std::ranges::merge(std::exchange(waiting[place], {}), some, std::back_inserter(waiting[place]));
   };
   const auto can_go_on = [&](const auto& entry) {
     return !code[entry.first].needs_all_threads || entry.second.size() == group.threads;

@@ -54,9 +54,9 @@ class Parser {
   }
 
   const Name& look_up(const std::string& name) const {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
-      if (scope->contains(name)) return scope->at(name);
-    }
+    const auto scope =
+        std::find_if(scopes_.rbegin(), scopes_.rend(), [&](const auto& each) { return each.contains(name); });
+    if (scope != scopes_.rend()) return scope->at(name);
     throw Fault("the PTX has an unknown name: " + name);
   }
 

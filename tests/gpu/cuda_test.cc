@@ -1,4 +1,5 @@
 #include <dlfcn.h>
+#include <ramie/embedding.h>
 
 #include "cuda_double/controls.h"
 #include "gpu/fixture.h"
@@ -114,6 +115,16 @@ TEST_F(CudaDouble, HalvesGoToTheLibraryAsOneCallForABatch) {
 TEST_F(CudaDouble, ASumOverDevicesIsOneCallOfNccl) {
   const auto total = jit(shard_map([](const Array& x) { return psum(x, "d"); }, {mesh(), P("d"), P()}));
   EXPECT_EQ(growth(driver->collectives, [&] { return total(ones({8})); }), 1);
+}
+
+TEST_F(CudaDouble, ThePlannerKeepsToTheMemoryOfEachGpu) {
+  const auto tables = [&](int64_t rows) {
+    return embedding::EmbeddingBagCollection({{"t", rows, 128}}, 0, {.mesh = mesh(), .initialize = false});
+  };
+  EXPECT_FAILS(tables(20'000'000), "no plan fits");
+  driver->is_full = true;  // Only the size that is asked for matters.
+  EXPECT_FAILS(tables(10'000'000), "cannot allocate 2560000000 bytes");
+  driver->is_full = false;
 }
 
 TEST_F(CudaDouble, HostMemoryIsPinned) {

@@ -21,6 +21,13 @@ TEST_P(Gpu, IndependentWorkIsStartedBeforeAHostRegion) {
   EXPECT_THAT(places_of(profile, {"sinh", "cos", "multiply"}), ::testing::ElementsAre("device", "host", "device"));
 }
 
+TEST_P(Gpu, ArraysLikeOneThereAndItsGradientsAreThereToo) {
+  const Inputs x = put(Inputs{ones({3}), ones({3})});
+  for (const Array& made : grad([](const Inputs& in) { return sum(in[0]); })(x)) EXPECT_EQ(made.device(), device());
+  EXPECT_EQ(zeros_like(x[0]).device(), device());
+  EXPECT_EQ(zeros_like(device_put(x[0], "host")).memory_kind(), "host");
+}
+
 TEST_P(Gpu, WhatItCannotDoIsNamed) {
   const Array x = put(ones({4}));
   EXPECT_FAILS(x + device_put(x, devices()[0]), "is on " + device().name() + " and f32[4] on cpu:0");

@@ -185,6 +185,25 @@ def test_arrays_pass_between_libraries_without_leaving_the_gpu(foreign):
     np.testing.assert_array_equal([shared * 1, copied], [values, values])
 
 
+@pytest.mark.parametrize("foreign", [Foreign, ForeignByDlpack])
+def test_another_librarys_array_can_be_an_argument(foreign):
+    x = ramie.device_put(np.arange(3, dtype=np.float32), ramie.devices("cuda")[-1])
+    for twice in (x + foreign(x), ramie.jit(lambda own: 2 * own)(foreign(x)), rnp.multiply(foreign(x), 2)):
+        assert (twice.tolist(), twice.device) == ([0, 2, 4], x.device)
+
+
+def test_odd_elements_are_read_rightly_or_refused():
+    x = ramie.device_put(np.array([0, 1, 128, 255] * 4, np.uint8), ramie.devices("cuda")[0])
+    assert rnp.asarray(Foreign(x, typestr="|b1", stream=2)).astype(np.int32).tolist() == [0, 1, 1, 1] * 4
+    with pytest.raises(ramie.errors.Error, match="neither 0 nor 1"):
+        rnp.from_dlpack(Foreign(x, typestr="|b1"), copy=False)
+    for odd in (Foreign(x, typestr=">f4", shape=(2,)), Foreign(x, typestr="<f4", shape=(2,), strides=(6,))):
+        with pytest.raises(ramie.errors.Error, match="swapped or not aligned"):
+            rnp.asarray(odd)
+    with pytest.raises(ValueError, match="only as a copy"):
+        np.asarray(x, copy=False)
+
+
 def test_strides_are_followed_and_the_host_gets_a_copy():
     values = np.arange(6, dtype=np.int32).reshape(2, 3)
     x = ramie.device_put(values, ramie.devices("cuda")[0])

@@ -42,13 +42,10 @@ def _of_any_object(value: Any, dtype: DTypeLike) -> Array:
             if _dtypes.is_floating(common):
                 return _dtypes.from_numpy(np.array(value), common)
     if _exchange.is_on_gpu(value):
-        there = _exchange.from_gpu(value)
-        target = _dtypes.canonical(there.dtype) if dtype is None else _dtypes.resolve(dtype)
-        # Only the host checks that integers fit.
-        return there if target == there.dtype else _placed(_dtypes.from_numpy(np.asarray(there), dtype), there.device)
+        return _exchange.from_foreign(value, dtype)
     if hasattr(type(value), "__dlpack__") and not isinstance(value, np.ndarray):
         with contextlib.suppress(TypeError):  # One on an accelerator may still know its way to NumPy.
-            return _dtypes.from_dlpack(value, dtype)
+            return _exchange.from_foreign(value, dtype)
     return _dtypes.from_numpy(np.asanyarray(value), dtype)
 
 
@@ -87,9 +84,9 @@ def from_dlpack(x: Any, /, *, device: Device | None = None, copy: bool | None = 
     """
     if copy is False and not isinstance(x, Array) and _exchange.is_on_gpu(x):
         return _placed(_exchange.from_gpu(x, copy=False), device)
-    if isinstance(x, Array) or copy is False or _exchange.is_on_gpu(x):
+    if isinstance(x, Array) or copy is False:
         return asarray(x, copy=copy, device=device)
-    return _placed(_dtypes.from_dlpack(x), device)
+    return _placed(_exchange.from_foreign(x), device)
 
 
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = False, device: Device | None = None) -> Array:

@@ -42,8 +42,9 @@ class Translator {
       return add(make_nest({*std::move(task.kernel)}, concat(task.reads, task.writes), values_), task, task.in_place);
     if (primitive == P::factorize || primitive == P::triangular_solve) {
       const Scope scope(name_of(primitive), task.node->where, Scope::Kind::replay);
-      fail(R"(a GPU has no {}{{{}}} of {}; use compute_on("host"))", name_of(primitive),
-           task.node->op.attributes_to_string(), to_string(task.views[0].type));
+      fail(
+          R"(this takes LAPACK, as do eigh, svd and matrices beyond 8 x 8, and {} is on a GPU; use compute_on("host"))",
+          to_string(task.views[0].type));
     }
     if (!task.node || !has_code(*task.node)) return leave(std::move(task));
     if (is_control(primitive)) return add_control(std::move(task));

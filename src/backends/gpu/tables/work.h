@@ -44,8 +44,8 @@ struct OwnBlock {
   Arguments place() const { return {{"first_row", block.row}, {"rows", block.rows}, {"first_column", block.column}}; }
   /// Its `plane0` and so on, as words.
   Arguments planes(const TableShard& shard) const;
-  /// The float at an index of the weights, which is in the block's `row`.
-  std::string weight_at(std::string_view index) const;
+  /// The float at an element of the weights, which is in the block's `row`.
+  std::string weight_at(std::string_view element) const;
 
   const TableData& table;
   const Block& block;
