@@ -112,8 +112,6 @@ def _iter(x: Array) -> Iterator[Array]:
 
 
 def _as_numpy(x: Array, dtype: DTypeLike = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
-    if copy is False and x.__dlpack_device__()[0] != _exchange.CPU:
-        raise ValueError("an array on a GPU reaches NumPy only as a copy")
     return np.asarray(x._numpy(), dtype=dtype, copy=copy)
 
 

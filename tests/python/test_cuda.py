@@ -200,8 +200,8 @@ def test_odd_elements_are_read_rightly_or_refused():
     for odd in (Foreign(x, typestr=">f4", shape=(2,)), Foreign(x, typestr="<f4", shape=(2,), strides=(6,))):
         with pytest.raises(ramie.errors.Error, match="swapped or not aligned"):
             rnp.asarray(odd)
-    with pytest.raises(ValueError, match="only as a copy"):
-        np.asarray(x, copy=False)
+    with pytest.raises(BufferError, match="only as a copy"):
+        np.from_dlpack(x, device="cpu", copy=False)
 
 
 def test_strides_are_followed_and_the_host_gets_a_copy():
