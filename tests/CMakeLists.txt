@@ -35,6 +35,14 @@ ramie_test_program(gpu gpu/*_test.cc embedding/reference.cc)
 target_link_libraries(gpu_test PRIVATE ${CMAKE_DL_LIBS})
 add_test(NAME gpu_on_opencl COMMAND gpu_test --gtest_brief=1 --gtest_filter=*opencl)
 set_tests_properties(gpu_on_opencl PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")  # For a mesh of two.
+# Unlike PoCL it is given groups of many threads, as a GPU is. It is too slow for the larger tests.
+find_program(OCLGRIND oclgrind)
+if(OCLGRIND AND TARGET ramie_opencl AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
+  add_test(NAME gpu_on_oclgrind COMMAND ${OCLGRIND} --data-races --check-api $<TARGET_FILE:gpu_test> --gtest_brief=1
+    --gtest_filter=*RandomPrograms*/opencl:*Loop*/opencl:*Dlrm*/opencl:*Reshard*/opencl)
+  set_tests_properties(gpu_on_oclgrind PROPERTIES ENVIRONMENT RAMIE_TEST_PROGRAMS=3
+    FAIL_REGULAR_EXPRESSION "data race;Invalid (read|write);divergence;runtime error")
+endif()
 add_test(NAME gpu_on_cuda COMMAND gpu_test --gtest_brief=1 --gtest_filter=-*opencl)
 if(TARGET ramie_opencl)
   ramie_tests(opencl opencl/*.cc)
