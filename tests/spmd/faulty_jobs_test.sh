@@ -7,13 +7,13 @@ unset RAMIE_THREADS
 ends_with() {
   local status=0 output
   output=$(timeout 120 "$run_locally" tcp -n 2 "$job" "$1" 2>&1) || status=$?
-  if [[ $status -eq 0 || $status -eq 124 || $output != *"$2"* ]]; then
+  if [[ $status -eq 0 || $status -eq 124 || ! $output =~ $2 ]]; then
     echo "$1: expected a failure and \"$2\", but got $status and: $output"
     exit 1
   fi
 }
 
-ends_with killed "exited on signal 9"
+ends_with killed "exited on signal 9|Socket closed"  # The launcher or the other process notices first.
 ends_with throws "its own mistake"
 ends_with mpi_fails "MPI failed"
 ends_with ends "another process has ended"

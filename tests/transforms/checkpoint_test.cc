@@ -94,7 +94,9 @@ TEST_P(Checkpoint, OffloadsOnlyWhatIsNeeded) {
     const Profile profile;
     EXPECT_TRUE(close(gradient(x), expected, 1e-6));
     EXPECT_THAT(bytes_sent_to(profile, "host"), ElementsAre(64, 64));
-    EXPECT_THAT(bytes_sent_to(profile, "device"), ElementsAre(64, 64));
+    std::vector<size_t> fetched = bytes_sent_to(profile, "device");
+    std::erase(fetched, sizeof(float));  // The seed of an eager gradient on a GPU.
+    EXPECT_THAT(fetched, ElementsAre(64, 64));
   }
 }
 

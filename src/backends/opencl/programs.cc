@@ -9,10 +9,12 @@
 namespace ramie::detail::opencl {
 namespace {
 
+// PoCL 7 adds barriers to loops that it sees a whole group take, and miscompiles those that are in branches. So GROUP
+// is not get_group_id.
 constexpr const char* kPrelude = R"(#pragma OPENCL FP_CONTRACT OFF
 #define GLOBAL global
 #define LOCAL local
-#define GROUP ((uint)get_group_id(0))
+#define GROUP ((uint)(get_global_id(0) / get_local_size(0)))
 #define LANE ((uint)get_local_id(0))
 #define as_schar as_char
 typedef char schar;
