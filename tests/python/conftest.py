@@ -5,7 +5,6 @@ os.environ["JAX_PLATFORMS"] = "cpu"
 os.environ["JAX_NUM_CPU_DEVICES"] = "4"
 os.environ["RAMIE_CACHE_DIR"] = ""
 
-# The oracle's compilations would be most of the tests' time, so they are plain, and kept between workers and runs.
-os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
+# The oracle's compilations would be most of the tests' time, so they are kept, between workers and between runs.
 os.environ["JAX_COMPILATION_CACHE_DIR"] = str(Path(__file__).parents[2] / "build" / "jax")
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"

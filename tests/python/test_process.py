@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import textwrap
-from ctypes.util import find_library
+from pathlib import Path
 
 import pytest
 
@@ -197,7 +197,8 @@ def test_another_launchers_job_is_refused():
 
 @pytest.mark.parametrize("first", [True, False])
 def test_another_llvm_may_be_loaded_globally(first):
-    library = next(filter(None, (find_library(f"LLVM-{version}") for version in range(14, 30))), None)
+    found = (file for folder in ("", "*/") for file in Path(sys.base_prefix, "lib").glob(f"{folder}libLLVM*.so*"))
+    library = next(map(str, found), None)
     if library is None:
         pytest.skip("there is no shared LLVM")
     lines = [f"import ctypes; ctypes.CDLL({library!r}, ctypes.RTLD_GLOBAL)", "import ramie"]
