@@ -15,7 +15,7 @@ struct DateFormat {
   DateOrder order = DateOrder::unknown;  ///< That it needs.
 };
 
-constexpr std::array<DateFormat, 17> kDateFormats = {{{"%Y-%m-%d"},
+constexpr std::array<DateFormat, 21> kDateFormats = {{{"%Y-%m-%d"},
                                                       {"%Y/%m/%d"},
                                                       {"%Y.%m.%d"},
                                                       {"%d.%m.%Y"},
@@ -26,6 +26,10 @@ constexpr std::array<DateFormat, 17> kDateFormats = {{{"%Y-%m-%d"},
                                                       {"%b %d, %Y"},
                                                       {"%b %d %Y"},
                                                       {"%a, %d %b %Y"},
+                                                      {"%a %b %d %T %Y"},
+                                                      {"%a %b %d %T %z %Y"},
+                                                      {"%Y%m%dT%H%M%S"},
+                                                      {"%Y%m%dT%H%M%S%z"},
                                                       {"%d/%m/%Y", DateOrder::day_first},
                                                       {"%d/%m/%y", DateOrder::day_first},
                                                       {"%d-%m-%Y", DateOrder::day_first},
@@ -69,9 +73,9 @@ std::optional<Time> time_in(std::string_view cell, DateOrder order) {
     const char* rest = strptime(text.c_str(), format.pattern, &parts);
     if (!rest || parts.tm_year + 1900 < 1000) continue;  // %Y takes any few digits.
     const int day = parts.tm_mday;
-    const auto midnight = static_cast<double>(timegm(&parts));
+    const auto offset = static_cast<double>(parts.tm_gmtoff), start = static_cast<double>(timegm(&parts));
     const std::optional<Time> time = time_of_day(rest);
-    if (time && parts.tm_mday == day) return Time{midnight + time->local, time->offset};
+    if (time && parts.tm_mday == day) return Time{start + time->local, offset + time->offset};
   }
   return {};
 }

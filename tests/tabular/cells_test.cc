@@ -89,11 +89,14 @@ TEST(Cells, NumPysScalarsInAListAreTheirValues) {
 
 TEST(Times, AreReadInTheUsualFormsAndNotGuessed) {
   constexpr double kMidnight = 1706659200;
-  for (const char* cell : {"2024-01-31", "2024/01/31", "31.01.2024", "31 Jan 2024", "January 31, 2024",
-                           "Wed, 31 Jan 2024 00:00:00 GMT", "2024-01-31 00:00:00,000", "1/31/24"})
+  for (const char* cell :
+       {"2024-01-31", "2024/01/31", "31.01.2024", "31 Jan 2024", "January 31, 2024", "Wed, 31 Jan 2024 00:00:00 GMT",
+        "2024-01-31 00:00:00,000", "1/31/24", "Wed Jan 31 00:00:00 2024", "20240131T000000", "20240131T000000Z"})
     EXPECT_EQ(require_time("t", cell, DateOrder::month_first).local, kMidnight) << cell;
   const Time time = require_time("t", "31/01/2024 1:30:15 PM +02:00", DateOrder::day_first);
   EXPECT_EQ(time.local - time.offset, kMidnight + 11.5 * 3600 + 15);
+  const Time posted = require_time("t", "Wed Jan 31 03:00:01 +0100 2024", DateOrder::unknown);
+  EXPECT_EQ(posted.local - posted.offset, kMidnight + 2 * 3600 + 1);
   EXPECT_FAILS(require_time("t", "01/02/2024", DateOrder::unknown), "the day or the month first");
   EXPECT_FAILS(require_time("t", "2024-02-30", DateOrder::unknown), "is not a time");
 }
