@@ -58,7 +58,7 @@ bool nccl_can_carry(const Request& request) {
 
 void start_collective(std::span<const Request* const> all, const std::vector<const Context*>& contexts) {
   static std::mutex mutex;  // So that all GPUs have their collectives in one order.
-  static std::map<std::vector<int>, std::vector<void*>> communicators;
+  static auto& communicators = *new std::map<std::vector<int>, std::vector<void*>>;  // Queues may run at exit.
   const std::lock_guard lock(mutex);
   std::vector<int> ordinals;
   for (const Context* context : contexts) ordinals.push_back(context->device());
