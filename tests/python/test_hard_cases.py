@@ -98,6 +98,12 @@ def test_uniform_draws_may_span_the_whole_range(run, dtype, end):
     np.testing.assert_allclose(wide.astype(float) / end, unit, atol=2 * np.finfo(dtype).eps)
 
 
+@pytest.mark.parametrize("weights", [np.int32([1, 3]), np.float16([2e4, 6e4])])
+def test_a_weighted_average_of_halves_is_a_half(run, weights):
+    result = run(lambda x, w: rnp.average(x, weights=w), np.float16([2, 6]), weights)
+    assert (result, result.dtype) == (5, np.float16)
+
+
 @pytest.mark.parametrize("b", [None, 2.0])
 def test_an_impossible_path_has_no_gradient(run, b):
     total = lambda x: special.logsumexp(special.logsumexp(x, 1, b))  # noqa: E731

@@ -151,6 +151,11 @@ def mean(
     return asarray(total / _count(x, axis, keepdims, where) / share, dtype or x.dtype)
 
 
+def _degrees_lost(ddof: float, correction: float | None) -> float:
+    refuse(ddof=ddof if ddof and correction is not None else None)
+    return ddof if correction is None else correction
+
+
 def _deviations(x: Array, axis: Axis, where: ArrayLike) -> Array:
     return _core.where(where, _wide(x) - mean(_wide(x), axis, keepdims=True, where=where), 0)
 
@@ -172,9 +177,8 @@ def var(
     correction: float | None = None,
 ) -> Array:
     """The variance over the axes. The divisor is the count less `ddof`, or less `correction`."""
-    refuse(out=out, ddof=ddof if ddof and correction is not None else None)
-    lost = ddof if correction is None else correction
-    x = as_float(_masked(a, where, 0, dtype))
+    refuse(out=out)
+    x, lost = as_float(_masked(a, where, 0, dtype)), _degrees_lost(ddof, correction)
     if where is None:
         return _core.var(x, axis, keepdims, lost)
     share = _share(x, 2)
@@ -194,9 +198,8 @@ def std(
     correction: float | None = None,
 ) -> Array:
     """The square root of `var`."""
-    refuse(out=out, ddof=ddof if ddof and correction is not None else None)
-    lost = ddof if correction is None else correction
-    x = as_float(_masked(a, where, 0, dtype))
+    refuse(out=out)
+    x, lost = as_float(_masked(a, where, 0, dtype)), _degrees_lost(ddof, correction)
     if where is None:
         return _core.stddev(x, axis, keepdims, lost)
     share = _share(x, 2)
@@ -215,9 +218,11 @@ def average(a: ArrayLike, axis: Axis = None, weights: Optional = None, *, keepdi
             raise _core.Error(f"weights of shape {w.shape} do not match shape {x.shape} along axis {axis}")
         w = w.transpose(np.argsort(axes).tolist()).reshape([n if i in axes else 1 for i, n in enumerate(x.shape)])
         w = _core.broadcast_to(w, x.shape)
-    total = _core.stop_gradient(sum(abs(as_float(w)), axis, keepdims=True))
+    dtype = _core.result_type([x, w])[0]
+    w = _wide(_core.astype(w, dtype))
+    total = _core.stop_gradient(sum(abs(w), axis, keepdims=True))
     shares = w * _core.exp2(-_core.ceil(_core.log2(total)))  # So that no product overflows.
-    return sum(x * shares, axis, keepdims=keepdims) / sum(shares, axis, keepdims=keepdims)
+    return _core.astype(sum(x * shares, axis, keepdims=keepdims) / sum(shares, axis, keepdims=keepdims), dtype)
 
 
 def nansum(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Array:
