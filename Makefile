@@ -50,7 +50,7 @@ stress: build
 fuzz: build
 	$(INSTALL) clang
 	clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iinclude -Isrc \
-	  tests/io/fuzz_readers.cc src/io/*.cc -o $(BUILD)/fuzz_readers \
+	  tests/io/fuzz_readers.cc src/libs/io/*.cc -o $(BUILD)/fuzz_readers \
 	  -L$(BUILD)/src -Wl,-rpath,$(CURDIR)/$(BUILD)/src -lramie -lfmt -lxxhash -lz
 	mkdir -p $(BUILD)/corpus
 	$(BUILD)/fuzz_readers -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(BUILD)/ $(BUILD)/corpus tests/fixtures
@@ -97,6 +97,7 @@ lint: build
 	@clang-format-19 --dry-run --Werror $(CXX_FILES)
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
+	cp $(BUILD)/python/ramie/_core.pyi python/ramie
 	$(VENV)/bin/mypy
 	$(PYTHON) tools/check_layers.py
 	$(PYTHON) tools/check_names.py

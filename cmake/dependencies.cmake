@@ -10,17 +10,17 @@ find_package(LLVM CONFIG REQUIRED HINTS /usr/lib/llvm-19 /usr/lib/llvm-20 /usr/l
 if(LLVM_VERSION_MAJOR LESS 19)
   message(FATAL_ERROR "Ramie needs LLVM 19 or later, and ${LLVM_DIR} has ${LLVM_PACKAGE_VERSION}. Set LLVM_DIR.")
 endif()
-llvm_map_components_to_libnames(llvm_libraries orcjit aarch64codegen x86codegen)
-add_library(ramie_llvm INTERFACE)
-target_include_directories(ramie_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(ramie_llvm INTERFACE ${llvm_libraries})
+llvm_map_components_to_libnames(llvm_libraries aarch64codegen x86codegen)
+add_library(LLVM_static INTERFACE)
+target_include_directories(LLVM_static SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(LLVM_static INTERFACE ${llvm_libraries})
 
 # oneDNN's own CMake package would ask for OpenCL's headers, and for the compiler's OpenMP rather than the library's.
 find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl.h REQUIRED)
 find_library(DNNL_LIBRARY dnnl REQUIRED)
-add_library(ramie_onednn INTERFACE)
-target_include_directories(ramie_onednn SYSTEM INTERFACE ${DNNL_INCLUDE_DIR})
-target_link_libraries(ramie_onednn INTERFACE ${DNNL_LIBRARY} gomp)
+add_library(oneDNN INTERFACE)
+target_include_directories(oneDNN SYSTEM INTERFACE ${DNNL_INCLUDE_DIR})
+target_link_libraries(oneDNN INTERFACE ${DNNL_LIBRARY})
 
 # `make wheel` puts SciPy's build on pkg-config's path. Debian's OpenBLAS keeps LAPACKE in a library of its own.
 pkg_search_module(openblas REQUIRED IMPORTED_TARGET scipy-openblas openblas)

@@ -28,7 +28,6 @@ foreach(folder base tree ir compiler backends array ops transforms backward io n
   ramie_tests(${folder} ${folder}/*_test.cc)
 endforeach()
 target_sources(io_test PRIVATE io/fuzz_readers.cc)
-target_include_directories(backends_test SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
 
 ramie_test_program(gpu gpu/*_test.cc embedding/reference.cc)
@@ -107,8 +106,15 @@ add_test(NAME eight_threads COMMAND stress_test --gtest_brief=1 --gtest_filter=*
 
 # This one links without the compiler or any back end, which shows that the runtime needs neither.
 add_executable(runtime_test runtime/runtime_test.cc)
-target_link_libraries(runtime_test PRIVATE ramie_base ramie_tree ramie_ir ramie_runtime GTest::gmock GTest::gtest_main)
+target_link_libraries(runtime_test PRIVATE ramie_ir ramie_execution ramie_cpu GTest::gmock GTest::gtest_main)
 add_test(NAME runtime COMMAND runtime_test --gtest_brief=1)
+
+add_executable(save_function runtime/save_function.cc)
+target_link_libraries(save_function PRIVATE ramie::ramie)
+add_executable(run_function runtime/run_function.cc)
+target_link_libraries(run_function PRIVATE ramie::runtime)
+add_test(NAME runtime_alone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/runtime/runtime_alone_test.sh
+  $<TARGET_FILE:save_function> $<TARGET_FILE:run_function> $<TARGET_FILE:ramie_runtime> "${CMAKE_CXX_FLAGS_RELEASE}")
 
 add_test(NAME char_lm COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/char_lm_test.sh $<TARGET_FILE:char_lm>)
 foreach(kind cuda opencl)

@@ -7,52 +7,46 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# Each includes only itself and those before it.
-LAYERS = [
-    "base", "tree", "ir", "runtime", "mpi", "lapack", "compiler", "backends/cpu", "backends/gpu", "backends/cuda",
-    "backends/opencl", "array", "ops", "transforms", "stats", "spmd", "backward", "io", "nn", "optim",
-    "embedding", "tabular",
-]  # fmt: skip
+FOUNDATION = ["core/base", "core/tree", "core/ir", "runtime"]
+CORE = [*FOUNDATION, "compiler", "core/eager", "core/tracing", "core/ops", "core/transforms", "core/spmd"]
+LIBRARIES = ["libs/stats", "libs/backward", "libs/io", "libs/nn", "libs/optim", "libs/embedding"]
+STACK = CORE + LIBRARIES
 
-# Beyond that order: only `array` picks a back end, and only a back end uses the compiler.
-ONLY_FROM = {
-    "backends/cpu": {"array"},
-    "backends/gpu": {"array", "backends/cuda", "backends/opencl"},
-    "backends/cuda": set(),
-    "backends/opencl": set(),
-    "compiler": {"backends/cpu", "backends/gpu", "backends/cuda", "backends/opencl"},
-    "lapack": {"backends/cpu"},
+# What each folder of src may include beside itself and the public headers. Nothing includes a plug-in but a plug-in.
+BELOW = {
+    **{layer: STACK[:i] for i, layer in enumerate(STACK)},
+    "libs/tabular": [],  # An application of the public API.
+    **{f"plugins/{name}": FOUNDATION for name in ("onednn", "lapack", "mpi")},
+    **{f"plugins/{name}": [*FOUNDATION, "compiler"] for name in ("llvm", "gpu")},
+    **{f"plugins/{name}": [*FOUNDATION, "compiler", "plugins/gpu"] for name in ("cuda", "opencl")},
 }
 
-# Public headers and their users see none of the layers, and each of these libraries is for one layer alone.
-LIBRARIES = {
-    ("llvm", "oneapi"): "backends/cpu",
-    ("cblas", "lapacke"): "lapack",
-    ("CL/",): "backends/opencl",
-    ("cuda.h",): "backends/cuda",
+# A large library's headers are for one folder alone. The runtime calls LAPACK through pointers that the plug-in fills.
+OWNERS = {
+    "llvm": ["plugins/llvm"],
+    "oneapi": ["plugins/onednn"],
+    "cblas": ["plugins/lapack", "runtime"],
+    "lapacke": ["plugins/lapack", "runtime"],
+    "CL/": ["plugins/opencl"],
+    "cuda.h": ["plugins/cuda"],
+    "mpi.h": ["plugins/mpi", None],
 }
 
-APPLICATIONS = {"apps": "tabular"}
+APPLICATIONS = {"apps": "libs/tabular"}
 
 INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
 
 
 def layer_of(path: str) -> str | None:
-    return next((layer for layer in LAYERS if path.startswith(layer + "/")), None)
+    return next((layer for layer in BELOW if path.startswith(layer + "/")), None)
 
 
 def may_include(layer: str | None, header: str) -> bool:
-    for prefixes, owner in LIBRARIES.items():
-        if header.startswith(prefixes):
-            return layer == owner
-    if header == "mpi.h":
-        return layer in ("mpi", None)
+    for prefix, owners in OWNERS.items():
+        if header.startswith(prefix):
+            return layer in owners
     target = layer_of(header)
-    if target is None or target == layer:
-        return True
-    if layer == "tabular":  # It is an application of the public API, and so is the program around it.
-        return False
-    return layer is not None and LAYERS.index(target) < LAYERS.index(layer) and layer in ONLY_FROM.get(target, LAYERS)
+    return target in (None, layer) or (layer is not None and target in BELOW[layer])
 
 
 def violations() -> Iterator[str]:
@@ -60,12 +54,13 @@ def violations() -> Iterator[str]:
         for file in sorted((ROOT / folder).rglob("*")):
             if file.suffix not in (".h", ".cc"):
                 continue
+            name, text = file.relative_to(ROOT), file.read_text()
             layer = layer_of(str(file.relative_to(ROOT / folder))) if folder == "src" else APPLICATIONS.get(folder)
             if folder == "src" and layer is None:
-                yield f"{file.relative_to(ROOT)} is in no layer"
-            for header in INCLUDE.findall(file.read_text()):
-                if not may_include(layer, header):
-                    yield f"{file.relative_to(ROOT)} may not include {header}"
+                yield f"{name} is in no layer"
+            if layer is not None and not layer.startswith("libs/") and "embedding" in text.lower():
+                yield f"{name} speaks of embeddings, which reach the core only through core/ir/extension.h"
+            yield from (f"{name} may not include {h}" for h in INCLUDE.findall(text) if not may_include(layer, h))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "libs/tabular/folder.h"
 #include "log.h"
-#include "tabular/folder.h"
 
 namespace ramie::app {
 

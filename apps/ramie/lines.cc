@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-#include "tabular/cells.h"
+#include "libs/tabular/cells.h"
 
 namespace ramie::app {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <deque>
 
+#include "libs/tabular/cells.h"
 #include "lines.h"
-#include "tabular/cells.h"
 
 namespace ramie::app {
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <initializer_list>
 #include <memory>
 #include <vector>
@@ -37,7 +38,13 @@ class Compiled {
     (*this)(std::span(inputs), std::span(outputs), where);
   }
 
-  /// Placeholders.
+  /// Writes its machine code, plan and constants to one file, for `load_exported`.
+  void save(const std::filesystem::path& path, SourceLocation where = {}) const;
+
+  /// A view without elements for each array that a call takes, or gives. They last as long as this does.
+  std::vector<ConstView> input_types() const;
+  std::vector<ConstView> output_types() const;
+  /// The same as placeholders.
   std::vector<Array> inputs() const;
   std::vector<Array> outputs() const;
 
@@ -47,5 +54,9 @@ class Compiled {
 
   std::unique_ptr<detail::CompiledState> state_;
 };
+
+/// Loads what `Compiled::save` wrote. The file holds machine code, so trust it as you would a shared library.
+/// The library `ramie::runtime` is enough for this and for calling the result.
+Compiled load_exported(const std::filesystem::path& path, SourceLocation where = {});
 
 }  // namespace ramie

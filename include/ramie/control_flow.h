@@ -17,6 +17,11 @@ struct ScanOptions {
   bool reverse = false;
 };
 
+struct MapOptions {
+  /// So many slices go at once, by `vmap`.
+  std::optional<std::int64_t> batch_size = {};
+};
+
 struct AssociativeScanOptions {
   std::int64_t axis = 0;
   bool reverse = false;
@@ -33,6 +38,7 @@ Tree cond(const Operand& predicate, Function on_true, Function on_false, const T
 Tree switch_(const Operand& index, std::span<const Function> branches, const Tree& operands);
 /// `operands` and the result are sequences of two: the carry, and xs or ys.
 Tree scan(Function f, const Tree& operands, const ScanOptions& options, SourceLocation where);
+Tree map(Function f, const Tree& xs, const MapOptions& options, SourceLocation where);
 Tree associative_scan(Function f, Tree elements, const AssociativeScanOptions& options, SourceLocation where);
 Tree while_loop(Function condition, Function body, const Tree& init, const WhileOptions& options, SourceLocation where);
 Tree fori_loop(const Operand& lower, const Array& upper, Function body, const Tree& init, const WhileOptions& options);
@@ -99,9 +105,11 @@ auto scan(F f, const Carry& init, const Xs& xs, const ScanOptions& options = {},
 
 /// `f` of each slice along the leading axis of `xs` in turn, stacked.
 template <class F, class Xs>
-auto map(F f, const Xs& xs, SourceLocation where = {}) {
-  const auto step = [&](std::tuple<> none, detail::Parameter<F, 0, Xs> x) { return std::pair{none, f(std::move(x))}; };
-  return scan(step, std::tuple<>(), xs, {}, where).second;
+auto map(F f, const Xs& xs, const MapOptions& options = {}, SourceLocation where = {}) {
+  using Typed = detail::Call<F, Xs>;
+  using Result = detail::Natural<typename Typed::Result>;
+  const auto step = detail::erase_as<Result>(f, static_cast<typename Typed::Arguments*>(nullptr));
+  return detail::unflatten<Result>(detail::map(step, Typed::flatten(xs).children()[0], options, where));
 }
 
 /// The running totals of `xs` under the associative `f(earlier, later)`, in a logarithmic number of steps. `f` is given

@@ -28,18 +28,58 @@ enum class DType : std::uint8_t {
 };
 using enum DType;
 
-constexpr bool is_floating(DType dtype) { return dtype >= float16; }
-constexpr bool is_integer(DType dtype) { return dtype >= int8 && dtype <= uint64; }
-constexpr bool is_unsigned(DType dtype) { return dtype >= uint8 && dtype <= uint64; }
+namespace detail {
 
-/// The bytes that one element takes.
-constexpr std::size_t itemsize(DType dtype) {
-  constexpr std::uint8_t sizes[] = {1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8};
-  return sizes[static_cast<int>(dtype)];
+enum class DTypeKind : std::uint8_t { boolean, signed_integer, unsigned_integer, floating };
+
+/// All that Ramie knows of a dtype. Nothing rests on its place in the enum.
+struct DTypeTraits {
+  DType dtype;
+  std::string_view name, short_name;
+  DTypeKind kind;
+  int bits;               ///< Of an element in memory.
+  DType compute = dtype;  ///< What its arithmetic is done in.
+  int mantissa_bits = 0;
+};
+
+inline constexpr DTypeTraits kDTypes[] = {
+    {bool_, "bool", "bool", DTypeKind::boolean, 8},
+    {int8, "int8", "i8", DTypeKind::signed_integer, 8},
+    {int16, "int16", "i16", DTypeKind::signed_integer, 16},
+    {int32, "int32", "i32", DTypeKind::signed_integer, 32},
+    {int64, "int64", "i64", DTypeKind::signed_integer, 64},
+    {uint8, "uint8", "u8", DTypeKind::unsigned_integer, 8},
+    {uint16, "uint16", "u16", DTypeKind::unsigned_integer, 16},
+    {uint32, "uint32", "u32", DTypeKind::unsigned_integer, 32},
+    {uint64, "uint64", "u64", DTypeKind::unsigned_integer, 64},
+    {float16, "float16", "f16", DTypeKind::floating, 16, float32, 10},
+    {bfloat16, "bfloat16", "bf16", DTypeKind::floating, 16, float32, 7},
+    {float32, "float32", "f32", DTypeKind::floating, 32, float32, 23},
+    {float64, "float64", "f64", DTypeKind::floating, 64, float64, 52},
+};
+
+constexpr const DTypeTraits& traits_of(DType dtype) { return kDTypes[static_cast<int>(dtype)]; }
+
+constexpr DType integer_dtype(std::size_t bytes, bool is_signed) {
+  const DTypeKind kind = is_signed ? DTypeKind::signed_integer : DTypeKind::unsigned_integer;
+  const DTypeTraits* found = kDTypes;
+  while (found->kind != kind || found->bits != static_cast<int>(8 * bytes)) ++found;
+  return found->dtype;
 }
 
+}  // namespace detail
+
+constexpr bool is_floating(DType dtype) { return detail::traits_of(dtype).kind == detail::DTypeKind::floating; }
+constexpr bool is_unsigned(DType dtype) { return detail::traits_of(dtype).kind == detail::DTypeKind::unsigned_integer; }
+constexpr bool is_integer(DType dtype) {
+  return is_unsigned(dtype) || detail::traits_of(dtype).kind == detail::DTypeKind::signed_integer;
+}
+
+/// The bytes that one element takes.
+constexpr std::size_t itemsize(DType dtype) { return detail::traits_of(dtype).bits / 8; }
+
 /// NumPy's name for the dtype, such as "float32".
-std::string_view name_of(DType dtype);
+constexpr std::string_view name_of(DType dtype) { return detail::traits_of(dtype).name; }
 std::ostream& operator<<(std::ostream& out, DType dtype);
 
 /// The dtype of a binary operation on arrays of the two, by JAX's lattice.
@@ -87,7 +127,7 @@ inline constexpr DType dtype_of = [] {
   if constexpr (std::same_as<T, Float16>) return float16;
   if constexpr (std::same_as<T, BFloat16>) return bfloat16;
   if constexpr (std::floating_point<T>) return sizeof(T) == 4 ? float32 : float64;
-  return static_cast<DType>(static_cast<int>(std::is_signed_v<T> ? int8 : uint8) + std::countr_zero(sizeof(T)));
+  return detail::integer_dtype(sizeof(T), std::is_signed_v<T>);
 }();
 
 }  // namespace ramie

@@ -119,14 +119,26 @@ T from_python(nb::handle object, SourceLocation where) {
     return nb::cast<T>(object);
 }
 
-/// Binds a function whose parameters are all positional. A last `SourceLocation` is supplied, not passed.
+/// A Python function that C++ may call without the GIL.
+template <class Result>
+auto from_callable(nb::callable f) {
+  return [shared = share(std::move(f))](const auto&... args) {
+    const Gil gil;
+    return from_python<Result>((*shared)(nb::cast(args, nb::rv_policy::copy)...), {});
+  };
+}
+
+/// Binds a function whose parameters are all positional. A last `SourceLocation` is supplied, not passed, and
+/// optional ones at the end may be left out.
 template <class Result, class... Parameters>
 void define(nb::module_& module, const char* name, Result (*function)(Parameters...), const char* doc = "") {
   static constexpr std::size_t kCount = (std::size_t{!std::same_as<Parameters, SourceLocation>} + ... + 0);
   const auto call = [name, function](const nb::args& args, const nb::kwargs& kwargs) {
     for (const auto keyword : kwargs)
       throw nb::type_error(nb::str("{}() does not take the keyword argument {!r}").format(name, keyword.first).c_str());
-    if (args.size() != kCount)
+    constexpr std::array<bool, sizeof...(Parameters)> kMayLack = {
+        (std::same_as<Parameters, SourceLocation> || detail::is_instance<std::decay_t<Parameters>, std::optional>)...};
+    if (args.size() > kCount || !std::all_of(kMayLack.begin() + args.size(), kMayLack.end(), std::identity()))
       throw nb::type_error(nb::str("{}() takes {} arguments, not {}").format(name, kCount, args.size()).c_str());
     const SourceLocation where = user_line();
     std::size_t next = 0;
@@ -134,7 +146,7 @@ void define(nb::module_& module, const char* name, Result (*function)(Parameters
       if constexpr (std::same_as<T, SourceLocation>)
         return where;
       else
-        return from_python<T>(args[next++], where);
+        return from_python<T>(next < args.size() ? args[next++] : nb::handle(Py_None), where);
     };
     const std::tuple<std::decay_t<Parameters>...> converted{
         argument(std::type_identity<std::decay_t<Parameters>>())...};

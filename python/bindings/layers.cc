@@ -45,6 +45,36 @@ void bind_initializers(nb::module_& m) {
       });
 }
 
+void bind_parameters(nb::module_& m) {
+  const auto drawing = [](nb::handle draw) {
+    return [draw](const Shape& shape) {
+      const Gil gil;
+      return to_array(draw(from_shape(shape)));
+    };
+  };
+  m.def("initial_weights", [=](int64_t inputs, int64_t outputs, nb::handle kernel, int64_t groups, nb::handle use_bias,
+                               nb::handle dtype, nb::handle draw) {
+    const auto made = released([&, sizes = to_shape(kernel), biased = from_python<bool>(use_bias, {}),
+                                own = to_dtype(dtype), at = user_line()] {
+      return detail::initial_weights(inputs, outputs, sizes, groups, biased, own, drawing(draw), at);
+    });
+    return std::pair{made.weight, made.bias};
+  });
+  m.def("initial_recurrent_weight", [=](int64_t hidden, int64_t gates, nb::handle draw) {
+    return released([&] { return detail::initial_recurrent_weight(hidden, gates, drawing(draw)); });
+  });
+  define(
+      m, "initial_affine", +[](int64_t features, bool use_scale, bool use_bias, DType dtype, At at) {
+        const detail::ScaleAndBias made = detail::initial_affine(features, use_scale, use_bias, dtype, at);
+        return std::pair{made.scale, made.bias};
+      });
+  define(
+      m, "initial_moments", +[](int64_t features, DType dtype, At at) {
+        const detail::Moments made = detail::initial_moments(features, dtype, at);
+        return std::pair{made.mean, made.variance};
+      });
+}
+
 void bind_attention(nb::module_& m) {
   using Count = std::optional<int64_t>;
   using Real = std::optional<double>;
@@ -95,11 +125,7 @@ void bind_layers(nb::module_& m) {
   bind_losses(m);
   define(m, "linear", detail::linear);
   define(m, "embed", detail::embed);
-  define(
-      m, "conv_weight_shape", +[](int64_t inputs, int64_t outputs, S kernel, int64_t groups, At at) {
-        const Shape shape = detail::conv_weight_shape(inputs, outputs, kernel, groups, at);
-        return std::vector(shape.begin(), shape.end());
-      });
+  bind_parameters(m);
   define(m, "conv_layer", convolve<detail::conv_layer>);
   define(m, "conv_transpose_layer", convolve<detail::conv_transpose_layer>);
   define(

@@ -110,6 +110,16 @@ void bind_lifting(nb::module_& m) {
         return unflatten(released(
             [&, at = user_line()] { return detail::replay(traces, Callback{method}, std::move(arguments), at); }));
       });
+  m.def("write_back", [](nb::handle changes, const nb::list& variables, nb::handle arguments) {
+    std::vector<const void*> identities;
+    for (const nb::handle variable : variables) identities.push_back(variable.ptr());
+    const auto write = [&](std::size_t i, const Array& change, detail::FunctionRef<std::string()> path) {
+      variables[i].attr("_write")(change, nb::cpp_function([path] { return path(); }));
+    };
+    const SourceLocation at = user_line();
+    detail::write_back(
+        from_python<nn::Changes>(changes, at), identities, [&] { return flatten(arguments).structure; }, write, at);
+  });
   define_transform(
       m, "lifted_vmap",
       +[](At at, F f, T args, Filter shared, Filter split, const MappedAxes& in, const MappedAxes& out, Count size,

@@ -19,43 +19,26 @@ void bind_elementwise(nb::module_& m) {
   using namespace nn;
 #define RAMIE_UNARY(name, what) RAMIE_ELEMENTWISE(name, "(x, /)\n\nFor each element, " what ".")
 #define RAMIE_BINARY(name, what) RAMIE_ELEMENTWISE(name, "(x, y, /)\n\nFor each pair of elements, " what ".")
-  RAMIE_UNARY(negative, "-x");
-  RAMIE_UNARY(abs, "the absolute value");
-  RAMIE_UNARY(sign, "-1, 0 or 1");
-  RAMIE_UNARY(floor, "x rounded down");
-  RAMIE_UNARY(ceil, "x rounded up");
+#define RAMIE_unary RAMIE_UNARY
+#define RAMIE_binary RAMIE_BINARY
+#define RAMIE_comparison RAMIE_BINARY
+#define RAMIE_PRIMITIVE(name, operands, dtypes, what) \
+  RAMIE_##operands(name, what);                       \
+  primitives.append(#name);
+  nb::list primitives;
+  RAMIE_ELEMENTWISE_PRIMITIVES(RAMIE_PRIMITIVE)
+  m.attr("PRIMITIVES") = nb::tuple(primitives);
+  nb::list dtypes;
+  for (const detail::DTypeTraits& traits : detail::kDTypes) dtypes.append(std::string(traits.name));
+  m.attr("DTYPES") = nb::tuple(dtypes);
+
   RAMIE_UNARY(trunc, "x rounded toward zero");
-  RAMIE_UNARY(round, "the nearest whole number, with ties to even");
   RAMIE_UNARY(square, "x * x");
   RAMIE_UNARY(reciprocal, "1 / x");
-  RAMIE_UNARY(sqrt, "the square root");
-  RAMIE_UNARY(rsqrt, "1 / sqrt(x)");
-  RAMIE_UNARY(cbrt, "the cube root");
-  RAMIE_UNARY(exp, "e ** x");
   RAMIE_UNARY(exp2, "2 ** x");
-  RAMIE_UNARY(expm1, "exp(x) - 1, accurate near 0");
-  RAMIE_UNARY(log, "the natural logarithm");
   RAMIE_UNARY(log2, "the logarithm to base 2");
   RAMIE_UNARY(log10, "the logarithm to base 10");
-  RAMIE_UNARY(log1p, "log(1 + x), accurate near 0");
-  RAMIE_UNARY(logistic, "1 / (1 + exp(-x))");
   RAMIE_UNARY(logit, "log(x / (1 - x))");
-  RAMIE_UNARY(sin, "the sine");
-  RAMIE_UNARY(cos, "the cosine");
-  RAMIE_UNARY(tan, "the tangent");
-  RAMIE_UNARY(asin, "the inverse sine");
-  RAMIE_UNARY(acos, "the inverse cosine");
-  RAMIE_UNARY(atan, "the inverse tangent");
-  RAMIE_UNARY(sinh, "the hyperbolic sine");
-  RAMIE_UNARY(cosh, "the hyperbolic cosine");
-  RAMIE_UNARY(tanh, "the hyperbolic tangent");
-  RAMIE_UNARY(asinh, "the inverse hyperbolic sine");
-  RAMIE_UNARY(acosh, "the inverse hyperbolic cosine");
-  RAMIE_UNARY(atanh, "the inverse hyperbolic tangent");
-  RAMIE_UNARY(erf, "the error function");
-  RAMIE_UNARY(erfc, "1 - erf(x), accurate for large x");
-  RAMIE_UNARY(erfinv, "the inverse of erf");
-  RAMIE_UNARY(lgamma, "log |gamma(x)|");
   RAMIE_UNARY(digamma, "the derivative of lgamma");
   RAMIE_UNARY(i0, "the modified Bessel function of the first kind and order 0");
   RAMIE_UNARY(isnan, "whether it is NaN");
@@ -63,7 +46,6 @@ void bind_elementwise(nb::module_& m) {
   RAMIE_UNARY(isfinite, "whether it is neither NaN nor infinite");
   RAMIE_UNARY(signbit, "whether its sign is negative, for zeros too");
   RAMIE_UNARY(logical_not, "whether it is zero");
-  RAMIE_UNARY(bitwise_not, "~x");
   RAMIE_UNARY(stop_gradient, "x, as a constant to every derivative");
   RAMIE_UNARY(relu, "max(x, 0)");
   RAMIE_UNARY(relu6, "x held between 0 and 6");
@@ -76,38 +58,18 @@ void bind_elementwise(nb::module_& m) {
   RAMIE_UNARY(hard_tanh, "x held between -1 and 1");
   RAMIE_UNARY(hard_sigmoid, "relu6(x + 3) / 6");
   RAMIE_UNARY(hard_silu, "x * hard_sigmoid(x)");
-  RAMIE_BINARY(add, "x + y");
-  RAMIE_BINARY(subtract, "x - y");
-  RAMIE_BINARY(multiply, "x * y");
-  RAMIE_BINARY(divide, "x / y, as a float");
   RAMIE_BINARY(floor_divide, "x // y");
   RAMIE_BINARY(remainder, "x % y, with the sign of y");
-  RAMIE_BINARY(truncate_divide, "the quotient of integers, rounded toward zero");
-  RAMIE_BINARY(fmod, "the remainder, with the sign of x");
   RAMIE_BINARY(pow, "x ** y");
-  RAMIE_BINARY(maximum, "the greater, or NaN if either is");
-  RAMIE_BINARY(minimum, "the lesser, or NaN if either is");
-  RAMIE_BINARY(atan2, "the angle of the point (y, x)");
   RAMIE_BINARY(hypot, "sqrt(x * x + y * y), without overflow");
   RAMIE_BINARY(logaddexp, "log(exp(x) + exp(y)), without overflow");
   RAMIE_BINARY(xlogy, "x * log(y), but 0 where x is 0");
-  RAMIE_BINARY(polygamma, "the x-th derivative of digamma at y");
   RAMIE_BINARY(copysign, "x with the sign of y");
-  RAMIE_BINARY(nextafter, "the neighbour of x toward y");
-  RAMIE_BINARY(equal, "x == y");
-  RAMIE_BINARY(not_equal, "x != y");
-  RAMIE_BINARY(less, "x < y");
-  RAMIE_BINARY(less_equal, "x <= y");
   RAMIE_BINARY(greater, "x > y");
   RAMIE_BINARY(greater_equal, "x >= y");
   RAMIE_BINARY(logical_and, "whether both are nonzero");
   RAMIE_BINARY(logical_or, "whether either is nonzero");
   RAMIE_BINARY(logical_xor, "whether just one is nonzero");
-  RAMIE_BINARY(bitwise_and, "x & y");
-  RAMIE_BINARY(bitwise_or, "x | y");
-  RAMIE_BINARY(bitwise_xor, "x ^ y");
-  RAMIE_BINARY(left_shift, "x << y");
-  RAMIE_BINARY(right_shift, "x >> y");
   RAMIE_DEFINE(where);
   RAMIE_DEFINE(astype);
   RAMIE_DEFINE(bitcast);
@@ -118,6 +80,10 @@ void bind_elementwise(nb::module_& m) {
   RAMIE_DEFINE(softmax);
   RAMIE_DEFINE(log_softmax);
   RAMIE_DEFINE(one_hot);
+  define(
+      m, "standardize", +[](X x, const Axes& axis, X epsilon, const std::optional<Array>& mask) {
+        return standardize(x, {axis, epsilon, mask});
+      });
   define(m, "gelu", +[](X x, bool approximate) { return gelu(x, {approximate}); });
   define(
       m, "isclose", +[](X a, X b, X rtol, X atol, bool equal_nan) { return isclose(a, b, {rtol, atol, equal_nan}); });
@@ -189,14 +155,24 @@ void bind_layout(nb::module_& m) {
 
 void bind_reductions(nb::module_& m) {
 #define RAMIE_OVER(name, Axis) define(m, #name, +[](X x, const Axis& axis, bool flag) { return name(x, {axis, flag}); })
-  RAMIE_OVER(sum, Axes);
-  RAMIE_OVER(prod, Axes);
-  RAMIE_OVER(mean, Axes);
-  RAMIE_OVER(max, Axes);
-  RAMIE_OVER(min, Axes);
-  RAMIE_OVER(any, Axes);
-  RAMIE_OVER(all, Axes);
-  RAMIE_OVER(logsumexp, Axes);
+  using Maybe = const std::optional<Array>&;
+#define RAMIE_REDUCTION(name)                                                          \
+  define(                                                                              \
+      m, #name, +[](X x, const Axes& axis, bool keepdims, Maybe mask, Maybe initial) { \
+        return name(x, {axis, keepdims, mask, initial});                               \
+      })
+  RAMIE_REDUCTION(sum);
+  RAMIE_REDUCTION(prod);
+  RAMIE_REDUCTION(mean);
+  RAMIE_REDUCTION(max);
+  RAMIE_REDUCTION(min);
+  RAMIE_REDUCTION(any);
+  RAMIE_REDUCTION(all);
+  RAMIE_REDUCTION(logsumexp);
+  RAMIE_REDUCTION(nansum);
+  RAMIE_REDUCTION(nanmean);
+  RAMIE_REDUCTION(nanmax);
+  RAMIE_REDUCTION(nanmin);
   RAMIE_OVER(argmax, MaybeAxis);
   RAMIE_OVER(argmin, MaybeAxis);
   RAMIE_OVER(cumsum, MaybeAxis);
@@ -206,10 +182,20 @@ void bind_reductions(nb::module_& m) {
   RAMIE_OVER(sort, int64_t);
   RAMIE_OVER(argsort, int64_t);
   RAMIE_DEFINE(top_k);
-  define(m, "var", +[](X x, const Axes& axis, bool keepdims, double ddof) { return var(x, {axis, keepdims, ddof}); });
   define(
-      m, "stddev",
-      +[](X x, const Axes& axis, bool keepdims, double ddof) { return stddev(x, {axis, keepdims, ddof}); });
+      m, "average",
+      +[](X x, X weights, const Axes& axis, bool keepdims) { return average(x, weights, {axis, keepdims}); });
+  define(
+      m, "bincount",
+      +[](X x, Maybe weights, MaybeAxis length, int64_t least) { return bincount(x, {weights, length, least}); });
+  define(
+      m, "var", +[](X x, const Axes& axis, bool keepdims, double ddof, Maybe mask) {
+        return var(x, {axis, keepdims, ddof, mask});
+      });
+  define(
+      m, "stddev", +[](X x, const Axes& axis, bool keepdims, double ddof, Maybe mask) {
+        return stddev(x, {axis, keepdims, ddof, mask});
+      });
   define(
       m, "vector_norm",
       +[](X x, double order, const Axes& axis, bool keepdims) { return vector_norm(x, {axis, keepdims, order}); });
@@ -236,6 +222,8 @@ void bind_products(nb::module_& m) {
   RAMIE_DEFINE(matmul);
   RAMIE_DEFINE(dot);
   RAMIE_DEFINE(outer);
+  RAMIE_DEFINE(kron);
+  RAMIE_DEFINE(cross);
   define(
       m, "dot_general", +[](X a, X b, S contract_a, S contract_b, S batch_a, S batch_b) {
         return dot_general(a, b, {contract_a, contract_b, batch_a, batch_b});

@@ -10,15 +10,6 @@ using namespace optim;
 using Inner = const GradientTransformation&;
 using Rate = const Schedule&;
 
-/// A Python function that C++ may call without the GIL.
-template <class Result>
-auto from_callable(nb::callable f) {
-  return [shared = share(std::move(f))](const auto&... args) {
-    const Gil gil;
-    return from_python<Result>((*shared)(nb::cast(args, nb::rv_policy::copy)...), {});
-  };
-}
-
 void bind_schedules(nb::module_& m) {
   nb::class_<Schedule>(m, "Schedule", "A function from the count of steps to a value.")
       .def("__call__",
@@ -80,9 +71,31 @@ void bind_transformation(nb::module_& m) {
   define(m, "with_master_weights", with_master_weights);
 }
 
+void bind_optimizers(nb::module_& m) {
+  using Real = double;
+  using Mask = const std::optional<ParamMask>&;
+  using Momentum = std::optional<double>;
+  define(m, "sgd", +[](Rate rate, Momentum momentum, bool nesterov) { return sgd(rate, {momentum, nesterov}); });
+  define(m, "adam", +[](Rate rate, Real b1, Real b2, Real eps, Real root) { return adam(rate, {b1, b2, eps, root}); });
+  define(m, "adagrad", +[](Rate rate, Real initial, Real eps) { return adagrad(rate, {initial, eps}); });
+  define(
+      m, "adamw", +[](Rate rate, Real b1, Real b2, Real eps, Real root, A decay, Mask mask) {
+        return adamw(rate, {b1, b2, eps, root, decay, mask});
+      });
+  define(
+      m, "lamb", +[](Rate rate, Real b1, Real b2, Real eps, Real root, A decay, Mask mask) {
+        return lamb(rate, {b1, b2, eps, root, decay, mask});
+      });
+  define(
+      m, "rmsprop",
+      +[](Rate rate, Real decay, Real eps, Real initial, bool in_sqrt, bool centered, Momentum momentum,
+          bool nesterov) { return rmsprop(rate, {decay, eps, initial, in_sqrt, centered}, {momentum, nesterov}); });
+}
+
 }  // namespace
 
 void bind_optim(nb::module_& m) {
+  bind_optimizers(m);
   bind_schedules(m);
   bind_transformation(m);
   define(m, "set_to_zero", set_to_zero);

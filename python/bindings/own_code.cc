@@ -38,6 +38,8 @@ void bind_own_code(nb::module_& m) {
   using Output = nb::ndarray<nb::c_contig, nb::device::cpu>;
   nb::class_<Compiled>(m, "Compiled")
       .def("__copy__", [](const Compiled& self) { return released([&] { return self; }); })
+      .def("save", [](const Compiled& self,
+                      const std::string& path) { released([&, at = user_line()] { self.save(path, at); }); })
       .def("run", [](Compiled& self, const std::vector<std::pair<Input, nb::handle>>& inputs,
                      const std::vector<std::pair<Output, nb::handle>>& outputs) {
         released([&, in = views_of<ConstView>(inputs), out = views_of<View>(outputs), where = user_line()] {

@@ -168,6 +168,7 @@ void bind_transforms(nb::module_& m) {
       m, "scan", +[](At at, F f, T operands, Count length, bool reverse) {
         return detail::scan(f, operands, {length, reverse}, at);
       });
+  define_transform(m, "map", +[](At at, F f, T xs, Count batch_size) { return detail::map(f, xs, {batch_size}, at); });
   define_transform(
       m, "associative_scan", +[](At at, F f, T elements, std::int64_t axis, bool reverse) {
         return detail::associative_scan(f, elements, {axis, reverse}, at);

@@ -1,755 +1,2010 @@
-"""The C++ library. Only its classes and its elementwise functions are public, through the modules that export them."""
-
+# mypy: ignore-errors
+from typing import Any
+import collections
+from collections.abc import Callable, Mapping, Sequence
 import enum
 import os
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Protocol, Self, TypeAlias
+from typing import Annotated, Any, overload
 
-import numpy as np
+from numpy.typing import NDArray
 
-from ramie._methods import At
-from ramie.typing import ArrayLike
+import ramie._autodiff
+from ramie._buffer import (
+    <lambda> as __repr__,
+    <lambda> as nbytes,
+    <lambda> as ndim,
+    <lambda> as size,
+    _as_numpy as __array__,
+    _block_until_ready as block_until_ready,
+    _len as __len__,
+    _write as write
+)
+from ramie._exchange import (
+    cuda_array_interface as __cuda_array_interface__,
+    dlpack_device as __dlpack_device__,
+    to_dlpack as __dlpack__
+)
+from ramie._holder import (
+    <lambda> as __abs__,
+    <lambda> as __add__,
+    <lambda> as __bool__,
+    <lambda> as __divmod__,
+    <lambda> as __eq__,
+    <lambda> as __float__,
+    <lambda> as __floordiv__,
+    <lambda> as __ge__,
+    <lambda> as __getitem__,
+    <lambda> as __gt__,
+    <lambda> as __index__,
+    <lambda> as __int__,
+    <lambda> as __invert__,
+    <lambda> as __iter__,
+    <lambda> as __le__,
+    <lambda> as __lshift__,
+    <lambda> as __lt__,
+    <lambda> as __matmul__,
+    <lambda> as __mod__,
+    <lambda> as __mul__,
+    <lambda> as __ne__,
+    <lambda> as __neg__,
+    <lambda> as __pos__,
+    <lambda> as __pow__,
+    <lambda> as __radd__,
+    <lambda> as __rdivmod__,
+    <lambda> as __rfloordiv__,
+    <lambda> as __rlshift__,
+    <lambda> as __rmatmul__,
+    <lambda> as __rmod__,
+    <lambda> as __rmul__,
+    <lambda> as __round__,
+    <lambda> as __rpow__,
+    <lambda> as __rrshift__,
+    <lambda> as __rshift__,
+    <lambda> as __rsub__,
+    <lambda> as __rtruediv__,
+    <lambda> as __rxor__,
+    <lambda> as __setitem__,
+    <lambda> as __sub__,
+    <lambda> as __truediv__,
+    <lambda> as __xor__,
+    <lambda> as item,
+    <lambda> as tobytes,
+    <lambda> as tolist,
+    attribute as __getattr__,
+    update as __iadd__,
+    update as __iand__,
+    update as __ifloordiv__,
+    update as __ilshift__,
+    update as __imatmul__,
+    update as __imod__,
+    update as __imul__,
+    update as __ior__,
+    update as __ipow__,
+    update as __irshift__,
+    update as __isub__,
+    update as __itruediv__,
+    update as __ixor__
+)
+from ramie._methods import (
+    <lambda> as __deepcopy__,
+    <lambda> as __reduce__,
+    <lambda> as __str__,
+    <lambda> as addressable_shards,
+    <lambda> as devices,
+    <lambda> as is_fully_addressable,
+    <lambda> as is_fully_replicated,
+    <lambda> as itemsize,
+    <lambda> as reshape,
+    <lambda> as to_device,
+    <lambda> as transpose,
+    At as at,
+    _namespace as __array_namespace__,
+    _view as view,
+    method as all,
+    method as any,
+    method as argmax,
+    method as argmin,
+    method as argsort,
+    method as astype,
+    method as clip,
+    method as conj,
+    method as copy,
+    method as cumprod,
+    method as cumsum,
+    method as diagonal,
+    method as dot,
+    method as max,
+    method as mean,
+    method as min,
+    method as prod,
+    method as ptp,
+    method as ravel,
+    method as repeat,
+    method as round,
+    method as searchsorted,
+    method as sort,
+    method as squeeze,
+    method as std,
+    method as sum,
+    method as swapaxes,
+    method as take,
+    method as trace,
+    method as var
+)
+import ramie.embedding._jagged
+from ramie.nn._filters import (
+    <lambda> as __and__,
+    <lambda> as __or__,
+    <lambda> as __rand__,
+    <lambda> as __ror__
+)
+from ramie.numpy._creation import copy as __copy__
+from ramie.numpy._elementwise import imag as imag, real as real
+from ramie.numpy._layout import (
+    matrix_transpose as mT,
+    ravel as flatten,
+    transpose as T
+)
+from ramie.sharding import sharding_of as sharding
+import ramie.tree_util
 
-class Error(TypeError, ValueError): ...
-class TracerError(Error): ...
-class OutOfRangeError(Error, IndexError): ...
-class DoesNotFitError(Error, OverflowError): ...
-class NanError(Error, FloatingPointError): ...
-class OutOfMemoryError(Error, MemoryError): ...
+
+class Error(TypeError, ValueError):
+    pass
+
+class TracerError(Error):
+    pass
+
+class OutOfRangeError(Error, IndexError):
+    pass
+
+class DoesNotFitError(Error, OverflowError):
+    pass
+
+class NanError(Error, FloatingPointError):
+    pass
+
+class OutOfMemoryError(Error, MemoryError):
+    pass
 
 class Device:
-    process_index: int
-    id: int
-    platform: str
-    device_kind: str
+    """A place where arrays live and work runs."""
+
+    @property
+    def id(self) -> int: ...
+
+    @property
+    def process_index(self) -> int: ...
+
+    @property
+    def platform(self) -> str: ...
+
+    @property
+    def device_kind(self) -> str: ...
+
+    def __eq__(self, arg: Device, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+    def __repr__(self) -> str: ...
+
+def devices(*args, **kwargs) -> list[Device]: ...
 
 class Array:
-    dtype: np.dtype[Any]
-    shape: tuple[int, ...]
-    ndim: int
-    size: int
-    itemsize: int
-    nbytes: int
-    weak_type: bool
-    memory_kind: str
-    device: Device
-    sharding: Any
-    addressable_shards: list[Any]
-    is_fully_replicated: bool
-    is_fully_addressable: bool
-    at: At
-    T: Array
-    mT: Array
-    real: Array
-    imag: Array
-    _is_traced: bool
-    def all(self, *args: Any, **kwargs: Any) -> Array: ...
-    def any(self, *args: Any, **kwargs: Any) -> Array: ...
-    def argmax(self, *args: Any, **kwargs: Any) -> Array: ...
-    def argmin(self, *args: Any, **kwargs: Any) -> Array: ...
-    def argsort(self, *args: Any, **kwargs: Any) -> Array: ...
-    def astype(self, *args: Any, **kwargs: Any) -> Array: ...
-    def clip(self, *args: Any, **kwargs: Any) -> Array: ...
-    def conj(self, *args: Any, **kwargs: Any) -> Array: ...
-    def copy(self, *args: Any, **kwargs: Any) -> Array: ...
-    def cumprod(self, *args: Any, **kwargs: Any) -> Array: ...
-    def cumsum(self, *args: Any, **kwargs: Any) -> Array: ...
-    def diagonal(self, *args: Any, **kwargs: Any) -> Array: ...
-    def dot(self, *args: Any, **kwargs: Any) -> Array: ...
-    def flatten(self, *args: Any, **kwargs: Any) -> Array: ...
-    def max(self, *args: Any, **kwargs: Any) -> Array: ...
-    def mean(self, *args: Any, **kwargs: Any) -> Array: ...
-    def min(self, *args: Any, **kwargs: Any) -> Array: ...
-    def prod(self, *args: Any, **kwargs: Any) -> Array: ...
-    def ptp(self, *args: Any, **kwargs: Any) -> Array: ...
-    def ravel(self, *args: Any, **kwargs: Any) -> Array: ...
-    def repeat(self, *args: Any, **kwargs: Any) -> Array: ...
-    def reshape(self, *args: Any, **kwargs: Any) -> Array: ...
-    def round(self, *args: Any, **kwargs: Any) -> Array: ...
-    def searchsorted(self, *args: Any, **kwargs: Any) -> Array: ...
-    def sort(self, *args: Any, **kwargs: Any) -> Array: ...
-    def squeeze(self, *args: Any, **kwargs: Any) -> Array: ...
-    def std(self, *args: Any, **kwargs: Any) -> Array: ...
-    def sum(self, *args: Any, **kwargs: Any) -> Array: ...
-    def swapaxes(self, *args: Any, **kwargs: Any) -> Array: ...
-    def take(self, *args: Any, **kwargs: Any) -> Array: ...
-    def to_device(self, *args: Any, **kwargs: Any) -> Array: ...
-    def trace(self, *args: Any, **kwargs: Any) -> Array: ...
-    def transpose(self, *args: Any, **kwargs: Any) -> Array: ...
-    def var(self, *args: Any, **kwargs: Any) -> Array: ...
-    def view(self, *args: Any, **kwargs: Any) -> Array: ...
-    def block_until_ready(self) -> Array: ...
-    def devices(self) -> set[Device]: ...
-    def item(self, *index: int) -> Any: ...
-    def tolist(self) -> Any: ...
-    def tobytes(self) -> bytes: ...
-    def __add__(self, other: ArrayLike) -> Array: ...
-    def __radd__(self, other: ArrayLike) -> Array: ...
-    def __sub__(self, other: ArrayLike) -> Array: ...
-    def __rsub__(self, other: ArrayLike) -> Array: ...
-    def __mul__(self, other: ArrayLike) -> Array: ...
-    def __rmul__(self, other: ArrayLike) -> Array: ...
-    def __truediv__(self, other: ArrayLike) -> Array: ...
-    def __rtruediv__(self, other: ArrayLike) -> Array: ...
-    def __floordiv__(self, other: ArrayLike) -> Array: ...
-    def __rfloordiv__(self, other: ArrayLike) -> Array: ...
-    def __mod__(self, other: ArrayLike) -> Array: ...
-    def __rmod__(self, other: ArrayLike) -> Array: ...
-    def __pow__(self, other: ArrayLike) -> Array: ...
-    def __rpow__(self, other: ArrayLike) -> Array: ...
-    def __matmul__(self, other: ArrayLike) -> Array: ...
-    def __rmatmul__(self, other: ArrayLike) -> Array: ...
-    def __and__(self, other: ArrayLike) -> Array: ...
-    def __rand__(self, other: ArrayLike) -> Array: ...
-    def __or__(self, other: ArrayLike) -> Array: ...
-    def __ror__(self, other: ArrayLike) -> Array: ...
-    def __xor__(self, other: ArrayLike) -> Array: ...
-    def __rxor__(self, other: ArrayLike) -> Array: ...
-    def __lshift__(self, other: ArrayLike) -> Array: ...
-    def __rlshift__(self, other: ArrayLike) -> Array: ...
-    def __rshift__(self, other: ArrayLike) -> Array: ...
-    def __rrshift__(self, other: ArrayLike) -> Array: ...
-    def __lt__(self, other: ArrayLike) -> Array: ...
-    def __le__(self, other: ArrayLike) -> Array: ...
-    def __gt__(self, other: ArrayLike) -> Array: ...
-    def __ge__(self, other: ArrayLike) -> Array: ...
-    def __eq__(self, other: ArrayLike) -> Array: ...  # type: ignore[override]
-    def __ne__(self, other: ArrayLike) -> Array: ...  # type: ignore[override]
-    def __neg__(self) -> Array: ...
-    def __pos__(self) -> Array: ...
-    def __abs__(self) -> Array: ...
-    def __invert__(self) -> Array: ...
-    def __getitem__(self, index: Any) -> Array: ...
-    def __iter__(self) -> Iterator[Array]: ...
-    def __len__(self) -> int: ...
-    def __bool__(self) -> bool: ...
-    def __int__(self) -> int: ...
-    def __index__(self) -> int: ...
-    def __float__(self) -> float: ...
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]: ...
-    def __dlpack__(self, **options: Any) -> Any: ...
-    def __dlpack_device__(self) -> tuple[int, int]: ...
-    def _numpy(self) -> np.ndarray[Any, Any]: ...
+    """An immutable array, or a tracer that stands for one."""
+
+    @property
+    def dtype(self) -> Any: ...
+
+    @property
+    def shape(self) -> tuple: ...
+
+    @property
+    def ndim(self) -> int: ...
+
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def weak_type(self) -> bool: ...
+
+    @property
+    def device(self) -> Device: ...
+
+    @property
+    def memory_kind(self) -> str: ...
+
+    @property
+    def _is_traced(self) -> bool: ...
+
+    def _numpy(self) -> Any: ...
+
     def _item(self) -> Any: ...
-    def _shared(self, gpu: int | None) -> Any: ...
-    def _given(self, gpu: int | None) -> Any: ...
+
+    def _shared(self, arg: int | None, /) -> Annotated[Any, dict(writable=False)]: ...
+
+    def _given(self, arg: int | None, /) -> Any: ...
+
     def _address(self) -> int: ...
 
-class Buffer:
-    dtype: np.dtype[Any]
-    shape: tuple[int, ...]
-    device: Device
-    def __init__(self, shape: int | Iterable[int], dtype: Any, device: Device | None = None) -> None: ...
-    def write(self, data: Any) -> None: ...
-    def block_until_ready(self) -> Buffer: ...
-    def __getattr__(self, name: str) -> Any: ...
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]: ...
+    def __getitem__(self, arg: Any | None, /) -> Array: ...
 
-class Event:
-    def done(self) -> bool: ...
-    def synchronize(self) -> None: ...
+    def __add__(self, arg: Any, /) -> Any: ...
 
-class Gate(Event):
-    def open(self) -> None: ...
+    def __radd__(self, arg: Any, /) -> Any: ...
 
-class TableOp:
-    name: str
-    slots: list[tuple[str, bool, list[float | None]]]
-    def __call__(
-        self, grad: Any, values: tuple[Any, ...], required: Any, out: Any, queue_id: Any
-    ) -> tuple[Any, ...]: ...
+    def __sub__(self, arg: Any, /) -> Any: ...
 
-class BackwardCache:
-    def __call__(
-        self, f: Any, grad: Any, values: tuple[Any, ...], required: Any, out: Any, queue_id: Any
-    ) -> tuple[Any, ...]: ...
+    def __rsub__(self, arg: Any, /) -> Any: ...
 
-def backward_table() -> list[TableOp]: ...
-def current_queue() -> int: ...
-def exchange_queue(queue_id: int, /) -> int: ...
-def record_event(queue_id: int, device: Device | None, /) -> Event: ...
-def wait_event(event: Event, queue_id: int, device: Device | None, /) -> None: ...
-def read_buffer(buffer: Buffer, /) -> Array: ...
-def write_buffer(buffer: Buffer, value: ArrayLike, /) -> None: ...
-def wait_for_buffer(buffer: Buffer, /) -> None: ...
+    def __mul__(self, arg: Any, /) -> Any: ...
 
-class Verdict(enum.Enum):
-    recompute = 0
-    save = 1
-    offload = 2
+    def __rmul__(self, arg: Any, /) -> Any: ...
 
-class Policy: ...
+    def __truediv__(self, arg: Any, /) -> Any: ...
 
-class Placer:
-    def __init__(self, place: str, out_memory_kind: str, /) -> None: ...
+    def __rtruediv__(self, arg: Any, /) -> Any: ...
 
-class StoredValue:
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-    bytes: int
-    place: str
-    name: str
-    source: str
+    def __floordiv__(self, arg: Any, /) -> Any: ...
 
-class MemoryReport:
-    argument_bytes: dict[str, int]
-    result_bytes: dict[str, int]
-    working_bytes: dict[str, int]
-    peak_bytes: dict[str, int]
-    largest: list[StoredValue]
+    def __rfloordiv__(self, arg: Any, /) -> Any: ...
 
-nothing_saveable: Policy
-everything_saveable: Policy
-dots_saveable: Policy
-dots_with_no_batch_dims_saveable: Policy
+    def __mod__(self, arg: Any, /) -> Any: ...
 
-def policy_from_function(f: Callable[[str, str, list[Array]], Verdict], /) -> Policy: ...
-def offload_dot_with_no_batch_dims() -> Policy: ...
-def save_only_these_names(names: list[str], /) -> Policy: ...
-def save_any_names_but_these(names: list[str], /) -> Policy: ...
-def save_anything_except_these_names(names: list[str], /) -> Policy: ...
-def save_and_offload_only_these_names(saved: list[str], offloaded: list[str], /) -> Policy: ...
-def save_from_both_policies(first: Policy, second: Policy, /) -> Policy: ...
-def budget(bytes: int, /) -> Policy: ...
-def checkpoint(f: Callable[..., Any], args: Any, policy: Policy, /) -> Any: ...
-def checkpoint_name(x: ArrayLike, name: str, /) -> Array: ...
-def saved_residuals(f: Callable[..., Any], args: Any, /) -> list[StoredValue]: ...
-def compute_on(f: Callable[..., Any], args: Any, placer: Placer, /) -> Any: ...
-def put_in_memory(x: ArrayLike, memory_kind: str, /) -> Array: ...
+    def __rmod__(self, arg: Any, /) -> Any: ...
 
-class PyTreeDef:
-    num_leaves: int
-    num_nodes: int
-    _description: tuple[type, Any, Any] | None
-    def children(self) -> list[PyTreeDef]: ...
-    def unflatten(self, leaves: Iterable[Any]) -> Any: ...
-    _is_variable: bool
-    def _paths(self) -> list[str]: ...
-    def flatten_up_to(self, tree: Any, /) -> list[Any]: ...
-    def _flatten_up_to(self, tree: Any, absent: Any, /) -> list[Any]: ...
+    def __pow__(self, arg: Any, /) -> Any: ...
 
-class Jit:
-    def __init__(self, statics: frozenset[int | str], donated: frozenset[int | str]) -> None: ...
-    def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
-    def _traced(self, *args: Any, **kwargs: Any) -> str: ...
-    def _compiled(self, *args: Any, **kwargs: Any) -> str: ...
-    def _handle(self, on_calling_thread: bool, /, *args: Any, **kwargs: Any) -> Compiled: ...
-    def _memory(self, *args: Any, **kwargs: Any) -> MemoryReport: ...
+    def __rpow__(self, arg: Any, /) -> Any: ...
 
-class Launch:
-    ops: list[str]
-    place: str
-    queue_id: int
-    start: float
-    seconds: float
+    def __matmul__(self, arg: Any, /) -> Any: ...
 
-class Transfer:
-    source: str
-    target: str
-    bytes: int
+    def __rmatmul__(self, arg: Any, /) -> Any: ...
 
-class profile:
-    traces: int
-    compiles: int
-    allocations: int
-    peak_bytes: dict[str, int]
-    launches: list[Launch]
-    transfers: list[Transfer]
-    def __enter__(self) -> Self: ...
-    def __exit__(self, *exception: object) -> None: ...
-    def save(self, path: str | os.PathLike[str]) -> None: ...
+    def __and__(self, arg: Any, /) -> Any: ...
 
+    def __rand__(self, arg: Any, /) -> Any: ...
+
+    def __or__(self, arg: Any, /) -> Any: ...
+
+    def __ror__(self, arg: Any, /) -> Any: ...
+
+    def __xor__(self, arg: Any, /) -> Any: ...
+
+    def __rxor__(self, arg: Any, /) -> Any: ...
+
+    def __lshift__(self, arg: Any, /) -> Any: ...
+
+    def __rlshift__(self, arg: Any, /) -> Any: ...
+
+    def __rshift__(self, arg: Any, /) -> Any: ...
+
+    def __rrshift__(self, arg: Any, /) -> Any: ...
+
+    def __eq__(self, arg: Any, /) -> Any: ...
+
+    def __ne__(self, arg: Any, /) -> Any: ...
+
+    def __lt__(self, arg: Any, /) -> Any: ...
+
+    def __le__(self, arg: Any, /) -> Any: ...
+
+    def __gt__(self, arg: Any, /) -> Any: ...
+
+    def __ge__(self, arg: Any, /) -> Any: ...
+
+    __hash__: None = None
+
+    __array_priority__: int = 100
+
+    @property
+    @property
+    @property
+    @property
+    @property
+    @property
+    @property
+    @property
+    @property
+    @property
+    @property
+    @property
 class OutOfRange(enum.Enum):
     clamp = 0
+
     fill = 1
+
     error = 2
+
+class Selection:
+    pass
+
+def select(arg0: Array, arg1: Any | None, /) -> Selection: ...
+
+def read(*args, **kwargs) -> Array: ...
+
+def update(*args, **kwargs) -> Array: ...
+
+def copy_in(arg: Annotated[NDArray, dict(device='cpu', writable=False)], /) -> Array: ...
+
+def open_capsule(arg: Annotated[NDArray, dict(device='cuda', writable=False)], /) -> tuple: ...
+
+def share_with_gpu(arg0: int, arg1: Any, arg2: Any, arg3: Any, arg4: int, /) -> Array: ...
+
+def to_array(*args, **kwargs) -> Array: ...
+
+def placeholder(*args, **kwargs) -> Array: ...
+
+def with_dtype(*args, **kwargs) -> Array: ...
+
+def wait_for(*args, **kwargs) -> None: ...
+
+def device_put(*args, **kwargs) -> Array: ...
+
+def result_type(arg: Sequence[Array], /) -> tuple: ...
+
+class Event:
+    """A moment that queues and the host can wait for."""
+
+    def done(self) -> bool:
+        """Whether it has completed."""
+
+    def synchronize(self) -> None:
+        """
+        Blocks until it completes. Failed work raises where its results are read, and here only if it has none.
+        """
+
+class Gate(Event):
+    """
+    An event that the host completes. It opens by itself when it is dropped.
+    """
+
+    def __init__(self) -> None: ...
+
+    def open(self) -> None:
+        """Completes it."""
+
+def record_event(arg0: Any, arg1: Device | None, /) -> Event: ...
+
+def wait_event(arg0: Event, arg1: Any, arg2: Device | None, /) -> None: ...
+
+def current_queue() -> int:
+    """The queue that this thread's work goes to."""
+
+def exchange_queue(arg: Any, /) -> int: ...
+
+class Buffer:
+    """
+    Mutable memory at a fixed address, which starts as zeros and serves wherever an array does.
+    """
+
+    def __init__(self, shape: Any, dtype: Any, device: Device | None = None) -> None: ...
+
+    @property
+    def shape(self) -> tuple: ...
+
+    @property
+    def dtype(self) -> Any: ...
+
+    @property
+    def device(self) -> Device: ...
+
+    __array_priority__: int = 100
+
+    __hash__: None = None
+
+    @property
+    @property
+    @property
+def read_buffer(*args, **kwargs) -> Array: ...
+
+def wait_for_buffer(*args, **kwargs) -> None: ...
+
+def write_buffer(*args, **kwargs) -> None: ...
+
+def negative(*args, **kwargs) -> Array:
+    """
+    negative(x, /)
+
+    For each element, -x.
+    """
+
+def abs(*args, **kwargs) -> Array:
+    """
+    abs(x, /)
+
+    For each element, the absolute value.
+    """
+
+def sign(*args, **kwargs) -> Array:
+    """
+    sign(x, /)
+
+    For each element, -1, 0 or 1.
+    """
+
+def floor(*args, **kwargs) -> Array:
+    """
+    floor(x, /)
+
+    For each element, x rounded down.
+    """
+
+def ceil(*args, **kwargs) -> Array:
+    """
+    ceil(x, /)
+
+    For each element, x rounded up.
+    """
+
+def round(*args, **kwargs) -> Array:
+    """
+    round(x, /)
+
+    For each element, the nearest whole number, with ties to even.
+    """
+
+def sqrt(*args, **kwargs) -> Array:
+    """
+    sqrt(x, /)
+
+    For each element, the square root.
+    """
+
+def rsqrt(*args, **kwargs) -> Array:
+    """
+    rsqrt(x, /)
+
+    For each element, 1 / sqrt(x).
+    """
+
+def cbrt(*args, **kwargs) -> Array:
+    """
+    cbrt(x, /)
+
+    For each element, the cube root.
+    """
+
+def exp(*args, **kwargs) -> Array:
+    """
+    exp(x, /)
+
+    For each element, e ** x.
+    """
+
+def expm1(*args, **kwargs) -> Array:
+    """
+    expm1(x, /)
+
+    For each element, exp(x) - 1, accurate near 0.
+    """
+
+def log(*args, **kwargs) -> Array:
+    """
+    log(x, /)
+
+    For each element, the natural logarithm.
+    """
+
+def log1p(*args, **kwargs) -> Array:
+    """
+    log1p(x, /)
+
+    For each element, log(1 + x), accurate near 0.
+    """
+
+def logistic(*args, **kwargs) -> Array:
+    """
+    logistic(x, /)
+
+    For each element, 1 / (1 + exp(-x)).
+    """
+
+def sin(*args, **kwargs) -> Array:
+    """
+    sin(x, /)
+
+    For each element, the sine.
+    """
+
+def cos(*args, **kwargs) -> Array:
+    """
+    cos(x, /)
+
+    For each element, the cosine.
+    """
+
+def tan(*args, **kwargs) -> Array:
+    """
+    tan(x, /)
+
+    For each element, the tangent.
+    """
+
+def asin(*args, **kwargs) -> Array:
+    """
+    asin(x, /)
+
+    For each element, the inverse sine.
+    """
+
+def acos(*args, **kwargs) -> Array:
+    """
+    acos(x, /)
+
+    For each element, the inverse cosine.
+    """
+
+def atan(*args, **kwargs) -> Array:
+    """
+    atan(x, /)
+
+    For each element, the inverse tangent.
+    """
+
+def sinh(*args, **kwargs) -> Array:
+    """
+    sinh(x, /)
+
+    For each element, the hyperbolic sine.
+    """
+
+def cosh(*args, **kwargs) -> Array:
+    """
+    cosh(x, /)
+
+    For each element, the hyperbolic cosine.
+    """
+
+def tanh(*args, **kwargs) -> Array:
+    """
+    tanh(x, /)
+
+    For each element, the hyperbolic tangent.
+    """
+
+def asinh(*args, **kwargs) -> Array:
+    """
+    asinh(x, /)
+
+    For each element, the inverse hyperbolic sine.
+    """
+
+def acosh(*args, **kwargs) -> Array:
+    """
+    acosh(x, /)
+
+    For each element, the inverse hyperbolic cosine.
+    """
+
+def atanh(*args, **kwargs) -> Array:
+    """
+    atanh(x, /)
+
+    For each element, the inverse hyperbolic tangent.
+    """
+
+def erf(*args, **kwargs) -> Array:
+    """
+    erf(x, /)
+
+    For each element, the error function.
+    """
+
+def erfc(*args, **kwargs) -> Array:
+    """
+    erfc(x, /)
+
+    For each element, 1 - erf(x), accurate for large x.
+    """
+
+def erfinv(*args, **kwargs) -> Array:
+    """
+    erfinv(x, /)
+
+    For each element, the inverse of erf.
+    """
+
+def lgamma(*args, **kwargs) -> Array:
+    """
+    lgamma(x, /)
+
+    For each element, log |gamma(x)|.
+    """
+
+def bitwise_not(*args, **kwargs) -> Array:
+    """
+    bitwise_not(x, /)
+
+    For each element, ~x.
+    """
+
+def add(*args, **kwargs) -> Array:
+    """
+    add(x, y, /)
+
+    For each pair of elements, x + y.
+    """
+
+def subtract(*args, **kwargs) -> Array:
+    """
+    subtract(x, y, /)
+
+    For each pair of elements, x - y.
+    """
+
+def multiply(*args, **kwargs) -> Array:
+    """
+    multiply(x, y, /)
+
+    For each pair of elements, x * y.
+    """
+
+def divide(*args, **kwargs) -> Array:
+    """
+    divide(x, y, /)
+
+    For each pair of elements, x / y, as a float.
+    """
+
+def truncate_divide(*args, **kwargs) -> Array:
+    """
+    truncate_divide(x, y, /)
+
+    For each pair of elements, the quotient of integers, rounded toward zero.
+    """
+
+def fmod(*args, **kwargs) -> Array:
+    """
+    fmod(x, y, /)
+
+    For each pair of elements, the remainder, with the sign of x.
+    """
+
+def maximum(*args, **kwargs) -> Array:
+    """
+    maximum(x, y, /)
+
+    For each pair of elements, the greater, or NaN if either is. At a tie each gets half the gradient.
+    """
+
+def minimum(*args, **kwargs) -> Array:
+    """
+    minimum(x, y, /)
+
+    For each pair of elements, the lesser, or NaN if either is.
+    """
+
+def atan2(*args, **kwargs) -> Array:
+    """
+    atan2(x, y, /)
+
+    For each pair of elements, the angle of the point (y, x).
+    """
+
+def polygamma(*args, **kwargs) -> Array:
+    """
+    polygamma(x, y, /)
+
+    For each pair of elements, the x-th derivative of digamma at y.
+    """
+
+def nextafter(*args, **kwargs) -> Array:
+    """
+    nextafter(x, y, /)
+
+    For each pair of elements, the neighbour of x toward y.
+    """
+
+def bitwise_and(*args, **kwargs) -> Array:
+    """
+    bitwise_and(x, y, /)
+
+    For each pair of elements, x & y.
+    """
+
+def bitwise_or(*args, **kwargs) -> Array:
+    """
+    bitwise_or(x, y, /)
+
+    For each pair of elements, x | y.
+    """
+
+def bitwise_xor(*args, **kwargs) -> Array:
+    """
+    bitwise_xor(x, y, /)
+
+    For each pair of elements, x ^ y.
+    """
+
+def left_shift(*args, **kwargs) -> Array:
+    """
+    left_shift(x, y, /)
+
+    For each pair of elements, x << y.
+    """
+
+def right_shift(*args, **kwargs) -> Array:
+    """
+    right_shift(x, y, /)
+
+    For each pair of elements, x >> y.
+    """
+
+def equal(*args, **kwargs) -> Array:
+    """
+    equal(x, y, /)
+
+    For each pair of elements, x == y.
+    """
+
+def not_equal(*args, **kwargs) -> Array:
+    """
+    not_equal(x, y, /)
+
+    For each pair of elements, x != y.
+    """
+
+def less(*args, **kwargs) -> Array:
+    """
+    less(x, y, /)
+
+    For each pair of elements, x < y.
+    """
+
+def less_equal(*args, **kwargs) -> Array:
+    """
+    less_equal(x, y, /)
+
+    For each pair of elements, x <= y.
+    """
+
+PRIMITIVES: tuple = ...
+
+DTYPES: tuple = ...
+
+def trunc(*args, **kwargs) -> Array:
+    """
+    trunc(x, /)
+
+    For each element, x rounded toward zero.
+    """
+
+def square(*args, **kwargs) -> Array:
+    """
+    square(x, /)
+
+    For each element, x * x.
+    """
+
+def reciprocal(*args, **kwargs) -> Array:
+    """
+    reciprocal(x, /)
+
+    For each element, 1 / x.
+    """
+
+def exp2(*args, **kwargs) -> Array:
+    """
+    exp2(x, /)
+
+    For each element, 2 ** x.
+    """
+
+def log2(*args, **kwargs) -> Array:
+    """
+    log2(x, /)
+
+    For each element, the logarithm to base 2.
+    """
+
+def log10(*args, **kwargs) -> Array:
+    """
+    log10(x, /)
+
+    For each element, the logarithm to base 10.
+    """
+
+def logit(*args, **kwargs) -> Array:
+    """
+    logit(x, /)
+
+    For each element, log(x / (1 - x)).
+    """
+
+def digamma(*args, **kwargs) -> Array:
+    """
+    digamma(x, /)
+
+    For each element, the derivative of lgamma.
+    """
+
+def i0(*args, **kwargs) -> Array:
+    """
+    i0(x, /)
+
+    For each element, the modified Bessel function of the first kind and order 0.
+    """
+
+def isnan(*args, **kwargs) -> Array:
+    """
+    isnan(x, /)
+
+    For each element, whether it is NaN.
+    """
+
+def isinf(*args, **kwargs) -> Array:
+    """
+    isinf(x, /)
+
+    For each element, whether it is infinite.
+    """
+
+def isfinite(*args, **kwargs) -> Array:
+    """
+    isfinite(x, /)
+
+    For each element, whether it is neither NaN nor infinite.
+    """
+
+def signbit(*args, **kwargs) -> Array:
+    """
+    signbit(x, /)
+
+    For each element, whether its sign is negative, for zeros too.
+    """
+
+def logical_not(*args, **kwargs) -> Array:
+    """
+    logical_not(x, /)
+
+    For each element, whether it is zero.
+    """
+
+def stop_gradient(*args, **kwargs) -> Array:
+    """
+    stop_gradient(x, /)
+
+    For each element, x, as a constant to every derivative.
+    """
+
+def relu(*args, **kwargs) -> Array:
+    """
+    relu(x, /)
+
+    For each element, max(x, 0).
+    """
+
+def relu6(*args, **kwargs) -> Array:
+    """
+    relu6(x, /)
+
+    For each element, x held between 0 and 6.
+    """
+
+def selu(*args, **kwargs) -> Array:
+    """
+    selu(x, /)
+
+    For each element, the scaled exponential linear unit.
+    """
+
+def log_sigmoid(*args, **kwargs) -> Array:
+    """
+    log_sigmoid(x, /)
+
+    For each element, log(sigmoid(x)).
+    """
+
+def silu(*args, **kwargs) -> Array:
+    """
+    silu(x, /)
+
+    For each element, x * sigmoid(x).
+    """
+
+def softplus(*args, **kwargs) -> Array:
+    """
+    softplus(x, /)
+
+    For each element, log(1 + exp(x)).
+    """
+
+def soft_sign(*args, **kwargs) -> Array:
+    """
+    soft_sign(x, /)
+
+    For each element, x / (|x| + 1).
+    """
+
+def mish(*args, **kwargs) -> Array:
+    """
+    mish(x, /)
+
+    For each element, x * tanh(softplus(x)).
+    """
+
+def hard_tanh(*args, **kwargs) -> Array:
+    """
+    hard_tanh(x, /)
+
+    For each element, x held between -1 and 1.
+    """
+
+def hard_sigmoid(*args, **kwargs) -> Array:
+    """
+    hard_sigmoid(x, /)
+
+    For each element, relu6(x + 3) / 6.
+    """
+
+def hard_silu(*args, **kwargs) -> Array:
+    """
+    hard_silu(x, /)
+
+    For each element, x * hard_sigmoid(x).
+    """
+
+def floor_divide(*args, **kwargs) -> Array:
+    """
+    floor_divide(x, y, /)
+
+    For each pair of elements, x // y.
+    """
+
+def remainder(*args, **kwargs) -> Array:
+    """
+    remainder(x, y, /)
+
+    For each pair of elements, x % y, with the sign of y.
+    """
+
+def pow(*args, **kwargs) -> Array:
+    """
+    pow(x, y, /)
+
+    For each pair of elements, x ** y.
+    """
+
+def hypot(*args, **kwargs) -> Array:
+    """
+    hypot(x, y, /)
+
+    For each pair of elements, sqrt(x * x + y * y), without overflow.
+    """
+
+def logaddexp(*args, **kwargs) -> Array:
+    """
+    logaddexp(x, y, /)
+
+    For each pair of elements, log(exp(x) + exp(y)), without overflow.
+    """
+
+def xlogy(*args, **kwargs) -> Array:
+    """
+    xlogy(x, y, /)
+
+    For each pair of elements, x * log(y), but 0 where x is 0.
+    """
+
+def copysign(*args, **kwargs) -> Array:
+    """
+    copysign(x, y, /)
+
+    For each pair of elements, x with the sign of y.
+    """
+
+def greater(*args, **kwargs) -> Array:
+    """
+    greater(x, y, /)
+
+    For each pair of elements, x > y.
+    """
+
+def greater_equal(*args, **kwargs) -> Array:
+    """
+    greater_equal(x, y, /)
+
+    For each pair of elements, x >= y.
+    """
+
+def logical_and(*args, **kwargs) -> Array:
+    """
+    logical_and(x, y, /)
+
+    For each pair of elements, whether both are nonzero.
+    """
+
+def logical_or(*args, **kwargs) -> Array:
+    """
+    logical_or(x, y, /)
+
+    For each pair of elements, whether either is nonzero.
+    """
+
+def logical_xor(*args, **kwargs) -> Array:
+    """
+    logical_xor(x, y, /)
+
+    For each pair of elements, whether just one is nonzero.
+    """
+
+def where(*args, **kwargs) -> Array: ...
+
+def astype(*args, **kwargs) -> Array: ...
+
+def bitcast(*args, **kwargs) -> Array: ...
+
+def leaky_relu(*args, **kwargs) -> Array: ...
+
+def elu(*args, **kwargs) -> Array: ...
+
+def celu(*args, **kwargs) -> Array: ...
+
+def glu(*args, **kwargs) -> Array: ...
+
+def softmax(*args, **kwargs) -> Array: ...
+
+def log_softmax(*args, **kwargs) -> Array: ...
+
+def one_hot(*args, **kwargs) -> Array: ...
+
+def standardize(*args, **kwargs) -> Array: ...
+
+def gelu(*args, **kwargs) -> Array: ...
+
+def isclose(*args, **kwargs) -> Array: ...
+
+def full(*args, **kwargs) -> Array: ...
+
+def full_like(*args, **kwargs) -> Array: ...
+
+def tril(*args, **kwargs) -> Array: ...
+
+def triu(*args, **kwargs) -> Array: ...
+
+def arange(*args, **kwargs) -> Array: ...
+
+def linspace(*args, **kwargs) -> Array: ...
+
+def eye(*args, **kwargs) -> Array: ...
+
+def reshape(*args, **kwargs) -> Array: ...
+
+def expand_dims(*args, **kwargs) -> Array: ...
+
+def squeeze(*args, **kwargs) -> Array: ...
+
+def broadcast_to(*args, **kwargs) -> Array: ...
+
+def transpose(*args, **kwargs) -> Array: ...
+
+def swapaxes(*args, **kwargs) -> Array: ...
+
+def moveaxis(*args, **kwargs) -> Array: ...
+
+def diagonal(*args, **kwargs) -> Array: ...
+
+def slice(*args, **kwargs) -> Array: ...
+
+def flip(*args, **kwargs) -> Array: ...
+
+def roll(*args, **kwargs) -> Array: ...
+
+def concatenate(*args, **kwargs) -> Array: ...
+
+def stack(*args, **kwargs) -> Array: ...
+
+def unstack(*args, **kwargs) -> list[Array]: ...
+
+def split(*args, **kwargs) -> list[Array]: ...
+
+def tile(*args, **kwargs) -> Array: ...
+
+def repeat(*args, **kwargs) -> Array: ...
+
+def diff(*args, **kwargs) -> Array: ...
+
+def ravel_leaves(*args, **kwargs) -> tuple[Array, list[Array]]: ...
+
+def unravel_leaves(*args, **kwargs) -> list[Array]: ...
 
 class PadMode(enum.Enum):
     edge = 0
+
     reflect = 1
+
     symmetric = 2
+
     wrap = 3
 
-class _Unary(Protocol):
-    def __call__(self, x: ArrayLike, /) -> Array: ...
+def pad(*args, **kwargs) -> Array: ...
 
-class _Binary(Protocol):
-    def __call__(self, x: ArrayLike, y: ArrayLike, /) -> Array: ...
+def extend(*args, **kwargs) -> Array: ...
 
-registry: dict[type, Any]
+def dynamic_slice(*args, **kwargs) -> Array: ...
 
-def flatten(tree: Any, is_leaf: Callable[[Any], bool] | None) -> tuple[list[Any], PyTreeDef]: ...
-def devices(kind: str) -> list[Device]: ...
-def wait_for(x: Array) -> None: ...
-def result_type(arrays: list[Array]) -> tuple[np.dtype[Any], bool]: ...
-def print_with(printer: Callable[[list[np.ndarray[Any, Any]]], None], values: list[Any]) -> None: ...
-def update_setting(name: str, value: bool | int | str) -> None: ...
-def read_setting(name: str) -> bool | int | str: ...
-def unstack(x: ArrayLike, axis: int) -> list[Array]: ...
-def split(x: ArrayLike, parts: int, axis: int) -> list[Array]: ...
-def top_k(x: ArrayLike, k: int) -> tuple[Array, Array]: ...
+def dynamic_update_slice(*args, **kwargs) -> Array: ...
 
-negative: _Unary
-abs: _Unary
-sign: _Unary
-floor: _Unary
-ceil: _Unary
-trunc: _Unary
-round: _Unary
-square: _Unary
-reciprocal: _Unary
-sqrt: _Unary
-rsqrt: _Unary
-cbrt: _Unary
-exp: _Unary
-exp2: _Unary
-expm1: _Unary
-log: _Unary
-log2: _Unary
-log10: _Unary
-log1p: _Unary
-logistic: _Unary
-logit: _Unary
-sin: _Unary
-cos: _Unary
-tan: _Unary
-asin: _Unary
-acos: _Unary
-atan: _Unary
-sinh: _Unary
-cosh: _Unary
-tanh: _Unary
-asinh: _Unary
-acosh: _Unary
-atanh: _Unary
-erf: _Unary
-erfc: _Unary
-erfinv: _Unary
-lgamma: _Unary
-digamma: _Unary
-isnan: _Unary
-isinf: _Unary
-isfinite: _Unary
-signbit: _Unary
-logical_not: _Unary
-bitwise_not: _Unary
-stop_gradient: _Unary
-relu: _Unary
-relu6: _Unary
-selu: _Unary
-log_sigmoid: _Unary
-silu: _Unary
-softplus: _Unary
-soft_sign: _Unary
-mish: _Unary
-hard_tanh: _Unary
-hard_sigmoid: _Unary
-hard_silu: _Unary
+def take(*args, **kwargs) -> Array: ...
 
-add: _Binary
-subtract: _Binary
-multiply: _Binary
-divide: _Binary
-floor_divide: _Binary
-remainder: _Binary
-truncate_divide: _Binary
-fmod: _Binary
-pow: _Binary
-maximum: _Binary
-minimum: _Binary
-atan2: _Binary
-hypot: _Binary
-logaddexp: _Binary
-i0: _Unary
-xlogy: _Binary
-polygamma: _Binary
-copysign: _Binary
-nextafter: _Binary
-equal: _Binary
-not_equal: _Binary
-less: _Binary
-less_equal: _Binary
-greater: _Binary
-greater_equal: _Binary
-logical_and: _Binary
-logical_or: _Binary
-logical_xor: _Binary
-bitwise_and: _Binary
-bitwise_or: _Binary
-bitwise_xor: _Binary
-left_shift: _Binary
-right_shift: _Binary
+def take_along_axis(*args, **kwargs) -> Array: ...
 
-where: Callable[..., Array]
-astype: Callable[..., Array]
-bitcast: Callable[..., Array]
-leaky_relu: Callable[..., Array]
-elu: Callable[..., Array]
-celu: Callable[..., Array]
-glu: Callable[..., Array]
-softmax: Callable[..., Array]
-log_softmax: Callable[..., Array]
-one_hot: Callable[..., Array]
-gelu: Callable[..., Array]
-isclose: Callable[..., Array]
-full: Callable[..., Array]
-full_like: Callable[..., Array]
-tril: Callable[..., Array]
-triu: Callable[..., Array]
-arange: Callable[..., Array]
-linspace: Callable[..., Array]
-eye: Callable[..., Array]
-reshape: Callable[..., Array]
-expand_dims: Callable[..., Array]
-squeeze: Callable[..., Array]
-broadcast_to: Callable[..., Array]
-transpose: Callable[..., Array]
-swapaxes: Callable[..., Array]
-moveaxis: Callable[..., Array]
-diagonal: Callable[..., Array]
-slice: Callable[..., Array]
-flip: Callable[..., Array]
-roll: Callable[..., Array]
-concatenate: Callable[..., Array]
-stack: Callable[..., Array]
-tile: Callable[..., Array]
-repeat: Callable[..., Array]
-diff: Callable[..., Array]
-pad: Callable[..., Array]
-extend: Callable[..., Array]
-dynamic_slice: Callable[..., Array]
-dynamic_update_slice: Callable[..., Array]
-take: Callable[..., Array]
-take_along_axis: Callable[..., Array]
-sum: Callable[..., Array]
-prod: Callable[..., Array]
-mean: Callable[..., Array]
-max: Callable[..., Array]
-min: Callable[..., Array]
-any: Callable[..., Array]
-all: Callable[..., Array]
-logsumexp: Callable[..., Array]
-argmax: Callable[..., Array]
-argmin: Callable[..., Array]
-cumsum: Callable[..., Array]
-cumprod: Callable[..., Array]
-cummax: Callable[..., Array]
-cummin: Callable[..., Array]
-sort: Callable[..., Array]
-argsort: Callable[..., Array]
-var: Callable[..., Array]
-vector_norm: Callable[..., Array]
-stddev: Callable[..., Array]
-quantile: Callable[..., Array]
-searchsorted: Callable[..., Array]
-matmul: Callable[..., Array]
-dot: Callable[..., Array]
-outer: Callable[..., Array]
-dot_general: Callable[..., Array]
-einsum: Callable[..., Array]
-conv: Callable[..., Array]
-max_pool: Callable[..., Array]
-avg_pool: Callable[..., Array]
-key: Callable[..., Array]
-fold_in: Callable[..., Array]
-bits: Callable[..., Array]
-normal: Callable[..., Array]
-truncated_normal: Callable[..., Array]
-gumbel: Callable[..., Array]
-bernoulli: Callable[..., Array]
-randint: Callable[..., Array]
-permutation: Callable[..., Array]
-split_key: Callable[..., Array]
-uniform: Callable[..., Array]
-categorical: Callable[..., Array]
-read: Callable[..., Array]
-update: Callable[..., Array]
-copy_in: Callable[..., Array]
-open_capsule: Callable[..., Any]
-share_with_gpu: Callable[..., Array]
-to_array: Callable[..., Array]
-placeholder: Callable[..., Array]
-with_dtype: Callable[..., Array]
-device_put: Callable[..., Array]
+def sum(*args, **kwargs) -> Array: ...
 
-eval_shape: Callable[..., Any]
-jvp: Callable[..., Any]
-linearize: Callable[..., Any]
-vjp: Callable[..., Any]
-value_and_grad: Callable[..., Any]
-jacobian: Callable[..., Any]
-call_with_jvp: Callable[..., Any]
-call_with_vjp: Callable[..., Any]
-vmap: Callable[..., Any]
-cond: Callable[..., Any]
-switch: Callable[..., Any]
-scan: Callable[..., Any]
-while_loop: Callable[..., Any]
-fori_loop: Callable[..., Any]
-select: Callable[..., Any]
+def prod(*args, **kwargs) -> Array: ...
 
-class FileError(Error, OSError): ...
+def mean(*args, **kwargs) -> Array: ...
 
-class Role(enum.Enum):
-    param = ...
-    state = ...
-    rng = ...
+def max(*args, **kwargs) -> Array: ...
 
-class Label:
-    role: Role
-    collection: str
-    frozen: bool
-    def __init__(self, role: Role, collection: str) -> None: ...
-    def with_frozen(self, value: bool, path: str) -> Label: ...
-    def with_collecting(self, value: bool, path: str) -> Label: ...
+def min(*args, **kwargs) -> Array: ...
 
-class Filter:
-    def __init__(self, role: Role = ...) -> None: ...
-    def _matches(self, role: Role, collection: str, path: str) -> bool: ...
-    def _or(self, other: Filter) -> Filter: ...
-    def _and(self, other: Filter) -> Filter: ...
-    def __or__(self, other: Any) -> Filter: ...
-    def __and__(self, other: Any) -> Filter: ...
-    def __invert__(self) -> Filter: ...
+def any(*args, **kwargs) -> Array: ...
 
-def collection(name: str) -> Filter: ...
-def path(pattern: str) -> Filter: ...
+def all(*args, **kwargs) -> Array: ...
 
-class Traces:
-    def replay(self, method: Callable[..., Any], args: Any) -> Any: ...
+def logsumexp(*args, **kwargs) -> Array: ...
 
-class Schedule:
-    def __call__(self, count: ArrayLike) -> Array: ...
+def nansum(*args, **kwargs) -> Array: ...
 
-class Optimizer:
-    def __init__(self, init: Callable[..., Any], update: Callable[..., Any]) -> None: ...
+def nanmean(*args, **kwargs) -> Array: ...
 
-class ParamMask:
-    def __init__(self, chooses: Callable[[str, Array], bool]) -> None: ...
+def nanmax(*args, **kwargs) -> Array: ...
 
-as_stored: Callable[..., Array]
-stream_key: Callable[..., Array]
-drawn_key: Callable[..., Array]
-initialize: Callable[..., Array]
-rotary: Callable[..., Array]
-dot_product_attention: Callable[..., Array]
-linear: Callable[..., Array]
-embed: Callable[..., Array]
-conv_layer: Callable[..., Array]
-conv_transpose_layer: Callable[..., Array]
-layer_norm: Callable[..., Array]
-rms_norm: Callable[..., Array]
-group_norm: Callable[..., Array]
-dropout: Callable[..., Array]
-global_norm: Callable[..., Array]
-load_npy: Callable[..., Array]
-huber_loss: Callable[..., Array]
-squared_error: Callable[..., Array]
-l2_loss: Callable[..., Array]
-hinge_loss: Callable[..., Array]
-cosine_distance: Callable[..., Array]
-sigmoid_binary_cross_entropy: Callable[..., Array]
-softmax_cross_entropy: Callable[..., Array]
-softmax_cross_entropy_with_integer_labels: Callable[..., Array]
-kl_divergence: Callable[..., Array]
+def nanmin(*args, **kwargs) -> Array: ...
 
-note_write: Callable[..., Any]
-require_same_type: Callable[..., Any]
-with_sown: Callable[..., Any]
-register_modules: Callable[..., Any]
-variable_paths: Callable[..., Any]
-choose_variables: Callable[..., Any]
-chosen_arrays: Callable[..., Any]
-chosen_part: Callable[..., Any]
-merge: Callable[..., Any]
-stack_modules: Callable[..., Any]
-reseeded: Callable[..., Any]
-summary: Callable[..., Any]
-lifted_vmap: Callable[..., Any]
-lifted_scan: Callable[..., Any]
-lifted_precision: Callable[..., Any]
-lifted_value_and_grad: Callable[..., Any]
-lifted_cond: Callable[..., Any]
-constant_initializer: Callable[..., Any]
-uniform_initializer: Callable[..., Any]
-normal_initializer: Callable[..., Any]
-truncated_initializer: Callable[..., Any]
-orthogonal_initializer: Callable[..., Any]
-variance_scaling: Callable[..., Any]
-attention_sizes: Callable[..., Any]
-empty_cache: Callable[..., Any]
-multi_head: Callable[..., Any]
-conv_weight_shape: Callable[..., Any]
-batch_norm: Callable[..., Any]
-require_rate: Callable[..., Any]
-lstm: Callable[..., Any]
-gru: Callable[..., Any]
-init_optimizer: Callable[..., Any]
-update_optimizer: Callable[..., Any]
-apply_updates: Callable[..., Any]
-save: Callable[..., Any]
-load: Callable[..., Any]
-load_arrays: Callable[..., Any]
-load_named: Callable[..., Any]
-load_npz: Callable[..., Any]
-load_metadata: Callable[..., Any]
-save_npy: Callable[..., Any]
-variables_in: Callable[..., Any]
-current_call: Callable[..., Any]
+def argmax(*args, **kwargs) -> Array: ...
 
-schedule_from: Callable[..., Schedule]
-constant_schedule: Callable[..., Schedule]
-polynomial_schedule: Callable[..., Schedule]
-cosine_decay_schedule: Callable[..., Schedule]
-warmup_cosine_decay_schedule: Callable[..., Schedule]
-exponential_decay: Callable[..., Schedule]
-piecewise_constant_schedule: Callable[..., Schedule]
-join_schedules: Callable[..., Schedule]
+def argmin(*args, **kwargs) -> Array: ...
 
-chain: Callable[..., Optimizer]
-masked: Callable[..., Optimizer]
-multi_steps: Callable[..., Optimizer]
-apply_if_finite: Callable[..., Optimizer]
-with_master_weights: Callable[..., Optimizer]
-set_to_zero: Callable[..., Optimizer]
-scale: Callable[..., Optimizer]
-scale_by_learning_rate: Callable[..., Optimizer]
-clip_updates: Callable[..., Optimizer]
-clip_by_global_norm: Callable[..., Optimizer]
-add_decayed_weights: Callable[..., Optimizer]
-momentum: Callable[..., Optimizer]
-scale_by_trust_ratio: Callable[..., Optimizer]
-scale_by_adam: Callable[..., Optimizer]
-scale_by_rss: Callable[..., Optimizer]
-scale_by_rms: Callable[..., Optimizer]
+def cumsum(*args, **kwargs) -> Array: ...
+
+def cumprod(*args, **kwargs) -> Array: ...
+
+def cummax(*args, **kwargs) -> Array: ...
+
+def cummin(*args, **kwargs) -> Array: ...
+
+def sort(*args, **kwargs) -> Array: ...
+
+def argsort(*args, **kwargs) -> Array: ...
+
+def top_k(*args, **kwargs) -> tuple[Array, Array]: ...
+
+def average(*args, **kwargs) -> Array: ...
+
+def bincount(*args, **kwargs) -> Array: ...
+
+def var(*args, **kwargs) -> Array: ...
+
+def stddev(*args, **kwargs) -> Array: ...
+
+def vector_norm(*args, **kwargs) -> Array: ...
+
+def quantile(*args, **kwargs) -> Array: ...
+
+def interp(*args, **kwargs) -> Array: ...
+
+def searchsorted(*args, **kwargs) -> Array: ...
+
+def matmul(*args, **kwargs) -> Array: ...
+
+def dot(*args, **kwargs) -> Array: ...
+
+def outer(*args, **kwargs) -> Array: ...
+
+def kron(*args, **kwargs) -> Array: ...
+
+def cross(*args, **kwargs) -> Array: ...
+
+def dot_general(*args, **kwargs) -> Array: ...
+
+def einsum(*args, **kwargs) -> Array: ...
+
+def conv(*args, **kwargs) -> Array: ...
+
+def max_pool(*args, **kwargs) -> Array: ...
+
+def avg_pool(*args, **kwargs) -> Array: ...
+
+def key(*args, **kwargs) -> Array: ...
+
+def fold_in(*args, **kwargs) -> Array: ...
+
+def bits(*args, **kwargs) -> Array: ...
+
+def normal(*args, **kwargs) -> Array: ...
+
+def truncated_normal(*args, **kwargs) -> Array: ...
+
+def gumbel(*args, **kwargs) -> Array: ...
+
+def bernoulli(*args, **kwargs) -> Array: ...
+
+def randint(*args, **kwargs) -> Array: ...
+
+def permutation(*args, **kwargs) -> Array: ...
+
+def split_key(*args, **kwargs) -> Array: ...
+
+def uniform(*args, **kwargs) -> Array: ...
+
+def categorical(*args, **kwargs) -> Array: ...
+
+class Triangle(enum.Enum):
+    lower = 0
+
+    upper = 1
+
+def cho_solve(*args, **kwargs) -> Array: ...
+
+def solve(*args, **kwargs) -> Array: ...
+
+def inv(*args, **kwargs) -> Array: ...
+
+def det(*args, **kwargs) -> Array: ...
+
+def slogdet(*args, **kwargs) -> tuple[Array, Array]: ...
+
+def svdvals(*args, **kwargs) -> Array: ...
+
+def cholesky(*args, **kwargs) -> Array: ...
+
+def eigh(*args, **kwargs) -> tuple[Array, Array]: ...
+
+def eigvalsh(*args, **kwargs) -> Array: ...
+
+def lu(*args, **kwargs) -> list[Array]: ...
+
+def lu_solve(*args, **kwargs) -> Array: ...
+
+def qr(*args, **kwargs) -> tuple[Array, Array]: ...
+
+def svd(*args, **kwargs) -> list[Array]: ...
+
+def solve_triangular(*args, **kwargs) -> Array: ...
+
+def normal_logpdf(*args, **kwargs) -> Array: ...
+
+def uniform_logpdf(*args, **kwargs) -> Array: ...
+
+def exponential_logpdf(*args, **kwargs) -> Array: ...
+
+def laplace_logpdf(*args, **kwargs) -> Array: ...
+
+def cauchy_logpdf(*args, **kwargs) -> Array: ...
+
+def t_logpdf(*args, **kwargs) -> Array: ...
+
+def gamma_logpdf(*args, **kwargs) -> Array: ...
+
+def beta_logpdf(*args, **kwargs) -> Array: ...
+
+def multivariate_normal_logpdf(*args, **kwargs) -> Array: ...
+
+def bernoulli_logpmf(*args, **kwargs) -> Array: ...
+
+def poisson_logpmf(*args, **kwargs) -> Array: ...
+
+def gamma(*args, **kwargs) -> Array: ...
+
+def loggamma(*args, **kwargs) -> Array: ...
+
+def poisson(*args, **kwargs) -> Array: ...
+
+def beta(*args, **kwargs) -> Array: ...
+
+def multivariate_normal(*args, **kwargs) -> Array: ...
+
+def exponential(*args, **kwargs) -> Array: ...
+
+def choice(*args, **kwargs) -> Array: ...
+
+class VmapMethod(enum.Enum):
+    sequential = 0
+
+    expand_dims = 1
+
+    broadcast_all = 2
+
+def pure_callback(arg0: Callable, arg1: Any, arg2: Any, arg3: VmapMethod, /) -> Any: ...
+
+class Compiled:
+    def __copy__(self) -> Compiled: ...
+
+    def save(self, arg: str, /) -> None: ...
+
+    def run(self, arg0: Sequence[tuple[Annotated[NDArray, dict(order='C', device='cpu', writable=False)], Any]], arg1: Sequence[tuple[Annotated[NDArray, dict(order='C', device='cpu')], Any]], /) -> None: ...
+
+class TableOp:
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def slots(self) -> list: ...
+
+    def __call__(self, arg0: Any | None, arg1: tuple | None, arg2: Any | None, arg3: Any | None, arg4: Any | None, /) -> tuple: ...
+
+def backward_table() -> list[TableOp]: ...
+
+class BackwardCache:
+    def __init__(self) -> None: ...
+
+    def __call__(self, arg0: Any | None, arg1: Any | None, arg2: tuple | None, arg3: Any | None, arg4: Any | None, arg5: Any | None, /) -> tuple: ...
+
+class PyTreeDef:
+    """The structure of a tree, without its leaves."""
+
+    @property
+    def num_leaves(self) -> int: ...
+
+    @property
+    def num_nodes(self) -> int: ...
+
+    @property
+    def _description(self) -> Any: ...
+
+    @property
+    def _is_variable(self) -> bool: ...
+
+    def _paths(self) -> list[str]: ...
+
+    def children(self) -> list[PyTreeDef]: ...
+
+    def unflatten(self, arg: Any, /) -> Any: ...
+
+    def flatten_up_to(self, arg: Any | None, /) -> list: ...
+
+    def _flatten_up_to(self, arg0: Any | None, arg1: Any | None, /) -> list: ...
+
+    def __eq__(self, arg: PyTreeDef, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+    def __repr__(self) -> str: ...
+
+registry: dict = ...
+
+def variables_in(arg: Any | None, /) -> list: ...
+
+def register_modules(arg0: Any, arg1: Any, arg2: Any, arg3: Any, /) -> None: ...
+
+def flatten(arg0: Any | None, arg1: Any | None, /) -> tuple[list, PyTreeDef]: ...
+
+class Verdict(enum.Enum):
+    """What a policy allows for a value that the backward pass needs."""
+
+    recompute = 0
+
+    save = 1
+
+    offload = 2
+
+class Policy:
+    """Says what a checkpoint may keep."""
+
+    def __eq__(self, arg: Policy, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+nothing_saveable: Policy = ...
+
+everything_saveable: Policy = ...
+
+dots_saveable: Policy = ...
+
+dots_with_no_batch_dims_saveable: Policy = ...
+
+def policy_from_function(arg: Callable, /) -> Policy: ...
+
+def offload_dot_with_no_batch_dims() -> Policy: ...
+
+def save_only_these_names(arg: Sequence[str], /) -> Policy: ...
+
+def save_any_names_but_these(arg: Sequence[str], /) -> Policy: ...
+
+def save_anything_except_these_names(arg: Sequence[str], /) -> Policy: ...
+
+def save_and_offload_only_these_names(arg0: Sequence[str], arg1: Sequence[str], /) -> Policy: ...
+
+def save_from_both_policies(arg0: Policy, arg1: Policy, /) -> Policy: ...
+
+def budget(arg: int, /) -> Policy: ...
+
+class StoredValue:
+    """A value that takes memory."""
+
+    @property
+    def shape(self) -> tuple: ...
+
+    @property
+    def dtype(self) -> Any: ...
+
+    @property
+    def bytes(self) -> int: ...
+
+    @property
+    def place(self) -> str: ...
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def source(self) -> str: ...
+
+    def __repr__(self) -> str: ...
+
+class MemoryReport:
+    """What a call of a compiled function will take, by place."""
+
+    @property
+    def argument_bytes(self) -> dict[str, int]: ...
+
+    @property
+    def result_bytes(self) -> dict[str, int]: ...
+
+    @property
+    def working_bytes(self) -> dict[str, int]: ...
+
+    @property
+    def peak_bytes(self) -> dict[str, int]: ...
+
+    @property
+    def largest(self) -> list[StoredValue]: ...
+
+    def __repr__(self) -> str: ...
+
+def checkpoint_name(*args, **kwargs) -> Array: ...
+
+def put_in_memory(*args, **kwargs) -> Array: ...
+
+class Placer:
+    def __init__(self, arg0: str, arg1: str, /) -> None: ...
+
+class Jit:
+    def __init__(self, arg0: frozenset, arg1: frozenset, /) -> None: ...
+
+    def __call__(self, *args, **kwargs) -> Any: ...
+
+    def _traced(self, *args, **kwargs) -> str: ...
+
+    def _compiled(self, *args, **kwargs) -> str: ...
+
+    def _handle(self, arg0: bool, /, *args, **kwargs) -> Compiled: ...
+
+    def _memory(self, *args, **kwargs) -> MemoryReport: ...
+
+def eval_shape(arg0: Any, arg1: Any, /) -> Any: ...
+
+def jvp(*args) -> Any: ...
+
+def linearize(*args) -> Any: ...
+
+def vjp(*args) -> Any: ...
+
+def value_and_grad(*args) -> Any: ...
+
+def jacobian(*args) -> Any: ...
+
+def call_with_jvp(*args) -> Any: ...
+
+def call_with_vjp(*args) -> Any: ...
+
+def checkpoint(*args) -> Any: ...
+
+def saved_residuals(*args) -> Any: ...
+
+def compute_on(*args) -> Any: ...
+
+def vmap(*args) -> Any: ...
+
+def cond(*args) -> Any: ...
+
+def switch(*args) -> Any: ...
+
+def scan(*args) -> Any: ...
+
+def map(*args) -> Any: ...
+
+def associative_scan(*args) -> Any: ...
+
+def while_loop(*args) -> Any: ...
+
+def fori_loop(*args) -> Any: ...
 
 class Mesh:
-    shape: tuple[int, ...]
-    axis_names: list[str]
-    devices: list[Device]
+    @property
+    def shape(self) -> tuple: ...
+
+    @property
+    def axis_names(self) -> list[str]: ...
+
+    @property
+    def devices(self) -> list[Device]: ...
+
+    def __eq__(self, arg: Mesh, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+def mesh_of(*args, **kwargs) -> Mesh: ...
+
+def make_mesh(*args, **kwargs) -> Mesh: ...
+
+def process_index(*args, **kwargs) -> int: ...
+
+def process_count(*args, **kwargs) -> int: ...
+
+def join_processes(*args, **kwargs) -> None: ...
+
+def barrier(*args, **kwargs) -> None: ...
+
+def put_on_mesh(*args, **kwargs) -> Array: ...
+
+def make_array_from_process_local_data(*args, **kwargs) -> Array: ...
+
+def make_array_from_callback(arg0: Any, arg1: Any, arg2: Any, /) -> Array: ...
+
+def sharding_of(arg: Array, /) -> Any: ...
+
+def addressable_shards(arg: Array, /) -> list: ...
 
 class Combine(enum.Enum):
     sum = 0
+
     mean = 1
+
     max = 2
+
     min = 3
 
-_Names: TypeAlias = Iterable[str]
-_Groups: TypeAlias = Iterable[Iterable[int]]
+def reduce_over(*args, **kwargs) -> Array: ...
 
-def mesh_of(shape: Iterable[int], names: _Names, devices: Iterable[Device], /) -> Mesh: ...
-def make_mesh(shape: Iterable[int], names: _Names, /) -> Mesh: ...
-def process_index() -> int: ...
-def process_count() -> int: ...
-def join_processes() -> None: ...
-def barrier() -> None: ...
-def put_on_mesh(x: ArrayLike, sharding: Any, path: str, /) -> Array: ...
-def make_array_from_process_local_data(sharding: Any, local: ArrayLike, /) -> Array: ...
-def make_array_from_callback(shape: Iterable[int], sharding: Any, block_at: Callable[..., Any], /) -> Array: ...
-def sharding_of(x: Array, /) -> tuple[Mesh, list[tuple[str, ...]]] | None: ...
-def addressable_shards(x: Array, /) -> list[tuple[Device, Any, Array]]: ...
-def reduce_over(how: Combine, x: ArrayLike, axes: _Names, groups: _Groups, /) -> Array: ...
-def axis_index(axes: _Names, /) -> Array: ...
-def axis_size(axes: _Names, /) -> int: ...
-def pvary(x: ArrayLike, axes: _Names, /) -> Array: ...
-def ppermute(x: ArrayLike, axes: _Names, pairs: list[tuple[int, int]], /) -> Array: ...
-def all_gather(x: ArrayLike, axes: _Names, axis: int, tiled: bool, groups: _Groups, /) -> Array: ...
-def psum_scatter(x: ArrayLike, axes: _Names, axis: int, tiled: bool, groups: _Groups, /) -> Array: ...
-def all_to_all(x: ArrayLike, axes: _Names, split: int, concat: int, tiled: bool, groups: _Groups, /) -> Array: ...
+def axis_index(*args, **kwargs) -> Array: ...
 
-ragged_all_to_all: Callable[..., Array]
-shard_map: Callable[..., Any]
-map_over_devices: Callable[..., Any]
-lifted_shard_map: Callable[..., Any]
+def axis_size(*args, **kwargs) -> int: ...
 
-def keyed_jagged(keys: Iterable[str], /, *arrays_and_capacity: Any) -> tuple[Array, Array, Array | None]: ...
-def shard_jagged(
-    batch: Any, mesh: Mesh, is_local: bool, capacity: int | None, /
-) -> tuple[Array, Array, Array | None]: ...
-def plan_to_json(plan: Any, /) -> str: ...
-def table_mesh(tables: Any, /) -> Mesh | None: ...
-def table_state(tables: Any, table: str, /) -> dict[str, Array]: ...
-def tables_behind(x: Array, /) -> str | None: ...
-def dot_interaction_width(tables: Any, width: int, /) -> int: ...
-def pooled_width(tables: Any, /) -> int: ...
-def load_arrays_beside_tables(folder: str, /) -> dict[str, Array]: ...
-def load_tables_metadata(folder: str, /) -> dict[str, str]: ...
+def pvary(*args, **kwargs) -> Array: ...
 
-plan_from_json: Callable[..., Any]
-propose_plan: Callable[..., Any]
-table_plan: Callable[..., Any]
-describe_tables: Callable[..., Any]
-rebalance_tables: Callable[..., Any]
-measured_load: Callable[..., Any]
-reshard_tables: Callable[..., Any]
-table_memory_kind: Callable[..., str]
-table_configs: Callable[..., Any]
-save_with_tables: Callable[..., Any]
-load_with_tables: Callable[..., Any]
-make_tables: Callable[..., Array]
-look_up_tables: Callable[..., Array]
-apply_table_gradients: Callable[..., Array]
-with_table_weights: Callable[..., Array]
-quantize_tables: Callable[..., Array]
-dot_interaction: Callable[..., Array]
-table_weights: Callable[..., Array]
-table_to_dense: Callable[..., Array]
-count_out_of_range: Callable[..., Array]
+def ppermute(*args, **kwargs) -> Array: ...
+
+def all_gather(*args, **kwargs) -> Array: ...
+
+def psum_scatter(*args, **kwargs) -> Array: ...
+
+def all_to_all(*args, **kwargs) -> Array: ...
+
+def ragged_all_to_all(*args, **kwargs) -> Array: ...
+
+def shard_map(*args) -> Any: ...
+
+def map_over_devices(*args) -> Any: ...
+
+class Launch:
+    """One kernel that ran."""
+
+    @property
+    def ops(self) -> list[str]: ...
+
+    @property
+    def place(self) -> str: ...
+
+    @property
+    def queue_id(self) -> int: ...
+
+    @property
+    def start(self) -> float: ...
+
+    @property
+    def seconds(self) -> float: ...
+
+class Transfer:
+    """One copy between two places."""
+
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def target(self) -> str: ...
+
+    @property
+    def bytes(self) -> int: ...
+
+    @property
+    def queue_id(self) -> int: ...
+
+    @property
+    def start(self) -> float: ...
+
+    @property
+    def seconds(self) -> float: ...
+
+class profile:
+    """Records what all threads do, as in `with ramie.profile() as p:`."""
+
+    def __init__(self) -> None: ...
+
+    def __enter__(self) -> Any: ...
+
+    def __exit__(self, *args) -> None: ...
+
+    @property
+    def traces(self) -> int: ...
+
+    @property
+    def compiles(self) -> int: ...
+
+    @property
+    def allocations(self) -> int: ...
+
+    @property
+    def peak_bytes(self) -> dict[str, int]: ...
+
+    @property
+    def launches(self) -> list[Launch]: ...
+
+    @property
+    def transfers(self) -> list[Transfer]: ...
+
+    def save(self, arg: Any, /) -> None:
+        """Writes the launches and transfers as a trace that Perfetto opens."""
+
+class FileError(Error, OSError):
+    pass
+
+def save(*args) -> Any: ...
+
+def load(*args) -> Any: ...
+
+def load_arrays(*args, **kwargs) -> dict[str, Array]: ...
+
+def load_named(*args, **kwargs) -> dict[str, Array]: ...
+
+def load_npz(*args, **kwargs) -> dict[str, Array]: ...
+
+def load_metadata(*args, **kwargs) -> dict[str, str]: ...
+
+def save_npy(*args, **kwargs) -> None: ...
+
+def load_npy(*args, **kwargs) -> Array: ...
+
+class Role(enum.Enum):
+    param = 0
+
+    state = 1
+
+    rng = 2
+
+class Label:
+    def __init__(self, arg0: Role, arg1: str, /) -> None: ...
+
+    @property
+    def role(self) -> Role: ...
+
+    @property
+    def collection(self) -> str: ...
+
+    @property
+    def frozen(self) -> bool: ...
+
+    def with_frozen(self, arg0: bool, arg1: str, /) -> Label: ...
+
+    def with_collecting(self, arg0: bool, arg1: str, /) -> Label: ...
+
+def current_call() -> int: ...
+
+def as_stored(*args, **kwargs) -> Array: ...
+
+def note_write(arg0: Label, arg1: int, arg2: int, arg3: Array | None, arg4: Array, arg5: Callable, /) -> None: ...
+
+def require_same_type(arg0: Label, arg1: Array, arg2: Array, arg3: Callable, /) -> None: ...
+
+def stream_key(*args, **kwargs) -> Array: ...
+
+def drawn_key(*args, **kwargs) -> Array: ...
+
+def with_sown(*args, **kwargs) -> Array | None: ...
+
+class Filter:
+    """
+    Chooses variables by role, collection or path. Filters combine with |, & and ~.
+    """
+
+    @overload
+    def __init__(self) -> None: ...
+
+    @overload
+    def __init__(self, arg: Role, /) -> None: ...
+
+    def _matches(self, arg0: Role, arg1: str, arg2: str, /) -> bool: ...
+
+    def _or(self, arg: Filter, /) -> Filter: ...
+
+    def _and(self, arg: Filter, /) -> Filter: ...
+
+    def __invert__(self) -> Filter: ...
+
+    def __eq__(self, arg: Filter, /) -> bool: ...
+
+    def __hash__(self) -> int: ...
+
+    def __repr__(self) -> str: ...
+
+def collection(name: str) -> Filter:
+    """The states of a collection, or the streams of that name."""
+
+def path(pattern: str) -> Filter:
+    """
+    What is at or under the paths that match a shell pattern, such as `*.bias`.
+    """
+
+def variable_paths(arg: PyTreeDef, /) -> list[str]: ...
+
+def choose_variables(arg0: PyTreeDef, arg1: Filter, arg2: bool, /) -> list[bool]: ...
+
+def chosen_arrays(*args) -> Any: ...
+
+def chosen_part(*args) -> Any: ...
+
+def merge(*args) -> Any: ...
+
+def stack_modules(*args) -> Any: ...
+
+def reseeded(*args) -> Any: ...
+
+def summary(*args) -> Any: ...
+
+class Traces:
+    def __init__(self) -> None: ...
+
+    def replay(self, arg0: Any, arg1: Any, /) -> Any: ...
+
+def write_back(arg0: Any, arg1: list, arg2: Any, /) -> None: ...
+
+def lifted_vmap(*args) -> Any: ...
+
+def lifted_shard_map(*args) -> Any: ...
+
+def lifted_scan(*args) -> Any: ...
+
+def lifted_precision(*args) -> Any: ...
+
+def lifted_value_and_grad(*args) -> Any: ...
+
+def lifted_cond(*args) -> Any: ...
+
+class Initializer:
+    pass
+
+def initialize(*args, **kwargs) -> Array: ...
+
+def constant_initializer(*args, **kwargs) -> Initializer: ...
+
+def uniform_initializer(*args, **kwargs) -> Initializer: ...
+
+def normal_initializer(*args, **kwargs) -> Initializer: ...
+
+def truncated_initializer(*args, **kwargs) -> Initializer: ...
+
+def orthogonal_initializer(*args, **kwargs) -> Initializer: ...
+
+def variance_scaling(*args, **kwargs) -> Initializer: ...
+
+def rotary(*args, **kwargs) -> Array: ...
+
+def dot_product_attention(*args, **kwargs) -> Array: ...
+
+def attention_sizes(*args, **kwargs) -> tuple[int, int]: ...
+
+def empty_cache(*args, **kwargs) -> list[Array]: ...
+
+def multi_head(*args, **kwargs) -> tuple[Array, list[Array]]: ...
+
+def squared_error(*args, **kwargs) -> Array: ...
+
+def l2_loss(*args, **kwargs) -> Array: ...
+
+def huber_loss(*args, **kwargs) -> Array: ...
+
+def hinge_loss(*args, **kwargs) -> Array: ...
+
+def cosine_distance(*args, **kwargs) -> Array: ...
+
+def sigmoid_binary_cross_entropy(*args, **kwargs) -> Array: ...
+
+def softmax_cross_entropy(*args, **kwargs) -> Array: ...
+
+def softmax_cross_entropy_with_integer_labels(*args, **kwargs) -> Array: ...
+
+def kl_divergence(*args, **kwargs) -> Array: ...
+
+def linear(*args, **kwargs) -> Array: ...
+
+def embed(*args, **kwargs) -> Array: ...
+
+def initial_weights(arg0: int, arg1: int, arg2: Any, arg3: int, arg4: Any, arg5: Any, arg6: Any, /) -> tuple[Array, Array | None]: ...
+
+def initial_recurrent_weight(arg0: int, arg1: int, arg2: Any, /) -> Array: ...
+
+def initial_affine(*args, **kwargs) -> tuple[Array | None, Array | None]: ...
+
+def initial_moments(*args, **kwargs) -> tuple[Array, Array]: ...
+
+def conv_layer(*args, **kwargs) -> Array: ...
+
+def conv_transpose_layer(*args, **kwargs) -> Array: ...
+
+def layer_norm(*args, **kwargs) -> Array: ...
+
+def rms_norm(*args, **kwargs) -> Array: ...
+
+def group_norm(*args, **kwargs) -> Array: ...
+
+def batch_norm(*args, **kwargs) -> tuple[Array, Array, Array]: ...
+
+def require_rate(*args, **kwargs) -> None: ...
+
+def dropout(*args, **kwargs) -> Array: ...
+
+def lstm(*args, **kwargs) -> tuple[list[Array], Array]: ...
+
+def gru(*args, **kwargs) -> tuple[list[Array], Array]: ...
+
+def sgd(*args, **kwargs) -> Optimizer: ...
+
+def adam(*args, **kwargs) -> Optimizer: ...
+
+def adagrad(*args, **kwargs) -> Optimizer: ...
+
+def adamw(*args, **kwargs) -> Optimizer: ...
+
+def lamb(*args, **kwargs) -> Optimizer: ...
+
+def rmsprop(*args, **kwargs) -> Optimizer: ...
+
+class Schedule:
+    """A function from the count of steps to a value."""
+
+    def __call__(self, arg: Any, /) -> Array: ...
+
+def schedule_from(arg: Callable, /) -> Schedule: ...
+
+def constant_schedule(*args, **kwargs) -> Schedule: ...
+
+def polynomial_schedule(*args, **kwargs) -> Schedule: ...
+
+def cosine_decay_schedule(*args, **kwargs) -> Schedule: ...
+
+def warmup_cosine_decay_schedule(*args, **kwargs) -> Schedule: ...
+
+def exponential_decay(*args, **kwargs) -> Schedule: ...
+
+def piecewise_constant_schedule(*args, **kwargs) -> Schedule: ...
+
+def join_schedules(*args, **kwargs) -> Schedule: ...
+
+class Optimizer:
+    def __init__(self, arg0: Callable, arg1: Callable, /) -> None: ...
+
+def init_optimizer(*args) -> Any: ...
+
+def update_optimizer(arg0: Optimizer, arg1: Any | None, arg2: dict, arg3: Any | None, /) -> tuple: ...
+
+def apply_updates(*args) -> Any: ...
+
+def global_norm(*args) -> Any: ...
+
+class ParamMask:
+    def __init__(self, arg: Callable, /) -> None: ...
+
+def chain(*args, **kwargs) -> Optimizer: ...
+
+def masked(*args, **kwargs) -> Optimizer: ...
+
+def multi_steps(*args, **kwargs) -> Optimizer: ...
+
+def apply_if_finite(*args, **kwargs) -> Optimizer: ...
+
+def with_master_weights(*args, **kwargs) -> Optimizer: ...
+
+def set_to_zero(*args, **kwargs) -> Optimizer: ...
+
+def scale(*args, **kwargs) -> Optimizer: ...
+
+def scale_by_learning_rate(*args, **kwargs) -> Optimizer: ...
+
+def clip_updates(*args, **kwargs) -> Optimizer: ...
+
+def clip_by_global_norm(*args, **kwargs) -> Optimizer: ...
+
+def add_decayed_weights(*args, **kwargs) -> Optimizer: ...
+
+def momentum(*args, **kwargs) -> Optimizer: ...
+
+def scale_by_trust_ratio(*args, **kwargs) -> Optimizer: ...
+
+def scale_by_adam(*args, **kwargs) -> Optimizer: ...
+
+def scale_by_rss(*args, **kwargs) -> Optimizer: ...
+
+def scale_by_rms(*args, **kwargs) -> Optimizer: ...
+
+def keyed_jagged(*args, **kwargs) -> tuple[Array, Array, Array | None]: ...
+
+def shard_jagged(*args, **kwargs) -> tuple[Array, Array, Array | None]: ...
+
+def plan_to_json(*args, **kwargs) -> str: ...
+
+def plan_from_json(*args, **kwargs) -> dict[str, tuple[int, list[int], int, int]]: ...
+
+def propose_plan(*args, **kwargs) -> tuple[dict[str, tuple[int, list[int], int, int]], list[int], list[float], str]: ...
+
+def table_plan(*args, **kwargs) -> dict[str, tuple[int, list[int], int, int]]: ...
+
+def describe_tables(*args, **kwargs) -> tuple[dict[str, tuple[int, list[int], int, int]], list[int], list[float], str]: ...
+
+def rebalance_tables(*args, **kwargs) -> tuple[dict[str, tuple[int, list[int], int, int]], list[int], list[float], str]: ...
+
+def measured_load(*args, **kwargs) -> tuple[int, int, dict[str, float], int | None]: ...
+
+def reshard_tables(*args, **kwargs) -> tuple[Array, int, int]: ...
+
+def make_tables(*args, **kwargs) -> Array: ...
+
+def table_memory_kind(*args, **kwargs) -> str: ...
+
+def table_configs(arg: Any, /) -> list: ...
+
+def look_up_tables(*args, **kwargs) -> Array: ...
+
+def apply_table_gradients(*args, **kwargs) -> Array: ...
+
+def with_table_weights(*args, **kwargs) -> Array: ...
+
+def quantize_tables(*args, **kwargs) -> Array: ...
+
+def dot_interaction(*args, **kwargs) -> Array: ...
+
+def dot_interaction_width(*args, **kwargs) -> int: ...
+
+def pooled_width(*args, **kwargs) -> int: ...
+
+def table_mesh(*args, **kwargs) -> Mesh | None: ...
+
+def table_weights(*args, **kwargs) -> Array: ...
+
+def table_state(*args, **kwargs) -> dict[str, Array]: ...
+
+def table_to_dense(*args, **kwargs) -> Array: ...
+
+def count_out_of_range(*args, **kwargs) -> Array: ...
+
+def tables_behind(*args, **kwargs) -> str | None: ...
+
+def save_with_tables(*args) -> Any: ...
+
+def load_with_tables(*args) -> Any: ...
+
+def load_arrays_beside_tables(*args, **kwargs) -> dict[str, Array]: ...
+
+def load_tables_metadata(*args, **kwargs) -> dict[str, str]: ...
 
 class Predictor:
-    columns: list[str]
-    positive: str
-    decimal_mark: str
-    def __init__(self, folder: str) -> None: ...
-    def predict(self, rows: list[dict[str, str]]) -> list[float]: ...
+    def __init__(self, arg: str | os.PathLike, /) -> None: ...
 
-class Compiled:
-    def run(self, inputs: list[Any], outputs: list[Any]) -> None: ...
+    @property
+    def columns(self) -> list[str]: ...
 
-class Triangle(enum.Enum):
-    lower = ...
-    upper = ...
+    @property
+    def positive(self) -> str: ...
 
-class VmapMethod(enum.Enum):
-    sequential = ...
-    expand_dims = ...
-    broadcast_all = ...
+    @property
+    def decimal_mark(self) -> str: ...
 
-def ravel_leaves(leaves: list[Any], /) -> tuple[Array, list[Array]]: ...
-def unravel_leaves(vector: ArrayLike, like: list[Array], /) -> list[Array]: ...
-def lu(a: ArrayLike, /) -> list[Array]: ...
-def svd(a: ArrayLike, complete: bool, /) -> list[Array]: ...
-def qr(a: ArrayLike, complete: bool, /) -> tuple[Array, Array]: ...
-def eigh(a: ArrayLike, only: Triangle | None, /) -> tuple[Array, Array]: ...
-def slogdet(a: ArrayLike, /) -> tuple[Array, Array]: ...
+    def predict(self, arg: Sequence[Mapping[str, str]], /) -> list[float]: ...
 
-pure_callback: Callable[..., Any]
-associative_scan: Callable[..., Any]
-lu_solve: Callable[..., Array]
-cho_solve: Callable[..., Array]
-solve: Callable[..., Array]
-inv: Callable[..., Array]
-det: Callable[..., Array]
-svdvals: Callable[..., Array]
-cholesky: Callable[..., Array]
-eigvalsh: Callable[..., Array]
-solve_triangular: Callable[..., Array]
-interp: Callable[..., Array]
-normal_logpdf: Callable[..., Array]
-uniform_logpdf: Callable[..., Array]
-exponential_logpdf: Callable[..., Array]
-laplace_logpdf: Callable[..., Array]
-cauchy_logpdf: Callable[..., Array]
-t_logpdf: Callable[..., Array]
-gamma_logpdf: Callable[..., Array]
-beta_logpdf: Callable[..., Array]
-multivariate_normal_logpdf: Callable[..., Array]
-bernoulli_logpmf: Callable[..., Array]
-poisson_logpmf: Callable[..., Array]
-gamma: Callable[..., Array]
-loggamma: Callable[..., Array]
-poisson: Callable[..., Array]
-beta: Callable[..., Array]
-multivariate_normal: Callable[..., Array]
-exponential: Callable[..., Array]
-choice: Callable[..., Array]
+def print_with(arg0: Callable, arg1: Any, /) -> None: ...
+
+def update_setting(arg0: str, arg1: bool | int | str, /) -> None: ...
+
+def read_setting(arg: str, /) -> bool | int | str: ...

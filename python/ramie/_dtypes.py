@@ -14,10 +14,7 @@ DType: TypeAlias = np.dtype[Any]
 
 BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
 
-# In the order of the C++ enumeration.
-ALL: tuple[DType, ...] = tuple(
-    np.dtype(name) for name in ("?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "bfloat16", "f4", "f8")
-)
+ALL: tuple[DType, ...] = tuple(map(np.dtype, _core.DTYPES))
 
 
 def canonical(dtype: DType) -> DType:

@@ -1,6 +1,7 @@
 """A function compiled for fixed types, which works on the caller's own memory."""
 
 import copy
+import os
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,6 +34,10 @@ class Handle:
         outputs = tree.map(self._output, self._result, out)
         self._compiled.run([*map(_memory_of, tree.leaves(inputs))], [*map(_memory_of, tree.leaves(outputs))])
         return out
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes its machine code, plan and constants to one file, which C++'s `load_exported` reads."""
+        self._compiled.save(os.fspath(path))
 
     def __copy__(self) -> "Handle":
         return replace(self, _compiled=copy.copy(self._compiled))

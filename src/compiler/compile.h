@@ -1,10 +1,10 @@
 #pragma once
 
-#include "compiler/code_generator.h"
+#include "compiler/target.h"
 
 namespace ramie::detail {
 
-std::shared_ptr<const Executable> compile(const Program& program, size_t separate, int64_t threads,
-                                          const CodeGenerator& generator);
+/// The last `separate` results share their memory with no input and no other result.
+std::shared_ptr<const Executable> compile(const Program& program, size_t separate, const Target& target);
 
 }  // namespace ramie::detail

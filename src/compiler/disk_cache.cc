@@ -9,7 +9,7 @@
 #include <sstream>
 #include <vector>
 
-#include "base/settings.h"
+#include "core/base/settings.h"
 
 // A file is the digest of the rest, the key, a zero byte, and the value.
 

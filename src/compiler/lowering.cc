@@ -4,14 +4,14 @@
 
 #include <map>
 
-#include "compiler/dataflow.h"
-#include "compiler/fusion.h"
-#include "compiler/memory_planner.h"
-#include "compiler/overlap_reductions.h"
-#include "compiler/overlap_regions.h"
-#include "compiler/report_memory.h"
-#include "compiler/split_at_borders.h"
-#include "compiler/stream_slices.h"
+#include "compiler/cpu/scheduler.h"
+#include "compiler/fusion/dataflow.h"
+#include "compiler/fusion/fusion.h"
+#include "compiler/memory/memory_planner.h"
+#include "compiler/memory/report_memory.h"
+#include "compiler/schedule/overlap_reductions.h"
+#include "compiler/schedule/overlap_regions.h"
+#include "compiler/schedule/stream_slices.h"
 #include "runtime/backend.h"
 
 namespace ramie::detail {
@@ -24,9 +24,8 @@ int64_t capped(double cost) { return static_cast<int64_t>(std::min(cost, 1e18));
 
 std::string describe(const Step& step) {
   if (const auto* kernel = std::get_if<Step::Generated>(&step.action)) return fmt::format("kernel{}", kernel->function);
-  if (const auto* loop = std::get_if<Step::Routine>(&step.action)) return fmt::format("kernel{}", loop->function);
   if (std::holds_alternative<Step::Wait>(step.action)) return "wait";
-  return step.ops.empty() ? "copy" : name_of(step.ops[0]);
+  return step.ops.empty() ? "copy" : step.ops[0];
 }
 
 std::string describe(const Plan& plan, const std::string& indent) {
@@ -49,8 +48,8 @@ double repeats_of(const Operation& op) {
 
 class Lowering {
  public:
-  Lowering(const Machine& machine, bool recomputes)
-      : threads_(machine.threads), accelerator_(machine.accelerator), recomputes_(recomputes) {}
+  Lowering(const Target& target, bool recomputes)
+      : threads_(target.threads), cpu_(target), accelerator_(target.accelerator), recomputes_(recomputes) {}
 
   Lowered run(const Program& program) {
     Planned whole = plan_for(program, {.shares_results = true});
@@ -69,7 +68,6 @@ class Lowering {
     std::vector<size_t> results;
     std::vector<std::pair<size_t, size_t>> slices_in_place;
   };
-  using Nested = std::variant<Routine, Step::Control>;
 
   /// Infinite if the host has more to do than to start them.
   double launches_in(const Plan& plan) const {
@@ -78,7 +76,7 @@ class Lowering {
       const auto* kernel = std::get_if<Step::Generated>(&step.action);
       const auto* copy = std::get_if<Step::Copy>(&step.action);
       const auto* loop = std::get_if<Step::Control>(&step.action);
-      if (kernel ? !std::get<2>(lowered_.codes[kernel->function].source)->may_not_end
+      if (kernel ? !lowered_.codes[kernel->function]->may_not_end
                  : copy && copy->source == MemoryKind::device && copy->target == MemoryKind::device)
         ++count;
       else if (loop && loop->primitive == Primitive::scan && loop->streams.empty())
@@ -90,19 +88,17 @@ class Lowering {
   }
 
   Planned plan_for(const Program& program, const Interface& interface) {
-    Schedule schedule = accelerator_ ? fuse(program, accelerator_->most_buffers()) : fuse(program);
+    const Scheduler& scheduler = accelerator_ ? *accelerator_ : static_cast<const Scheduler&>(cpu_);
+    Schedule schedule = fuse(program, scheduler.fusion_limits());
     if (accelerator_) overlap_regions(program, schedule);
     overlap_reductions(schedule);
     std::vector<Footprint> sizes(program.var_count());
     for (Var var = 0; var < program.var_count(); ++var)
       sizes[var] = {program.type(var).bytes(), program.type(var).placement.memory};
-    if (accelerator_) accelerator_->schedule(program, schedule, sizes, recomputes_);
-
-    std::map<const Node*, Nested> nested;
+    scheduler.schedule(program, schedule, sizes, recomputes_);
+    std::map<const Node*, Step::Control> controls;
     for (Task& task : schedule.tasks) {
-      if (!task.node || !is_higher_order(task.node->op.primitive)) continue;
-      std::optional<Routine> routine = accelerator_ ? std::nullopt : Routine::of(*task.node);
-      nested.emplace(task.node, routine ? Nested(*std::move(routine)) : control_for(task, sizes));
+      if (task.node && is_higher_order(task.node->op.primitive)) controls.emplace(task.node, control_for(task, sizes));
     }
 
     MemoryPlanner memory(program.inputs(), schedule, std::move(sizes), interface);
@@ -110,55 +106,41 @@ class Lowering {
     Plan& plan = memory.plan;
     double cost = 0;
     for (Task& task : schedule.tasks) {
-      Step step{Step::Copy{}, {}, std::move(task.ops)};
+      Step step{.action = Step::Copy{}, .offsets = task.offsets};
+      for (const Primitive op : task.ops) step.ops.emplace_back(task.node ? task.node->op.name() : name_of(op));
       for (const Var value : concat(task.reads, task.writes)) step.buffers.push_back(memory.buffer_of(value));
-      cost += task.launch                  ? add_launch(task.launch, std::move(step), plan)
-              : task.kernel                ? add_kernel(*task.kernel, step, plan)
-              : nested.contains(task.node) ? add_nested(task, std::move(nested.at(task.node)), std::move(step), plan)
-                                           : add_precompiled(task, std::move(step), memory);
+      if (!task.launches.empty())
+        cost += add_launches(task, step, plan);
+      else if (controls.contains(task.node))
+        cost += add_control(task, std::move(controls.at(task.node)), std::move(step), plan);
+      else
+        cost += add_precompiled(task, std::move(step), memory);
     }
     plan.cost = capped(cost);
     for (size_t i = 0; i < memory.results.size(); ++i) {
-      if (program.type(program.outputs()[i]).tables) plan.handles.push_back(memory.results[i]);
+      if (program.type(program.outputs()[i]).resource) plan.handles.push_back(memory.results[i]);
     }
     for (size_t i = 0; i < plan.inputs; ++i) {
-      if (program.type(program.inputs()[i]).tables) plan.handle_inputs.push_back(i);
+      if (program.type(program.inputs()[i]).resource) plan.handle_inputs.push_back(i);
     }
     return {std::move(plan), std::move(memory.results), std::move(memory.slices_in_place)};
   }
 
-  // Each of these four completes a task's step, adds it to the plan, and gives its cost.
+  // Each of these three completes a task's step, adds it to the plan, and gives its cost.
 
-  double add_launch(const std::shared_ptr<const DeviceKernel>& kernel, Step step, Plan& plan) {
-    step.action = Step::Generated{function_for({kernel, kernel->text})};
-    plan.steps.push_back(std::move(step));
-    return kernel->cost;
-  }
-
-  double add_kernel(const Kernel& kernel, const Step& step, Plan& plan) {
+  double add_launches(const Task& task, Step step, Plan& plan) {
     double cost = 0;
-    for (const Kernel& piece : split_at_borders(kernel)) {
-      cost += static_cast<double>(product(piece.extents)) * static_cast<double>(piece.cost());
-      plan.steps.push_back({Step::Generated{function_for({piece, piece.to_string()})}, step.buffers, step.ops});
+    for (const CodePtr& code : task.launches) {
+      step.action = Step::Generated{function_for(code)};
+      plan.steps.push_back(step);
+      cost += code->cost;
     }
-    return std::ranges::count(step.ops, Primitive::matmul) > 0 ? cost / kProductGain : cost;
+    return cost;
   }
 
-  double add_nested(const Task& task, Nested nested, Step step, Plan& plan) {
-    int64_t cost = 0;
-    if (auto* control = std::get_if<Step::Control>(&nested)) {
-      cost = std::ranges::max_element(control->plans, {}, &Plan::cost)->cost;
-      step.action = std::move(*control);
-    } else {
-      const Routine& routine = std::get<Routine>(nested);
-      cost = routine.step_cost;
-      for (const int64_t i : filter(range(0, std::ssize(routine.in_memory)), routine.in_memory)) {
-        const size_t result = step.buffers[task.reads.size() + i];
-        plan.steps.push_back({Step::Copy{plan.bytes_of(result)}, {step.buffers[routine.constants + i], result}});
-      }
-      note_op(*task.node, step.ops);
-      step.action = Step::Routine{function_for({routine, routine.to_string()})};
-    }
+  static double add_control(const Task& task, Step::Control control, Step step, Plan& plan) {
+    const int64_t cost = std::ranges::max_element(control.plans, {}, &Plan::cost)->cost;
+    step.action = std::move(control);
     plan.steps.push_back(std::move(step));
     return repeats_of(task.node->op) * static_cast<double>(cost);
   }
@@ -168,8 +150,10 @@ class Lowering {
     if (task.timing == Task::Timing::wait) {
       step.action = Step::Wait{};
     } else if (!task.node || task.node->op.primitive == Primitive::move) {
-      const Footprint target = memory.size_of(task.writes[0]);
-      step.action = Step::Copy{target.bytes, memory.size_of(task.reads[0]).memory, target.memory};
+      const Footprint target = memory.size_of(concat(task.reads, task.writes).back());
+      cost = static_cast<int64_t>(task.copied_bytes.value_or(0) / sizeof(float));
+      step.action =
+          Step::Copy{task.copied_bytes.value_or(target.bytes), memory.size_of(task.reads[0]).memory, target.memory};
     } else {
       Tensors tensors;
       for (const Step::Library::View& view : task.views) tensors.push_back({nullptr, &view.type});
@@ -190,19 +174,16 @@ class Lowering {
     Interface body{false, constants, carries};
     if (op.primitive == Primitive::compute_on) body.first_slice = 0;
     if (const auto* scan = std::get_if<attr::Scan>(&op.attributes)) {
-      control = {op.primitive,
-                 constants,
-                 carries,
-                 scan->length,
-                 scan->reverse,
-                 scan->runs,
-                 std::clamp<int64_t>(scan->runs, 1, threads_)};
+      control.length = scan->length;
+      control.reverse = scan->reverse;
+      control.runs = scan->runs;
+      control.workers = std::clamp<int64_t>(scan->runs, 1, threads_);
       body.first_slice = constants + carries;
       StreamedBody without_moves = stream_slices(op);
       op.programs = {without_moves.program};
       streamed = std::move(without_moves.arguments);
     }
-    const Scheduler* outside = accelerator_;
+    const Accelerator* outside = accelerator_;
     if (op.primitive == Primitive::compute_on) accelerator_ = nullptr;
     for (const ProgramPtr& inner : op.programs) {
       Planned planned = plan_for(*inner, &inner == &op.programs.back() ? body : Interface{});
@@ -232,17 +213,18 @@ class Lowering {
     return control;
   }
 
-  size_t function_for(Code code) {
-    const auto [entry, is_new] = functions_.try_emplace(code.text, functions_.size());
+  size_t function_for(const CodePtr& code) {
+    const auto [entry, is_new] = functions_.try_emplace(code->text, functions_.size());
     if (is_new) {
       lowered_.executable.listing += fmt::format("kernel{}\n{}", entry->second, entry->first);
-      lowered_.codes.push_back(std::move(code));
+      lowered_.codes.push_back(code);
     }
     return entry->second;
   }
 
   int64_t threads_;
-  const Scheduler* accelerator_;  ///< Null within a host region.
+  cpu::Scheduler cpu_;
+  const Accelerator* accelerator_;  ///< Null within a host region.
   bool recomputes_;
   Lowered lowered_;
   std::unordered_map<std::string, size_t> functions_;
@@ -250,8 +232,8 @@ class Lowering {
 
 }  // namespace
 
-Lowered lower(const Program& program, const Machine& machine, bool recomputes) {
-  return Lowering(machine, recomputes).run(program);
+Lowered lower(const Program& program, const Target& target, bool recomputes) {
+  return Lowering(target, recomputes).run(program);
 }
 
 }  // namespace ramie::detail

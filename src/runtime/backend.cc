@@ -2,13 +2,9 @@
 
 #include <cstring>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace ramie::detail {
-
-void Backend::run(const Operation& /*op*/, std::span<const Tensor> /*tensors*/, int /*queue_id*/) {
-  internal_error("this kind of device has no precompiled kernels");
-}
 
 void Backend::copy(void* target, const void* source, size_t bytes, int /*queue_id*/) {
   if (target != source) std::memmove(target, source, bytes);

@@ -3,14 +3,13 @@
 #include <memory>
 #include <span>
 
-#include "ir/program.h"
+#include "core/ir/program.h"
 #include "runtime/memory.h"
 
 namespace ramie::detail {
 
-struct Executable;
+class Accelerator;
 struct Request;
-struct TableCall;
 
 /// An array as a kernel sees it.
 struct Tensor {
@@ -36,15 +35,27 @@ class Fence {
   virtual void wait() const = 0;
 };
 
+/// A constant of a kernel of `Backend::for_each`.
+struct Argument {
+  /// The name of an array follows the type of its elements.
+  Argument(const char* declared, const void* elements) : name(declared), value(const_cast<void*>(elements)) {}
+  Argument(const char* declared, int64_t number) : name(declared), value(number) {}
+  Argument(const char* declared, float number) : name(declared), value(number) {}
+  Argument() = default;
+
+  std::string_view name;
+  std::variant<void*, int64_t, float> value;
+};
+using Arguments = std::vector<Argument>;
+
 /// What a kind of device provides. On an accelerator, calls with a queue only start their work, in that queue's order.
 class Backend : public Allocator {
  public:
   virtual const char* kind() const = 0;
   virtual std::string model() const { return kind(); }
 
-  /// Runs a first-order primitive. `tensors` are the operands and then the results. An accelerator has only compiled
-  /// code.
-  virtual void run(const Operation& op, std::span<const Tensor> tensors, int queue_id);
+  /// An accelerator's part in compiling.
+  virtual const Accelerator* scheduler() const { return nullptr; }
 
   /// Where the host memory beside it comes from, if not from the host's own back end.
   virtual Allocator* host_allocator() { return nullptr; }
@@ -72,15 +83,18 @@ class Backend : public Allocator {
   /// Whether another library's memory is on this device. If so it waits for that library's stream.
   virtual bool adopts(const void* /*address*/, std::uintptr_t /*stream*/) { return false; }
 
-  /// Runs an operation on the rows of embedding tables, to its end. Its handles and scalars are in the host's memory.
-  virtual void run_on_tables(const Operation& op, const Tensors& tensors, const TableCall& call) = 0;
-
-  /// The last `separate` results share their memory with no input and no other result. It is tuned for so many
-  /// threads.
-  virtual std::shared_ptr<const Executable> compile(const Program& program, size_t separate, int64_t threads) = 0;
+  /// Starts a library's own kernel on an accelerator, with a thread for each `item`. The body is in the C that GPUs
+  /// share.
+  virtual void for_each(int64_t /*items*/, const std::string& /*body*/, const Arguments& /*arguments*/,
+                        int /*queue_id*/) {}
 };
 
-inline constexpr int64_t kLongestSortOnStack = 2048;
+/// The interface of an accelerator's plug-in.
+struct AcceleratorPlugIn {
+  /// A back end for each device. They are never destroyed.
+  std::vector<Backend*> (*backends)(Allocator& host_memory);
+};
+
 inline constexpr double kProductGain = 16;  ///< A matrix product runs that much nearer the processor's peak.
 
 /// Roughly how many simple operations on an element running `op` takes. `tensors` are the operands and then the result.

@@ -4,21 +4,22 @@
 #include <map>
 #include <optional>
 
-#include "base/error.h"
-#include "base/interrupt.h"
-#include "base/recycle.h"
-#include "base/settings.h"
-#include "base/thread_pool.h"
+#include "core/base/error.h"
+#include "core/base/interrupt.h"
+#include "core/base/recycle.h"
+#include "core/base/settings.h"
+#include "core/base/thread_pool.h"
+#include "runtime/collectives/communicator.h"
+#include "runtime/cpu/backend.h"
+#include "runtime/handles.h"
 #include "runtime/recorder.h"
 #include "runtime/slice_streams.h"
-#include "runtime/tables/gradient.h"
-#include "runtime/team/team.h"
 #include "runtime/transfer.h"
 
 namespace ramie::detail {
 namespace {
 
-using Pointers = SmallVector<void*, kMostBuffersOnStack + 1>;  // A routine has one more.
+using Pointers = SmallVector<void*, kMostBuffersOnStack + 1>;  // A function that polls has one more.
 
 using Awaited = Backend::Awaited;
 
@@ -29,8 +30,8 @@ struct Arenas {
 
 class Runner {
  public:
-  Runner(const Executable& executable, DeviceState& device, int queue_id, Teammate* mate, Referents& made)
-      : executable_(executable), device_(device), queue_id_(queue_id), mate_(mate), made_(made) {}
+  Runner(const Executable& executable, DeviceState& device, int queue_id, Rank* rank, Referents& made)
+      : executable_(executable), device_(device), queue_id_(queue_id), rank_(rank), made_(made) {}
 
   void run(const Plan& plan, void* const* arguments, Arenas arenas) const {
     const size_t made_before = made_.size();
@@ -65,7 +66,7 @@ class Runner {
   }
 
   /// A profile waits for each kernel of an accelerator, so as to time it.
-  void launch_here(std::span<const Primitive> ops, const auto& kernel) const {
+  void launch_here(const auto& ops, const auto& kernel) const {
     launch(ops, device_.memory(), queue_id_, [&] {
       kernel();
       if (profiling()) wait(Awaited::everything);
@@ -93,6 +94,8 @@ class Runner {
     for (const Step& step : plan.steps) {
       Pointers buffers;
       for (const size_t buffer : step.buffers) buffers.push_back(address_of(buffer));
+      for (size_t i = 0; i < step.offsets.size(); ++i)
+        buffers[i] = static_cast<std::byte*>(buffers[i]) + step.offsets[i];
       if (const auto* control = std::get_if<Step::Control>(&step.action)) {
         run_control(*control, buffers);
       } else if (const auto* copy = std::get_if<Step::Copy>(&step.action)) {
@@ -102,28 +105,29 @@ class Runner {
       } else if (const auto* call = std::get_if<Step::Library>(&step.action)) {
         run_library(*call, buffers);
       } else if (std::holds_alternative<Step::Wait>(step.action)) {
-        mate_->wait();
+        rank_->wait();
       } else {
         launch_here(step.ops, [&] { run_kernel(step, buffers); });
       }
     }
   } catch (...) {
-    if (mate_) mate_->give_up(std::current_exception());  // Before the buffers go.
+    if (rank_) rank_->give_up(std::current_exception());  // Before the buffers go.
     throw;
   }
 
-  void run_kernel(const Step& step, const Pointers& buffers) const {
-    if (const auto* kernel = std::get_if<Step::Generated>(&step.action)) {
-      const Executable::Function& function = executable_.functions[kernel->function];
-      if (function.on_accelerator) return function.on_accelerator->launch(buffers, queue_id_);
-      if (function.tasks == 1) return function.entry(buffers.data(), 0, 1);
-      parallel_for(function.tasks, function.task_cost,
-                   [&](int64_t begin, int64_t end) { function.entry(buffers.data(), begin, end); });
-    } else {
-      RoutineWatch watch{.watch = &watch_};
-      const size_t function = std::get<Step::Routine>(step.action).function;
-      executable_.functions[function].entry(concat(buffers, std::array{&watch}).data(), 0, 1);
+  void run_kernel(const Step& step, Pointers& buffers) const {
+    const Executable::Function& function = executable_.functions[std::get<Step::Generated>(step.action).function];
+    if (function.on_accelerator) return function.on_accelerator->launch(buffers, queue_id_);
+    if (function.tasks.polls) {
+      LoopWatch watch{.watch = &watch_};
+      buffers.push_back(&watch);
+      function.entry(buffers.data(), 0, 1);
       if (watch.stopped) std::rethrow_exception(watch.reason);
+    } else if (function.tasks.count == 1) {
+      function.entry(buffers.data(), 0, 1);
+    } else {
+      parallel_for(function.tasks.count, function.tasks.cost,
+                   [&](int64_t begin, int64_t end) { function.entry(buffers.data(), begin, end); });
     }
   }
 
@@ -136,20 +140,20 @@ class Runner {
     if (call.op.primitive == Primitive::ragged_all_to_all &&
         device_.is_accelerator()) {  // Only the host can read its sizes.
       return with_copies_on_host(call.op, tensors, false, [&](const Tensors& copies) {
-        mate_->run(call, copies, place(MemoryKind::host), queue_id_);
+        rank_->run(call, copies, place(MemoryKind::host), queue_id_);
       });
     }
-    if (needs_team(call.op.primitive))
-      return mate_->run(call, Tensors(tensors.begin(), tensors.end()), device_, queue_id_);
-    if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !mate_->is_first_of_process())
+    if (needs_rank(call.op.primitive))
+      return rank_->run(call, Tensors(tensors.begin(), tensors.end()), device_, queue_id_);
+    if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !rank_->is_first_of_process())
       return;
-    const Scope scope(name_of(call.op.primitive), call.where, Scope::Kind::replay);
+    const Scope scope(call.op.name(), call.where, Scope::Kind::replay);
     run_op(call.op, tensors, is_last(call));
   }
 
   /// Whether nothing that can fail comes after it.
   bool is_last(const Step::Library& call) const {
-    if (call.op.primitive != Primitive::table_update || device_.is_accelerator()) return false;
+    if (!call.op.updates_resources() || device_.is_accelerator()) return false;
     auto step = executable_.plan.steps.rbegin();
     while (std::holds_alternative<Step::Copy>(step->action)) ++step;
     return std::get_if<Step::Library>(&step->action) == &call;
@@ -157,19 +161,17 @@ class Runner {
 
   void run_op(const Operation& op, std::span<const Tensor> tensors, bool is_last = false) const {
     const auto run_here = [&](std::span<const Tensor> own) {
-      launch_here({&op.primitive, 1}, [&] {
-        is_on_tables(op.primitive) ? run_on_tables(op, Tensors(own.begin(), own.end()), is_last && !mate_)
-                                   : device_.backend().run(op, own, queue_id_);
+      launch_here(op.name(), [&] {
+        op.extension() ? op.extension()->run(own, {device_, queue_id_, rank_, made_, is_last && !rank_})
+                       : cpu::run_precompiled(op, own);
       });
     };
-    const bool needs_accelerator = touches_rows(op.primitive) && op.as<attr::OnTables>().tables->are_on_accelerators;
-    if (needs_accelerator && !device_.is_accelerator())
-      fail(R"(these tables are in the devices' memory; reshard them to "host" for a host region)");
+    const bool needs_accelerator = op.extension() && op.extension()->runs_on_accelerators;
     if (!device_.is_accelerator()) return run_here(tensors);
     // Only the host has a terminal, exceptions and the user's code.
     with_copies_on_host(op, tensors, needs_accelerator, [&](const Tensors& copies) {
       needs_accelerator ? run_here(copies)
-                        : Runner(executable_, place(MemoryKind::host), queue_id_, mate_, made_).run_op(op, copies);
+                        : Runner(executable_, place(MemoryKind::host), queue_id_, rank_, made_).run_op(op, copies);
     });
   }
 
@@ -198,25 +200,12 @@ class Runner {
     transfer(operands, tensors.size(), false);
   }
 
-  void run_on_tables(const Operation& op, const Tensors& tensors, bool is_last) const {
-    const auto& how = op.as<attr::OnTables>();
-    const TablesData& tables = *how.tables;
-    const auto carry = [&](Request request) {
-      std::tie(request.tag, request.queue_id) = std::pair{op.hash(), queue_id_};
-      mate_->carry(tables.peers(), request);
-    };
-    const TableCall call{device_, queue_id_, tables.mesh ? mate_->position() % tables.devices() : 0,
-                         carry,   made_,     is_last};
-    if (touches_rows(op.primitive)) return device_.backend().run_on_tables(op, tensors, call);
-    op.primitive == Primitive::table_sum ? table_sum(how, tensors, call) : table_combine(how, tensors, call);
-  }
-
   void run_control(const Step::Control& control, Pointers& buffers) const {
     const Arenas arenas{static_cast<std::byte*>(buffers.end()[-2]), static_cast<std::byte*>(buffers.back())};
     buffers.resize(buffers.size() - 2);
     if (control.primitive == Primitive::compute_on) {
       wait(Awaited::transfers);
-      return Runner(executable_, place(MemoryKind::host), queue_id_, mate_, made_)
+      return Runner(executable_, place(MemoryKind::host), queue_id_, rank_, made_)
           .run(control.plans[0], buffers.data(), {arenas.host, nullptr});
     }
     if (control.primitive == Primitive::cond) {
@@ -285,7 +274,7 @@ class Runner {
   const Executable& executable_;
   DeviceState& device_;
   int queue_id_;
-  Teammate* mate_;
+  Rank* rank_;
   Referents& made_;
   mutable InterruptWatch watch_;
 };
@@ -311,12 +300,12 @@ void run_on_accelerator(const Plan& plan, DeviceState& device, void* const* argu
 
 }  // namespace
 
-void poll(RoutineWatch* routine) noexcept {
+void poll(LoopWatch* loop) noexcept {
   try {
-    routine->watch->look(true);
+    loop->watch->look(true);
   } catch (...) {
-    routine->stopped = true;
-    routine->reason = std::current_exception();
+    loop->stopped = true;
+    loop->reason = std::current_exception();
   }
 }
 
@@ -334,14 +323,13 @@ Workspace Executable::lease_workspace(DeviceState& device, const Queue* queue) c
   return {lease(device, plan.arena_bytes), lease(device.place(MemoryKind::host), plan.host_arena_bytes)};
 }
 
-void Executable::run(DeviceState& device, void* const* arguments, int queue_id, Teammate* mate,
-                     Workspace workspace) const {
+void Executable::run(DeviceState& device, void* const* arguments, int queue_id, Rank* rank, Workspace workspace) const {
   if (!workspace.device && !workspace.host) workspace = lease_workspace(device);
   const Arenas arenas{workspace.device ? workspace.device->data() : nullptr,
                       workspace.host ? workspace.host->data() : nullptr};
   Referents made;
   const auto run_plan = [&](void* const* given) {
-    Runner(*this, device, queue_id, mate, made).run(plan, given, arenas);
+    Runner(*this, device, queue_id, rank, made).run(plan, given, arenas);
   };
   device.is_accelerator() ? run_on_accelerator(plan, device, arguments, queue_id, run_plan) : run_plan(arguments);
   for (const size_t i : plan.handles) {

@@ -1,7 +1,7 @@
 #include "runtime/job.h"
 
-#include "base/error.h"
-#include "base/exit.h"
+#include "core/base/error.h"
+#include "core/base/exit.h"
 #include "runtime/recorder.h"
 #include "runtime/transfer.h"
 

@@ -29,7 +29,7 @@ struct Job {
   /// Waits for the kernel if it has effects or reads borrowed memory, unless a gate holds it back.
   void enqueue(Queue& queue, std::function<Signature> kernel) const;
 
-  /// For what is about to change outside the storage, as tables do. It does not wait for work behind a gate.
+  /// For what is about to change outside the storage, as a resource does. It does not wait for work behind a gate.
   static void wait_for_readers(const Storage& storage);
   /// So that such a change through a new twin waits for them too.
   static void share_readers(const Storage& storage, Storage& twin);

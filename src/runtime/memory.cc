@@ -9,9 +9,9 @@
 #include <mutex>
 #include <thread>
 
-#include "base/error.h"
-#include "base/exit.h"
-#include "base/settings.h"
+#include "core/base/error.h"
+#include "core/base/exit.h"
+#include "core/base/settings.h"
 #include "runtime/recorder.h"
 
 namespace ramie::detail {

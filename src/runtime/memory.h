@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "ir/type.h"
+#include "core/ir/type.h"
 
 namespace ramie::detail {
 

@@ -1,6 +1,6 @@
 #include "runtime/memory_report.h"
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace ramie {
 

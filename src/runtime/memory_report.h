@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/program.h"
+#include "core/ir/program.h"
 #include "ramie/memory_report.h"
 
 namespace ramie::detail {

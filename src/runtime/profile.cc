@@ -7,7 +7,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "runtime/queue.h"
 #include "runtime/recorder.h"
 
@@ -65,11 +65,10 @@ void record_transfer(Transfer transfer, std::chrono::steady_clock::time_point st
   });
 }
 
-void record_launch(std::span<const Primitive> ops, MemoryKind place, int queue_id,
+void record_launch(std::vector<std::string> ops, MemoryKind place, int queue_id,
                    std::chrono::steady_clock::time_point start) {
-  Launch launch{{}, name_of(place), queue_id, 0, seconds(std::chrono::steady_clock::now() - start)};
-  for (const Primitive op : ops) launch.ops.emplace_back(name_of(op));
-  if (ops.empty()) launch.ops = {"copy"};
+  Launch launch{std::move(ops), name_of(place), queue_id, 0, seconds(std::chrono::steady_clock::now() - start)};
+  if (launch.ops.empty()) launch.ops = {"copy"};
   for_each_recording([&](Recording& recording) {
     launch.start = seconds(start - recording.start);
     recording.launches.push_back(launch);

@@ -6,8 +6,8 @@
 #include <span>
 #include <utility>
 
-#include "base/error.h"
-#include "base/interrupt.h"
+#include "core/base/error.h"
+#include "core/base/interrupt.h"
 #include "ramie/detail/interop.h"
 
 namespace ramie::detail {

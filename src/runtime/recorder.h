@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/primitive.h"
-#include "ir/type.h"
+#include "core/ir/type.h"
 #include "ramie/profile.h"
 
 // How the runtime tells the live profiles what it does. With none alive, each call is one relaxed load.
@@ -30,16 +29,15 @@ inline bool profiling() { return live_profiles.load(std::memory_order_relaxed) >
 void record_count(size_t Recording::* counter);
 void record_lease(MemoryKind memory, int64_t bytes);
 void record_transfer(Transfer transfer, std::chrono::steady_clock::time_point start);
-void record_launch(std::span<const Primitive> ops, MemoryKind place, int queue_id,
+void record_launch(std::vector<std::string> ops, MemoryKind place, int queue_id,
                    std::chrono::steady_clock::time_point start);
 
-/// Runs `kernel()` as one launch.
-template <class Kernel>
-void launch(std::span<const Primitive> ops, MemoryKind place, int queue_id, const Kernel& kernel) {
+/// Runs `kernel()` as one launch. `ops` is a name, or a list of them.
+void launch(const auto& ops, MemoryKind place, int queue_id, const auto& kernel) {
   if (!profiling()) return kernel();
   const auto start = std::chrono::steady_clock::now();
   kernel();
-  record_launch(ops, place, queue_id, start);
+  record_launch({ops}, place, queue_id, start);
 }
 
 }  // namespace ramie::detail

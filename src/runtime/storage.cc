@@ -1,9 +1,9 @@
 #include "runtime/storage.h"
 
-#include "base/error.h"
-#include "base/recycle.h"
+#include "core/base/error.h"
+#include "core/base/recycle.h"
+#include "runtime/collectives/processes.h"
 #include "runtime/job.h"
-#include "runtime/team/processes.h"
 #include "runtime/transfer.h"
 
 namespace ramie::detail {

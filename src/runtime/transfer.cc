@@ -18,7 +18,7 @@ void start_copy(Location source, Location target, size_t bytes, int queue_id) {
     backend.copy(target.data, source.data, bytes, queue_id);
     backend.wait(Backend::Awaited::everything, queue_id);
   };
-  if (&source.place == &target.place) return launch({}, target.place.memory(), queue_id, run);
+  if (&source.place == &target.place) return launch("copy", target.place.memory(), queue_id, run);
   const auto name = [&](const DeviceState& place) {
     return source.place.memory() == target.place.memory() ? place.name() : name_of(place.memory());
   };

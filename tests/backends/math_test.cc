@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "runtime/machine.h"
 #include "support/compare.h"
 
 namespace ramie::testing {
@@ -19,6 +20,9 @@ template <class T>
 void expect_within_four_ulps(Array (*f)(const Operand&), long double (*exact)(long double), const char* name) {
   const Array x = arguments(dtype_of<T>);
   const Array y = jit(f)(x);
+  if (detail::Machine::host().vector_bytes >= 32) {  // It has a fused multiply-add.
+    EXPECT_TRUE(same(f(x), y)) << name << " gives other bits eagerly";
+  }
   const auto inputs = x.span<T>();
   const auto outputs = y.span<T>();
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -70,8 +74,10 @@ TEST(GeneratedMath, KeepsItsOrderWhereItSaturates) {
 
 TEST(GeneratedMath, ErfinvInvertsErf) {
   const Array x = concatenate({linspace(-1, 1, 100001), 1 - pow(0.5f, arange(25))});
-  EXPECT_TRUE(close(jit(erfinv)(x), erfinv(x), 4 * finfo(float32).eps));
   const Array wide = x.astype(float64);
+  // It rounds the square to float32, as JAX does, which keeps normal variates JAX's far into the tails.
+  const Array rounded = where(abs(x) < 0.5, wide, sign(wide) * sqrt(square(x).astype(float64)));
+  EXPECT_TRUE(close(jit(erfinv)(x), erfinv(rounded).astype(float32), 4 * finfo(float32).eps));
   EXPECT_TRUE(close(erf(erfinv(wide)), wide, 1e-15));
   EXPECT_TRUE(
       holds(erfinv(array({1 - 0x1p-53, 1e-300})) / array({5.8635847487551676, 8.86226925452758e-301}), {1, 1}, 1e-14));

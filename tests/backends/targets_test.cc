@@ -1,8 +1,7 @@
-#include "array/devices.h"
-#include "array/trace.h"
-#include "backends/cpu/codegen/code_generator.h"
 #include "compiler/compile.h"
-#include "runtime/executable.h"
+#include "core/tracing/devices.h"
+#include "core/tracing/trace.h"
+#include "runtime/module.h"
 #include "support/op_cases.h"
 
 namespace ramie::testing {
@@ -10,65 +9,46 @@ namespace {
 
 using namespace detail;
 
-/// Generates code for one target, and loads it if it is for this machine.
-struct Generator final : CodeGenerator {
-  Generator(cpu::Target wanted, bool can_run) : target(std::move(wanted)), runs(can_run) {}
-
-  Machine machine(int64_t threads) const override { return cpu::machine_of(target, threads); }
-
-  std::vector<Executable::Function> generate(const std::vector<Code>& codes) const override {
-    static int names = 0;
-    std::vector<cpu::NamedCode> all;
-    for (const Code& code : codes) all.push_back({"test" + std::to_string(names++), &code});
-    object = cpu::emit_object(target, all);
-    if (!runs || all.empty()) return {};
-    const auto loaded = std::make_shared<cpu::LoadedObject>(object);
-    std::vector<Executable::Function> functions;
-    for (const cpu::NamedCode& named : all) functions.push_back(cpu::function_in(loaded, named, target));
-    return functions;
-  }
-
-  cpu::Target target;
-  bool runs;
-  mutable std::string object;
-};
+Target target_for(Machine machine) {
+  machine.threads = 2;
+  return Target(machine);
+}
 
 Inputs inputs_for(const OpCase& op, const Shape& shape = {3, 5, 37}) {
   return op.inputs(shape, op.accepts(float32) ? float32 : int16);
 }
 
-std::shared_ptr<const Executable> compile_case(const OpCase& op, Generator& generator) {
+std::shared_ptr<const Executable> compile_case(const OpCase& op, const Target& target) {
   const auto f = [&](const Arrays& x) { return Arrays{op.function(x[0], x[1], x[2])}; };
-  return compile(*trace_program(types_of(concat(Arrays(), inputs_for(op))), f), 0, 2, generator);
+  return compile(*trace_program(types_of(concat(Arrays(), inputs_for(op))), f), 0, target);
 }
 
-void compile_in_a_loop(const OpCase& op, Generator& generator) {
+void compile_in_a_loop(const OpCase& op, const Target& target) {
   const auto f = [&](const Arrays& stacks) { return Arrays{op.in_a_loop(Inputs(stacks.begin(), stacks.end()))}; };
   const Inputs stacks = tree::map([](const Array& x) { return stack({x, x}); }, inputs_for(op, {2, 3, 5}));
-  compile(*trace_program(types_of(concat(Arrays(), stacks)), f), 0, 2, generator);
+  compile(*trace_program(types_of(concat(Arrays(), stacks)), f), 0, target);
 }
 
 TEST(Targets, TheTableCompilesForAvx512AndNeon) {
-  constexpr size_t kMachineField = 18;  // Of an ELF header.
-  Generator avx512({"x86_64-linux-gnu", "x86-64-v4", "", 64}, false);
-  Generator neon({"aarch64-linux-gnu", "generic", "+neon", 16}, false);
+  constexpr std::string_view kReturnOfAArch64 = "\xc0\x03\x5f\xd6";
   for (const OpCase& op : op_cases()) {
-    for (Generator* generator : {&avx512, &neon}) {
-      compile_in_a_loop(op, *generator);
-      compile_case(op, *generator);
+    for (const std::string name : {"x86-64-v4", "aarch64"}) {
+      compile_in_a_loop(op, target_for(Machine::named(name)));
+      const auto executable = compile_case(op, target_for(Machine::named(name)));
+      for (const auto& function : executable->functions)
+        ASSERT_EQ(function.code->unloaded().bytes.find(kReturnOfAArch64) != std::string::npos, name == "aarch64")
+            << op.name;
     }
-    ASSERT_EQ(avx512.object.at(kMachineField), '\x3e') << op.name;
-    ASSERT_EQ(neon.object.at(kMachineField), '\xb7') << op.name;
   }
 }
 
 // LLVM splits or widens vectors to suit the processor, so the code for each width can be run on any.
 TEST(Targets, EveryVectorWidthGivesTheSameResults) {
   for (const int bytes : {16, 32, 64}) {
-    Generator generator(cpu::Target::host(), true);
-    if (std::exchange(generator.target.vector_bytes, bytes) == bytes) continue;
+    Target target = target_for(Machine::host());
+    if (std::exchange(target.vector_bytes, bytes) == bytes) continue;
     for (const OpCase& op : op_cases()) {
-      const auto executable = compile_case(op, generator);
+      const auto executable = compile_case(op, target);
       const Inputs inputs = inputs_for(op);
       const Array expected = op(inputs);
       const Array result =
@@ -83,6 +63,12 @@ TEST(Targets, EveryVectorWidthGivesTheSameResults) {
   }
 }
 
+TEST(Targets, AModuleForAnotherProcessorIsRefused) {
+  const char* other = Machine::host().instruction_set == "aarch64" ? "x86-64" : "aarch64";
+  const Module module = Module::of(*compile_case(op_cases()[0], target_for(Machine::named(other))));
+  EXPECT_FAILS(decode_module(encode(module)).load(), std::string("it was compiled for ") + other);
+}
+
 TEST(Targets, AnUnknownOneIsRefused) {
   const Setting target("cpu_target", "vax");
   EXPECT_FAILS(jit([](const Array& x) { return x * 41.5; })(1), "the setting cpu_target is \"vax\"");
@@ -90,13 +76,13 @@ TEST(Targets, AnUnknownOneIsRefused) {
 
 TEST(Targets, Float16NeedsNoInstructionOfItsOwn) {
   const auto twice = [](const Arrays& x) { return Arrays{x[0] + x[0] * 1.25}; };
-  Generator neon({"aarch64-linux-gnu", "generic", "+neon", 16}, false);
-  for (const int64_t size : {1, 9, 37}) compile(*trace_program({Type{float16, {size}}}, twice), 0, 2, neon);
-  if (!cpu::Target::host().triple.starts_with("x86_64")) return;
+  const Target neon = target_for(Machine::named("aarch64"));
+  for (const int64_t size : {1, 9, 37}) compile(*trace_program({Type{float16, {size}}}, twice), 0, neon);
+  if (!Machine::host().runs_code_for(Machine::named("x86-64"))) return;
 
-  Generator oldest({cpu::Target::host().triple, "x86-64", "", 16}, true);
+  const Target oldest = target_for(Machine::named("x86-64"));
   const Array every = bitcast(arange(65536).astype(uint16), float16);
-  const auto executable = compile(*trace_program({Type(type_of(every))}, twice), 0, 2, oldest);
+  const auto executable = compile(*trace_program({Type(type_of(every))}, twice), 0, oldest);
   const Array result = make_stored(Type(type_of(every)), Storage::allocate(default_device(), type_of(every).bytes()));
   std::array<void*, 2> pointers = {read(every).tensor.data, read(result).tensor.data};
   executable->run(default_device(), pointers.data(), 0);

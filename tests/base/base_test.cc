@@ -3,10 +3,10 @@
 #include <fstream>
 #include <thread>
 
-#include "base/cache.h"
-#include "base/cgroup.h"
-#include "base/dtype.h"
-#include "base/thread_pool.h"
+#include "core/base/cache.h"
+#include "core/base/cgroup.h"
+#include "core/base/dtype.h"
+#include "core/base/thread_pool.h"
 #include "support/compare.h"
 #include "support/scratch.h"
 

@@ -51,13 +51,13 @@ TEST(Loops, ATotalOfWhatIsNoSumIsNotSharedAmongThreads) {
 }
 
 /// Checks the values, and that a loop of at least 100 steps is not run as a kernel for each.
-void expect_one_routine(const auto& f, const auto&... arguments) {
+void expect_one_function(const auto& f, const auto&... arguments) {
   const Setting guarded("guard_pages", true);
   EXPECT_TRUE(close(jit(f)(arguments...), f(arguments...), 1e-12));
   EXPECT_LT(launches_of(f, arguments...).size(), 20);
 }
 
-TEST(Routines, HoldSmallMatricesAndTheirGradient) {
+TEST(WholeLoops, HoldSmallMatricesAndTheirGradient) {
   const auto loss = [](const Array& a, const Array& xs) {
     const auto step = [&](const Array& p, const Array& x) {
       const Array next = tanh(matmul(matmul(a, p), transpose(a)) + outer(x, x));
@@ -65,10 +65,10 @@ TEST(Routines, HoldSmallMatricesAndTheirGradient) {
     };
     return mean(scan(step, a, xs, {.reverse = true}).second);
   };
-  expect_one_routine(grad(loss), sample({3, 3}, float64, 1, -0.5, 0.5), sample({100, 3}, float64, 2));
+  expect_one_function(grad(loss), sample({3, 3}, float64, 1, -0.5, 0.5), sample({100, 3}, float64, 2));
 }
 
-TEST(Routines, HoldBranchesAndInnerLoops) {
+TEST(WholeLoops, HoldBranchesAndInnerLoops) {
   const auto collatz_steps = [](const Array& starts) {
     const auto advance = [](const Pair& state) {
       const auto halve = [](const Array& n) { return n >> 1; };
@@ -82,20 +82,20 @@ TEST(Routines, HoldBranchesAndInnerLoops) {
     const auto [longest, all] = scan(step, zeros({}, int32), starts);
     return Inputs{longest, all};
   };
-  expect_one_routine(collatz_steps, arange(1, 101));
+  expect_one_function(collatz_steps, arange(1, 101));
   EXPECT_EQ(jit(collatz_steps)(arange(1, 101))[0].item<int>(), 118);
 }
 
-TEST(Routines, IndexAndUpdateLargeTablesInPlace) {
+TEST(WholeLoops, IndexAndUpdateLargeTablesInPlace) {
   const auto f = [](const Array& table, const Array& ids) {
     const auto step = [](const Array& t, const Array& id) { return Pair{t.at(id).add(sin(t[id + 1])), t[id]}; };
     const auto [last, seen] = scan(step, table, ids);
     return Inputs{last, seen, table};
   };
-  expect_one_routine(f, sample({400, 3}, float64, 1), sample({300}, int32, 2, -450, 450));
+  expect_one_function(f, sample({400, 3}, float64, 1), sample({300}, int32, 2, -450, 450));
 }
 
-TEST(Routines, KeepTheOldValueOfATableThatIsReadAfterItsUpdate) {
+TEST(WholeLoops, KeepTheOldValueOfATableThatIsReadAfterItsUpdate) {
   const auto f = [](const Array& table, const Array& ids) {
     const auto step = [](const Array& t, const Array& id) {
       const Array next = t.at(id).add(1);
@@ -108,6 +108,46 @@ TEST(Routines, KeepTheOldValueOfATableThatIsReadAfterItsUpdate) {
     const Array ids = sample({100}, int32, 2, 0, 5);
     EXPECT_TRUE(close(jit(f)(table, ids), f(table, ids), 1e-12));
   }
+}
+
+TEST(WholeLoops, AreTheSameKindOfCodeAtEverySize) {
+  const auto f = [](const Array& start, const Array& times) {
+    const auto step = [](const Array& h, const Array& t) { return std::pair{tanh(0.9 * h + t), max(h)}; };
+    const auto [last, peaks] = scan(step, start, times);
+    return Inputs{last, peaks};
+  };
+  const Array times = sample({100}, float64, 2);
+  for (const int64_t size : {1, 17, 128, 129, 512, 513, 5000}) {
+    const Array start = sample({size}, float64, 1);
+    expect_one_function(f, start, times);
+    const std::string text = jit(f).compiled_text(start, times);
+    EXPECT_THAT(text, HasSubstr("scan of 100 steps"));
+    EXPECT_EQ(text.find("unrolled on") == std::string::npos, size > 128) << size;
+  }
+}
+
+TEST(WholeLoops, HoldScattersConcatenationsRunningTotalsAndSorts) {
+  const auto f = [](const Array& start, const Array& places) {
+    const auto step = [](const Array& h, const Array& at) {
+      const Array marked = h.at(at).add(h[at] * 0.5).at(at + 1).set(0.25);
+      const std::vector<Array> parts = split(marked, 6);
+      const Array mixed = concatenate({parts[5], parts[0], parts[3], parts[1], parts[4], parts[2]});
+      return std::pair{sin(cumsum(sort(mixed), {.reverse = true}) / h.size()), cummax(mixed)[at]};
+    };
+    const auto [last, seen] = scan(step, start, places);
+    return Inputs{last, seen};
+  };
+  for (const int64_t size : {6, 60, 510, 516, 4998})
+    expect_one_function(f, sample({size}, float64, 1), sample({100, 3}, int32, 2, 0, static_cast<double>(size - 1)));
+}
+
+TEST(WholeLoops, UpdateALargeArrayInPlaceThoughTheyReadIt) {
+  const auto f = [](const Array& start) {
+    return fori_loop(1, 1000, [](const Array& i, const Array& x) { return x.at(i).set(x[i - 1] * 0.5 + x[7]); }, start);
+  };
+  const Array x = sample({100'000}, float64, 1);
+  expect_one_function(f, x);
+  EXPECT_LT(jit(f).memory(x).working_bytes.at("device"), 1000);
 }
 
 }  // namespace

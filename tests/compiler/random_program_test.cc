@@ -9,8 +9,8 @@
 #include <fstream>
 #include <set>
 
-#include "array/trace.h"
 #include "compiler/passes/passes.h"
+#include "core/tracing/trace.h"
 #include "support/row_program.h"
 
 namespace ramie::testing {
@@ -220,7 +220,7 @@ bool pairs_halves_where_it_can() {
   const detail::Type type{bfloat16, {256, 256}};
   const auto program =
       detail::trace_program({type, type}, [](const detail::Arrays& x) { return detail::Arrays{matmul(x[0], x[1])}; });
-  return to_string(*detail::pair_halves(*program, {2, 64, 256, true})) != to_string(*program);
+  return to_string(*detail::pair_halves(*program, detail::Target({"x86-64-v4", 64, true}))) != to_string(*program);
 }
 
 TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {

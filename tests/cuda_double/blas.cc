@@ -6,8 +6,8 @@
 #include <map>
 #include <numeric>
 
-#include "backends/cuda/libraries.h"
 #include "cuda_double/device.h"
+#include "plugins/cuda/libraries.h"
 
 // cuBLASLt, with the rules that its manual gives for layouts and alignment.
 

@@ -5,7 +5,7 @@
 
 #include <type_traits>
 
-#include "backends/cuda/libraries.h"
+#include "plugins/cuda/libraries.h"
 
 namespace own = ramie::detail::cuda;
 

@@ -1,4 +1,4 @@
-#include "ir/prune.h"
+#include "core/ir/prune.h"
 #include "support/compare.h"
 
 namespace ramie::testing {

@@ -2,7 +2,7 @@
 // claims.
 #include <cmath>
 
-#include "ops/promotion.h"
+#include "core/ops/promotion.h"
 #include "samples/readme_ramie.h"
 #include "support/compare.h"
 #include "support/scratch.h"

@@ -1,6 +1,6 @@
-#include "backends/opencl/programs.h"
 #include "gpu/fixture.h"
 #include "opencl/spy.h"
+#include "plugins/opencl/programs.h"
 #include "support/scratch.h"
 
 namespace ramie::testing {

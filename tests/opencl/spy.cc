@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "backends/opencl/driver.h"
+#include "plugins/opencl/driver.h"
 
 ramie::testing::Spy& ramie::testing::spy() {
   static Spy one;

@@ -2,9 +2,9 @@
 #include <cstring>
 #include <set>
 
-#include "array/trace.h"
+#include "core/tracing/trace.h"
+#include "core/transforms/rules.h"
 #include "support/op_cases.h"
-#include "transforms/rules.h"
 
 namespace ramie::testing {
 namespace {
@@ -174,7 +174,7 @@ TEST(Primitives, EachHasItsRulesAndACaseInTheTable) {
     if (is_compiler_made(primitive) || primitive == Primitive::axis_index) continue;
     const detail::Rules rules = rules_for(primitive);
     // Those that need named axes, or embedding tables, have tests of their own.
-    const bool is_apart = is_on_tables(primitive) || is_mesh_cast(primitive) || is_collective(primitive) ||
+    const bool is_apart = primitive == Primitive::extension || is_mesh_cast(primitive) || is_collective(primitive) ||
                           primitive == Primitive::across_batch;
     EXPECT_TRUE(is_apart ? rules.transpose != nullptr : used.contains(primitive)) << name_of(primitive);
     EXPECT_TRUE((rules.jvp && rules.batch) || primitive == Primitive::constant || primitive == Primitive::iota)

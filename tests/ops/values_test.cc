@@ -167,5 +167,30 @@ TEST(Activations, HaveTheRightDerivativesAtTheirSeams) {
   EXPECT_TRUE(holds(nn::softmax(array({1000.f, 1000.f, -INFINITY})), {0.5, 0.5, 0}));
 }
 
+TEST(Reductions, LeaveOutWhatIsMaskedOrNan) {
+  const Array x = array({1.0F, 5.0F, NAN, 3.0F});
+  const Array mask = array({true, false, false, true});
+  EXPECT_TRUE(holds(
+      stack({sum(x, {.where = mask, .initial = 10}), prod(x, {.where = mask}), mean(x, {.where = mask}),
+             max(x, {.where = mask, .initial = 0}), var(x, {.where = mask}), stddev(x, {.ddof = 1, .where = mask})}),
+      {14, 3, 2, 3, 1, std::numbers::sqrt2}));
+  EXPECT_TRUE(holds(stack({nansum(x), nanmean(x), nanmax(x), nanmin(x), nanmax(x[2])}), {9, 3, 5, 1, NAN}));
+  EXPECT_TRUE(holds(nn::softmax(log(x), -1, mask), {0.25, 0, 0, 0.75}));
+  EXPECT_TRUE(holds(nn::standardize(x, {.epsilon = 0, .where = mask}), {-1, 3, NAN, 1}));
+  EXPECT_TRUE(holds(average(x, array({3, 1, 1, 1}), {.where = mask}), {1.5}));
+  EXPECT_FAILS(max(x, {.where = mask}), "needs `initial`");
+  EXPECT_FAILS(mean(x, {.initial = 1}), "take `initial`");
+  EXPECT_FAILS(quantile(x, 0.5, {.where = mask}), "neither `where`");
+}
+
+TEST(Composites, CountAndMultiplyAsNumPyDoes) {
+  EXPECT_TRUE(holds(bincount(array({2, 0, 2})), {1, 0, 2}));
+  EXPECT_TRUE(holds(bincount(array({2, 0, 1}), {.weights = array({0.5, 2.0, 4.0}), .length = 2}), {2, 4}));
+  EXPECT_TRUE(holds(kron(eye(2), array({1, 2})), {1, 2, 0, 0, 0, 0, 1, 2}));
+  EXPECT_TRUE(holds(cross(array({1, 2, 3}), array({4, 5, 6})), {-3, 6, -3}));
+  for (const int64_t batch_size : {1, 2, 5, 9})
+    EXPECT_TRUE(holds(map([](const Array& x) { return x * x; }, arange(5), {batch_size}), {0, 1, 4, 9, 16}));
+}
+
 }  // namespace
 }  // namespace ramie::testing

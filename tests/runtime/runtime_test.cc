@@ -17,14 +17,6 @@ class BareBackend final : public Backend {
   size_t capacity() const override { return size_t{1} << 30; }
   void* allocate(size_t bytes) override { return full ? nullptr : std::malloc(bytes); }
   void free(void* memory, size_t /*bytes*/) override { std::free(memory); }
-  void run(const Operation& /*op*/, std::span<const Tensor> /*tensors*/, int /*queue_id*/) override { FAIL(); }
-  void run_on_tables(const Operation& /*op*/, const Tensors& /*tensors*/, const TableCall& /*call*/) override {
-    FAIL();
-  }
-  std::shared_ptr<const Executable> compile(const Program& /*program*/, size_t /*separate*/,
-                                            int64_t /*threads*/) override {
-    return nullptr;
-  }
 
   bool full = false;
 };
@@ -43,7 +35,7 @@ TEST_F(Runtime, RunsAPlanWithoutTheCompiler) {
   std::array in = {1, 2, 3};
   std::array out = {0, 0, 0};
   const std::array<void*, 2> arguments = {in.data(), out.data()};
-  Executable{plan, {{twice, 3, 1}}}.run(device, arguments.data(), 0);
+  Executable{plan, {{.tasks = {3}, .entry = twice}}}.run(device, arguments.data(), 0);
   EXPECT_EQ(out, (std::array{4, 8, 12}));
 }
 

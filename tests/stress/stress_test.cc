@@ -6,7 +6,7 @@
 #include <fstream>
 #include <thread>
 
-#include "base/thread_pool.h"
+#include "core/base/thread_pool.h"
 #include "support/compare.h"
 #include "support/scratch.h"
 

@@ -1,7 +1,7 @@
-#include "tabular/cells.h"
+#include "libs/tabular/cells.h"
 
+#include "libs/tabular/columns.h"
 #include "support/compare.h"
-#include "tabular/columns.h"
 
 namespace ramie::testing {
 namespace {

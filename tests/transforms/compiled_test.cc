@@ -1,9 +1,11 @@
 #include <ramie/custom_op.h>
 #include <ramie/linalg.h>
 
+#include <fstream>
 #include <thread>
 
 #include "support/compare.h"
+#include "support/scratch.h"
 
 namespace ramie::testing {
 namespace {
@@ -80,6 +82,47 @@ TEST(Handle, CopiesRunAtOnceButOneHandleDoesNot) {
   const auto again = pure_callback([&](const Array& x) { return (*nested)({value}, {value}), x; }, zeros({}));
   nested = jit(again).compile(CompileOptions{.may_allocate = true}, zeros({}));
   EXPECT_FAILS((*nested)({value}, {value}), "it is running already");
+}
+
+TEST(Handle, IsSavedWithItsLibraryCallsLoopsAndChecks) {
+  const Array w = sample({20, 20}, float32, 1);
+  const auto f = jit([&](const Array& x) {
+    debug::check(x[0] < 5, "{} is too large", {x[0]});
+    const Array solved = linalg::solve(matmul(w, transpose(w)) + eye(20), x);
+    const Array filtered = conv(solved.reshape({1, 20, 1}), ones({1, 1, 1})).reshape({20});
+    return cond(x[1] > 0, [](const Array& y) { return tan(y); }, [](const Array& y) { return -y; }, filtered);
+  });
+  const Scratch folder;
+  f.compile(CompileOptions{.may_allocate = true}, placeholder({20}, float32)).save(folder / "f.ramie");
+  Compiled loaded = load_exported(folder / "f.ramie");
+  EXPECT_THAT(loaded.input_types().at(0).shape(), ElementsAre(20));
+  std::vector<float> x = sample({20}, float32, 2).to_vector<float>(), y(20);
+  for (const float second : {1.0F, -1.0F}) {
+    x[1] = second;
+    loaded({x}, {y});
+    EXPECT_TRUE(close(array(y), f(array(x)), 1e-6));
+  }
+  x[0] = 7;
+  EXPECT_THAT(message_of([&] { loaded({x}, {y}); }), ContainsRegex("compiled_test.cc:[0-9]+: check: 7 is too large"));
+}
+
+TEST(Handle, RefusesAFileThatIsNotWholeOrNotOne) {
+  const Scratch folder;
+  jit([](const Array& x) { return exp(x); }).compile(kThree).save(folder / "f.ramie");
+  const std::string whole = (std::ostringstream() << std::ifstream(folder / "f.ramie").rdbuf()).str();
+  const auto load = [&](const std::string& bytes) {
+    std::ofstream(folder / "other") << bytes;
+    return load_exported(folder / "other");
+  };
+  for (size_t i = 8; i < whole.size(); i += 13) {
+    std::string changed = whole;
+    changed[i] ^= 1;
+    EXPECT_FAILS(load(changed), "it is damaged");
+    EXPECT_FAILS(load(whole.substr(0, i + 8)), i + 8 < whole.size() ? "it is damaged" : "nothing was thrown");
+  }
+  EXPECT_FAILS(load(std::string(whole).replace(6, 1, "\x09")), "version 9");
+  EXPECT_FAILS(load(""), "not a compiled function");
+  EXPECT_FAILS(load_exported(folder / "absent"), "No such file");
 }
 
 }  // namespace

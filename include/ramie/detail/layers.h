@@ -2,11 +2,12 @@
 
 #include <optional>
 
+#include "ramie/detail/function_ref.h"
 #include "ramie/detail/variable.h"
 #include "ramie/ops/convolution.h"
 #include "ramie/sharding.h"
 
-// The mathematics of the layers, on plain arrays, for their classes in both languages.
+// The parameters and the mathematics of the layers, on plain arrays, for their classes in both languages.
 
 namespace ramie::detail {
 
@@ -14,11 +15,21 @@ using MaybeArray = std::optional<Array>;
 
 inline MaybeArray if_filled(const Variable& x) { return x.empty() ? MaybeArray() : MaybeArray(x); }
 
+/// Makes the next weight, of this shape, with the layer's initialiser.
+using Draw = FunctionRef<Array(const Shape&)>;
+
+struct WeightAndBias {
+  Array weight;
+  MaybeArray bias;
+};
+/// A linear layer is a convolution with no axes in its kernel.
+WeightAndBias initial_weights(std::int64_t inputs, std::int64_t outputs, const Shape& kernel, std::int64_t groups,
+                              bool use_bias, DType dtype, Draw draw, SourceLocation where);
+Array initial_recurrent_weight(std::int64_t hidden, std::int64_t gates, Draw draw);
+
 Array linear(const Operand& x, const Array& weight, const MaybeArray& bias);
 Array embed(const Operand& ids, const Array& weight);
 
-Shape conv_weight_shape(std::int64_t inputs, std::int64_t outputs, const Shape& kernel, std::int64_t groups,
-                        SourceLocation where);
 Array conv_layer(const Operand& x, const Array& weight, const MaybeArray& bias, const ConvOptions& options);
 Array conv_transpose_layer(const Operand& x, const Array& weight, const MaybeArray& bias, ConvOptions options);
 
@@ -26,6 +37,7 @@ Array conv_transpose_layer(const Operand& x, const Array& weight, const MaybeArr
 struct ScaleAndBias {
   MaybeArray scale, bias;
 };
+ScaleAndBias initial_affine(std::int64_t features, bool use_scale, bool use_bias, DType dtype, SourceLocation where);
 Array layer_norm(const Operand& x, const ScaleAndBias& affine, double epsilon);
 Array rms_norm(const Operand& x, const ScaleAndBias& affine, double epsilon);
 Array group_norm(const Operand& x, const ScaleAndBias& affine, double epsilon, std::int64_t groups);
@@ -33,6 +45,7 @@ Array group_norm(const Operand& x, const ScaleAndBias& affine, double epsilon, s
 struct Moments {
   Array mean, variance;
 };
+Moments initial_moments(std::int64_t features, DType dtype, SourceLocation where);
 /// With a momentum it normalises by the batch, and updates `running`. Without one it normalises by `running`.
 Array batch_norm(const Operand& x, const ScaleAndBias& affine, double epsilon, Moments& running,
                  std::optional<double> momentum, const AxisNames& axis_name);

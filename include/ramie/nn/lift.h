@@ -21,6 +21,12 @@ namespace ramie::detail {
 /// Runs the cached trace of `method`, and gives the pair of its result and its changes. `method` gives the pair of its
 /// result and its arguments as it left them.
 Tree replay(JitCache& traces, Function method, Tree arguments, SourceLocation where);
+/// Gives each change to `write`, with its variable's position and path, unless any would be lost. `variables` say which
+/// are the same; a null one is const.
+using WriteChange = FunctionRef<void(std::size_t, const Array&, FunctionRef<std::string()> path)>;
+void write_back(const nn::Changes& changes, std::span<const void* const> variables, FunctionRef<Structure()> arguments,
+                WriteChange write, SourceLocation where);
+
 /// A null variable belongs to a const argument.
 void write_back(const nn::Changes& changes, const std::vector<Variable*>& variables, FunctionRef<Structure()> arguments,
                 SourceLocation where);

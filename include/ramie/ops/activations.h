@@ -32,8 +32,18 @@ Array hard_silu(const Operand& x);
 /// The first half along an axis, times the sigmoid of the second.
 Array glu(const Operand& x, std::int64_t axis = -1);
 
-Array softmax(const Operand& x, const Axes& axis = -1);
-Array log_softmax(const Operand& x, const Axes& axis = -1);
+/// Elements outside `where` have no weight.
+Array softmax(const Operand& x, const Axes& axis = -1, const std::optional<Array>& where = {});
+Array log_softmax(const Operand& x, const Axes& axis = -1, const std::optional<Array>& where = {});
+
+struct StandardizeOptions {
+  Axes axis = -1;
+  Array epsilon = 1e-5;
+  std::optional<Array> where = {};  ///< The elements that the statistics are of.
+};
+
+/// x with mean 0 and variance 1 over the axes.
+Array standardize(const Operand& x, const StandardizeOptions& options = {});
 
 /// A new last axis with a one at each label. A label out of range gives all zeros.
 Array one_hot(const Operand& labels, std::int64_t classes, std::optional<DType> dtype = {});

@@ -17,6 +17,11 @@ Array dot(const Operand& a, const Operand& b);
 /// Each element of a times each of b, both flattened.
 Array outer(const Operand& a, const Operand& b);
 
+/// The Kronecker product.
+Array kron(const Operand& a, const Operand& b);
+/// The cross product of vectors of three elements along an axis.
+Array cross(const Operand& a, const Operand& b, std::int64_t axis = -1);
+
 /// Pairs of axes, of a and of b: those to sum over, and those that run together.
 struct DotAxes {
   Shape contract_a = {}, contract_b = {};

@@ -3,6 +3,8 @@
 # ruff: noqa: I001
 # fmt: off
 import enum
+from collections.abc import Callable
+from typing import cast
 
 from ramie import _core
 from ramie._core import (
@@ -50,6 +52,13 @@ class Precision(enum.Enum):
     DEFAULT = 0
     HIGH = 1
     HIGHEST = 2
+
+
+def __getattr__(name: str) -> Callable[..., _core.Array]:
+    """Any other of the elementwise primitives."""
+    if name not in _core.PRIMITIVES:
+        raise AttributeError(f"module 'ramie.lax' has no attribute {name!r}")
+    return cast(Callable[..., _core.Array], getattr(_core, name))
 
 
 __all__ = [

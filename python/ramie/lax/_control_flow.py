@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ramie import _core, tree
+from ramie import _core
 from ramie._jit import reusing_traces
-from ramie._vmap import vmap
 from ramie.typing import ArrayLike
 
 
@@ -40,15 +39,7 @@ def scan(
 
 def map(f: Callable[[Any], Any], xs: Any, *, batch_size: int | None = None) -> Any:
     """`f` of each slice of `xs` in turn, or of so many at once by `vmap`, stacked."""
-    if batch_size is None:
-        return scan(lambda _, x: (None, f(x)), None, xs)[1]
-    length = len(tree.leaves(xs)[0])
-    if not 0 < batch_size < length:
-        return vmap(f)(xs)
-    batches, whole = length // batch_size, length - length % batch_size
-    ys = map(vmap(f), tree.map(lambda x: x[:whole].reshape(batches, batch_size, *x.shape[1:]), xs))
-    rest = vmap(f)(tree.map(lambda x: x[whole:], xs))
-    return tree.map(lambda y, more: _core.concatenate([y.reshape(whole, *y.shape[2:]), more], 0), ys, rest)
+    return _core.map(f, xs, batch_size)
 
 
 def associative_scan(fn: Callable[[Any, Any], Any], elems: Any, reverse: bool = False, axis: int = 0) -> Any:

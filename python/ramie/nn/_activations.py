@@ -1,9 +1,6 @@
 """Activations, as in `jax.nn`."""
 
-import math
-
 from ramie import _core
-from ramie import numpy as rnp
 from ramie._arguments import normalize_axis
 from ramie._core import (
     Array,
@@ -20,7 +17,7 @@ from ramie._core import (
     softplus,
     tanh,
 )
-from ramie.numpy import asarray, mean
+from ramie.numpy import asarray
 from ramie.scipy.special import logsumexp
 from ramie.typing import ArrayLike, Axis, DTypeLike
 
@@ -62,33 +59,19 @@ def glu(x: ArrayLike, axis: int = -1) -> Array:
     return _core.glu(x, axis)
 
 
-def _masked(x: ArrayLike, axis: Axis, where: ArrayLike) -> Array:
-    """Scores of which those outside `where` have no weight, unless that is all: the NaN would reach the gradient."""
-    scores = _core.where(where, x, -math.inf)
-    return _core.where(_core.any(_core.broadcast_to(where, scores.shape), axis, True), scores, 0)
-
-
 def softmax(x: ArrayLike, axis: Axis = -1, where: ArrayLike | None = None) -> Array:
     """exp(x), scaled to sum to 1 over the axes. Elements outside `where` give 0."""
-    if where is None:
-        return _core.softmax(x, axis)
-    return _core.where(where, _core.softmax(_masked(x, axis, where), axis), 0)
+    return _core.softmax(x, axis, where)
 
 
 def log_softmax(x: ArrayLike, axis: Axis = -1, where: ArrayLike | None = None) -> Array:
     """The logarithm of `softmax`, without its underflow."""
-    if where is None:
-        return _core.log_softmax(x, axis)
-    return _core.where(where, _core.log_softmax(_masked(x, axis, where), axis), -math.inf)
+    return _core.log_softmax(x, axis, where)
 
 
 def standardize(x: ArrayLike, axis: Axis = -1, *, epsilon: ArrayLike = 1e-5, where: ArrayLike | None = None) -> Array:
     """`x` with mean 0 and variance 1 over the axes."""
-    centred = _core.subtract(x, mean(x, axis, keepdims=True, where=where))
-    size = rnp.max(abs(centred), axis, keepdims=True, initial=_core.sqrt(epsilon), where=where)
-    scale = _core.stop_gradient(size)  # So that no square overflows.
-    unit = centred / scale
-    return unit * _core.rsqrt(mean(unit * unit, axis, keepdims=True, where=where) + epsilon / scale / scale)
+    return _core.standardize(x, axis, epsilon, where)
 
 
 def one_hot(x: ArrayLike, num_classes: int, *, dtype: DTypeLike = None, axis: int = -1) -> Array:

@@ -21,8 +21,8 @@ _ORTHOGONAL = initializers.orthogonal()
 _BY_WIDTH = initializers.variance_scaling(1, "fan_out", "normal")
 
 
-def _drawn(init: Initializer, rng: Rng, shape: Sequence[int], dtype: DTypeLike) -> Array:
-    return init(require_stream(rng).next(), tuple(shape), dtype)
+def _drawing(init: Initializer, rng: Rng, dtype: DTypeLike) -> Callable[[tuple[int, ...]], Array]:
+    return lambda shape: init(require_stream(rng).next(), shape, dtype)
 
 
 class Linear(Module):
@@ -41,8 +41,8 @@ class Linear(Module):
         init: Initializer = _LECUN,
         param_dtype: DTypeLike = "float32",
     ) -> None:
-        self.weight = Param(_drawn(init, rng, (inputs, outputs), param_dtype))
-        self.bias = Param(rnp.zeros(outputs, param_dtype) if use_bias else None)
+        draw = _drawing(init, rng, param_dtype)
+        self.weight, self.bias = map(Param, _core.initial_weights(inputs, outputs, (), 1, use_bias, param_dtype, draw))
 
     def __call__(self, x: ArrayLike) -> Array:
         return _core.linear(x, self.weight, self.bias.value)
@@ -56,7 +56,7 @@ class Embedding(Module):
     def __init__(
         self, rows: int, width: int, rng: Rng, *, init: Initializer = _BY_WIDTH, param_dtype: DTypeLike = "float32"
     ) -> None:
-        self.weight = Param(_drawn(init, rng, (rows, width), param_dtype))
+        self.weight = Param(_drawing(init, rng, param_dtype)((rows, width)))
 
     def __call__(self, ids: ArrayLike) -> Array:
         return _core.embed(ids, self.weight)
@@ -111,12 +111,12 @@ class Conv(Module):
         init: Initializer = _LECUN,
         param_dtype: DTypeLike = "float32",
     ) -> None:
-        shape = _core.conv_weight_shape(inputs, outputs, kernel, groups)
-        self.weight = Param(_drawn(init, rng, shape, param_dtype))
-        self.bias = Param(rnp.zeros(outputs, param_dtype) if use_bias else None)
-        self.strides = _each_axis(strides, len(shape) - 2)
+        draw = _drawing(init, rng, param_dtype)
+        weight, bias = _core.initial_weights(inputs, outputs, kernel, groups, use_bias, param_dtype, draw)
+        self.weight, self.bias = Param(weight), Param(bias)
+        self.strides = _each_axis(strides, weight.ndim - 2)
         self.padding = padding
-        self.dilation = _each_axis(dilation, len(shape) - 2)
+        self.dilation = _each_axis(dilation, weight.ndim - 2)
         self.groups = groups
 
     def __call__(self, images: ArrayLike) -> Array:
@@ -198,8 +198,8 @@ class _Recurrent(Module):
         param_dtype: DTypeLike = "float32",
     ) -> None:
         self.input = Linear(inputs, self._gates * hidden, rng, init=init, param_dtype=param_dtype)
-        each = [_drawn(recurrent_init, rng, (hidden, hidden), param_dtype) for _ in range(self._gates)]
-        self.recurrent_weight = Param(rnp.concatenate(each, 1))
+        draw = _drawing(recurrent_init, rng, param_dtype)
+        self.recurrent_weight = Param(_core.initial_recurrent_weight(hidden, self._gates, draw))
 
 
 class LSTM(_Recurrent):

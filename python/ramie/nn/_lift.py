@@ -9,8 +9,7 @@ from typing import Any, TypeAlias, cast
 from ramie import _core
 from ramie._captures import guard_of
 from ramie._jit import Names, Positions, chosen_parameters
-from ramie.nn._module import Module, named_variables
-from ramie.nn._variables import Variable
+from ramie.nn._module import Module
 from ramie.tree_util import Partial
 
 Function: TypeAlias = Callable[..., Any]
@@ -57,20 +56,8 @@ def deliver(outcome: Any, arguments: tuple[Any, ...]) -> Any:
     if not isinstance(outcome, (tuple, list)) or len(outcome) != 2 or not isinstance(outcome[1], (tuple, list)):
         raise _core.Error("a lifted transform must give the pair (result, changes), as the function that it gets does")
     result, changes = outcome
-    if all(change is None for change in changes):
-        return result
-
-    def path_of(variable: Variable) -> str:
-        return next(f"argument {path}" for path, own in named_variables(arguments) if own is variable)
-
-    variables = _core.variables_in(arguments)
-    written = [(variable, change) for variable, change in zip(variables, changes, strict=True) if change is not None]
-    if len(set(map(id, variables))) < len(variables):
-        for variable, _ in written:
-            if sum(other is variable for other in variables) > 1:
-                raise _core.Error(f"the call changes {path_of(variable)}, which it is passed twice; pass it once")
-    for variable, change in written:
-        variable._write(change, functools.partial(path_of, variable))
+    if any(change is not None for change in changes):
+        _core.write_back(changes, _core.variables_in(arguments), arguments)
     return result
 
 

@@ -3,7 +3,6 @@
 from typing import Any, cast
 
 from ramie import _core
-from ramie import numpy as rnp
 from ramie._arguments import axis_names
 from ramie._core import Array
 from ramie.nn._module import Mode, Module
@@ -25,8 +24,7 @@ class _Affine(Module):
         use_bias: bool = True,
         param_dtype: DTypeLike = "float32",
     ) -> None:
-        self.scale = Param(rnp.ones(features, param_dtype) if use_scale else None)
-        self.bias = Param(rnp.zeros(features, param_dtype) if use_bias else None)
+        self.scale, self.bias = map(Param, _core.initial_affine(features, use_scale, use_bias, param_dtype))
         self.epsilon = epsilon
 
 
@@ -46,7 +44,7 @@ class RMSNorm(Module):
     def __init__(
         self, features: int, *, epsilon: float = 1e-6, use_scale: bool = True, param_dtype: DTypeLike = "float32"
     ) -> None:
-        self.scale = Param(rnp.ones(features, param_dtype) if use_scale else None)
+        self.scale = Param(_core.initial_affine(features, use_scale, False, param_dtype)[0])
         self.epsilon = epsilon
 
     def __call__(self, x: ArrayLike) -> Array:
@@ -90,9 +88,7 @@ class BatchNorm(_Affine):
         **options: Any,
     ) -> None:
         super().__init__(features, epsilon=epsilon, param_dtype=param_dtype, **options)
-        wide = rnp.promote_types(param_dtype, "float32")
-        self.mean = State(rnp.zeros(features, wide), "batch_stats")
-        self.variance = State(rnp.ones(features, wide), "batch_stats")
+        self.mean, self.variance = (State(x, "batch_stats") for x in _core.initial_moments(features, param_dtype))
         self.momentum = momentum
         self.mode = Mode.train
         self.axis_name = axis_names(axis_name)

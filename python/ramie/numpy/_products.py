@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ramie import _core
-from ramie._arguments import choose, normalize_axis
+from ramie._arguments import choose
 from ramie._core import Array
 from ramie.numpy._creation import asarray, operand
 from ramie.numpy._layout import diagonal, ravel
@@ -91,20 +91,12 @@ def trace(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: 
 
 def kron(a: ArrayLike, b: ArrayLike) -> Array:
     """The Kronecker product."""
-    rank = max(np.ndim(a), np.ndim(b))
-    shapes = [(1,) * (rank - np.ndim(x)) + np.shape(x) for x in (a, b)]
-    left = _core.expand_dims(_core.reshape(a, shapes[0]), range(1, 2 * rank, 2))
-    right = _core.expand_dims(_core.reshape(b, shapes[1]), range(0, 2 * rank, 2))
-    return (left * right).reshape([m * n for m, n in zip(*shapes, strict=True)])
+    return _core.kron(a, b)
 
 
 def cross(a: ArrayLike, b: ArrayLike, *, axis: int = -1) -> Array:
     """The cross product of vectors of three elements along an axis."""
-    u, v = _core.unstack(a, axis), _core.unstack(b, axis)
-    if len(u) != 3 or len(v) != 3:
-        raise _core.Error(f"cross needs vectors of 3 elements, not {len(u)} and {len(v)}")
-    parts = [u[i - 2] * v[i - 1] - u[i - 1] * v[i - 2] for i in range(3)]
-    return _core.stack(parts, normalize_axis(axis, parts[0].ndim + 1))
+    return _core.cross(a, b, axis)
 
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full", *, precision: Any = None) -> Array:

@@ -41,9 +41,13 @@ def clip_by_global_norm(max_norm: ArrayLike) -> GradientTransformation:
     return from_core(_core.clip_by_global_norm(max_norm))
 
 
+def _if_given(mask: Any) -> _core.ParamMask | None:
+    return None if mask is None else as_mask(mask)
+
+
 def add_decayed_weights(weight_decay: ArrayLike = 0.0, mask: Any = None) -> GradientTransformation:
     """Adds a multiple of the parameters, or of those that a mask chooses, as for `masked`."""
-    return from_core(_core.add_decayed_weights(weight_decay, None if mask is None else as_mask(mask)))
+    return from_core(_core.add_decayed_weights(weight_decay, _if_given(mask)))
 
 
 def trace(decay: float, nesterov: bool = False) -> GradientTransformation:
@@ -80,20 +84,16 @@ def scale_by_rms(
     return from_core(_core.scale_by_rms(decay, eps, initial_scale, eps_in_sqrt, centered))
 
 
-def _momentum(momentum: float | None, nesterov: bool) -> GradientTransformation:
-    return identity() if momentum is None else trace(momentum, nesterov)
-
-
 def sgd(learning_rate: Rate, momentum: float | None = None, nesterov: bool = False) -> GradientTransformation:
     """Gradient descent."""
-    return chain(_momentum(momentum, nesterov), scale_by_learning_rate(learning_rate))
+    return from_core(_core.sgd(as_schedule(learning_rate), momentum, nesterov))
 
 
 def adam(
     learning_rate: Rate, b1: float = 0.9, b2: float = 0.999, eps: float = 1e-8, eps_root: float = 0.0
 ) -> GradientTransformation:
     """Adam."""
-    return chain(scale_by_adam(b1, b2, eps, eps_root), scale_by_learning_rate(learning_rate))
+    return from_core(_core.adam(as_schedule(learning_rate), b1, b2, eps, eps_root))
 
 
 def adamw(
@@ -107,13 +107,12 @@ def adamw(
     mask: Any = None,
 ) -> GradientTransformation:
     """Adam with decoupled weight decay, of all parameters or of those that a mask chooses."""
-    decay = add_decayed_weights(weight_decay, mask)
-    return chain(scale_by_adam(b1, b2, eps, eps_root), decay, scale_by_learning_rate(learning_rate))
+    return from_core(_core.adamw(as_schedule(learning_rate), b1, b2, eps, eps_root, weight_decay, _if_given(mask)))
 
 
 def adagrad(learning_rate: Rate, initial_accumulator_value: float = 0.1, eps: float = 1e-7) -> GradientTransformation:
     """Adagrad."""
-    return chain(scale_by_rss(initial_accumulator_value, eps), scale_by_learning_rate(learning_rate))
+    return from_core(_core.adagrad(as_schedule(learning_rate), initial_accumulator_value, eps))
 
 
 def rmsprop(
@@ -127,8 +126,8 @@ def rmsprop(
     nesterov: bool = False,
 ) -> GradientTransformation:
     """RMSProp."""
-    scaled = scale_by_rms(decay, eps, initial_scale, eps_in_sqrt, centered=centered)
-    return chain(scaled, scale_by_learning_rate(learning_rate), _momentum(momentum, nesterov))
+    scaling = decay, eps, initial_scale, eps_in_sqrt, centered
+    return from_core(_core.rmsprop(as_schedule(learning_rate), *scaling, momentum, nesterov))
 
 
 def lamb(
@@ -141,5 +140,4 @@ def lamb(
     mask: Any = None,
 ) -> GradientTransformation:
     """AdamW with each update scaled to the norm of its parameter."""
-    direction = scale_by_adam(b1, b2, eps, eps_root), add_decayed_weights(weight_decay, mask)
-    return chain(*direction, scale_by_trust_ratio(), scale_by_learning_rate(learning_rate))
+    return from_core(_core.lamb(as_schedule(learning_rate), b1, b2, eps, eps_root, weight_decay, _if_given(mask)))

@@ -25,10 +25,10 @@ def logsumexp(
     where: ArrayLike | None = None,
 ) -> Array:
     """log(sum(b * exp(a))), without overflow."""
-    x = as_float(a) if where is None else _core.where(where, as_float(a), -math.inf)
     if b is None:
-        return _core.logsumexp(x, axis, keepdims)
-    x = _core.where(_core.not_equal(b, 0), x, -math.inf)
+        return _core.logsumexp(a, axis, keepdims, where)
+    is_chosen = _core.not_equal(b, 0) if where is None else _core.logical_and(b, where)
+    x = _core.where(is_chosen, as_float(a), -math.inf)
     shift = _core.stop_gradient(_core.logsumexp(x, axis, True))
     shift = _core.where(_core.isfinite(shift), shift, 0)
     total = _core.sum(_core.exp(x - shift) * b, axis, keepdims)

@@ -1,8 +1,8 @@
 #include "compiler/budget/budget.h"
 
-#include "base/error.h"
 #include "compiler/passes/rewriter.h"
-#include "ir/prune.h"
+#include "core/base/error.h"
+#include "core/ir/prune.h"
 
 namespace ramie::detail {
 namespace {

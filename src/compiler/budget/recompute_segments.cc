@@ -4,9 +4,9 @@
 #include <set>
 
 #include "compiler/budget/budget.h"
-#include "compiler/dataflow.h"
+#include "compiler/fusion/dataflow.h"
 #include "compiler/passes/passes.h"
-#include "ir/prune.h"
+#include "core/ir/prune.h"
 
 // The backward pass is what depends on a budget's cotangent, and the forward pass what its result depends on. Other
 // values, such as the cosine beside a sine, belong to the segment of their operands.
@@ -60,7 +60,7 @@ class Segmenter {
   /// Whether the node makes one value on the device that is not a view of another, nor a constant.
   bool could_drop(const Node& node) const {
     return !node.inputs.empty() && !is_view(node.op.primitive) && has_one_result(node.op.primitive) &&
-           !is_on_tables(node.op.primitive) && !program_.type(node.outputs[0]).on_host();
+           node.op.primitive != Primitive::extension && !program_.type(node.outputs[0]).on_host();
   }
   double bytes_of(Var var) const { return static_cast<double>(program_.type(var).bytes()); }
 

@@ -1,12 +1,12 @@
 #include <cmath>
 #include <map>
 
-#include "base/error.h"
 #include "compiler/budget/budget.h"
-#include "compiler/dataflow.h"
+#include "compiler/fusion/dataflow.h"
 #include "compiler/passes/passes.h"
-#include "ir/prune.h"
-#include "ir/type_rules.h"
+#include "core/base/error.h"
+#include "core/ir/prune.h"
+#include "core/ir/type_rules.h"
 
 namespace ramie::detail {
 namespace {

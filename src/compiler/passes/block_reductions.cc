@@ -22,9 +22,9 @@ int64_t block_length(int64_t size, int64_t limit) {
   return limit;
 }
 
-Vars blocked(const Scheduler* accelerator, Rewriter& r, const Operation& op, const Vars& operands) {
+Vars blocked(const Accelerator* accelerator, Rewriter& r, const Operation& op, const Vars& operands) {
   if (op.primitive == P::compute_on && accelerator)
-    return r.keep({op.primitive, op.attributes, {block_reductions(r.old_node().op.program(), {})}}, operands);
+    return r.keep({op.primitive, op.attributes, {block_reductions(r.old_node().op.program(), Target({}))}}, operands);
   if (op.primitive != P::reduce) return r.keep(op, operands);
   const Primitive combiner = op.as<attr::Reduce>().combiner;
   const Shape& axes = op.as<attr::Reduce>().axes;
@@ -58,8 +58,8 @@ Vars blocked(const Scheduler* accelerator, Rewriter& r, const Operation& op, con
 
 }  // namespace
 
-ProgramPtr block_reductions(const Program& program, const Machine& machine) {
-  return Rewriter::rewrite(program, std::bind_front(blocked, machine.accelerator));
+ProgramPtr block_reductions(const Program& program, const Target& target) {
+  return Rewriter::rewrite(program, std::bind_front(blocked, target.accelerator));
 }
 
 }  // namespace ramie::detail

@@ -128,8 +128,8 @@ struct Cutter {
 std::vector<Cut> cuts_of(const Dataflow& flow, const Node& node, int64_t threads) {
   const Primitive primitive = node.op.primitive;
   const auto is_empty = [&](Var var) { return flow.program().type(var).size() == 0; };
-  if (is_effect(primitive) || needs_team(primitive) || node.op.uses_tables() || node.op.uses(P::callback) ||
-      std::ranges::any_of(concat(node.inputs, node.outputs), is_empty) ||
+  if (is_effect(primitive) || needs_rank(primitive) || node.op.uses(Primitive::extension) ||
+      node.op.uses(P::callback) || std::ranges::any_of(concat(node.inputs, node.outputs), is_empty) ||
       std::ranges::any_of(node.op.programs, &Program::has_places))
     return {};
   std::vector<Cut> cuts;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/dataflow.h"
+#include "compiler/fusion/dataflow.h"
 
 namespace ramie::detail {
 

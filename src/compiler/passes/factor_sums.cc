@@ -1,4 +1,4 @@
-#include "compiler/group.h"
+#include "compiler/fusion/group.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/rewriter.h"
 
@@ -131,8 +131,8 @@ Vars factored(bool may_widen, Rewriter& r, const Operation& op, const Vars& oper
 
 }  // namespace
 
-ProgramPtr factor_sums(const Program& program, const Machine& machine) {
-  return Rewriter::rewrite(program, std::bind_front(factored, !machine.accelerator));  // It may lack float64.
+ProgramPtr factor_sums(const Program& program, const Target& target) {
+  return Rewriter::rewrite(program, std::bind_front(factored, !target.accelerator));  // It may lack float64.
 }
 
 }  // namespace ramie::detail

@@ -1,6 +1,6 @@
 #include "compiler/passes/passes.h"
 #include "compiler/passes/rewriter.h"
-#include "ir/prune.h"
+#include "core/ir/prune.h"
 
 namespace ramie::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "compiler/dataflow.h"
+#include "compiler/fusion/dataflow.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/rewriter.h"
 

@@ -6,19 +6,16 @@ namespace {
 
 using P = Primitive;
 
-constexpr int64_t kFirstCache = 16 << 10;  // Bytes that are sure to stay in each level of cache.
-constexpr int64_t kSecondCache = 256 << 10;
-constexpr int64_t kLastCache = 8 << 20;
 constexpr int64_t kLongestSum = 2048;
 constexpr int64_t kCollidingBytes = 256;
 constexpr int64_t kLeftWidth = 16;
 constexpr int64_t kLeastRowsToPack = 12;
 
 /// A narrow panel wastes less of the last one, but loads more for each multiply-add.
-int64_t panel_width(int64_t columns, int64_t itemsize, const Machine& machine) {
-  const int64_t lanes = machine.vector_bytes / itemsize;
+int64_t panel_width(int64_t columns, int64_t itemsize, const Target& target) {
+  const int64_t lanes = target.vector_bytes / itemsize;
   const auto work = [&](int64_t width) { return ceil_div(columns, width) * (width + lanes / 2); };
-  int64_t best = machine.tile_bytes / itemsize;
+  int64_t best = target.tile_bytes() / itemsize;
   for (int64_t width = best / 2; width >= lanes; width /= 2) best = work(width) < work(best) ? width : best;
   return std::min(best, columns);
 }
@@ -35,8 +32,10 @@ Var packed(Rewriter& r, Var b, int64_t width) {
   return r.emit({P::materialize}, {r.transpose(b, joined({range(0, last - 1), Shape{last, last - 1, last + 1}}))});
 }
 
-Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Machine& machine) {
+Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Target& target) {
   if (op.primitive != P::matmul) return r.keep(op, operands);
+  // What is sure to stay in each level of cache, beside all else that goes through it.
+  const int64_t in_l1 = target.l1_bytes / 3, in_l2 = target.l2_bytes / 4, in_l3 = target.l3_bytes / 4;
   const Type left = r.type(operands[0]);
   const int64_t last = left.rank() - 1;
   const Shape batch = part(left.shape, 0, last - 1);
@@ -45,8 +44,8 @@ Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Machin
   const int64_t columns = r.type(operands[1]).shape[last];
   const auto bytes = [&](int64_t elements) { return elements * static_cast<int64_t>(itemsize(left.dtype)); };
   // One factor goes by for each piece of the other. Where neither stays in cache, the library's blocking is needed.
-  const bool is_huge = bytes(depth * std::min(rows, columns)) > kSecondCache &&
-                       (depth > kLongestSum || bytes(rows * depth) > kLastCache);
+  const bool is_huge =
+      bytes(depth * std::min(rows, columns)) > in_l2 && (depth > kLongestSum || bytes(rows * depth) > in_l3);
   const bool pairs = std::holds_alternative<attr::Pairs>(op.attributes);
   if (left.dtype == float32 && is_huge && !pairs) return r.keep(op, operands);
 
@@ -55,11 +54,11 @@ Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Machin
   };
   // Rows that are a large power of two apart evict each other from the cache.
   const auto collide = [&](int64_t stride) {
-    return stride != 0 && bytes(stride) % kCollidingBytes == 0 && bytes(depth * stride) > kFirstCache;
+    return stride != 0 && bytes(stride) % kCollidingBytes == 0 && bytes(depth * stride) > in_l1;
   };
   const Shape right_strides = strides_of(1);
-  const bool is_far = collide(right_strides[last - 1]) || bytes(depth * columns) > kSecondCache;
-  const int64_t best_width = panel_width(columns, std::max<int64_t>(bytes(1), 4), machine);
+  const bool is_far = collide(right_strides[last - 1]) || bytes(depth * columns) > in_l2;
+  const int64_t best_width = panel_width(columns, std::max<int64_t>(bytes(1), 4), target);
   const bool packs = std::abs(right_strides[last]) > 1 || (is_far && rows >= kLeastRowsToPack);
   const int64_t width = packs ? best_width : columns;
   const int64_t panels = ceil_div(columns, width);
@@ -85,10 +84,9 @@ Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Machin
 
 }  // namespace
 
-ProgramPtr pack_factors(const Program& program, const Machine& machine) {
-  return Rewriter::rewrite(program, [&](Rewriter& r, const Operation& op, const Vars& operands) {
-    return as_sum(r, op, operands, machine);
-  });
+ProgramPtr pack_factors(const Program& program, const Target& target) {
+  return Rewriter::rewrite(
+      program, [&](Rewriter& r, const Operation& op, const Vars& operands) { return as_sum(r, op, operands, target); });
 }
 
 }  // namespace ramie::detail

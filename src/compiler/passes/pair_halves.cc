@@ -40,8 +40,8 @@ Vars in_pairs(Rewriter& r, const Operation& op, const Vars& operands) {
 
 }  // namespace
 
-ProgramPtr pair_halves(const Program& program, const Machine& machine) {
-  return Rewriter::rewrite(program, machine.multiplies_pairs ? Rewriter::Rule(in_pairs) : &Rewriter::keep);
+ProgramPtr pair_halves(const Program& program, const Target& target) {
+  return Rewriter::rewrite(program, target.multiplies_pairs ? Rewriter::Rule(in_pairs) : &Rewriter::keep);
 }
 
 }  // namespace ramie::detail

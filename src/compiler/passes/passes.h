@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/code_generator.h"
-#include "ir/program.h"
+#include "compiler/target.h"
+#include "core/ir/program.h"
 
 // The passes that rewrite a program before it is cut into kernels. compile.cc lists them in order. All but the last
 // reach into the programs of loops and branches.
@@ -17,7 +17,8 @@ ProgramPtr inline_calls(const Program& program);
 ///   a, b = barrier(x, y); c = a * b   becomes   c = x * y
 ProgramPtr remove_barriers(const Program& program);
 
-/// Merges equal nodes, and applies identities that hold for every value, NaN included, though the last reorders a sum:
+/// Eliminates common subexpressions, and applies identities that hold for every value, NaN included, though the last
+/// reorders a sum:
 ///   x * 1   becomes   x
 ///   exp(broadcast(x))   becomes   broadcast(exp(x))
 ///   x + scatter_add(zeros, i, u)   becomes   scatter_add(x, i, u)
@@ -40,7 +41,7 @@ ProgramPtr fetch_late(const Program& program);
 ///   scan { total += matmul(a, b) }   becomes   scan { keep a, b }; total += matmul(all the a, all the b)
 ProgramPtr gather_products(const Program& program);
 
-/// Moves what is the same in every step of a scan before it:
+/// Loop-invariant code motion:
 ///   scan(w) { matmul(x, transpose(w)) }   becomes   t = transpose(w); scan(t) { matmul(x, t) }
 /// A result that only passes a carry on, or stacks the slices of an operand, is that operand.
 ProgramPtr hoist_invariants(const Program& program);
@@ -52,19 +53,19 @@ ProgramPtr expand_small_products(const Program& program);
 /// Sums the factors of an outer product rather than the product itself:
 ///   reduce((a[i] * b[j])^2)   becomes   reduce(a^2) * reduce(b^2)
 ///   reduce(c[n] * a[n,i] * b[n,j], n)   becomes   matmul(transpose(c * a), b)
-ProgramPtr factor_sums(const Program& program, const Machine& machine);
+ProgramPtr factor_sums(const Program& program, const Target& target);
 
 /// Packs the factors of a bfloat16 product two to a word, where one instruction multiplies and adds both:
 ///   matmul(convert(a[m,k]), convert(b[k,n]))   becomes   matmul{pairs}(a as [m,k/2], b as [k/2,n])
-ProgramPtr pair_halves(const Program& program, const Machine& machine);
+ProgramPtr pair_halves(const Program& program, const Target& target);
 
 /// In a loop, reads a table before updating it, so that the update can be made in place:
 ///   next = scatter(table, i, u); y = gather(table, j)   becomes   y = gather(table, j); next = scatter(table, i, u)
 ProgramPtr delay_updates(const Program& program);
 
-/// Changes embedding tables as late as it can, so that whatever may fail comes first:
-///   a = update(t, g); h = gradient(lookup(u, ids)); b = update(u, h)   becomes   h = ...; a = update(t, g); b = ...
-ProgramPtr update_tables_last(const Program& program);
+/// Updates resources as late as it can, so that whatever may fail comes first:
+///   a = update(t, g); h = f(u); b = update(u, h)   becomes   h = f(u); a = update(t, g); b = update(u, h)
+ProgramPtr update_resources_last(const Program& program);
 
 /// Fuses a product into a sum if nothing else sees it rounded:
 ///   a * b - c   becomes   multiply_add(a, b, -c)
@@ -72,12 +73,12 @@ ProgramPtr update_tables_last(const Program& program);
 /// that recomputes is left alone: its two copies of a product may have different uses.
 ProgramPtr fuse_multiply_adds(const Program& program);
 
-/// Runs work whose rows are independent a block of rows at a time, so that what lies between its kernels stays in a
-/// core's cache, and the threads meet only at its end:
+/// Tiling. It runs work whose rows are independent a block of rows at a time, so that what lies between its kernels
+/// stays in a core's cache, and the threads meet only at its end:
 ///   y = softmax(matmul(x, w)); g = matmul(transpose(x), y)
 /// becomes
 ///   scan over blocks of x, in runs { y = softmax(matmul(block, w)); total += matmul(transpose(block), y) }
-ProgramPtr tile_rows(const Program& program, const Machine& machine);
+ProgramPtr tile_rows(const Program& program, const Target& target);
 
 /// Does work on broadcasts in an order of axes that fills vectors, since only their small sources need to be moved:
 ///   reduce((x[i,1,3] - y[1,j,3])^2, 2)   becomes   reduce((x[i,3,1] - transpose(y)[1,3,j])^2, 1)
@@ -86,11 +87,15 @@ ProgramPtr move_long_axes_last(const Program& program);
 /// Writes all but the largest matrix products as sums, whose right factor is cut into panels as wide as a register
 /// tile:
 ///   matmul(a[m,k], b[k,n])   becomes   reduce(broadcast(a), broadcast(materialize(b as [n/16,k,16])))
-ProgramPtr pack_factors(const Program& program, const Machine& machine);
+ProgramPtr pack_factors(const Program& program, const Target& target);
 
 /// Cuts long reductions into blocks, which bounds rounding errors and gives the threads something to share:
 ///   reduce(x[1000000])   becomes   reduce(reduce(reshape(x, [250,4000])))
-ProgramPtr block_reductions(const Program& program, const Machine& machine);
+ProgramPtr block_reductions(const Program& program, const Target& target);
+
+/// Adds many updates into few rows in float64, since a long float32 sum stalls:
+///   scatter_add(x[10], i, u[100000])   becomes   convert(scatter_add(convert(x), i, convert(u)))
+ProgramPtr widen_scatters(const Program& program, const Target& target);
 
 /// Has kernels write the last `count` results, even those that are an input or an earlier result:
 ///   return x, x   becomes   return materialize(x), materialize(x)

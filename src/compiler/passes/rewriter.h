@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "compiler/dataflow.h"
-#include "ir/program.h"
+#include "compiler/fusion/dataflow.h"
+#include "core/ir/program.h"
 
 namespace ramie::detail {
 

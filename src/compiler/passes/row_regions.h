@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/dataflow.h"
+#include "compiler/fusion/dataflow.h"
 #include "compiler/passes/cuts.h"
 
 namespace ramie::detail {

@@ -1,6 +1,6 @@
-#include "base/error.h"
-#include "compiler/dataflow.h"
+#include "compiler/fusion/dataflow.h"
 #include "compiler/passes/passes.h"
+#include "core/base/error.h"
 
 namespace ramie::detail {
 

@@ -2,7 +2,7 @@
 
 #include "compiler/passes/passes.h"
 #include "compiler/passes/rewriter.h"
-#include "ir/type_rules.h"
+#include "core/ir/type_rules.h"
 
 namespace ramie::detail {
 namespace {
@@ -160,7 +160,7 @@ Maybe by_stacking_vectors(Rewriter& r, const Vars& operands, const Type& result)
 }
 
 Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
-  if (!has_one_result(op.primitive) || is_on_tables(op.primitive)) return r.keep(op, operands);
+  if (!has_one_result(op.primitive) || op.primitive == Primitive::extension) return r.keep(op, operands);
   if (op.primitive == P::move) {
     const Node* back = r.made_by(operands[0], P::move);
     return back ? back->inputs : r.keep(op, operands);

@@ -2,7 +2,7 @@
 
 #include "compiler/passes/passes.h"
 #include "compiler/passes/row_regions.h"
-#include "ir/prune.h"
+#include "core/ir/prune.h"
 
 namespace ramie::detail {
 namespace {
@@ -261,8 +261,8 @@ ProgramPtr tiled(const Program& program, int64_t threads, int64_t block_bytes) {
 
 }  // namespace
 
-ProgramPtr tile_rows(const Program& program, const Machine& machine) {
-  return prune(*tiled(program, machine.threads, machine.block_bytes));
+ProgramPtr tile_rows(const Program& program, const Target& target) {
+  return prune(*tiled(program, target.threads, target.block_bytes));
 }
 
 }  // namespace ramie::detail

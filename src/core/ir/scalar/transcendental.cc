@@ -1,0 +1,239 @@
+#include "core/ir/scalar/transcendental.h"
+
+#include <numbers>
+#include <vector>
+
+// Arguments are reduced to a range where a Taylor series converges fast, and the series is cut where the dtype's
+// precision ends. The error functions use polynomials fitted for least relative error.
+
+namespace ramie::detail::scalar {
+namespace {
+
+int by_precision(Value x, int for_float32, int for_float64) { return x.dtype == float32 ? for_float32 : for_float64; }
+int mantissa_bits(Value x) { return finfo(x.dtype).mantissa_bits; }
+int exponent_bias(Value x) { return by_precision(x, 127, 1023); }
+Value as_integer(Value x) { return bitcast(x, x.dtype == float32 ? int32 : int64); }
+
+// These two let NaN through.
+Value at_most(Value x, double limit) { return select(x > limit, x.like(limit), x); }
+Value at_least(Value x, double limit) { return select(x < limit, x.like(limit), x); }
+
+/// The lowest coefficient first.
+Value polynomial(Value x, const std::vector<double>& coefficients) {
+  Value sum = x.like(coefficients.back());
+  for (size_t k = coefficients.size() - 1; k-- > 0;) sum = multiply_add(sum, x, x.like(coefficients[k]));
+  return sum;
+}
+
+Value series(Value x, int terms, FunctionRef<double(int)> coefficient) {
+  std::vector<double> coefficients(terms);
+  for (int k = 0; k < terms; ++k) coefficients[k] = coefficient(k);
+  return polynomial(x, coefficients);
+}
+
+double factorial(int n) { return n <= 1 ? 1 : n * factorial(n - 1); }
+double alternating(int k) { return k % 2 == 0 ? 1 : -1; }
+
+/// x = count * period + rest, with the rest at most half a period.
+struct Reduced {
+  Value count;  ///< An integer.
+  Value rest;
+};
+
+/// The period is the sum of its parts, the largest first, each exact in the dtype.
+Reduced reduced(Value x, const std::vector<double>& period) {
+  // Adding this pushes the fraction out of the mantissa, whose low bits are then the nearest whole number.
+  const Value shifter = x.like(std::ldexp(1.5, mantissa_bits(x)));
+  const Value shifted = multiply_add(x, x.like(1 / period[0]), shifter);
+  for (const double part : period) x = fma(shifted - shifter, x.like(-part), x);
+  return {as_integer(shifted) - as_integer(shifter), x};
+}
+
+std::vector<double> ln2_parts(Value x) {
+  if (x.dtype == float32) return {0x1.62e43p-1, -0x1.05c61p-29};
+  return {0x1.62e42fefa39efp-1, 0x1.abc9e3b39803fp-56};
+}
+
+std::vector<double> half_pi_parts(Value x) {
+  if (x.dtype == float32) return {0x1.921fb6p0, -0x1.777a5cp-25, -0x1.ee59dap-50};
+  return {0x1.921fb54442d18p0, 0x1.1a62633145c07p-54, -0x1.f1976b7ed8fbcp-110};
+}
+
+Value power_of_two(Value exponent, Value like) {
+  return bitcast((exponent + exponent_bias(like)) << mantissa_bits(like), like.dtype);
+}
+
+/// exp(r) - 1, for |r| up to ln 2 / 2.
+Value expm1_near_zero(Value r) {
+  return multiply_add(r * r, series(r, by_precision(r, 6, 12), [](int k) { return 1 / factorial(k + 2); }), r);
+}
+
+double overflow_threshold(Value x) { return (exponent_bias(x) + 1.25) * std::numbers::ln2; }
+
+/// sin(x + quarters * pi / 2).
+Value turned_sine(Value x, int quarters) {
+  const auto [count, r] = reduced(x, half_pi_parts(x));
+  const Value square = r * r;
+  const int terms = by_precision(x, 4, 8);
+  const Value sine =
+      multiply_add(r * square, series(square, terms, [](int k) { return -alternating(k) / factorial(2 * k + 3); }), r);
+  const Value cosine = series(square, terms + 2, [](int k) { return alternating(k) / factorial(2 * k); });
+  const Value quadrant = count + quarters;
+  const Value magnitude = select((quadrant & 1) == 0, sine, cosine);
+  return select((quadrant & 2) == 0, magnitude, -magnitude);
+}
+
+/// erfc |x|. Its exponential is the very one of the derivative, so a kernel that has both computes it once.
+Value erfc_of_magnitude(Value x) {
+  const Value u = (2 - abs(x)) / (4 + 2 * abs(x));
+  const Value scaled = polynomial(u, {0.510791357, 0.687160925, 0.55894304, 0.145743605, -0.172022545, -0.10296335,
+                                      0.0973737187, 0.0464863048, -0.0677327879, 0.0119840206}) /
+                       (1 + 0.5 * abs(x));
+  const Value square = x * x;
+  const Value lost = fma(-x, x, square);  // The exponential would magnify the square's rounding.
+  return select(abs(x) > 10.1, x.like(0), multiply_add(scaled, lost, scaled) * exp(-square));
+}
+
+/// Beyond a large angle the reduction loses digits. Only there is the C library called.
+Value unless_far(Value x, Value usual, const char* function) {
+  const Value is_far = abs(x) > 1e4;
+  return select(is_far, call_where(is_far, function, {x}), usual);
+}
+
+/// For |x| up to 0.9 in float32, and 0.5 in float64.
+Value erf_near_zero(Value x) {
+  return x * series(x * x, by_precision(x, 10, 13),
+                    [](int k) { return 2 * std::numbers::inv_sqrtpi * alternating(k) / (factorial(k) * (2 * k + 1)); });
+}
+
+Value erfinv_of_double(Value x) {
+  // Winitzki's guess is good to 0.2%. From there Halley's method triples the correct digits at each step.
+  constexpr double kShape = 0.147;
+  const Value size = abs(x);
+  const Value w = -log((1 - size) * (1 + size));
+  const Value half = w * 0.5 - 2 / (std::numbers::pi * kShape);
+  Value y = select(size < 0.01, size * (0.5 / std::numbers::inv_sqrtpi), sqrt(sqrt(half * half + w / kShape) + half));
+  for (int step = 0; step < 3; ++step) {
+    const Value error = select(size < 0.5, erf_near_zero(y) - size, (1 - size) - call_where(size >= 0.5, "erfc", {y}));
+    y = y - error / (2 * std::numbers::inv_sqrtpi * exp(-(y * y)) + y * error);
+  }
+  return copysign(select(size == 1, x.like(HUGE_VAL), y), x);
+}
+
+}  // namespace
+
+Value exp(Value x) {
+  // What would underflow to zero is not computed, since some processors are very slow at that.
+  const Value vanishes = x < -(exponent_bias(x) + mantissa_bits(x)) * std::numbers::ln2;
+  const auto [count, r] = reduced(select(vanishes, x.like(0), at_most(x, overflow_threshold(x))), ln2_parts(x));
+  const Value half = count >> 1;  // In two steps, since 2^count itself may be subnormal or infinite.
+  return select(vanishes, x.like(0), (expm1_near_zero(r) + 1) * power_of_two(half, x) * power_of_two(count - half, x));
+}
+
+Value expm1(Value x) {
+  const auto [count, r] = reduced(at_least(at_most(x, overflow_threshold(x)), -50), ln2_parts(x));
+  const Value half_scale = power_of_two(count - 1, x);
+  return select(abs(x) < finfo(x.dtype).eps, x, multiply_add(half_scale, expm1_near_zero(r), half_scale - 0.5) * 2);
+}
+
+Value log(Value x) {
+  // x = 2^e * (1 + f), with 1 + f between the roots of 1/2 and 2.
+  const int shift = mantissa_bits(x);
+  const Value subnormal = x < finfo(x.dtype).tiny;
+  const Value bits = as_integer(select(subnormal, x * std::ldexp(1, shift), x));
+  const Value exponent = (bits - as_integer(x.like(std::numbers::sqrt2 / 2))) >> shift;
+  const Value f = bitcast(bits - (exponent << shift), x.dtype) - 1;
+  const Value e = convert(convert(exponent, int32), x.dtype) - select(subnormal, x.like(shift), x.like(0));
+
+  // log(1 + f) = 2 atanh(s), and 2 s = f - s f, which leaves f itself as the leading term.
+  const Value s = f / (2 + f);
+  const Value rest = s * s * series(s * s, by_precision(x, 4, 10), [](int k) { return 2.0 / (2 * k + 3); });
+  const std::vector<double> ln2 = ln2_parts(x);
+  const Value result = multiply_add(e, x.like(ln2[0]), multiply_add(e, x.like(ln2[1]), multiply_add(s, rest - f, f)));
+  return select((x > 0) & (x < HUGE_VAL), result, select(x == 0, x.like(-HUGE_VAL), select(x < 0, x.like(NAN), x)));
+}
+
+Value log1p(Value x) {
+  const Value u = x + 1;
+  const Value correction = select((u > 0) & (u < HUGE_VAL), (x - (u - 1)) / u, x.like(0));  // For what u rounded away.
+  return select(u == 1, x, log(u) + correction);
+}
+
+Value logistic(Value x) {
+  const Value e = exp(-abs(x));
+  return select(x < 0, e, x.like(1)) / (1 + e);
+}
+
+Value tanh(Value x) {
+  const Value t = expm1(2 * at_most(abs(x), 20));
+  // Near 1, t / (t + 2) would wobble as its divisor rounds, and a larger x could give less.
+  const Value share = at_most(t, 2) / (t + 2);
+  return copysign(select(t > 2, 1 - share, share), x);
+}
+
+Value sin(Value x) { return unless_far(x, select(x == 0, x, turned_sine(x, 0)), "sin"); }
+Value cos(Value x) { return unless_far(x, turned_sine(x, 1), "cos"); }
+
+Value erf(Value x) {
+  if (x.dtype == float64) return call("erf", {x});
+  return select(abs(x) < 0.9, erf_near_zero(x), copysign(1 - erfc_of_magnitude(x), x));
+}
+
+Value erfc(Value x) {
+  if (x.dtype == float64) return call("erfc", {x});
+  const Value tail = erfc_of_magnitude(x);
+  return select(x < 0, 2 - tail, tail);
+}
+
+Value erfinv(Value x) {
+  if (x.dtype == float64) return erfinv_of_double(x);
+  // erfinv(x) / x is smooth in w and, toward the ends, in its root.
+  const Value w = -log1p(-(x * x));
+  const Value middle =
+      polynomial(w - 2.5, {1.50140936, 0.246640286, -0.00417738678, -0.00125274187, 0.000218344442, -4.96335473e-06,
+                           -3.46270557e-06, 4.66172172e-07, 2.32327101e-08, -8.79116604e-09});
+  const Value ends =
+      polynomial(sqrt(w) - 3, {2.8329768, 1.00167502, 0.00944549662, -0.00763820102, 0.00568503986, -0.00359301025,
+                               0.00149041531, -6.51193375e-05, -0.000314001073, 0.000121328936});
+  return x * select(w < 5, middle, ends);
+}
+
+Value hurwitz_sum(Value s, Value q, Value is_needed) {
+  // Ten terms, and Euler and Maclaurin's series, in Bernoulli numbers, for the rest.
+  const Value needs_pow = is_needed & (s != 1) & (s != 2);
+  const auto power = [&](Value base) {
+    const Value inverse = 1 / base;
+    return select(s == 1, inverse, select(s == 2, inverse * inverse, call_where(needs_pow, "pow", {base, -s})));
+  };
+  const Value a = q + 10;
+  const Value last = power(a);
+  Value sum = last * 0.5;
+  Value factor = last * (s / (2 * a));
+  int k = 2;
+  for (const double bernoulli : {1. / 6, -1. / 30, 1. / 42, -1. / 30, 5. / 66, -691. / 2730, 7. / 6, -3617. / 510}) {
+    sum = sum + bernoulli * factor;
+    factor = factor * ((s + (k - 1)) / a) * ((s + k) / a) * (1.0 / ((k + 1) * (k + 2)));
+    k += 2;
+  }
+  for (k = 9; k >= 0; --k) sum = sum + power(q + k);
+  const Value integral = select(s == 2, 1 / a, call_where(needs_pow, "pow", {a, 1 - s}) / (s - 1));
+  return sum + select(s == 1, -log(a), integral);
+}
+
+Value polygamma(Value order, Value x) {
+  constexpr int kLargestOrder = 170;  // Beyond it the factorial overflows.
+  const Value s = order + 1;
+  const Value is_even = floor(order * 0.5) * 2 == order;
+  const Value parity = select(is_even, x.like(1), x.like(-1));
+  // Below zero it is the sum over all the integers, less the part that lies further down.
+  const Value is_negative = x < 0;
+  const Value own = hurwitz_sum(s, select(is_negative, 1 - x, x), x == x);
+  const Value whole = hurwitz_sum(s, x - floor(x), is_negative) - parity * hurwitz_sum(s, -floor(-x) - x, is_negative);
+  const Value sum = select(is_negative, whole + parity * own, own);
+  const Value value = -parity * select(order > 1, call_where(order > 1, "tgamma", {s}), x.like(1)) * sum;
+  const Value at_pole = select(is_even, x.like(NAN), x.like(HUGE_VAL));
+  const Value is_defined = (order >= 0) & (order <= kLargestOrder) & (order == floor(order));
+  return select(is_defined, select((x <= 0) & (x == floor(x)), at_pole, value), x.like(NAN));
+}
+
+}  // namespace ramie::detail::scalar

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/ir/scalar/code.h"
+
+// The common transcendental functions, for float32 and float64, as code without branches. Each but polygamma is within
+// 4 units in the last place, and treats NaN, infinities, signed zeros and subnormal numbers as the C library does.
+
+namespace ramie::detail::scalar {
+
+Value exp(Value x);
+Value expm1(Value x);
+Value log(Value x);
+Value log1p(Value x);
+Value logistic(Value x);
+Value tanh(Value x);
+Value sin(Value x);
+Value cos(Value x);
+Value erf(Value x);
+Value erfc(Value x);
+Value erfinv(Value x);
+Value polygamma(Value order, Value x);
+
+/// Hurwitz's zeta, the sum of (q + k)^-s over all k from 0, for s of 1 or more and positive q. For s = 1, where that
+/// has no end, it is -digamma(q). It is only right where it `is_needed`.
+Value hurwitz_sum(Value s, Value q, Value is_needed);
+
+}  // namespace ramie::detail::scalar

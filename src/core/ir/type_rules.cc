@@ -1,0 +1,333 @@
+#include "core/ir/type_rules.h"
+
+#include "core/base/error.h"
+#include "core/ir/program.h"
+
+namespace ramie::detail {
+namespace {
+
+void require_same_dtype(const Type& a, const Type& b) {
+  if (a.dtype != b.dtype) fail("dtypes differ: {} and {}", to_string(a), to_string(b));
+}
+
+/// Sums and products accumulate in float32, so the public ops widen half types before they get here.
+void require_accumulator(const Type& type) { ensure(!is_half(type.dtype), "half types must be widened first"); }
+
+Type elementwise(const OperandTypes& operands, size_t first_value) {
+  const Type* widest = operands[0];
+  for (const Type* operand : operands) {
+    if (widest->shape.empty()) widest = operand;
+    if (!operand->shape.empty() && operand->shape != widest->shape) {
+      fail("shapes differ: {} and {}", to_string(*widest), to_string(*operand));
+    }
+  }
+  const Type& first = *operands[first_value];
+  require_same_dtype(first, *operands.back());
+  return {first.dtype, widest->shape, first.weak && operands.back()->weak};
+}
+
+Type arithmetic(Primitive primitive, const OperandTypes& operands) {
+  ensure(operands.size() == (is_unary(primitive) ? 1 : 2), "wrong number of operands");
+  Type result = elementwise(operands, 0);
+  if (!accepts(primitive, result.dtype)) {
+    constexpr const char* kNeeds[] = {"", "numbers", "floats", "integers", "integers or bools", "uint64"};
+    fail("needs {}, not {}; convert with astype", kNeeds[static_cast<int>(domain_of(primitive))], to_string(result));
+  }
+  if (is_comparison(primitive)) return {bool_, std::move(result.shape)};
+  return result;
+}
+
+Type bitcast(const Type& x, DType dtype) {
+  if (itemsize(x.dtype) != itemsize(dtype) || dtype == bool_ || x.dtype == bool_) {
+    fail("cannot take the bits of {} as {}: both must be numbers of one width", to_string(x), name_of(dtype));
+  }
+  return {dtype, x.shape};
+}
+
+Type broadcast(const Type& x, const Shape& shape) {
+  Shape joint = shape;
+  if (!broadcast_into(joint, x.shape) || joint != shape)
+    fail("cannot broadcast {} to {}", to_string(x), to_string(shape));
+  return x.with_shape(shape);
+}
+
+Type reshape(const Type& x, const Shape& shape) {
+  if (product(shape) != x.size()) {
+    fail("cannot reshape {} to {}: {} elements against {}", to_string(x), to_string(shape), x.size(), product(shape));
+  }
+  return x.with_shape(shape);
+}
+
+Type transpose(const Type& x, const Shape& axes) {
+  if (axes.size() != x.shape.size() || !other_axes(x.rank(), axes).empty()) {
+    fail("{} is not a permutation of the axes of {}", to_string(axes), to_string(x));
+  }
+  return x.with_shape(pick(x.shape, axes));
+}
+
+Type slice(const Type& x, const attr::Slice& window) {
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    const int64_t last = window.start[axis] + (window.shape[axis] - 1) * window.step[axis];
+    ensure(window.step[axis] > 0 && window.start[axis] >= 0 && last < x.shape[axis], "a slice leaves its operand");
+  }
+  return x.with_shape(window.shape);
+}
+
+Type pad(Type x, const attr::Pad& padding) {
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    ensure(padding.low[axis] >= 0 && padding.high[axis] >= 0, "negative padding");
+    x.shape[axis] += padding.low[axis] + padding.high[axis];
+  }
+  return x;
+}
+
+Type concatenate(const OperandTypes& operands, int64_t axis) {
+  Type result = operands[0]->with_shape(with_entry(operands[0]->shape, axis, 0));
+  for (const Type* operand : operands) {
+    require_same_dtype(result, *operand);
+    if (operand->rank() != result.rank() || with_entry(operand->shape, axis, result.shape[axis]) != result.shape) {
+      fail("shapes differ outside axis {}: {} and {}", axis, to_string(*operands[0]), to_string(*operand));
+    }
+    result.shape[axis] += operand->shape[axis];
+    result.weak = result.weak && operand->weak;
+    check_size(result);
+  }
+  return result;
+}
+
+Type gather(const Type& x, const Type& indices, int64_t axis, int64_t batch) {
+  ensure(indices.dtype == int32 || indices.dtype == int64, "indices must be int32 or int64");
+  ensure(batch <= axis && axis < x.rank() && part(x.shape, 0, batch) == part(indices.shape, 0, batch),
+         "the indices do not suit the operand");
+  return x.with_shape(joined({part(x.shape, 0, axis), part(indices.shape, batch), part(x.shape, axis + 1)}));
+}
+
+Type scatter(const OperandTypes& operands, const attr::Scatter& how) {
+  const Type gathered = gather(*operands[0], *operands[1], how.axis, how.batch);
+  ensure(gathered.dtype == operands[2]->dtype && gathered.shape == operands[2]->shape, "the updates do not suit");
+  if (how.combiner != Primitive::select) require_accumulator(gathered);
+  return *operands[0];
+}
+
+Type reduce(const Type& x, const attr::Reduce& how) {
+  require_accumulator(x);
+  ensure(std::ranges::is_sorted(how.axes), "reduced axes must ascend");
+  return x.with_shape(pick(x.shape, other_axes(x.rank(), how.axes)));
+}
+
+Type matmul(const Type& a, const Type& b, const attr::Cast* widening) {
+  require_same_dtype(a, b);
+  if (!widening) require_accumulator(a);
+  const int64_t row = a.rank() - 2;
+  ensure(row >= 0 && b.rank() == a.rank() && part(a.shape, 0, row) == part(b.shape, 0, row) &&
+             a.shape[row + 1] == b.shape[row],
+         "the factors do not suit each other");
+  return {widening ? widening->dtype : a.dtype, with_entry(a.shape, row + 1, b.shape.back()), a.weak && b.weak};
+}
+
+Type convolution(const OperandTypes& operands, const attr::Convolution& how) {
+  require_same_dtype(*operands[0], *operands[1]);
+  require_accumulator(*operands[0]);
+  SmallVector<Shape, 3> shapes = {operands[0]->shape, operands[1]->shape};
+  shapes.insert(shapes.begin() + how.result, how.shape);
+  const Shape& image = shapes[0];
+  const Shape& kernel = shapes[1];
+  Shape output = {image[0]};
+  for (size_t axis = 0; axis < how.strides.size(); ++axis) {
+    const int64_t padded = how.low[axis] + image[axis + 1] + how.high[axis];
+    output.push_back(convolved_size(padded, kernel[axis], how.strides[axis], how.dilation[axis]));
+  }
+  output.push_back(kernel.back());
+  ensure(output == shapes[2] && image.back() == kernel[how.strides.size()] * how.groups, "the shapes do not convolve");
+  return {operands[0]->dtype, how.shape};
+}
+
+Type factorize(const Type& a, const attr::Factorize& how) {
+  ensure(a.rank() >= 2 && (a.dtype == float32 || a.dtype == float64), "only matrices of floats have factors");
+  int64_t elements = 0;
+  for (const Shape& shape : factor_shapes(how, a.shape.end()[-2], a.shape.back())) {
+    check_size({a.dtype, shape});
+    elements += product(shape);
+  }
+  return {a.dtype, with_entry(part(a.shape, 0, a.rank() - 1), a.rank() - 2, elements)};
+}
+
+Type triangular_solve(const Type& a, const Type& b) {
+  require_same_dtype(a, b);
+  ensure(b.rank() >= 2 && a.shape == with_entry(b.shape, b.rank() - 1, b.shape.end()[-2]), "the sides do not suit");
+  return {b.dtype, b.shape};
+}
+
+Type collective(Primitive primitive, const Type& x, const attr::Collective& how) {
+  const bool has_slices = primitive == Primitive::reduce_scatter || primitive == Primitive::all_to_all;
+  ensure(!has_slices || (x.rank() > 0 && x.shape[0] == how.peers.size()), "there must be a slice for each peer");
+  switch (primitive) {
+    case Primitive::all_gather: return stacked(x, how.peers.size());
+    case Primitive::reduce_scatter: return unstacked(x);
+    case Primitive::ragged_all_to_all: return x.with_shape(with_entry(x.shape, 0, how.rows));
+    default: return x;
+  }
+}
+
+/// Whether it gives a handle as it is.
+bool passes_on(Primitive primitive) {
+  using enum Primitive;
+  return is_mesh_cast(primitive) || primitive == all_reduce || primitive == move || primitive == stop_gradient ||
+         primitive == tag || primitive == materialize || primitive == budget;
+}
+
+Type first_order(const Operation& op, const OperandTypes& operands) {
+  using enum Primitive;
+  if (op.extension()) return op.extension()->result_type(operands);
+  for (const Type* operand : operands) {
+    if (operand->resource && !passes_on(op.primitive)) fail_not_array(*operand);
+  }
+  if (is_arithmetic(op.primitive)) return arithmetic(op.primitive, operands);
+  if (op.primitive == constant) return {op.as<attr::Constant>().value.dtype, {}, op.as<attr::Constant>().weak};
+  if (op.primitive == iota) return {op.as<attr::Iota>().dtype, {op.as<attr::Iota>().size}};
+  if (op.primitive == axis_index) return {int32};
+
+  const Type& x = *operands[0];
+  if (is_collective(op.primitive)) return collective(op.primitive, x, op.as<attr::Collective>());
+  switch (op.primitive) {
+    case select: ensure(x.dtype == bool_, "a condition must be bool"); return elementwise(operands, 1);
+    case convert: return {op.as<attr::Cast>().dtype, x.shape, op.as<attr::Cast>().weak};
+    case bitcast: return detail::bitcast(x, op.as<attr::Cast>().dtype);
+    case multiply_add:
+    case multiply_pairs: return elementwise(operands, 0);
+    case move: return x.in(op.as<attr::Place>().place);
+    case to_local: return x.with_shape(op.as<attr::Blocks>().sharding->block_shape(x.shape));
+    case to_global: return x.with_shape(op.as<attr::Blocks>().sharding->whole_shape(x.shape));
+    case across_batch: return op.as<attr::AcrossBatch>().sums ? x : stacked(x, op.as<attr::AcrossBatch>().size);
+    case vary:
+    case stop_gradient:
+    case tag:
+    case budget:
+    case materialize:
+    case reverse: return x;
+    case broadcast: return detail::broadcast(x, op.as<attr::NewShape>().shape);
+    case reshape: return detail::reshape(x, op.as<attr::NewShape>().shape);
+    case transpose: return detail::transpose(x, op.as<attr::Axes>().axes);
+    case slice: return detail::slice(x, op.as<attr::Slice>());
+    case pad: return detail::pad(x, op.as<attr::Pad>());
+    case concatenate: return detail::concatenate(operands, op.as<attr::Concatenate>().axis);
+    case gather: return detail::gather(x, *operands[1], op.as<attr::Gather>().axis, op.as<attr::Gather>().batch);
+    case scatter: return detail::scatter(operands, op.as<attr::Scatter>());
+    case reduce: return detail::reduce(x, op.as<attr::Reduce>());
+    case cumulative: require_accumulator(x); return x;
+    case argsort:
+      return {op.as<attr::Argsort>().dtype, with_entry(x.shape, x.rank() - 1, op.as<attr::Argsort>().count)};
+    case matmul: return detail::matmul(x, *operands[1], std::get_if<attr::Cast>(&op.attributes));
+    case convolution: return detail::convolution(operands, op.as<attr::Convolution>());
+    case factorize: return detail::factorize(x, op.as<attr::Factorize>());
+    case triangular_solve: return detail::triangular_solve(x, *operands[1]);
+    default: internal_error("a primitive has no type rule");
+  }
+}
+
+void require_compatible(const Types& given, const Types& expected) {
+  ensure(std::ranges::equal(given, expected, compatible), "a sub-program's types do not suit its node");
+}
+
+Types scan(const Program& body, const attr::Scan& loop, Types operands) {
+  const Types carries = head(tail(operands, loop.constants), loop.carries);
+  const size_t first_scanned = loop.constants + loop.carries;
+  for (size_t i = loop.runs > 0 ? loop.constants : first_scanned; i < operands.size(); ++i) {
+    ensure(operands[i].rank() > 0 && operands[i].shape[0] == (i < first_scanned ? loop.runs : loop.length),
+           "a scanned operand has the wrong length");
+    operands[i] = unstacked(operands[i]);
+  }
+  require_compatible(operands, body.input_types());
+  Types results = body.output_types();
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (i >= loop.carries || loop.runs > 0)
+      results[i] = stacked(results[i], i < loop.carries ? loop.runs : loop.length);
+  }
+  require_compatible(carries, head(results, loop.carries));
+  return results;
+}
+
+Types higher_order(const Operation& op, const OperandTypes& operand_types) {
+  Types operands;
+  for (const Type* operand : operand_types) operands.push_back(*operand);
+  const Program& first = op.program();
+  switch (op.primitive) {
+    case Primitive::cond:
+      ensure(operands[0].dtype == int32 && operands[0].rank() == 0, "a branch index must be an int32 scalar");
+      for (const ProgramPtr& branch : op.programs) {
+        require_compatible(tail(operands, 1), branch->input_types());
+        require_compatible(branch->output_types(), first.output_types());
+      }
+      return first.output_types();
+    case Primitive::scan: return scan(first, op.as<attr::Scan>(), std::move(operands));
+    case Primitive::while_loop:
+      require_compatible(operands, first.input_types());
+      require_compatible(first.output_types(), {Type{bool_}.with_varying(first.output_types()[0].varying())});
+      require_compatible(operands, op.program(1).input_types());
+      require_compatible(op.program(1).output_types(), tail(operands, op.as<attr::While>().constants));
+      return op.program(1).output_types();
+    case Primitive::custom_linear: {
+      const size_t residuals = op.as<attr::CustomLinear>().residuals;
+      require_compatible(operands, concat(head(first.input_types(), residuals), first.output_types()));
+      return tail(first.input_types(), residuals);
+    }
+    case Primitive::compute_on:
+      if (op.as<attr::Place>().place == MemoryKind::host) {
+        require_compatible(operands, all_in(MemoryKind::host, first.input_types()));
+        return all_in(MemoryKind::host, first.output_types());
+      }
+      [[fallthrough]];
+    default: require_compatible(operands, first.input_types()); return first.output_types();
+  }
+}
+
+/// A result may differ wherever an operand does. Only a few operations change that.
+Varying varying_of(const Operation& op, const OperandTypes& operands) {
+  Varying all;
+  for (const Type* operand : operands) all = all | operand->varying();
+  switch (op.primitive) {
+    case Primitive::vary: return all | op.as<attr::Vary>().along.varying();
+    case Primitive::to_local: return all | op.as<attr::Blocks>().sharding->varying();
+    case Primitive::to_global: return all - op.as<attr::Blocks>().sharding->varying();
+    case Primitive::all_reduce: {
+      const Peers& peers = op.as<attr::Collective>().peers;
+      return peers.groups.empty() ? all - peers.varying() : all;
+    }
+    default: return all;
+  }
+}
+
+Types callback(const Operation& op, const OperandTypes& operands) {
+  for (const Type* operand : operands) {
+    if (operand->resource) fail_not_array(*operand);
+  }
+  const auto& how = op.as<attr::Callback>();
+  Types results;
+  for (size_t i = 0; i < how.dtypes.size(); ++i)
+    results.push_back(Type{how.dtypes[i], how.shapes[i]}.with_varying(varying_of(op, operands)));
+  return results;
+}
+
+}  // namespace
+
+Type infer_type(const Operation& op, const OperandTypes& operands) {
+  Type result = first_order(op, operands);
+  result.placement.varying = varying_of(op, operands);
+  check_size(result);
+  return result;
+}
+
+Types infer_types(const Operation& op, const OperandTypes& operands) {
+  if (has_one_result(op.primitive)) return {infer_type(op, operands)};
+  if (is_effect(op.primitive)) return {};
+  Types results = op.primitive == Primitive::callback ? callback(op, operands) : higher_order(op, operands);
+  std::ranges::for_each(results, check_size);
+  return results;
+}
+
+int64_t convolved_size(int64_t padded_size, int64_t kernel_size, int64_t stride, int64_t dilation) {
+  const int64_t reach = kernel_size == 0 ? 0 : (kernel_size - 1) * dilation + 1;
+  return padded_size < reach || padded_size == 0 ? 0 : (padded_size - reach) / stride + 1;
+}
+
+}  // namespace ramie::detail

@@ -1,0 +1,73 @@
+#include "core/ops/promotion.h"
+
+namespace ramie::detail {
+namespace {
+
+WeakDType dtype_for(Primitive primitive, WeakDType dtype) {
+  return domain_of(primitive) == Domain::floats ? floating(dtype) : dtype;
+}
+
+}  // namespace
+
+WeakDType common_dtype(std::span<const Array> arrays) {
+  WeakDType common = weak_dtype(arrays.front());
+  for (const Array& x : arrays) common = promote(common, weak_dtype(x));
+  return common;
+}
+
+WeakDType floating(WeakDType dtype) {
+  if (is_floating(dtype.dtype)) return dtype;
+  return {dtype.weak ? default_float() : itemsize(dtype.dtype) == 8 ? float64 : float32, dtype.weak};
+}
+
+Array promote_to(const Array& x, WeakDType dtype) {
+  const ArrayData& data = data_of(x);
+  if (data.type.dtype == dtype.dtype) return x;
+  if (data.literal && data.type.weak && is_integer(data.type.dtype) && is_integer(dtype.dtype) &&
+      !data.literal->exact.fits(dtype.dtype)) {
+    fail<OverflowError>("{} does not fit in {}; convert the array with astype", data.literal->exact.to_string(),
+                        name_of(dtype.dtype));
+  }
+  Array converted = convert(x, dtype);
+  if (!data.literal && data.type.weak && is_integer(dtype.dtype) && is_integer(x.dtype()) &&
+      itemsize(x.dtype()) > itemsize(default_int()) && itemsize(dtype.dtype) < 8) {
+    // A number too large for the default type was traced.
+    const attr::Message message{{"", fmt::format(" does not fit in {}", name_of(dtype.dtype))}};
+    bind_all({Primitive::check, message}, std::array{all(astype(converted, x.dtype()) == x), x});
+  }
+  return converted;
+}
+
+Shape broadcast_shape(std::span<const Array> arrays) {
+  Shape shape;
+  for (const Array& x : arrays) {
+    if (broadcast_into(shape, x.shape())) continue;
+    std::string types;
+    for (const Array& each : arrays) types += (types.empty() ? "" : " and ") + type_name(each);
+    fail("shapes do not broadcast: {}", types);
+  }
+  return shape;
+}
+
+Array arithmetic(Primitive primitive, const Array& x) {
+  return bind({primitive}, {promote_to(x, dtype_for(primitive, weak_dtype(x)))});
+}
+
+Array arithmetic(Primitive primitive, const Array& a, const Array& b) {
+  const WeakDType dtype = dtype_for(primitive, promote(weak_dtype(a), weak_dtype(b)));
+  if (type_of(a).rank() == 0 || type_of(b).rank() == 0 || type_of(a).shape == type_of(b).shape) {
+    return bind({primitive}, {promote_to(a, dtype), promote_to(b, dtype)});
+  }
+  const Shape shape = broadcast_shape(std::array{a, b});
+  return bind({primitive}, {broadcast_to(promote_to(a, dtype), shape), broadcast_to(promote_to(b, dtype), shape)});
+}
+
+DType index_dtype(int64_t size) { return size > INT32_MAX ? int64 : default_int(); }
+
+Array iota(DType dtype, int64_t size, int64_t trailing) {
+  return reshape(bind({Primitive::iota, attr::Iota{dtype, size}}, {}), with_entry(Shape(trailing + 1, 1), 0, size));
+}
+
+Shape resolve(const Axes& axes, int64_t rank) { return axes.list ? normalize_axes(*axes.list, rank) : range(0, rank); }
+
+}  // namespace ramie::detail
