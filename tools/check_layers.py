@@ -22,7 +22,7 @@ BELOW = {
 }
 
 # A large library's headers are for one folder alone. The runtime calls LAPACK through pointers that the plug-in fills.
-OWNERS = {
+OWNERS: dict[str, list[str | None]] = {
     "llvm": ["plugins/llvm"],
     "oneapi": ["plugins/onednn"],
     "cblas": ["plugins/lapack", "runtime"],

@@ -1,4 +1,5 @@
 # mypy: ignore-errors
+import numpy
 from typing import Any
 import collections
 from collections.abc import Callable, Mapping, Sequence
@@ -9,143 +10,7 @@ from typing import Annotated, Any, overload
 from numpy.typing import NDArray
 
 import ramie._autodiff
-from ramie._buffer import (
-    <lambda> as __repr__,
-    <lambda> as nbytes,
-    <lambda> as ndim,
-    <lambda> as size,
-    _as_numpy as __array__,
-    _block_until_ready as block_until_ready,
-    _len as __len__,
-    _write as write
-)
-from ramie._exchange import (
-    cuda_array_interface as __cuda_array_interface__,
-    dlpack_device as __dlpack_device__,
-    to_dlpack as __dlpack__
-)
-from ramie._holder import (
-    <lambda> as __abs__,
-    <lambda> as __add__,
-    <lambda> as __bool__,
-    <lambda> as __divmod__,
-    <lambda> as __eq__,
-    <lambda> as __float__,
-    <lambda> as __floordiv__,
-    <lambda> as __ge__,
-    <lambda> as __getitem__,
-    <lambda> as __gt__,
-    <lambda> as __index__,
-    <lambda> as __int__,
-    <lambda> as __invert__,
-    <lambda> as __iter__,
-    <lambda> as __le__,
-    <lambda> as __lshift__,
-    <lambda> as __lt__,
-    <lambda> as __matmul__,
-    <lambda> as __mod__,
-    <lambda> as __mul__,
-    <lambda> as __ne__,
-    <lambda> as __neg__,
-    <lambda> as __pos__,
-    <lambda> as __pow__,
-    <lambda> as __radd__,
-    <lambda> as __rdivmod__,
-    <lambda> as __rfloordiv__,
-    <lambda> as __rlshift__,
-    <lambda> as __rmatmul__,
-    <lambda> as __rmod__,
-    <lambda> as __rmul__,
-    <lambda> as __round__,
-    <lambda> as __rpow__,
-    <lambda> as __rrshift__,
-    <lambda> as __rshift__,
-    <lambda> as __rsub__,
-    <lambda> as __rtruediv__,
-    <lambda> as __rxor__,
-    <lambda> as __setitem__,
-    <lambda> as __sub__,
-    <lambda> as __truediv__,
-    <lambda> as __xor__,
-    <lambda> as item,
-    <lambda> as tobytes,
-    <lambda> as tolist,
-    attribute as __getattr__,
-    update as __iadd__,
-    update as __iand__,
-    update as __ifloordiv__,
-    update as __ilshift__,
-    update as __imatmul__,
-    update as __imod__,
-    update as __imul__,
-    update as __ior__,
-    update as __ipow__,
-    update as __irshift__,
-    update as __isub__,
-    update as __itruediv__,
-    update as __ixor__
-)
-from ramie._methods import (
-    <lambda> as __deepcopy__,
-    <lambda> as __reduce__,
-    <lambda> as __str__,
-    <lambda> as addressable_shards,
-    <lambda> as devices,
-    <lambda> as is_fully_addressable,
-    <lambda> as is_fully_replicated,
-    <lambda> as itemsize,
-    <lambda> as reshape,
-    <lambda> as to_device,
-    <lambda> as transpose,
-    At as at,
-    _namespace as __array_namespace__,
-    _view as view,
-    method as all,
-    method as any,
-    method as argmax,
-    method as argmin,
-    method as argsort,
-    method as astype,
-    method as clip,
-    method as conj,
-    method as copy,
-    method as cumprod,
-    method as cumsum,
-    method as diagonal,
-    method as dot,
-    method as max,
-    method as mean,
-    method as min,
-    method as prod,
-    method as ptp,
-    method as ravel,
-    method as repeat,
-    method as round,
-    method as searchsorted,
-    method as sort,
-    method as squeeze,
-    method as std,
-    method as sum,
-    method as swapaxes,
-    method as take,
-    method as trace,
-    method as var
-)
 import ramie.embedding._jagged
-from ramie.nn._filters import (
-    <lambda> as __and__,
-    <lambda> as __or__,
-    <lambda> as __rand__,
-    <lambda> as __ror__
-)
-from ramie.numpy._creation import copy as __copy__
-from ramie.numpy._elementwise import imag as imag, real as real
-from ramie.numpy._layout import (
-    matrix_transpose as mT,
-    ravel as flatten,
-    transpose as T
-)
-from ramie.sharding import sharding_of as sharding
 import ramie.tree_util
 
 
@@ -194,10 +59,10 @@ class Array:
     """An immutable array, or a tracer that stands for one."""
 
     @property
-    def dtype(self) -> Any: ...
+    def dtype(self) -> numpy.dtype[Any]: ...
 
     @property
-    def shape(self) -> tuple: ...
+    def shape(self) -> tuple[int, ...]: ...
 
     @property
     def ndim(self) -> int: ...
@@ -229,86 +94,150 @@ class Array:
 
     def __getitem__(self, arg: Any | None, /) -> Array: ...
 
-    def __add__(self, arg: Any, /) -> Any: ...
+    def __add__(self, arg: Any, /) -> Array: ...
 
-    def __radd__(self, arg: Any, /) -> Any: ...
+    def __radd__(self, arg: Any, /) -> Array: ...
 
-    def __sub__(self, arg: Any, /) -> Any: ...
+    def __sub__(self, arg: Any, /) -> Array: ...
 
-    def __rsub__(self, arg: Any, /) -> Any: ...
+    def __rsub__(self, arg: Any, /) -> Array: ...
 
-    def __mul__(self, arg: Any, /) -> Any: ...
+    def __mul__(self, arg: Any, /) -> Array: ...
 
-    def __rmul__(self, arg: Any, /) -> Any: ...
+    def __rmul__(self, arg: Any, /) -> Array: ...
 
-    def __truediv__(self, arg: Any, /) -> Any: ...
+    def __truediv__(self, arg: Any, /) -> Array: ...
 
-    def __rtruediv__(self, arg: Any, /) -> Any: ...
+    def __rtruediv__(self, arg: Any, /) -> Array: ...
 
-    def __floordiv__(self, arg: Any, /) -> Any: ...
+    def __floordiv__(self, arg: Any, /) -> Array: ...
 
-    def __rfloordiv__(self, arg: Any, /) -> Any: ...
+    def __rfloordiv__(self, arg: Any, /) -> Array: ...
 
-    def __mod__(self, arg: Any, /) -> Any: ...
+    def __mod__(self, arg: Any, /) -> Array: ...
 
-    def __rmod__(self, arg: Any, /) -> Any: ...
+    def __rmod__(self, arg: Any, /) -> Array: ...
 
-    def __pow__(self, arg: Any, /) -> Any: ...
+    def __pow__(self, arg: Any, /) -> Array: ...
 
-    def __rpow__(self, arg: Any, /) -> Any: ...
+    def __rpow__(self, arg: Any, /) -> Array: ...
 
-    def __matmul__(self, arg: Any, /) -> Any: ...
+    def __matmul__(self, arg: Any, /) -> Array: ...
 
-    def __rmatmul__(self, arg: Any, /) -> Any: ...
+    def __rmatmul__(self, arg: Any, /) -> Array: ...
 
-    def __and__(self, arg: Any, /) -> Any: ...
+    def __and__(self, arg: Any, /) -> Array: ...
 
-    def __rand__(self, arg: Any, /) -> Any: ...
+    def __rand__(self, arg: Any, /) -> Array: ...
 
-    def __or__(self, arg: Any, /) -> Any: ...
+    def __or__(self, arg: Any, /) -> Array: ...
 
-    def __ror__(self, arg: Any, /) -> Any: ...
+    def __ror__(self, arg: Any, /) -> Array: ...
 
-    def __xor__(self, arg: Any, /) -> Any: ...
+    def __xor__(self, arg: Any, /) -> Array: ...
 
-    def __rxor__(self, arg: Any, /) -> Any: ...
+    def __rxor__(self, arg: Any, /) -> Array: ...
 
-    def __lshift__(self, arg: Any, /) -> Any: ...
+    def __lshift__(self, arg: Any, /) -> Array: ...
 
-    def __rlshift__(self, arg: Any, /) -> Any: ...
+    def __rlshift__(self, arg: Any, /) -> Array: ...
 
-    def __rshift__(self, arg: Any, /) -> Any: ...
+    def __rshift__(self, arg: Any, /) -> Array: ...
 
-    def __rrshift__(self, arg: Any, /) -> Any: ...
+    def __rrshift__(self, arg: Any, /) -> Array: ...
 
-    def __eq__(self, arg: Any, /) -> Any: ...
+    def __eq__(self, arg: Any, /) -> Array: ...
 
-    def __ne__(self, arg: Any, /) -> Any: ...
+    def __ne__(self, arg: Any, /) -> Array: ...
 
-    def __lt__(self, arg: Any, /) -> Any: ...
+    def __lt__(self, arg: Any, /) -> Array: ...
 
-    def __le__(self, arg: Any, /) -> Any: ...
+    def __le__(self, arg: Any, /) -> Array: ...
 
-    def __gt__(self, arg: Any, /) -> Any: ...
+    def __gt__(self, arg: Any, /) -> Array: ...
 
-    def __ge__(self, arg: Any, /) -> Any: ...
+    def __ge__(self, arg: Any, /) -> Array: ...
 
+    all: Callable[..., Array]
+    any: Callable[..., Array]
+    argmax: Callable[..., Array]
+    argmin: Callable[..., Array]
+    argsort: Callable[..., Array]
+    astype: Callable[..., Array]
+    clip: Callable[..., Array]
+    conj: Callable[..., Array]
+    copy: Callable[..., Array]
+    cumprod: Callable[..., Array]
+    cumsum: Callable[..., Array]
+    diagonal: Callable[..., Array]
+    dot: Callable[..., Array]
+    max: Callable[..., Array]
+    mean: Callable[..., Array]
+    min: Callable[..., Array]
+    prod: Callable[..., Array]
+    ptp: Callable[..., Array]
+    ravel: Callable[..., Array]
+    repeat: Callable[..., Array]
+    round: Callable[..., Array]
+    searchsorted: Callable[..., Array]
+    sort: Callable[..., Array]
+    squeeze: Callable[..., Array]
+    std: Callable[..., Array]
+    sum: Callable[..., Array]
+    swapaxes: Callable[..., Array]
+    take: Callable[..., Array]
+    trace: Callable[..., Array]
+    var: Callable[..., Array]
+    __abs__: Callable[..., Array]
+    __neg__: Callable[..., Array]
+    __pos__: Callable[..., Array]
+    __invert__: Callable[..., Array]
+    __divmod__: Any
+    __rdivmod__: Any
+    __round__: Any
+    __bool__: Any
+    __float__: Any
+    __int__: Any
+    __index__: Any
+    __len__: Any
+    __iter__: Any
+    __setitem__: Any
     __hash__: None = None
 
+    __repr__: Any
+    __str__: Any
+    __format__: Any
+    __array__: Any
     __array_priority__: int = 100
 
-    @property
-    @property
-    @property
-    @property
-    @property
-    @property
-    @property
-    @property
-    @property
-    @property
-    @property
-    @property
+    __array_namespace__: Any
+    __dlpack__: Any
+    __dlpack_device__: Any
+    __cuda_array_interface__: Any
+    __reduce__: Any
+    __copy__: Callable[..., Array]
+    __deepcopy__: Any
+    at: Any
+    T: Any
+    mT: Any
+    real: Any
+    imag: Any
+    itemsize: Any
+    nbytes: Any
+    item: Any
+    tolist: Any
+    tobytes: Any
+    flatten: Callable[..., Array]
+    reshape: Callable[..., Array]
+    transpose: Any
+    view: Callable[..., Array]
+    devices: Any
+    sharding: Any
+    addressable_shards: Any
+    is_fully_replicated: Any
+    is_fully_addressable: Any
+    to_device: Any
+    block_until_ready: Callable[..., Array]
 class OutOfRange(enum.Enum):
     clamp = 0
 
@@ -381,21 +310,89 @@ class Buffer:
     def __init__(self, shape: Any, dtype: Any, device: Device | None = None) -> None: ...
 
     @property
-    def shape(self) -> tuple: ...
+    def shape(self) -> tuple[int, ...]: ...
 
     @property
-    def dtype(self) -> Any: ...
+    def dtype(self) -> numpy.dtype[Any]: ...
 
     @property
     def device(self) -> Device: ...
 
+    __add__: Any
+    __sub__: Any
+    __mul__: Any
+    __truediv__: Any
+    __floordiv__: Any
+    __mod__: Any
+    __pow__: Any
+    __matmul__: Any
+    __and__: Any
+    __or__: Any
+    __xor__: Any
+    __lshift__: Any
+    __rshift__: Any
+    __radd__: Any
+    __rsub__: Any
+    __rmul__: Any
+    __rtruediv__: Any
+    __rfloordiv__: Any
+    __rmod__: Any
+    __rpow__: Any
+    __rmatmul__: Any
+    __rand__: Any
+    __ror__: Any
+    __rxor__: Any
+    __rlshift__: Any
+    __rrshift__: Any
+    __eq__: Any
+    __ne__: Any
+    __lt__: Any
+    __le__: Any
+    __gt__: Any
+    __ge__: Any
+    __neg__: Any
+    __pos__: Any
+    __abs__: Any
+    __invert__: Any
+    __divmod__: Any
+    __rdivmod__: Any
+    __round__: Any
+    __getitem__: Any
+    __iter__: Any
+    __iadd__: Any
+    __isub__: Any
+    __imul__: Any
+    __itruediv__: Any
+    __ifloordiv__: Any
+    __imod__: Any
+    __ipow__: Any
+    __imatmul__: Any
+    __iand__: Any
+    __ior__: Any
+    __ixor__: Any
+    __ilshift__: Any
+    __irshift__: Any
     __array_priority__: int = 100
 
+    __getattr__: Any
     __hash__: None = None
 
-    @property
-    @property
-    @property
+    __setitem__: Any
+    __bool__: Any
+    __float__: Any
+    __int__: Any
+    __index__: Any
+    item: Any
+    tolist: Any
+    tobytes: Any
+    write: Any
+    block_until_ready: Any
+    ndim: Any
+    size: Any
+    nbytes: Any
+    __array__: Any
+    __len__: Any
+    __repr__: Any
 def read_buffer(*args, **kwargs) -> Array: ...
 
 def wait_for_buffer(*args, **kwargs) -> None: ...
@@ -1416,10 +1413,10 @@ class StoredValue:
     """A value that takes memory."""
 
     @property
-    def shape(self) -> tuple: ...
+    def shape(self) -> tuple[int, ...]: ...
 
     @property
-    def dtype(self) -> Any: ...
+    def dtype(self) -> numpy.dtype[Any]: ...
 
     @property
     def bytes(self) -> int: ...
@@ -1515,7 +1512,7 @@ def fori_loop(*args) -> Any: ...
 
 class Mesh:
     @property
-    def shape(self) -> tuple: ...
+    def shape(self) -> tuple[int, ...]: ...
 
     @property
     def axis_names(self) -> list[str]: ...
@@ -1730,6 +1727,10 @@ class Filter:
 
     def __repr__(self) -> str: ...
 
+    __or__: Any
+    __ror__: Any
+    __and__: Any
+    __rand__: Any
 def collection(name: str) -> Filter:
     """The states of a collection, or the streams of that name."""
 

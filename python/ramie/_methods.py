@@ -136,6 +136,10 @@ def _one_or_many(args: tuple[Any, ...]) -> Any:
     return args[0] if len(args) == 1 else args
 
 
+def _reshape(x: Array, *shape: Any, order: str = "C") -> Array:
+    return rnp.reshape(x, _one_or_many(shape), order)
+
+
 def _block_until_ready(x: Array) -> Array:
     _core.wait_for(x)
     return x
@@ -187,7 +191,7 @@ def _core_function(name: str) -> Any:
 
 
 def install() -> None:
-    copyreg.pickle(type(_core.sin), lambda f: (_core_function, (f.__name__,)))  # type: ignore[attr-defined]
+    copyreg.pickle(type(_core.sin), lambda f: (_core_function, (f.__name__,)))
     copyreg.pickle(_core.PyTreeDef, lambda t: (tree.structure, (t.unflatten([0] * t.num_leaves),)))
     members: dict[str, Any] = {name: _as_method(getattr(rnp, name)) for name in _FROM_NUMPY.split()}
     members |= {
@@ -229,7 +233,7 @@ def install() -> None:
         "tolist": lambda x: x._numpy().tolist(),
         "tobytes": lambda x: x._numpy().tobytes(),
         "flatten": rnp.ravel,
-        "reshape": lambda x, *shape, order="C": rnp.reshape(x, _one_or_many(shape), order),
+        "reshape": _reshape,
         "transpose": lambda x, *axes: rnp.transpose(x, _one_or_many(axes) if axes else None),
         "view": _view,
         "devices": lambda x: x.sharding.device_set,

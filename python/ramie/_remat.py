@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from ramie import _core, tree
 from ramie._jit import reusing_traces, with_placeholders
@@ -61,7 +61,9 @@ def checkpoint_name(x: Any, name: str) -> Any:
 def saved_residuals(f: Function, *args: Any, **kwargs: Any) -> list[_core.StoredValue]:
     """What the gradient of `f`, by all its arguments, keeps for the backward pass. Nothing is computed."""
     args, kwargs = with_placeholders((args, kwargs))
-    return _core.saved_residuals(lambda *traced: f(*traced[:-1], **traced[-1]), (*args, kwargs))
+    return cast(
+        list[_core.StoredValue], _core.saved_residuals(lambda *traced: f(*traced[:-1], **traced[-1]), (*args, kwargs))
+    )
 
 
 def print_saved_residuals(f: Function, *args: Any, **kwargs: Any) -> None:

@@ -43,12 +43,12 @@ def load_arrays(file: Path, names: Iterable[str] | None = None) -> dict[str, Arr
     if isinstance(names, str):
         raise _core.Error(f"names must be a list of names, such as [{names!r}]")
     path = os.fspath(file)
-    return cast(dict[str, Array], _core.load_arrays(path) if names is None else _core.load_named(path, list(names)))
+    return _core.load_arrays(path) if names is None else _core.load_named(path, list(names))
 
 
 def load_metadata(file: Path) -> dict[str, str]:
     """The text that was saved with them."""
-    return cast(dict[str, str], _core.load_metadata(os.fspath(file)))
+    return _core.load_metadata(os.fspath(file))
 
 
 def save_npy(file: Path, x: ArrayLike) -> None:
@@ -63,4 +63,4 @@ def load_npy(file: Path) -> Array:
 
 def load_npz(file: Path) -> dict[str, Array]:
     """The arrays of a .npz file, compressed or not, by name."""
-    return cast(dict[str, Array], _core.load_npz(os.fspath(file)))
+    return _core.load_npz(os.fspath(file))

@@ -25,7 +25,7 @@ int64_t capped(double cost) { return static_cast<int64_t>(std::min(cost, 1e18));
 std::string describe(const Step& step) {
   if (const auto* kernel = std::get_if<Step::Generated>(&step.action)) return fmt::format("kernel{}", kernel->function);
   if (std::holds_alternative<Step::Wait>(step.action)) return "wait";
-  return step.ops.empty() ? "copy" : step.ops[0];
+  return step.ops.empty() || std::holds_alternative<Step::Copy>(step.action) ? "copy" : step.ops[0];
 }
 
 std::string describe(const Plan& plan, const std::string& indent) {

@@ -116,7 +116,7 @@ TEST(MemoryReport, NamesTheLargestValuesAndTheirLines) {
   EXPECT_EQ(report.argument_bytes.at("device"), 4000);
   EXPECT_EQ(report.result_bytes.at("host"), 40000);
   EXPECT_EQ(report.peak_bytes.at("device"), 4000 + report.working_bytes.at("device"));
-  EXPECT_EQ(report.largest.at(0).bytes, 400000);
+  EXPECT_EQ(report.largest.at(0).bytes, 800000);  // The sort moves its keys between two halves.
   EXPECT_THAT(to_string(report), HasSubstr("at budget_test.cc:" + std::to_string(line)));
 }
 

@@ -21,14 +21,15 @@ TEST(Loops, InvariantsAndAWeightsGradientLeaveTheScan) {
   };
   const Array w = sample({32, 32}, float64, 1, -0.3, 0.3);
   const Array xs = sample({10, 8, 32}, float64, 2);
-  const auto launches_with = [&](const char* op, const auto& f) {
+  const auto launches_outside_loops = [&](const char* op, const auto& f) {
     EXPECT_TRUE(close(jit(f)(w, xs), f(w, xs), 1e-12));
-    return std::ranges::count_if(launches_of(f, w, xs),
-                                 [&](const Launch& launch) { return std::ranges::count(launch.ops, op) > 0; });
+    return std::ranges::count_if(launches_of(f, w, xs), [&](const Launch& launch) {
+      return std::ranges::count(launch.ops, op) > 0 && std::ranges::count(launch.ops, "scan") == 0;
+    });
   };
-  EXPECT_EQ(launches_with("matmul", grad(loss)), 10 + 10 + 1);
-  EXPECT_EQ(launches_with("matmul", grad(with_a_tied_weight)), 2 * (10 + 10 + 1));
-  EXPECT_EQ(launches_with("sin", with_invariant), 1);
+  EXPECT_EQ(launches_outside_loops("matmul", grad(loss)), 1);
+  EXPECT_EQ(launches_outside_loops("matmul", grad(with_a_tied_weight)), 2);
+  EXPECT_EQ(launches_outside_loops("sin", with_invariant), 1);
 }
 
 TEST(Loops, ATotalOfWhatIsNoSumIsNotSharedAmongThreads) {

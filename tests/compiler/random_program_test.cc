@@ -215,6 +215,12 @@ void update_two_tables() {
   jit([&](const Bags& a, const Bags& b) { return std::pair{step(a), step(b)}; }).compiled_text(bags, bags);
 }
 
+void sum_many_updates() {
+  jit([](const Array& x, const Array& at) {
+    return x.at(at).add(1);
+  }).compiled_text(placeholder({8}, float32), placeholder({5000}, int32));
+}
+
 /// Few processors have the instruction, so the pass is told that this one does.
 bool pairs_halves_where_it_can() {
   const detail::Type type{bfloat16, {256, 256}};
@@ -243,7 +249,7 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
     fs::remove_all(folder);
   };
   for (const auto& compile_one :
-       {factor_small_matrices, stream_from_the_host, sum_on_a_gpu, reduce_twice, update_two_tables}) {
+       {factor_small_matrices, stream_from_the_host, sum_on_a_gpu, reduce_twice, update_two_tables, sum_many_updates}) {
     compile_one();
     read_dumps();
   }
@@ -256,7 +262,7 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
   }
   EXPECT_GT(changed.size(), 10);
   for (const auto& [stage, did_change] : changed) EXPECT_TRUE(did_change) << stage;
-  EXPECT_THAT(listings, HasSubstr("  scan{")) << "no loop became a routine";
+  EXPECT_THAT(listings, HasSubstr("  scan of ")) << "no loop was compiled whole";
 }
 
 }  // namespace

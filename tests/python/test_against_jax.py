@@ -90,6 +90,15 @@ def test_elementwise(module, name, arity):
     check_under_transforms(module, name, text)
 
 
+@pytest.mark.parametrize("name", [name for name in RAMIE.top._core.PRIMITIVES if hasattr(JAX.lax, name)])
+def test_every_primitive_is_in_lax(name):
+    arity = sum(p.default is p.empty for p in inspect.signature(getattr(JAX.lax, name)).parameters.values())
+    operands = [onp.float32([2, 3, 4]), onp.float32([0.4, 1.5, 7])]
+    if name.startswith("bitwise"):
+        operands = [each.astype(onp.int32) for each in operands]
+    agree(lambda fw: getattr(fw.lax, name)(*operands[:arity]))
+
+
 EDGES = [0.0, -0.0, 1.0, -1.0, 0.5, -2.5, 3.0, onp.inf, -onp.inf, onp.nan]
 
 # Ramie computes these by another formula than JAX, or like JAX leaves the sign of a tie open.

@@ -1,6 +1,6 @@
 """Normalisations. The features are the last axis, and statistics are taken in float32 at least."""
 
-from typing import Any, cast
+from typing import Any
 
 from ramie import _core
 from ramie._arguments import axis_names
@@ -100,4 +100,4 @@ class BatchNorm(_Affine):
         )
         if momentum is not None:
             self.mean.value, self.variance.value = running
-        return cast(Array, y)
+        return y

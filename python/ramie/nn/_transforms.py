@@ -75,7 +75,7 @@ class _Stacking:
     count: int | None
 
     def once(self) -> Filter:
-        return self.shared | self.split
+        return self.shared._or(self.split)
 
     def make(self, cls: type, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Constructs each slice with streams of its own."""
@@ -144,7 +144,7 @@ class _Scan(_Stacking):
     reverse: bool
 
     def once(self) -> Filter:
-        return super().once() | self.carried
+        return super().once()._or(self.carried)
 
     def __call__(self, replay: Function) -> Function:
         def scanned(module: Any, carry: Any, /, *args: Any, **kwargs: Any) -> Any:

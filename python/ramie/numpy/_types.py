@@ -1,7 +1,7 @@
 """Dtypes, and questions about them."""
 
 import builtins
-from typing import Any
+from typing import Any, cast
 
 import ml_dtypes
 import numpy as np
@@ -48,7 +48,7 @@ def _is_value(x: Any) -> builtins.bool:
 def result_type(*args: Any) -> DType:
     """The dtype of an operation on these arrays, numbers and dtypes."""
     samples = (x if _is_value(x) else x() if x is int or x is float else _core.placeholder((), x) for x in args)
-    return _core.result_type([_core.to_array(x) for x in samples])[0]
+    return cast("np.dtype[Any]", _core.result_type([_core.to_array(x) for x in samples])[0])
 
 
 def promote_types(a: DTypeLike, b: DTypeLike) -> DType:

@@ -140,4 +140,4 @@ def apply_updates(params: T, updates: Any) -> T:
 
 def global_norm(updates: Any) -> Array:
     """The Euclidean norm of all a tree's elements."""
-    return _core.global_norm(updates)
+    return cast(Array, _core.global_norm(updates))

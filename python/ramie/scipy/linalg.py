@@ -1,7 +1,7 @@
 """As in `jax.scipy.linalg`. As there, `check_finite` and the `overwrite` flags change nothing."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from ramie import _core, lax
 from ramie import numpy as rnp
@@ -86,7 +86,7 @@ def _permutation_of(pivots: Array) -> Any:
         return vmap(_permutation_of)(pivots)
 
     def exchange(i: Array, order: Array) -> Array:
-        return order.at[i].set(order[pivots[i]]).at[pivots[i]].set(order[i])
+        return cast(Array, order.at[i].set(order[pivots[i]]).at[pivots[i]].set(order[i]))
 
     return lax.fori_loop(0, pivots.size, exchange, rnp.arange(pivots.size, dtype="int32"))
 

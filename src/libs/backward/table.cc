@@ -109,7 +109,7 @@ std::span<const TableOp> table() {
 
       {"matmul_bw", matmul},
       {"embedding_bw", [](X ids, X weight) { return take(weight, ids, {.axis = 0}); }, {parameter("ids"), {"weight"}}},
-      {"softmax_bw", nn::softmax, {{"x"}, fixed("axis", -1)}},
+      {"softmax_bw", [](const Operand& x, const Axes& axis) { return nn::softmax(x, axis); }, {{"x"}, fixed("axis", -1)}},
       {"layer_norm_bw", layer_norm,
        {{"x"}, {"weight", OpSlot::input, 1}, {"bias", OpSlot::input, 0}, parameter("eps", 1e-5)}},
   };

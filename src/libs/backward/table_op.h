@@ -22,6 +22,7 @@ struct TableOp {
  private:
   template <class... Parameters>
   void adopt(Array (*f)(const Parameters&...)) {
+    static_assert(((std::same_as<Parameters, Operand> || std::same_as<Parameters, Axes>) && ...));
     if (slots.empty())
       slots = sizeof...(Parameters) == 1 ? std::vector<OpSlot>{{"x"}} : std::vector<OpSlot>{{"a"}, {"b"}};
     forward = [f](const Arrays& values, const Axes& fixed) {

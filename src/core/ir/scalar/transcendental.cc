@@ -120,6 +120,29 @@ Value erfinv_of_double(Value x) {
   return copysign(select(size == 1, x.like(HUGE_VAL), y), x);
 }
 
+/// For positive q. It is only right where it `is_needed`.
+Value sum_of_powers(Value s, Value q, Value is_needed) {
+  // Ten terms, and Euler and Maclaurin's series, in Bernoulli numbers, for the rest.
+  const Value needs_pow = is_needed & (s != 1) & (s != 2);
+  const auto power = [&](Value base) {
+    const Value inverse = 1 / base;
+    return select(s == 1, inverse, select(s == 2, inverse * inverse, call_where(needs_pow, "pow", {base, -s})));
+  };
+  const Value a = q + 10;
+  const Value last = power(a);
+  Value sum = last * 0.5;
+  Value factor = last * (s / (2 * a));
+  int k = 2;
+  for (const double bernoulli : {1. / 6, -1. / 30, 1. / 42, -1. / 30, 5. / 66, -691. / 2730, 7. / 6, -3617. / 510}) {
+    sum = sum + bernoulli * factor;
+    factor = factor * ((s + (k - 1)) / a) * ((s + k) / a) * (1.0 / ((k + 1) * (k + 2)));
+    k += 2;
+  }
+  for (k = 9; k >= 0; --k) sum = sum + power(q + k);
+  const Value integral = select(s == 2, 1 / a, call_where(needs_pow, "pow", {a, 1 - s}) / (s - 1));
+  return sum + select(s == 1, -log(a), integral);
+}
+
 }  // namespace
 
 Value exp(Value x) {
@@ -198,26 +221,14 @@ Value erfinv(Value x) {
   return x * select(w < 5, middle, ends);
 }
 
-Value hurwitz_sum(Value s, Value q, Value is_needed) {
-  // Ten terms, and Euler and Maclaurin's series, in Bernoulli numbers, for the rest.
-  const Value needs_pow = is_needed & (s != 1) & (s != 2);
-  const auto power = [&](Value base) {
-    const Value inverse = 1 / base;
-    return select(s == 1, inverse, select(s == 2, inverse * inverse, call_where(needs_pow, "pow", {base, -s})));
-  };
-  const Value a = q + 10;
-  const Value last = power(a);
-  Value sum = last * 0.5;
-  Value factor = last * (s / (2 * a));
-  int k = 2;
-  for (const double bernoulli : {1. / 6, -1. / 30, 1. / 42, -1. / 30, 5. / 66, -691. / 2730, 7. / 6, -3617. / 510}) {
-    sum = sum + bernoulli * factor;
-    factor = factor * ((s + (k - 1)) / a) * ((s + k) / a) * (1.0 / ((k + 1) * (k + 2)));
-    k += 2;
-  }
-  for (k = 9; k >= 0; --k) sum = sum + power(q + k);
-  const Value integral = select(s == 2, 1 / a, call_where(needs_pow, "pow", {a, 1 - s}) / (s - 1));
-  return sum + select(s == 1, -log(a), integral);
+Value hurwitz_sum(Value s, Value q) {
+  // Below zero it is the sum over all the integers, less the part that lies further down.
+  const Value is_negative = q < 0;
+  const Value sign = select(floor(s * 0.5) * 2 == s, q.like(1), q.like(-1));
+  const Value own = sum_of_powers(s, select(is_negative, 1 - q, q), q == q);
+  const Value whole =
+      sum_of_powers(s, q - floor(q), is_negative) + sign * sum_of_powers(s, -floor(-q) - q, is_negative);
+  return select(is_negative, whole - sign * own, own);
 }
 
 Value polygamma(Value order, Value x) {
@@ -225,12 +236,7 @@ Value polygamma(Value order, Value x) {
   const Value s = order + 1;
   const Value is_even = floor(order * 0.5) * 2 == order;
   const Value parity = select(is_even, x.like(1), x.like(-1));
-  // Below zero it is the sum over all the integers, less the part that lies further down.
-  const Value is_negative = x < 0;
-  const Value own = hurwitz_sum(s, select(is_negative, 1 - x, x), x == x);
-  const Value whole = hurwitz_sum(s, x - floor(x), is_negative) - parity * hurwitz_sum(s, -floor(-x) - x, is_negative);
-  const Value sum = select(is_negative, whole + parity * own, own);
-  const Value value = -parity * select(order > 1, call_where(order > 1, "tgamma", {s}), x.like(1)) * sum;
+  const Value value = -parity * select(order > 1, call_where(order > 1, "tgamma", {s}), x.like(1)) * hurwitz_sum(s, x);
   const Value at_pole = select(is_even, x.like(NAN), x.like(HUGE_VAL));
   const Value is_defined = (order >= 0) & (order <= kLargestOrder) & (order == floor(order));
   return select(is_defined, select((x <= 0) & (x == floor(x)), at_pole, value), x.like(NAN));

@@ -20,8 +20,8 @@ Value erfc(Value x);
 Value erfinv(Value x);
 Value polygamma(Value order, Value x);
 
-/// Hurwitz's zeta, the sum of (q + k)^-s over all k from 0, for s of 1 or more and positive q. For s = 1, where that
-/// has no end, it is -digamma(q). It is only right where it `is_needed`.
-Value hurwitz_sum(Value s, Value q, Value is_needed);
+/// Hurwitz's zeta, the sum of (q + k)^-s over all k from 0, for s of 1 or more, and whole if q is negative. For s = 1,
+/// where that has no end, it is -digamma(q).
+Value hurwitz_sum(Value s, Value q);
 
 }  // namespace ramie::detail::scalar
