@@ -138,6 +138,7 @@ const std::vector<OpCase>& op_cases() {
 
       {"exact_gelu", OF(gelu(x, {.approximate = false})), floats, elementwise},
       {"polygamma", OF(polygamma(2, x)), floats, elementwise, 0.5},
+      BINARY(zeta, floats, 1.5, 4),
       {"integer_power", OF(pow(x, 5)), numbers, elementwise},
       {"clip", OF(clip(x, y, z)), everything, elementwise},
       {"where", OF(where(z > 0, x, y)), everything, elementwise},

@@ -45,6 +45,7 @@
   X(minimum, binary, all, "the lesser, or NaN if either is") \
   X(atan2, binary, floats, "the angle of the point (y, x)") \
   X(polygamma, binary, floats, "the x-th derivative of digamma at y") \
+  X(zeta, binary, floats, "Hurwitz's zeta: the sum of (y + k) ** -x over all k from 0") \
   X(nextafter, binary, floats, "the neighbour of x toward y") \
   X(bitwise_and, binary, bits, "x & y") \
   X(bitwise_or, binary, bits, "x | y") \

@@ -11,6 +11,13 @@ namespace {
 
 using P = Primitive;
 
+/// A negative base has only whole powers, and at a pole only an even one has a sign.
+Value zeta(Value s, Value q) {
+  const Value is_pole = (q <= 0) & (q == floor(q));
+  const Value is_defined = (s >= 1) & (q == q) & ((q >= 0) | (s == select(is_pole, floor(s * 0.5) * 2, floor(s))));
+  return select(is_defined, select(is_pole | (s == 1), s.like(HUGE_VAL), hurwitz_sum(s, q)), s.like(NAN));
+}
+
 Value on_floats(Primitive primitive, Value x, Value y, DType widest) {
   const auto widened = [&](Value (*function)(Value, Value)) {
     return convert(function(convert(x, widest), convert(y, widest)), x.dtype);
@@ -35,6 +42,7 @@ Value on_floats(Primitive primitive, Value x, Value y, DType widest) {
     case P::erfc: return erfc(x);
     case P::erfinv: return erfinv(x);
     case P::polygamma: return widened(polygamma);
+    case P::zeta: return widened(zeta);
     case P::cbrt:
     case P::tan:
     case P::asin:

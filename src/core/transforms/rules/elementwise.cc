@@ -63,6 +63,23 @@ Array share_of(const Array& tangent, const Array& wins, const Array& tie) {
   return where(wins, tangent, where(tie, 0.5 * tangent, 0));
 }
 
+/// The slope of zeta in s: that of ten terms, and of Euler and Maclaurin's series for the rest.
+Array zeta_slope(const Array& s, const Array& q) {
+  const Array a = q + 10;
+  const Array log_a = log(a), last = pow(a, -s);
+  Array slope = -last * (a / (s - 1) * (log_a + 1 / (s - 1)) + 0.5 * log_a);
+  Array term = last * s / (2 * a), log_slope = 1 / s - log_a;
+  int k = 2;
+  for (const double bernoulli : {1. / 6, -1. / 30, 1. / 42, -1. / 30, 5. / 66, -691. / 2730, 7. / 6}) {
+    slope = slope + bernoulli * term * log_slope;
+    term = term * ((s + (k - 1)) / a) * ((s + k) / a) / ((k + 1) * (k + 2));
+    log_slope = log_slope + 1 / (s + (k - 1)) + 1 / (s + k);
+    k += 2;
+  }
+  for (k = 9; k >= 0; --k) slope = slope - log(q + k) * pow(q + k, -s);
+  return slope;
+}
+
 /// The tangent of y = f(a, b) when a alone moves.
 Array tangent_by_first(Primitive f, const Array& a, const Array& b, const Array& da) {
   switch (f) {
@@ -76,7 +93,8 @@ Array tangent_by_first(Primitive f, const Array& a, const Array& b, const Array&
     case P::minimum: return share_of(da, a < b, a == b);
     case P::atan2: return by_angle(da, b, a);
     case P::pow: return da * (b * pow(a, where((a == 0) & (b == 0), 1, b - 1)));  // 0^0 is constant in the base.
-    case P::polygamma: return {};                                                 // The order is a whole number.
+    case P::zeta: return da * zeta_slope(a, b);
+    case P::polygamma: return {};  // The order is a whole number.
     default: internal_error("a primitive has no derivative");
   }
 }
@@ -94,6 +112,7 @@ Array tangent_by_second(Primitive f, const Array& a, const Array& b, const Array
     case P::atan2: return by_angle(db, -a, b);
     case P::pow: return db * (y * log(where(a == 0, 1, a)));
     case P::polygamma: return db * polygamma(a + 1, b);
+    case P::zeta: return db * (-a * zeta(a + 1, b));
     case P::nextafter: return {};
     default: internal_error("a primitive has no derivative");
   }
