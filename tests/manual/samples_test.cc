@@ -52,6 +52,11 @@ TEST_F(Manual, Readme) {
 
 TEST_F(Manual, AComposite) { EXPECT_TRUE(holds(composite::soft_sign(-3.0), {-0.75})); }
 
+TEST_F(Manual, OneCall) {
+#include "samples/architecture_one_call.inc"
+  EXPECT_TRUE(close(slope, full({1000}, 1 - std::pow(std::tanh(1.0), 2), float32), 1e-6));
+}
+
 TEST_F(Manual, Arrays) {
   CaptureStdout();
 #include "samples/guide_arrays.inc"
@@ -140,6 +145,8 @@ TEST_F(Manual, CallsWithADeadline) {
   const auto policy = [](const Array& state) { return sum(state); };
   const auto read_sensors = [] { return std::array{1.F, 2.F, 3.F, 4.F}; };
 #include "samples/simulation_calls_with_a_deadline.inc"
+  EXPECT_EQ(std::exchange(force, 0), 10);
+#include "samples/simulation_saving_a_handle.inc"
   EXPECT_EQ(force, 10);
 }
 
