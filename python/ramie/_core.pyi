@@ -686,6 +686,13 @@ def polygamma(*args, **kwargs) -> Array:
     For each pair of elements, the x-th derivative of digamma at y.
     """
 
+def zeta(*args, **kwargs) -> Array:
+    """
+    zeta(x, y, /)
+
+    For each pair of elements, Hurwitz's zeta: the sum of (y + k) ** -x over all k from 0.
+    """
+
 def nextafter(*args, **kwargs) -> Array:
     """
     nextafter(x, y, /)

@@ -5,6 +5,6 @@
 namespace ramie::detail {
 
 /// The last `separate` results share their memory with no input and no other result.
-std::shared_ptr<const Executable> compile(const Program& program, size_t separate, const Target& target);
+std::shared_ptr<const Executable> compile(const Program& program, size_t separate, const Target& whole);
 
 }  // namespace ramie::detail

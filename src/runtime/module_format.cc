@@ -130,7 +130,7 @@ struct Archive {
   static void visit_fields(Node& node, T& record) {
     std::string_view names = T::ramie_field_names();
     const auto next_name = [&] {
-      const std::string name(names.substr(0, names.find(',')));
+      std::string name(names.substr(0, names.find(',')));
       names.remove_prefix(std::min(names.size(), name.size() + 2));
       return name;
     };

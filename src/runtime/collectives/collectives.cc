@@ -85,7 +85,7 @@ void ragged_all_to_all(const attr::Collective& how, const Tensors& tensors, Devi
   for (const std::byte* next = incoming.data(); const Extent run : received.extents) {
     std::byte* place = result.as<std::byte>() + run.offset;
     const std::array<const std::byte*, 2> terms = {place, std::exchange(next, next + run.bytes)};
-    combine(sum, std::span(terms).last(adds ? 2 : 1), place, run.bytes);
+    combine_blocks(sum, std::span(terms).last(adds ? 2 : 1), place, run.bytes);
   }
 }
 

@@ -75,7 +75,7 @@ class OverNetwork final : public Transport {
   static void combine_own(Requests own, size_t offset, std::byte* target) {
     SmallVector<const std::byte*, 16> sources;
     for (const Request* request : own) sources.push_back(request->source + offset);
-    combine(*own[0], sources, target, own[0]->block_bytes);
+    combine_blocks(*own[0], sources, target, own[0]->block_bytes);
   }
 
   void reduce(Requests own) {
@@ -97,7 +97,7 @@ class OverNetwork final : public Transport {
         parts.push_back(all.data() + parts.size() * block);
       }
       communicate(first, block, [&] { link_.gather(all.data(), block, std::vector(counts_.size(), 1)); });
-      combine(first, parts, first.target, block);
+      combine_blocks(first, parts, first.target, block);
     }
     for (const Request* other : own.subspan(1)) std::copy_n(first.target, block, other->target);
   }

@@ -42,7 +42,7 @@ struct Share {
       const size_t bytes = std::min(kPieceBytes, part.bytes - done);
       SmallVector<const std::byte*, 16> sources;
       for (const Request* other : all) sources.push_back(other->source + part.offset + done);
-      combine(own, sources, own.target + place + done, bytes);
+      combine_blocks(own, sources, own.target + place + done, bytes);
       for (const Request* other : all) {
         if (for_all && other != &own) std::copy_n(own.target + place + done, bytes, other->target + place + done);
       }

@@ -12,7 +12,7 @@ std::vector<int> processes_of(const std::vector<DeviceId>& members) {
   return processes;
 }
 
-void combine(const Request& how, std::span<const std::byte* const> sources, std::byte* target, size_t bytes) {
+void combine_blocks(const Request& how, std::span<const std::byte* const> sources, std::byte* target, size_t bytes) {
   if (sources.size() == 1 && sources[0] != target) std::copy_n(sources[0], bytes, target);
   const auto count = static_cast<int64_t>(bytes / itemsize(how.dtype));
   for (size_t i = 1; i < sources.size(); ++i)

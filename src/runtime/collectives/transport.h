@@ -49,6 +49,6 @@ std::vector<int> processes_of(const std::vector<DeviceId>& members);
 
 /// Combines so many bytes from each source, in order, so that the result is the same wherever it is computed. Only the
 /// first may be the target.
-void combine(const Request& how, std::span<const std::byte* const> sources, std::byte* target, size_t bytes);
+void combine_blocks(const Request& how, std::span<const std::byte* const> sources, std::byte* target, size_t bytes);
 
 }  // namespace ramie::detail
