@@ -171,8 +171,8 @@ def test_what_only_passes_through_a_batched_loop_stays_unbatched(run):
 
 
 def test_a_budget_tries_smaller_blocks_of_rows():
-    def loss(x):
-        return lax.scan(lambda h, _: (rnp.tanh(h * 1.1), None), x, length=64)[0].sum()
+    def loss(x):  # Few steps, so that a block has rows to spare even where the cache is small.
+        return lax.scan(lambda h, _: (rnp.tanh(h * 1.1), None), x, length=8)[0].sum()
 
     x = rnp.ones((4096, 32))
     plain = ramie.jit(ramie.grad(loss))
