@@ -27,6 +27,7 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds;-Wno-stringop-ov
 include(GNUInstallDirs)
 include(cmake/fast_build.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/ducc.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 

@@ -80,6 +80,7 @@ bench: build wheel $(TORCHREC)/ready
 	$(PEERS)/bin/python bench/chart.py $(BUILD)/dense.json $(BUILD)/speedups.svg
 	$(PEERS)/bin/python bench/python_overheads.py
 	$(PEERS)/bin/python bench/linalg.py
+	$(PEERS)/bin/python bench/numerics.py
 	$(PEERS)/bin/python bench/compile_time.py
 	$(PEERS)/bin/python bench/growth.py
 	$(PEERS)/bin/python bench/modules.py

@@ -11,6 +11,7 @@ dependencies:
   - ninja
   - ccache
   - pkg-config
+  - pip  # It fetches DUCC.
   - llvmdev >=19
   - zlib
   - zstd

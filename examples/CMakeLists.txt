@@ -16,7 +16,7 @@ endforeach()
 add_executable(fashion_mnist fashion_mnist/main.cc fashion_mnist/dataset.cc)
 target_link_libraries(fashion_mnist PRIVATE ramie::ramie CLI11::CLI11 fmt::fmt ZLIB::ZLIB)
 
-foreach(example cart_pole gaussian_process kalman long_sequence recommender tensor_parallel)
+foreach(example cart_pole gaussian_process kalman long_sequence predators recommender tensor_parallel vortices)
   add_executable(${example} ${example}/main.cc)
   target_link_libraries(${example} PRIVATE ramie::ramie fmt::fmt)
 endforeach()

@@ -10,7 +10,7 @@ get_target_property(nanobind_library _core LINK_LIBRARIES)
 list(FILTER nanobind_library INCLUDE REGEX ^nanobind)
 target_compile_options(${nanobind_library} PRIVATE -w)
 set_target_properties(${nanobind_library} PROPERTIES UNITY_BUILD OFF)
-set_target_properties(_core PROPERTIES UNITY_BUILD_BATCH_SIZE 10)  # One unit would leave a core idle.
+set_target_properties(_core PROPERTIES UNITY_BUILD_BATCH_SIZE 12)  # One unit would leave a core idle.
 
 # With this folder on PYTHONPATH, the package runs from its sources and the build's library.
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ramie)

@@ -36,15 +36,13 @@ ramie_layer(ramie_execution SOURCES runtime runtime/collectives USES ${runtime_u
 ramie_layer(ramie_cpu SOURCES runtime/cpu)
 ramie_layer(ramie_compiler SOURCES compiler compiler/* USES PkgConfig::xxhash)
 ramie_layer(ramie_kernels SOURCES core/eager libs/embedding/cpu libs/embedding/tables)
-ramie_layer(ramie_core SOURCES core/tracing core/ops core/transforms core/transforms/* core/spmd)
+ramie_layer(ramie_core SOURCES core/tracing core/tracing/* core/ops core/ops/* core/transforms core/transforms/* core/spmd)
 ramie_layer(ramie_libs SOURCES libs/* libs/embedding/gpu USES ${json} PkgConfig::xxhash ZLIB::ZLIB)
 
 # Precompiled kernels round after every operation, on every processor, and are worth vectorising.
 foreach(kernels ramie_cpu ramie_kernels)
   target_compile_options(${kernels} PRIVATE -O3 -ffp-contract=off -fno-math-errno -fno-trapping-math)
 endforeach()
-target_compile_options(ramie_cpu PRIVATE ${openblas_CFLAGS_OTHER})
-target_include_directories(ramie_cpu SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})
 
 # All that a program needs to load a saved function and call it.
 add_library(ramie_runtime SHARED $<TARGET_OBJECTS:ramie_ir> $<TARGET_OBJECTS:ramie_execution> $<TARGET_OBJECTS:ramie_cpu>)
@@ -59,7 +57,8 @@ target_link_options(ramie_runtime PRIVATE ${link_options}
 
 # Either library loads these from its own folder, when it first needs them.
 function(ramie_plug_in name)
-  file(GLOB sources CONFIGURE_DEPENDS plugins/${name}/*.cc)
+  string(REGEX REPLACE _.* "" folder ${name})
+  file(GLOB sources CONFIGURE_DEPENDS plugins/${folder}/*.cc)
   add_library(ramie_${name} SHARED ${sources})
   target_link_libraries(ramie_${name} PRIVATE ramie_internal ${ARGN})
   set_property(TARGET ramie_${name} APPEND PROPERTY INSTALL_RPATH $ORIGIN)
@@ -78,6 +77,19 @@ add_dependencies(ramie_with_llvm ramie_llvm)
 ramie_plug_in(onednn oneDNN gomp)
 ramie_plug_in(lapack ramie_openblas gomp)
 add_dependencies(ramie ramie_onednn ramie_lapack)
+if(TARGET DUCC)
+  ramie_plug_in(fft DUCC)
+  add_dependencies(ramie ramie_fft)
+  if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # -O3 unrolls DUCC's copies, which saves a quarter of a small transform.
+    # Its vectors are fixed as it is compiled. The build for the few processors without AVX2 is the quick one.
+    ramie_plug_in(fft_avx2 DUCC)
+    add_dependencies(ramie ramie_fft_avx2)
+    target_compile_options(ramie_fft_avx2 PRIVATE -O3 -march=x86-64-v3 -ffp-contract=fast)
+    target_compile_options(ramie_fft PRIVATE -O1 -DDUCC0_NO_SIMD)
+  endif()
+endif()
+
 if(MPI_C_FOUND)
   ramie_plug_in(mpi MPI::MPI_C)
   target_compile_definitions(ramie_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

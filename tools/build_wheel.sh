@@ -16,11 +16,17 @@ for package in llvm-19-dev libdnnl-dev ocl-icd-opencl-dev libgomp1 libfmt-dev li
   nlohmann-json3-dev libcli11-dev libcsv-dev; do
   cp "/usr/share/doc/$package/copyright" "$work/notices/${package%-dev}.txt"
 done
+pip download --quiet --no-deps --no-binary ducc0 --requirement tools/ducc_requirements.txt --dest "$work"
+tar --extract --file "$work"/ducc0-*.tar.gz --directory "$work"
+ducc=$(echo "$work"/ducc0-*/)
+# DUCC's LICENSE is the GPL, but the files that Ramie compiles are offered under this one too.
+sed '/POSSIBILITY OF SUCH DAMAGE/q' "$ducc/src/ducc0/fft/fft.h" > "$work/notices/ducc.txt"
 
 rm -f "$work"/ramie-*.whl dist/ramie-*.whl
 PKG_CONFIG_PATH=$openblas/pkgconfig pip wheel --no-deps --no-build-isolation --wheel-dir "$work" . \
   --config-settings build-dir="$work/cmake" \
   --config-settings cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache \
+  --config-settings cmake.define.DUCC_SOURCE_DIR="$ducc" \
   --config-settings cmake.define.RAMIE_NOTICES="$work/notices"
 # A job must use the MPI of its launcher.
 auditwheel repair --exclude 'libmpi.so*' --wheel-dir dist "$work"/ramie-*.whl

@@ -9,24 +9,34 @@ ROOT = Path(__file__).resolve().parent.parent
 
 FOUNDATION = ["core/base", "core/tree", "core/ir", "runtime"]
 CORE = [*FOUNDATION, "compiler", "core/eager", "core/tracing", "core/ops", "core/transforms", "core/spmd"]
-LIBRARIES = ["libs/stats", "libs/backward", "libs/io", "libs/nn", "libs/optim", "libs/embedding"]
+LIBRARIES = [
+    "libs/stats",
+    "libs/solvers",
+    "libs/signal",
+    "libs/backward",
+    "libs/io",
+    "libs/nn",
+    "libs/optim",
+    "libs/embedding",
+]
 STACK = CORE + LIBRARIES
 
 # What each folder of src may include beside itself and the public headers. Nothing includes a plug-in but a plug-in.
 BELOW = {
     **{layer: STACK[:i] for i, layer in enumerate(STACK)},
     "libs/tabular": [],  # An application of the public API.
-    **{f"plugins/{name}": FOUNDATION for name in ("onednn", "lapack", "mpi")},
+    **{f"plugins/{name}": FOUNDATION for name in ("onednn", "lapack", "fft", "mpi")},
     **{f"plugins/{name}": [*FOUNDATION, "compiler"] for name in ("llvm", "gpu")},
     **{f"plugins/{name}": [*FOUNDATION, "compiler", "plugins/gpu"] for name in ("cuda", "opencl")},
 }
 
-# A large library's headers are for one folder alone. The runtime calls LAPACK through pointers that the plug-in fills.
+# A large library's headers are for one folder alone.
 OWNERS: dict[str, list[str | None]] = {
     "llvm": ["plugins/llvm"],
     "oneapi": ["plugins/onednn"],
-    "cblas": ["plugins/lapack", "runtime"],
-    "lapacke": ["plugins/lapack", "runtime"],
+    "cblas": ["plugins/lapack"],
+    "lapacke": ["plugins/lapack"],
+    "ducc0": ["plugins/fft"],
     "CL/": ["plugins/opencl"],
     "cuda.h": ["plugins/cuda"],
     "mpi.h": ["plugins/mpi", None],

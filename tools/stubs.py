@@ -21,6 +21,8 @@ class Generator(StubGen):  # type: ignore[misc]
         if isinstance(parent, type) and isinstance(code, FunctionType | type) and is_in_package(code.__module__):
             gives_array = code is value and code.__annotations__.get("return") in (ramie.Array, "Array")
             self.write_ln(f"{name}: {'Callable[..., Array]' if gives_array else 'Any'}")
+        elif isinstance(parent, type) and name in ("real", "imag"):  # Their getters are the core's functions.
+            self.write_ln(f"{name}: Array")
         else:
             super().put(value, name, parent)
 

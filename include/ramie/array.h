@@ -42,7 +42,8 @@ class Array {
   Array& operator=(Array&&) & = default;
 
   /// A plain number. It is weakly typed: in `x * 0.1` it takes the dtype of `x`, and is rounded only then.
-  template <Number T>
+  template <class T>
+    requires Number<T> || Complex<T>
   Array(T number) : Array(dtype_of<T>, &number) {}
 
   bool defined() const { return data_ != nullptr; }
@@ -112,7 +113,8 @@ class Array {
 class Operand : public Array {
  public:
   Operand(Array array, SourceLocation line = {}) : Array(std::move(array)), where(line) {}
-  template <Number T>
+  template <class T>
+    requires Number<T> || Complex<T>
   Operand(T number, SourceLocation line = {}) : Array(number), where(line) {}
   template <detail::ReadsAsArray T>
   Operand(const T& buffer, SourceLocation line = {}) : Array(buffer.operator Array()), where(line) {}

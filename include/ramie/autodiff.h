@@ -22,6 +22,9 @@ struct LinearMap {
 struct DiffOptions {
   Shape argnums;
   bool has_aux = false;
+  /// The function is complex and has a complex derivative, so its result may be complex where it could not otherwise.
+  bool holomorphic = false;
+  bool allow_int = false;  ///< An integer's derivative is then a zero.
 };
 
 /// The function's whole result, with its derivative: a sequence over `argnums`.
@@ -69,19 +72,29 @@ auto unflatten_derivatives(Tree&& tree) {
     return all;
 }
 
+}  // namespace detail
+
+/// For `grad` and its kin: a promise that a complex function has a complex derivative, which is then what they give.
+inline constexpr struct Holomorphic {
+} holomorphic;
+
+namespace detail {
+
 template <class F, bool WithValue, std::size_t... Argnums>
 struct Grad {
   using Parameters = typename Signature<F>::Parameters;
   mutable F f;
   SourceLocation where;
+  bool holomorphic = false;
 
   template <class... Args>
   auto operator()(const Args&... args) const {
     using Typed = Call<F, Args...>;
     using Result = typename Typed::Result;
     constexpr bool has_aux = TupleLike<Result>;
-    auto [value, derivative] = value_and_grad(Typed::erase(f), Typed::flatten(args...), {{Argnums...}, has_aux},
-                                              WithValue ? "value_and_grad" : "grad", where);
+    auto [value, derivative] =
+        value_and_grad(Typed::erase(f), Typed::flatten(args...), {{Argnums...}, has_aux, holomorphic},
+                       WithValue ? "value_and_grad" : "grad", where);
     auto grads = unflatten_derivatives<typename Typed::Arguments, Argnums...>(std::move(derivative));
     if constexpr (WithValue)
       return std::pair{unflatten<Result>(std::move(value)), std::move(grads)};
@@ -97,6 +110,7 @@ struct Jacobian {
   using Parameters = typename Signature<F>::Parameters;
   mutable F f;
   SourceLocation where;
+  bool holomorphic = false;
 
   template <class... Args>
   auto operator()(const Args&... args) const {
@@ -104,7 +118,8 @@ struct Jacobian {
     using Result = typename Typed::Result;
     constexpr auto row_of = unflatten_derivatives<typename Typed::Arguments, Argnums...>;
     using Row = decltype(row_of({}));
-    auto [value, derivative] = jacobian(Typed::erase(f), Typed::flatten(args...), {{Argnums...}}, M, where);
+    auto [value, derivative] =
+        jacobian(Typed::erase(f), Typed::flatten(args...), {{Argnums...}, false, holomorphic}, M, where);
     if constexpr (std::same_as<Result, Array>) {
       return row_of(std::move(derivative.children()[0]));
     } else if constexpr (std::same_as<Row, Array>) {
@@ -125,6 +140,11 @@ struct Jacobian {
 template <std::size_t First = 0, std::size_t... More, class F>
 auto grad(F f, SourceLocation where = {}) {
   return detail::Grad<F, false, First, More...>{std::move(f), where};
+}
+
+template <std::size_t First = 0, std::size_t... More, class F>
+auto grad(F f, Holomorphic /*promise*/, SourceLocation where = {}) {
+  return detail::Grad<F, false, First, More...>{std::move(f), where, true};
 }
 
 /// As `grad`, giving the pair of what `f` returns and the gradient.
@@ -173,6 +193,11 @@ auto vjp(F f, const Primal& primal, SourceLocation where = {}) {
 template <std::size_t First = 0, std::size_t... More, class F>
 auto jacfwd(F f, SourceLocation where = {}) {
   return detail::Jacobian<F, detail::Mode::forward, First, More...>{std::move(f), where};
+}
+
+template <std::size_t First = 0, std::size_t... More, class F>
+auto jacfwd(F f, Holomorphic /*promise*/, SourceLocation where = {}) {
+  return detail::Jacobian<F, detail::Mode::forward, First, More...>{std::move(f), where, true};
 }
 
 /// As `jacfwd`, by reverse mode: the better choice when the result is smaller than the argument.

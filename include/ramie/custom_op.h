@@ -35,6 +35,8 @@ struct CustomOp {
 
   /// Whether `compute` allocates or locks, so that `Jitted::compile` should refuse it.
   bool allocates = false;
+  /// Each call then runs once and in order, as printing does, and need have no results.
+  bool has_effects = false;
 };
 
 /// A function from arrays to arrays, which every transform can take.
@@ -56,8 +58,18 @@ enum class VmapMethod : unsigned char {
 
 namespace detail {
 
-Tree pure_callback(std::function<Tree(Tree)> f, const Tree& like, const Tree& arguments, VmapMethod method,
-                   SourceLocation where);
+Tree call_back(std::function<Tree(Tree)> f, const Tree& like, const Tree& arguments, VmapMethod method,
+               bool has_effects, SourceLocation where);
+
+template <class F, class Result>
+auto callback_of(F f, const Result& like, VmapMethod method, bool has_effects, SourceLocation where) {
+  return [f = std::make_shared<F>(std::move(f)), like = flatten(like), method, has_effects,
+          where]<class... Args>(const Args&... args) {
+    using Typed = Call<F, Args...>;
+    const auto erased = [f](Tree arguments) { return Typed::erase(*f)(std::move(arguments)); };
+    return unflatten<Result>(call_back(erased, like, Typed::flatten(args...), method, has_effects, where));
+  };
+}
 
 }  // namespace detail
 
@@ -65,12 +77,13 @@ Tree pure_callback(std::function<Tree(Tree)> f, const Tree& like, const Tree& ar
 /// placeholders with the types of `f`'s result. It has no derivative unless you give it one with `custom_jvp`.
 template <class F, class Result>
 auto pure_callback(F f, Result like, VmapMethod method = VmapMethod::sequential, SourceLocation where = {}) {
-  return [f = std::make_shared<F>(std::move(f)), like = detail::flatten(like), method,
-          where]<class... Args>(const Args&... args) {
-    using Typed = detail::Call<F, Args...>;
-    const auto erased = [f](detail::Tree arguments) { return Typed::erase(*f)(std::move(arguments)); };
-    return detail::unflatten<Result>(detail::pure_callback(erased, like, Typed::flatten(args...), method, where));
-  };
+  return detail::callback_of(std::move(f), like, method, false, where);
+}
+
+/// The same for a function with effects, which is called once for each call, and in order. It may return nothing.
+template <class F, class Result = std::tuple<>>
+auto io_callback(F f, Result like = {}, SourceLocation where = {}) {
+  return detail::callback_of(std::move(f), like, VmapMethod::sequential, true, where);
 }
 
 }  // namespace ramie

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ramie/ops/activations.h"
+#include "ramie/ops/bits.h"
 #include "ramie/ops/convolution.h"
 #include "ramie/ops/creation.h"
 #include "ramie/ops/elementwise.h"
@@ -9,4 +10,7 @@
 #include "ramie/ops/numerics.h"
 #include "ramie/ops/products.h"
 #include "ramie/ops/reductions.h"
+#include "ramie/ops/sets.h"
 #include "ramie/ops/sorting.h"
+#include "ramie/ops/statistics.h"
+#include "ramie/ops/windows.h"

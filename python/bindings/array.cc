@@ -1,4 +1,5 @@
 #include <nanobind/ndarray.h>
+#include <nanobind/stl/complex.h>
 
 #include "convert.h"
 
@@ -11,6 +12,7 @@ using Binary = Array (*)(const Operand&, const Operand&);
 nb::dlpack::dtype dlpack_dtype(DType dtype) {
   const Code code = dtype == bool_       ? Code::Bool
                     : dtype == bfloat16  ? Code::Bfloat
+                    : is_complex(dtype)  ? Code::Complex
                     : is_floating(dtype) ? Code::Float
                     : is_unsigned(dtype) ? Code::UInt
                                          : Code::Int;
@@ -33,7 +35,8 @@ nb::ndarray<Annotations...> describe(const detail::HostView& view, nb::handle ow
 detail::HostView exported(const Array& x) {
   // Under `grad` the value of a tracer can be read, but whatever is computed from it elsewhere has no derivative.
   const SourceLocation where = user_line();
-  if (detail::is_traced(x) && is_floating(x.dtype())) {
+  if (x.dtype() == prng_key) throw Error("keys are no numbers, and stay in Ramie; random.key_data gives their words");
+  if (detail::has_derivative(x)) {
     throw TracerError(
         "a traced array cannot become a NumPy array, which no transform can follow; use ramie.numpy in place of numpy");
   }
@@ -79,7 +82,7 @@ void gather_elements(const Foreign& source, const std::byte* first, std::size_t 
 }
 
 DType dtype_from(nb::dlpack::dtype theirs) {
-  for (int code = 0; code <= static_cast<int>(float64); ++code) {
+  for (int code = 0; code <= static_cast<int>(complex128); ++code) {
     if (theirs == dlpack_dtype(static_cast<DType>(code))) return static_cast<DType>(code);
   }
   throw nb::type_error("Ramie has no such dtype");
@@ -116,6 +119,7 @@ nb::object item(const Array& x) {
   const auto read = [&, where = user_line()]<class T>(T /*type*/) {
     return nb::cast(released([&] { return x.item<T>(where); }));
   };
+  if (is_complex(x.dtype())) return read(std::complex<double>());
   if (is_floating(x.dtype())) return read(0.0);
   return x.dtype() == bool_ ? read(false) : x.dtype() == uint64 ? read(std::uint64_t{}) : read(std::int64_t{});
 }
@@ -135,7 +139,15 @@ Index to_index(nb::handle object) {
     }
     throw nb::index_error(nb::str("{!r:.80} is not an index").format(object).c_str());
   }
-  const auto bound = [&](const char* name) { return from_python<std::optional<std::int64_t>>(object.attr(name), {}); };
+  const auto bound = [&](const char* name) {
+    const nb::object end = object.attr(name);
+    try {
+      return from_python<MaybeCount>(end, {});
+    } catch (const nb::python_error&) {
+      if (!nb::isinstance<Array>(end) || !detail::is_traced(nb::cast<Array>(end))) throw;
+      throw TracerError("a slice with a traced bound would have no fixed shape; use lax.dynamic_slice, or a mask");
+    }
+  };
   return Slice{bound("start"), bound("stop"), bound("step").value_or(1)};
 }
 
@@ -163,6 +175,11 @@ void bind_operator(nb::class_<Array>& array, const std::string& name, Binary f, 
 }  // namespace
 
 nb::object numpy_view(const detail::HostView& view, nb::handle owner) {
+  if (view.dtype == prng_key) {
+    Shape words = view.shape;
+    words.push_back(2);
+    return numpy_view({uint32, words, view.elements}, owner);
+  }
   // NumPy takes no bfloat16 through the buffer protocol, so that goes as its bits.
   auto bits =
       describe<nb::numpy, nb::ro>({view.dtype == bfloat16 ? uint16 : view.dtype, view.shape, view.elements}, owner);
@@ -183,6 +200,7 @@ void bind_array(nb::module_& module) {
                    [](const Array& x) { return released([&, where = user_line()] { return x.device(where); }); })
       .def_prop_ro("memory_kind", [](const Array& x) { return std::string(x.memory_kind()); })
       .def_prop_ro("_is_traced", detail::is_traced)
+      .def_prop_ro("_has_derivative", detail::has_derivative)
       .def("_numpy", as_numpy)
       .def("_item", item)
       .def("_shared", for_dlpack<nb::ro>, nb::arg().none(), nb::rv_policy::reference)

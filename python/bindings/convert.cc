@@ -1,6 +1,7 @@
 #include "convert.h"
 
 #include <atomic>
+#include <complex>
 
 namespace ramie::python {
 namespace {
@@ -43,6 +44,8 @@ std::optional<Array> try_array(nb::handle object) {
   PyObject* raw = object.ptr();
   if (nb::isinstance<Array>(object)) return *nb::inst_ptr<Array>(object);
   if (PyFloat_CheckExact(raw)) return Array(PyFloat_AsDouble(raw));
+  if (Py_IS_TYPE(raw, &PyComplex_Type))
+    return Array(std::complex(PyComplex_RealAsDouble(raw), PyComplex_ImagAsDouble(raw)));
   if (PyBool_Check(raw)) return Array(raw == Py_True);
   if (PyLong_Check(raw)) {
     int overflow = 0;
@@ -95,6 +98,36 @@ int to_queue_id(nb::handle object) {
   const auto id = from_python<std::int64_t>(object, {});
   if (!std::in_range<int>(id)) throw Error("there is no queue " + std::to_string(id));
   return static_cast<int>(id);
+}
+
+nb::object as_argument(const std::function<Array(const Array&)>& f) {
+  return nb::cpp_function([f](nb::handle x) { return released([&, own = to_array(x)] { return f(own); }); });
+}
+
+detail::SmallVector<nb::handle, 8> by_position(const char* name, std::string_view doc, std::span<const bool> may_lack,
+                                               const nb::args& args, const nb::kwargs& kwargs) {
+  const auto miscounted = [&] {
+    return nb::type_error(
+        nb::str("{}() takes {} arguments, not {}").format(name, may_lack.size(), args.size() + kwargs.size()).c_str());
+  };
+  if (args.size() > may_lack.size()) throw miscounted();
+  detail::SmallVector<nb::handle, 8> given(may_lack.size());
+  std::copy(args.begin(), args.end(), given.begin());
+  for (const auto [keyword, value] : kwargs) {
+    const std::string_view inside = doc.substr(0, doc.find(')')).substr(doc.find('(') + 1);
+    const std::string names = ", " + std::string(inside) + ",";
+    const std::size_t found = names.find(", " + nb::cast<std::string>(keyword) + ",");
+    const std::size_t position =
+        found == std::string::npos ? given.size() : std::count(names.data(), names.data() + found, ',');
+    if (position >= given.size() || given[position].is_valid() || names.ends_with("/,"))
+      throw nb::type_error(nb::str("{}() does not take the keyword argument {!r}").format(name, keyword).c_str());
+    given[position] = value;
+  }
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    if (!given[i].is_valid() && !may_lack[i]) throw miscounted();
+    if (!given[i].is_valid()) given[i] = nb::handle(Py_None);
+  }
+  return given;
 }
 
 Released::Released() {

@@ -9,6 +9,7 @@
 #include <ramie/core.h>
 #include <ramie/detail/interop.h>
 #include <ramie/shard_map.h>
+#include <ramie/stats.h>
 #include <unistd.h>
 
 // From Python's values to Ramie's, and the calling of C++ without the GIL.
@@ -20,7 +21,12 @@ namespace nb = nanobind;
 // Short, for the many signatures.
 using A = const Array&;
 using X = const Operand&;
+using S = const Shape&;
 using At = SourceLocation;
+using Maybe = const std::optional<Array>&;
+using MaybeCount = std::optional<std::int64_t>;
+using MaybeDType = std::optional<DType>;
+using List = std::vector<Array>;
 
 /// The innermost line of Python that is not in this package.
 SourceLocation user_line();
@@ -86,6 +92,22 @@ void stop_calling_python();
 std::shared_ptr<const nb::object> share(nb::object object);
 
 template <class T>
+T from_python(nb::handle object, SourceLocation where);
+
+/// A function of arrays, for Python to call.
+nb::object as_argument(const std::function<Array(const Array&)>& f);
+nb::object as_argument(const auto& value) { return nb::cast(value, nb::rv_policy::copy); }
+
+/// A Python function that C++ may call without the GIL.
+template <class Result>
+auto from_callable(nb::callable f) {
+  return [shared = share(std::move(f))](const auto&... args) {
+    const Gil gil;
+    return from_python<Result>(unless_ended([&] { return (*shared)(as_argument(args)...); }), {});
+  };
+}
+
+template <class T>
 T from_python(nb::handle object, SourceLocation where) {
   if constexpr (std::same_as<T, Operand>)
     return {to_array(object), where};
@@ -103,12 +125,22 @@ T from_python(nb::handle object, SourceLocation where) {
     return {from_python<std::vector<AxisNames>>(object.attr("_splits"), where)};
   else if constexpr (std::same_as<T, NamedSharding>)
     return {nb::cast<Mesh>(object.attr("mesh").attr("_core")), from_python<PartitionSpec>(object.attr("spec"), where)};
+  else if constexpr (std::same_as<T, random::SampleOptions>)
+    return {from_python<std::optional<Shape>>(object[0], where), from_python<MaybeDType>(object[1], where)};
+  else if constexpr (std::same_as<T, stats::LocScale>)
+    return {to_array(object[0]), to_array(object[1])};
+  else if constexpr (std::same_as<T, stats::Tail>)
+    return {from_python<bool>(object[0], where), from_python<bool>(object[1], where)};
+  else if constexpr (std::same_as<T, Flag>)
+    return from_python<bool>(object, where);
   else if constexpr (std::same_as<T, bool>)
     return static_cast<bool>(nb::bool_(object));
   else if constexpr (std::same_as<T, double>)
     return static_cast<double>(nb::float_(object));
   else if constexpr (std::same_as<T, std::int64_t>)
     return to_shape(nb::make_tuple(object))[0];
+  else if constexpr (detail::is_instance<T, std::function>)
+    return object.is_none() ? T() : T(from_callable<typename T::result_type>(nb::cast<nb::callable>(object)));
   else if constexpr (detail::is_instance<T, std::optional>)
     return object.is_none() ? T() : T(from_python<typename T::value_type>(object, where));
   else if constexpr (detail::is_instance<T, std::vector>) {
@@ -119,34 +151,26 @@ T from_python(nb::handle object, SourceLocation where) {
     return nb::cast<T>(object);
 }
 
-/// A Python function that C++ may call without the GIL.
-template <class Result>
-auto from_callable(nb::callable f) {
-  return [shared = share(std::move(f))](const auto&... args) {
-    const Gil gil;
-    return from_python<Result>((*shared)(nb::cast(args, nb::rv_policy::copy)...), {});
-  };
-}
+/// The arguments of a call by position, with None for those left out. `doc` may begin with a signature, whose names can
+/// then be keywords.
+detail::SmallVector<nb::handle, 8> by_position(const char* name, std::string_view doc, std::span<const bool> may_lack,
+                                               const nb::args& args, const nb::kwargs& kwargs);
 
-/// Binds a function whose parameters are all positional. A last `SourceLocation` is supplied, not passed, and
-/// optional ones at the end may be left out.
+/// Binds a function. A last `SourceLocation` is supplied, not passed, and optional parameters may be left out.
 template <class Result, class... Parameters>
 void define(nb::module_& module, const char* name, Result (*function)(Parameters...), const char* doc = "") {
   static constexpr std::size_t kCount = (std::size_t{!std::same_as<Parameters, SourceLocation>} + ... + 0);
-  const auto call = [name, function](const nb::args& args, const nb::kwargs& kwargs) {
-    for (const auto keyword : kwargs)
-      throw nb::type_error(nb::str("{}() does not take the keyword argument {!r}").format(name, keyword.first).c_str());
-    constexpr std::array<bool, sizeof...(Parameters)> kMayLack = {
-        (std::same_as<Parameters, SourceLocation> || detail::is_instance<std::decay_t<Parameters>, std::optional>)...};
-    if (args.size() > kCount || !std::all_of(kMayLack.begin() + args.size(), kMayLack.end(), std::identity()))
-      throw nb::type_error(nb::str("{}() takes {} arguments, not {}").format(name, kCount, args.size()).c_str());
+  const auto call = [name, function, doc](const nb::args& args, const nb::kwargs& kwargs) {
+    static constexpr std::array<bool, sizeof...(Parameters)> kMayLack = {
+        detail::is_instance<std::decay_t<Parameters>, std::optional>...};
+    const auto given = by_position(name, doc, std::span(kMayLack).first(kCount), args, kwargs);
     const SourceLocation where = user_line();
     std::size_t next = 0;
     [[maybe_unused]] const auto argument = [&]<class T>(std::type_identity<T>) {
       if constexpr (std::same_as<T, SourceLocation>)
         return where;
       else
-        return from_python<T>(next < args.size() ? args[next++] : nb::handle(Py_None), where);
+        return from_python<T>(given[next++], where);
     };
     const std::tuple<std::decay_t<Parameters>...> converted{
         argument(std::type_identity<std::decay_t<Parameters>>())...};
@@ -161,11 +185,15 @@ void bind_embedding(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_layers(nb::module_& module);
 void bind_linalg(nb::module_& module);
+void bind_numerics(nb::module_& module);
+void bind_solvers(nb::module_& module);
+void bind_special(nb::module_& module);
 void bind_modules(nb::module_& module);
 void bind_optim(nb::module_& module);
 void bind_ops(nb::module_& module);
 void bind_own_code(nb::module_& module);
 void bind_queues(nb::module_& module);
+void bind_random(nb::module_& module);
 void bind_remat(nb::module_& module);
 void bind_spmd(nb::module_& module);
 void bind_stats(nb::module_& module);

@@ -12,7 +12,6 @@ namespace {
 using std::int64_t;
 using X = const Operand&;
 using Maybe = const std::optional<Array>&;
-using S = const Shape&;
 using Arrays = const std::vector<Array>&;
 using Pairs = const std::optional<ExplicitPadding>&;
 
@@ -36,12 +35,18 @@ void bind_initializers(nb::module_& m) {
   define(m, "constant_initializer", +[](A value) { return Initializer{init::constant(value)}; });
   define(m, "uniform_initializer", +[](double scale) { return Initializer{init::uniform(scale)}; });
   define(m, "normal_initializer", +[](double stddev) { return Initializer{init::normal(stddev)}; });
-  define(m, "truncated_initializer", +[](double stddev) { return Initializer{init::truncated_normal(stddev)}; });
-  define(m, "orthogonal_initializer", +[](double scale) { return Initializer{init::orthogonal(scale)}; });
   define(
-      m, "variance_scaling", +[](double scale, int fan, int distribution) {
-        return Initializer{
-            init::variance_scaling(scale, static_cast<init::Fan>(fan), static_cast<init::Distribution>(distribution))};
+      m, "truncated_initializer", +[](double stddev, double lower, double upper) {
+        return Initializer{init::truncated_normal(stddev, lower, upper)};
+      });
+  define(
+      m, "orthogonal_initializer", +[](double scale, int64_t axis, bool delta) {
+        return Initializer{(delta ? init::delta_orthogonal : init::orthogonal)(scale, axis)};
+      });
+  define(
+      m, "variance_scaling", +[](double scale, int fan, int distribution, S in, S out, S batch) {
+        return Initializer{init::variance_scaling(scale, static_cast<init::Fan>(fan),
+                                                  static_cast<init::Distribution>(distribution), {in, out, batch})};
       });
 }
 

@@ -101,6 +101,10 @@ NB_MODULE(_core, module) {
   bind_queues(module);
   bind_ops(module);
   bind_linalg(module);
+  bind_numerics(module);
+  bind_special(module);
+  bind_solvers(module);
+  bind_random(module);
   bind_stats(module);
   bind_own_code(module);
   bind_backward(module);
@@ -116,9 +120,13 @@ NB_MODULE(_core, module) {
   bind_embedding(module);
   bind_tabular(module);
   module.def("print_with", print_with);
+  define(module, "effects_barrier", ramie::detail::wait_for_effects,
+         "Waits for the prints and callbacks that are queued.");
+  define(module, "check", +[](X condition, const std::string& message) { ramie::debug::check(condition, message); });
   module.def("update_setting", [](const std::string& name, const ramie::config::Value& value) {
     ramie::config::update(name, value, user_line());
   });
+  module.def("set_default_mesh_id", [](std::int64_t id) { ramie::detail::default_mesh_id() = id; });
   module.def("read_setting", [](const std::string& name) { return ramie::config::read(name, user_line()); });
   ramie::detail::set_interrupt_check(check_signals);
   nb::module_::import_("atexit").attr("register")(nb::cpp_function([] {

@@ -9,8 +9,7 @@ namespace {
 
 using std::int64_t;
 using MaybeAxis = std::optional<int64_t>;
-using MaybeDType = std::optional<DType>;
-using Pairs = const std::vector<Shape>&;
+using Widths = const std::vector<Shape>&;
 
 #define RAMIE_DEFINE(name) define(m, #name, name)
 #define RAMIE_ELEMENTWISE(name, doc) define(m, #name, name, #name doc)
@@ -46,6 +45,17 @@ void bind_elementwise(nb::module_& m) {
   RAMIE_UNARY(isfinite, "whether it is neither NaN nor infinite");
   RAMIE_UNARY(signbit, "whether its sign is negative, for zeros too");
   RAMIE_UNARY(logical_not, "whether it is zero");
+  RAMIE_UNARY(real, "the real part");
+  RAMIE_UNARY(imag, "the imaginary part");
+  RAMIE_UNARY(conj, "the complex conjugate");
+  RAMIE_UNARY(angle, "the angle in the complex plane");
+  RAMIE_UNARY(sinpi, "sin(pi x)");
+  RAMIE_UNARY(cospi, "cos(pi x)");
+  RAMIE_UNARY(sinc, "sin(pi x) / (pi x)");
+  RAMIE_UNARY(population_count, "how many bits are set");
+  RAMIE_UNARY(leading_zeros, "how many zero bits lead");
+  RAMIE_UNARY(frexp, "its fraction and its power of two");
+  RAMIE_UNARY(sparse_plus, "0 below -1, x above 1, and a parabola between");
   RAMIE_UNARY(stop_gradient, "x, as a constant to every derivative");
   RAMIE_UNARY(relu, "max(x, 0)");
   RAMIE_UNARY(relu6, "x held between 0 and 6");
@@ -64,6 +74,11 @@ void bind_elementwise(nb::module_& m) {
   RAMIE_BINARY(hypot, "sqrt(x * x + y * y), without overflow");
   RAMIE_BINARY(logaddexp, "log(exp(x) + exp(y)), without overflow");
   RAMIE_BINARY(xlogy, "x * log(y), but 0 where x is 0");
+  RAMIE_BINARY(make_complex, "x + i y");
+  RAMIE_BINARY(gcd, "the greatest common divisor");
+  RAMIE_BINARY(lcm, "the least common multiple");
+  RAMIE_BINARY(ldexp, "x * 2 ** y");
+  RAMIE_BINARY(multiply_high, "the high half of the product");
   RAMIE_BINARY(copysign, "x with the sign of y");
   RAMIE_BINARY(greater, "x > y");
   RAMIE_BINARY(greater_equal, "x >= y");
@@ -75,6 +90,8 @@ void bind_elementwise(nb::module_& m) {
   RAMIE_DEFINE(bitcast);
   RAMIE_DEFINE(leaky_relu);
   RAMIE_DEFINE(elu);
+  RAMIE_DEFINE(squareplus);
+  RAMIE_DEFINE(reduce_precision);
   RAMIE_DEFINE(celu);
   RAMIE_DEFINE(glu);
   RAMIE_DEFINE(softmax);
@@ -89,7 +106,7 @@ void bind_elementwise(nb::module_& m) {
       m, "isclose", +[](X a, X b, X rtol, X atol, bool equal_nan) { return isclose(a, b, {rtol, atol, equal_nan}); });
 }
 
-std::vector<PadWidth> pad_widths(Pairs entries) {
+std::vector<PadWidth> pad_widths(Widths entries) {
   std::vector<PadWidth> widths;
   for (const Shape& entry : entries) {
     if (entry.size() != 3) throw Error("the padding of an axis needs three numbers: before, after and between");
@@ -138,8 +155,8 @@ void bind_layout(nb::module_& m) {
       .value("reflect", PadMode::reflect)
       .value("symmetric", PadMode::symmetric)
       .value("wrap", PadMode::wrap);
-  define(m, "pad", +[](X x, Pairs widths, X value) { return pad(x, pad_widths(widths), value); });
-  define(m, "extend", +[](X x, Pairs widths, PadMode mode) { return extend(x, pad_widths(widths), mode); });
+  define(m, "pad", +[](X x, Widths widths, X value) { return pad(x, pad_widths(widths), value); });
+  define(m, "extend", +[](X x, Widths widths, PadMode mode) { return extend(x, pad_widths(widths), mode); });
 
   RAMIE_DEFINE(dynamic_slice);
   RAMIE_DEFINE(dynamic_update_slice);
@@ -155,7 +172,6 @@ void bind_layout(nb::module_& m) {
 
 void bind_reductions(nb::module_& m) {
 #define RAMIE_OVER(name, Axis) define(m, #name, +[](X x, const Axis& axis, bool flag) { return name(x, {axis, flag}); })
-  using Maybe = const std::optional<Array>&;
 #define RAMIE_REDUCTION(name)                                                          \
   define(                                                                              \
       m, #name, +[](X x, const Axes& axis, bool keepdims, Maybe mask, Maybe initial) { \
@@ -182,6 +198,7 @@ void bind_reductions(nb::module_& m) {
   RAMIE_OVER(sort, int64_t);
   RAMIE_OVER(argsort, int64_t);
   RAMIE_DEFINE(top_k);
+  RAMIE_DEFINE(lexsort);
   define(
       m, "average",
       +[](X x, X weights, const Axes& axis, bool keepdims) { return average(x, weights, {axis, keepdims}); });
@@ -199,7 +216,6 @@ void bind_reductions(nb::module_& m) {
   define(
       m, "vector_norm",
       +[](X x, double order, const Axes& axis, bool keepdims) { return vector_norm(x, {axis, keepdims, order}); });
-  define(m, "quantile", +[](X x, X q, const Axes& axis, bool keepdims) { return quantile(x, q, {axis, keepdims}); });
   using End = const std::optional<Array>&;
   define(
       m, "interp", +[](X x, X xp, X fp, End left, End right, bool extrapolate) {
@@ -217,7 +233,6 @@ std::variant<Padding, ExplicitPadding> padding_of(const std::optional<ExplicitPa
 }
 
 void bind_products(nb::module_& m) {
-  using S = const Shape&;
   using MaybePairs = const std::optional<ExplicitPadding>&;
   RAMIE_DEFINE(matmul);
   RAMIE_DEFINE(dot);
@@ -244,28 +259,6 @@ void bind_products(nb::module_& m) {
       +[](X x, S window, S strides, MaybePairs pairs) { return avg_pool(x, {window, strides, padding_of(pairs)}); });
 }
 
-void bind_random(nb::module_& m) {
-  using namespace random;
-  RAMIE_DEFINE(key);
-  RAMIE_DEFINE(fold_in);
-  RAMIE_DEFINE(bits);
-  RAMIE_DEFINE(normal);
-  RAMIE_DEFINE(truncated_normal);
-  RAMIE_DEFINE(gumbel);
-  RAMIE_DEFINE(bernoulli);
-  RAMIE_DEFINE(randint);
-  RAMIE_DEFINE(permutation);
-  define(m, "split_key", +[](X source, int64_t count) { return random::split(source, count); });
-  define(
-      m, "uniform", +[](X source, const Shape& shape, X low, X high, MaybeDType dtype) {
-        return uniform(source, shape, {low, high, dtype});
-      });
-  define(
-      m, "categorical", +[](X source, X logits, int64_t axis, const std::optional<Shape>& shape) {
-        return categorical(source, logits, {axis, shape});
-      });
-}
-
 }  // namespace
 
 void bind_ops(nb::module_& module) {
@@ -273,7 +266,6 @@ void bind_ops(nb::module_& module) {
   bind_layout(module);
   bind_reductions(module);
   bind_products(module);
-  bind_random(module);
 }
 
 }  // namespace ramie::python

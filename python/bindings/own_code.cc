@@ -24,15 +24,16 @@ void bind_own_code(nb::module_& m) {
       .value("sequential", VmapMethod::sequential)
       .value("expand_dims", VmapMethod::expand_dims)
       .value("broadcast_all", VmapMethod::broadcast_all);
-  m.def("pure_callback", [](const nb::callable& f, nb::handle like, nb::handle arguments, VmapMethod method) {
-    const auto call = [shared = share(f)](const Tree& given) {
-      if (!may_call_python()) throw Error("a callback cannot run, since Python is exiting");
-      return Callback{*shared}(given);
-    };
-    return unflatten(released([&, result = flatten(like), given = flatten(arguments), where = user_line()] {
-      return detail::pure_callback(call, result, given, method, where);
-    }));
-  });
+  m.def("call_back",
+        [](const nb::callable& f, nb::handle like, nb::handle arguments, VmapMethod method, bool has_effects) {
+          const auto call = [shared = share(f)](const Tree& given) {
+            if (!may_call_python()) throw Error("a callback cannot run, since Python is exiting");
+            return Callback{*shared}(given);
+          };
+          return unflatten(released([&, result = flatten(like), given = flatten(arguments), where = user_line()] {
+            return detail::call_back(call, result, given, method, has_effects, where);
+          }));
+        });
 
   using Input = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
   using Output = nb::ndarray<nb::c_contig, nb::device::cpu>;

@@ -1,40 +1,58 @@
-#include <ramie/stats.h>
-
 #include "convert.h"
 
 namespace ramie::python {
 
 void bind_stats(nb::module_& m) {
-  using namespace stats;
-#define RAMIE_PLACED(name) define(m, #name, +[](X x, X loc, X scale) { return name(x, {loc, scale}); })
-  RAMIE_PLACED(normal_logpdf);
-  RAMIE_PLACED(uniform_logpdf);
-  RAMIE_PLACED(exponential_logpdf);
-  RAMIE_PLACED(laplace_logpdf);
-  RAMIE_PLACED(cauchy_logpdf);
-  define(m, "t_logpdf", +[](X x, X degrees, X loc, X scale) { return t_logpdf(x, degrees, {loc, scale}); });
-  define(m, "gamma_logpdf", +[](X x, X a, X loc, X scale) { return gamma_logpdf(x, a, {loc, scale}); });
-  define(m, "beta_logpdf", +[](X x, X a, X b, X loc, X scale) { return beta_logpdf(x, a, b, {loc, scale}); });
-  define(m, "multivariate_normal_logpdf", multivariate_normal_logpdf);
-  define(m, "bernoulli_logpmf", bernoulli_logpmf);
-  define(m, "poisson_logpmf", poisson_logpmf);
-
-  using S = const std::optional<Shape>&;
-  using D = std::optional<DType>;
-#define RAMIE_WITH_ONE(name) \
-  define(m, #name, +[](X key, X a, S shape, D dtype) { return random::name(key, a, {shape, dtype}); })
-#define RAMIE_WITH_TWO(name) \
-  define(m, #name, +[](X key, X a, X b, S shape, D dtype) { return random::name(key, a, b, {shape, dtype}); })
-  RAMIE_WITH_ONE(gamma);
-  RAMIE_WITH_ONE(loggamma);
-  RAMIE_WITH_ONE(poisson);
-  RAMIE_WITH_TWO(beta);
-  RAMIE_WITH_TWO(multivariate_normal);
-  define(m, "exponential", random::exponential);
-  define(
-      m, "choice", +[](X key, X x, const Shape& shape, bool replace, const std::optional<Array>& p, std::int64_t axis) {
-        return random::choice(key, x, shape, {replace, p, axis});
-      });
+#define RAMIE_STATS(name) define(m, #name, stats::name)
+  RAMIE_STATS(normal_logpdf);
+  RAMIE_STATS(uniform_logpdf);
+  RAMIE_STATS(exponential_logpdf);
+  RAMIE_STATS(laplace_logpdf);
+  RAMIE_STATS(cauchy_logpdf);
+  RAMIE_STATS(t_logpdf);
+  RAMIE_STATS(gamma_logpdf);
+  RAMIE_STATS(beta_logpdf);
+  RAMIE_STATS(logistic_logpdf);
+  RAMIE_STATS(gumbel_logpdf);
+  RAMIE_STATS(pareto_logpdf);
+  RAMIE_STATS(gennorm_logpdf);
+  RAMIE_STATS(truncnorm_logpdf);
+  RAMIE_STATS(vonmises_logpdf);
+  RAMIE_STATS(wrapcauchy_logpdf);
+  RAMIE_STATS(dirichlet_logpdf);
+  RAMIE_STATS(multivariate_normal_logpdf);
+  RAMIE_STATS(kernel_density_logpdf);
+  RAMIE_STATS(bernoulli_logpmf);
+  RAMIE_STATS(poisson_logpmf);
+  RAMIE_STATS(binomial_logpmf);
+  RAMIE_STATS(betabinomial_logpmf);
+  RAMIE_STATS(negative_binomial_logpmf);
+  RAMIE_STATS(geometric_logpmf);
+  RAMIE_STATS(multinomial_logpmf);
+  RAMIE_STATS(normal_cdf);
+  RAMIE_STATS(uniform_cdf);
+  RAMIE_STATS(exponential_cdf);
+  RAMIE_STATS(laplace_cdf);
+  RAMIE_STATS(cauchy_cdf);
+  RAMIE_STATS(logistic_cdf);
+  RAMIE_STATS(gumbel_cdf);
+  RAMIE_STATS(t_cdf);
+  RAMIE_STATS(gamma_cdf);
+  RAMIE_STATS(pareto_cdf);
+  RAMIE_STATS(gennorm_cdf);
+  RAMIE_STATS(beta_cdf);
+  RAMIE_STATS(truncnorm_cdf);
+  RAMIE_STATS(poisson_cdf);
+  RAMIE_STATS(normal_quantile);
+  RAMIE_STATS(uniform_quantile);
+  RAMIE_STATS(exponential_quantile);
+  RAMIE_STATS(laplace_quantile);
+  RAMIE_STATS(cauchy_quantile);
+  RAMIE_STATS(logistic_quantile);
+  RAMIE_STATS(gumbel_quantile);
+  RAMIE_STATS(gamma_quantile);
+  RAMIE_STATS(pareto_quantile);
+  RAMIE_STATS(beta_quantile);
 }
 
 }  // namespace ramie::python

@@ -132,12 +132,14 @@ void bind_transforms(nb::module_& m) {
       m, "linearize", +[](At at, F f, T primals, bool aux) { return detail::linearize(f, primals, aux, at); });
   define_transform(m, "vjp", +[](At at, F f, T primals, bool aux) { return detail::vjp(f, primals, aux, at); });
   define_transform(
-      m, "value_and_grad", +[](At at, F f, T args, const Shape& argnums, bool aux) {
-        return detail::value_and_grad(f, args, {argnums, aux}, "grad", at);
+      m, "value_and_grad", +[](At at, F f, T args, const Shape& argnums, bool aux, bool holomorphic, bool allow_int) {
+        return detail::value_and_grad(f, args, {argnums, aux, holomorphic, allow_int}, "grad", at);
       });
   define_transform(
-      m, "jacobian", +[](At at, F f, T args, const Shape& argnums, bool aux, bool reverse) {
-        return detail::jacobian(f, args, {argnums, aux}, reverse ? detail::Mode::reverse : detail::Mode::forward, at);
+      m, "jacobian",
+      +[](At at, F f, T args, const Shape& argnums, bool aux, bool holomorphic, bool allow_int, bool reverse) {
+        return detail::jacobian(f, args, {argnums, aux, holomorphic, allow_int},
+                                reverse ? detail::Mode::reverse : detail::Mode::forward, at);
       });
   define_transform(
       m, "call_with_jvp", +[](At at, F f, F rule, T args) { return detail::call_with_jvp(f, rule, args, at); });

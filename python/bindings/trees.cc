@@ -119,8 +119,10 @@ void append(Tree& tree, nb::handle object, Buffers buffers) {
     if (kind != Kind::leaf) return;
     if (buffers == Buffers::kept && !nb::isinstance<Array>(leaf) && nb::isinstance<Buffer>(leaf))
       tree.structure.nodes.back() = detail::structure_of(*nb::inst_ptr<Buffer>(leaf)).nodes[0];
+    else if (std::optional<Array> array = try_array(leaf))
+      tree.leaves.push_back(*std::move(array));
     else
-      tree.leaves.push_back(to_array(leaf));
+      nb::module_::import_("ramie.tree").attr("_refuse_leaf")(object, leaf);
   });
 }
 

@@ -3,7 +3,8 @@
 from collections.abc import Hashable, Mapping
 from typing import Any, TypeVar
 
-from ramie._core import Error, OutOfRange
+from ramie import _core
+from ramie._core import Array, Error, OutOfRange
 
 T = TypeVar("T")
 
@@ -29,8 +30,15 @@ def refuse(**given: object) -> None:
             raise Error(f"{name}={value!r:.80} is not supported")
 
 
-def out_of_range(mode: str | None, default: str) -> OutOfRange:
-    return choose("mode", mode or default, _MODES)
+def out_of_range(mode: Any, default: str) -> OutOfRange:
+    """From a name, or from a `lax.GatherScatterMode`."""
+    return choose("mode", getattr(mode, "value", mode) or default, _MODES)
+
+
+def without_wrapping(index: Any) -> Array:
+    """An index array whose negative entries are out of range, rather than counted from the end."""
+    x = _core.to_array(index)
+    return _core.where(x < 0, -(2**62), _core.astype(x, "int64")) if x.dtype.kind == "i" else x
 
 
 def normalize_axis(axis: int, rank: int) -> int:

@@ -4,10 +4,12 @@ import functools
 import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
-from ramie import _core, tree
-from ramie._arguments import is_module, refuse
+from ramie import _core, _dtypes, tree
+from ramie._arguments import is_module
+from ramie._jit import with_placeholders
+from ramie.numpy import zeros_like
 from ramie.tree_util import Partial, register_static
 
 Function: TypeAlias = Callable[..., Any]
@@ -59,11 +61,12 @@ def value_and_grad(
     fun: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False, allow_int: bool = False
 ) -> Function:
     """A function that gives both what `fun` returns, a scalar or with `has_aux` (scalar, aux), and its gradient."""
-    refuse(holomorphic=holomorphic, allow_int=allow_int)
 
     @functools.wraps(fun, updated=())
     def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        value, grads = _core.value_and_grad(*_partial(fun, argnums, has_aux, args, kwargs), has_aux)
+        value, grads = _core.value_and_grad(
+            *_partial(fun, argnums, has_aux, args, kwargs), has_aux, holomorphic, allow_int
+        )
         return _delivered(value), grads if isinstance(argnums, Sequence) else grads[0]
 
     return differentiated
@@ -107,10 +110,18 @@ def vjp(fun: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
     return _with_aux_last(value, Partial(lambda saved, cotangent: transposed(saved, cotangent), residuals), has_aux)
 
 
-def _jacobian(fun: Function, argnums: Argnums, has_aux: bool, reverse: bool) -> Function:
+def linear_transpose(fun: Function, *primals: Any) -> Function:
+    """The transpose of a linear function. The primals give only the types of its arguments."""
+    zeros = tree.map(zeros_like, with_placeholders(primals))
+    if not all(_dtypes.is_inexact(x.dtype) for x in tree.leaves(zeros)):
+        raise _core.Error("linear_transpose needs a function of floats or complex numbers")
+    return cast(Function, vjp(fun, *zeros)[1])
+
+
+def _jacobian(fun: Function, argnums: Argnums, has_aux: bool, *options: bool) -> Function:
     @functools.wraps(fun, updated=())
     def differentiated(*args: Any, **kwargs: Any) -> Any:
-        value, rows = _core.jacobian(*_partial(fun, argnums, has_aux, args, kwargs), has_aux, reverse)
+        value, rows = _core.jacobian(*_partial(fun, argnums, has_aux, args, kwargs), has_aux, *options)
         result = tree.structure(value[0] if has_aux else value)
         blocks = result.unflatten(row if isinstance(argnums, Sequence) else row[0] for row in rows)
         return (blocks, _delivered(value[1])) if has_aux else blocks
@@ -118,19 +129,21 @@ def _jacobian(fun: Function, argnums: Argnums, has_aux: bool, reverse: bool) -> 
     return differentiated
 
 
-def jacfwd(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+def jacfwd(fun: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False) -> Function:
     """The Jacobian by forward mode: the result's tree, with the argument's tree at each leaf."""
-    return _jacobian(fun, argnums, has_aux, reverse=False)
+    return _jacobian(fun, argnums, has_aux, holomorphic, False, False)
 
 
-def jacrev(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+def jacrev(
+    fun: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False, allow_int: bool = False
+) -> Function:
     """The Jacobian by reverse mode: the better choice when the result is smaller than the argument."""
-    return _jacobian(fun, argnums, has_aux, reverse=True)
+    return _jacobian(fun, argnums, has_aux, holomorphic, allow_int, True)
 
 
 jacobian = jacrev
 
 
-def hessian(fun: Function, argnums: Argnums = 0, has_aux: bool = False) -> Function:
+def hessian(fun: Function, argnums: Argnums = 0, has_aux: bool = False, holomorphic: bool = False) -> Function:
     """The Jacobian of the Jacobian."""
-    return jacfwd(jacrev(fun, argnums, has_aux), argnums, has_aux)
+    return jacfwd(jacrev(fun, argnums, has_aux, holomorphic), argnums, has_aux, holomorphic)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import ramie._autodiff
 import ramie.embedding._jagged
+import ramie.scipy.stats._kernel_density
 import ramie.tree_util
 
 
@@ -81,6 +82,9 @@ class Array:
 
     @property
     def _is_traced(self) -> bool: ...
+
+    @property
+    def _has_derivative(self) -> bool: ...
 
     def _numpy(self) -> Any: ...
 
@@ -162,10 +166,13 @@ class Array:
     any: Callable[..., Array]
     argmax: Callable[..., Array]
     argmin: Callable[..., Array]
+    argpartition: Callable[..., Array]
     argsort: Callable[..., Array]
     astype: Callable[..., Array]
+    choose: Callable[..., Array]
     clip: Callable[..., Array]
     conj: Callable[..., Array]
+    conjugate: Callable[..., Array]
     copy: Callable[..., Array]
     cumprod: Callable[..., Array]
     cumsum: Callable[..., Array]
@@ -174,6 +181,7 @@ class Array:
     max: Callable[..., Array]
     mean: Callable[..., Array]
     min: Callable[..., Array]
+    nonzero: Callable[..., Array]
     prod: Callable[..., Array]
     ptp: Callable[..., Array]
     ravel: Callable[..., Array]
@@ -197,6 +205,7 @@ class Array:
     __round__: Any
     __bool__: Any
     __float__: Any
+    __complex__: Any
     __int__: Any
     __index__: Any
     __len__: Any
@@ -220,14 +229,18 @@ class Array:
     at: Any
     T: Any
     mT: Any
-    real: Any
-    imag: Any
+    real: Array
+    imag: Array
     itemsize: Any
     nbytes: Any
     item: Any
     tolist: Any
     tobytes: Any
     flatten: Callable[..., Array]
+    compress: Any
+    byteswap: Any
+    aval: Any
+    copy_to_host_async: Any
     reshape: Callable[..., Array]
     transpose: Any
     view: Callable[..., Array]
@@ -380,6 +393,7 @@ class Buffer:
     __setitem__: Any
     __bool__: Any
     __float__: Any
+    __complex__: Any
     __int__: Any
     __index__: Any
     item: Any
@@ -417,7 +431,7 @@ def sign(*args, **kwargs) -> Array:
     """
     sign(x, /)
 
-    For each element, -1, 0 or 1.
+    For each element, x / abs(x), or 0.
     """
 
 def floor(*args, **kwargs) -> Array:
@@ -865,6 +879,83 @@ def logical_not(*args, **kwargs) -> Array:
     For each element, whether it is zero.
     """
 
+def real(*args, **kwargs) -> Array:
+    """
+    real(x, /)
+
+    For each element, the real part.
+    """
+
+def imag(*args, **kwargs) -> Array:
+    """
+    imag(x, /)
+
+    For each element, the imaginary part.
+    """
+
+def conj(*args, **kwargs) -> Array:
+    """
+    conj(x, /)
+
+    For each element, the complex conjugate.
+    """
+
+def angle(*args, **kwargs) -> Array:
+    """
+    angle(x, /)
+
+    For each element, the angle in the complex plane.
+    """
+
+def sinpi(*args, **kwargs) -> Array:
+    """
+    sinpi(x, /)
+
+    For each element, sin(pi x).
+    """
+
+def cospi(*args, **kwargs) -> Array:
+    """
+    cospi(x, /)
+
+    For each element, cos(pi x).
+    """
+
+def sinc(*args, **kwargs) -> Array:
+    """
+    sinc(x, /)
+
+    For each element, sin(pi x) / (pi x).
+    """
+
+def population_count(*args, **kwargs) -> Array:
+    """
+    population_count(x, /)
+
+    For each element, how many bits are set.
+    """
+
+def leading_zeros(*args, **kwargs) -> Array:
+    """
+    leading_zeros(x, /)
+
+    For each element, how many zero bits lead.
+    """
+
+def frexp(*args, **kwargs) -> tuple[Array, Array]:
+    """
+    frexp(x, /)
+
+    For each element, its fraction and its power of two.
+    """
+
+def sparse_plus(*args, **kwargs) -> Array:
+    """
+    sparse_plus(x, /)
+
+    For each element, 0 below -1, x above 1, and a parabola between.
+    """
+
 def stop_gradient(*args, **kwargs) -> Array:
     """
     stop_gradient(x, /)
@@ -991,6 +1082,41 @@ def xlogy(*args, **kwargs) -> Array:
     For each pair of elements, x * log(y), but 0 where x is 0.
     """
 
+def make_complex(*args, **kwargs) -> Array:
+    """
+    make_complex(x, y, /)
+
+    For each pair of elements, x + i y.
+    """
+
+def gcd(*args, **kwargs) -> Array:
+    """
+    gcd(x, y, /)
+
+    For each pair of elements, the greatest common divisor.
+    """
+
+def lcm(*args, **kwargs) -> Array:
+    """
+    lcm(x, y, /)
+
+    For each pair of elements, the least common multiple.
+    """
+
+def ldexp(*args, **kwargs) -> Array:
+    """
+    ldexp(x, y, /)
+
+    For each pair of elements, x * 2 ** y.
+    """
+
+def multiply_high(*args, **kwargs) -> Array:
+    """
+    multiply_high(x, y, /)
+
+    For each pair of elements, the high half of the product.
+    """
+
 def copysign(*args, **kwargs) -> Array:
     """
     copysign(x, y, /)
@@ -1042,6 +1168,10 @@ def bitcast(*args, **kwargs) -> Array: ...
 def leaky_relu(*args, **kwargs) -> Array: ...
 
 def elu(*args, **kwargs) -> Array: ...
+
+def squareplus(*args, **kwargs) -> Array: ...
+
+def reduce_precision(*args, **kwargs) -> Array: ...
 
 def celu(*args, **kwargs) -> Array: ...
 
@@ -1176,6 +1306,8 @@ def argsort(*args, **kwargs) -> Array: ...
 
 def top_k(*args, **kwargs) -> tuple[Array, Array]: ...
 
+def lexsort(*args, **kwargs) -> Array: ...
+
 def average(*args, **kwargs) -> Array: ...
 
 def bincount(*args, **kwargs) -> Array: ...
@@ -1185,8 +1317,6 @@ def var(*args, **kwargs) -> Array: ...
 def stddev(*args, **kwargs) -> Array: ...
 
 def vector_norm(*args, **kwargs) -> Array: ...
-
-def quantile(*args, **kwargs) -> Array: ...
 
 def interp(*args, **kwargs) -> Array: ...
 
@@ -1212,30 +1342,6 @@ def max_pool(*args, **kwargs) -> Array: ...
 
 def avg_pool(*args, **kwargs) -> Array: ...
 
-def key(*args, **kwargs) -> Array: ...
-
-def fold_in(*args, **kwargs) -> Array: ...
-
-def bits(*args, **kwargs) -> Array: ...
-
-def normal(*args, **kwargs) -> Array: ...
-
-def truncated_normal(*args, **kwargs) -> Array: ...
-
-def gumbel(*args, **kwargs) -> Array: ...
-
-def bernoulli(*args, **kwargs) -> Array: ...
-
-def randint(*args, **kwargs) -> Array: ...
-
-def permutation(*args, **kwargs) -> Array: ...
-
-def split_key(*args, **kwargs) -> Array: ...
-
-def uniform(*args, **kwargs) -> Array: ...
-
-def categorical(*args, **kwargs) -> Array: ...
-
 class Triangle(enum.Enum):
     lower = 0
 
@@ -1253,6 +1359,38 @@ def slogdet(*args, **kwargs) -> tuple[Array, Array]: ...
 
 def svdvals(*args, **kwargs) -> Array: ...
 
+def eig(*args, **kwargs) -> tuple[Array, Array]: ...
+
+def eigvals(*args, **kwargs) -> Array: ...
+
+def left_eigenvectors(*args, **kwargs) -> Array: ...
+
+def schur(*args, **kwargs) -> tuple[Array, Array]: ...
+
+def hessenberg(*args, **kwargs) -> tuple[Array, Array]: ...
+
+def column_pivots(*args, **kwargs) -> Array: ...
+
+def tridiagonal_solve(*args, **kwargs) -> Array: ...
+
+def pinv(*args, **kwargs) -> Array: ...
+
+def matrix_rank(*args, **kwargs) -> Array: ...
+
+def matrix_power(*args, **kwargs) -> Array: ...
+
+def expm(*args, **kwargs) -> Array: ...
+
+def sqrtm(*args, **kwargs) -> Array: ...
+
+def solve_sylvester(*args, **kwargs) -> Array: ...
+
+def toeplitz(*args, **kwargs) -> Array: ...
+
+def block_diag(*args, **kwargs) -> Array: ...
+
+def lstsq(*args, **kwargs) -> list[Array]: ...
+
 def cholesky(*args, **kwargs) -> Array: ...
 
 def eigh(*args, **kwargs) -> tuple[Array, Array]: ...
@@ -1268,6 +1406,529 @@ def qr(*args, **kwargs) -> tuple[Array, Array]: ...
 def svd(*args, **kwargs) -> list[Array]: ...
 
 def solve_triangular(*args, **kwargs) -> Array: ...
+
+class QuantileMethod(enum.Enum):
+    linear = 0
+
+    lower = 1
+
+    higher = 2
+
+    midpoint = 3
+
+    nearest = 4
+
+    inverted_cdf = 5
+
+def quantile(*args, **kwargs) -> Array: ...
+
+def cov(*args, **kwargs) -> Array: ...
+
+def histogram(*args, **kwargs) -> Array: ...
+
+def gradient(*args, **kwargs) -> Array: ...
+
+def trapezoid(*args, **kwargs) -> Array: ...
+
+def unwrap(*args, **kwargs) -> Array: ...
+
+def cumlogsumexp(*args, **kwargs) -> Array: ...
+
+def nonzero(*args, **kwargs) -> list[Array]: ...
+
+def compress(*args, **kwargs) -> Array: ...
+
+def unique(*args, **kwargs) -> list[Array]: ...
+
+def isin(*args, **kwargs) -> Array: ...
+
+def polyval(*args, **kwargs) -> Array: ...
+
+def polymul(*args, **kwargs) -> Array: ...
+
+def polydiv(*args, **kwargs) -> tuple[Array, Array]: ...
+
+def poly(*args, **kwargs) -> Array: ...
+
+def roots(*args, **kwargs) -> Array: ...
+
+def vander(*args, **kwargs) -> Array: ...
+
+class Combiner(enum.Enum):
+    set = 0
+
+    add = 1
+
+    multiply = 2
+
+    min = 3
+
+    max = 4
+
+def gather(*args, **kwargs) -> Array: ...
+
+def scatter(*args, **kwargs) -> Array: ...
+
+def segment_reduce(*args, **kwargs) -> Array: ...
+
+def sliding_windows(*args, **kwargs) -> Array: ...
+
+def reduce(*args, **kwargs) -> list[Array]: ...
+
+class Norm(enum.Enum):
+    backward = 0
+
+    ortho = 1
+
+    forward = 2
+
+def fft(*args, **kwargs) -> Array: ...
+
+def ifft(*args, **kwargs) -> Array: ...
+
+def rfft(*args, **kwargs) -> Array: ...
+
+def irfft(*args, **kwargs) -> Array: ...
+
+def dct(*args, **kwargs) -> Array: ...
+
+def idct(*args, **kwargs) -> Array: ...
+
+def fftfreq(*args, **kwargs) -> Array: ...
+
+def rfftfreq(*args, **kwargs) -> Array: ...
+
+def fftshift(*args, **kwargs) -> Array: ...
+
+def ifftshift(*args, **kwargs) -> Array: ...
+
+class Extent(enum.Enum):
+    full = 0
+
+    same = 1
+
+    valid = 2
+
+def convolve(*args, **kwargs) -> Array: ...
+
+def fftconvolve(*args, **kwargs) -> Array: ...
+
+def detrend(*args, **kwargs) -> Array: ...
+
+def frames(*args, **kwargs) -> Array: ...
+
+def overlap_add(*args, **kwargs) -> Array: ...
+
+class Kernel(enum.Enum):
+    nearest = 0
+
+    linear = 1
+
+    cubic = 2
+
+    lanczos3 = 3
+
+    lanczos5 = 4
+
+def resize(*args, **kwargs) -> Array: ...
+
+def scale_and_translate(*args, **kwargs) -> Array: ...
+
+def map_coordinates(*args, **kwargs) -> Array: ...
+
+def gamma(*args, **kwargs) -> Array:
+    """
+    gamma(x)
+
+    The gamma function.
+    """
+
+def loggamma(*args, **kwargs) -> Array:
+    """
+    loggamma(x)
+
+    The logarithm of the gamma function, on its principal branch.
+    """
+
+def gammasgn(*args, **kwargs) -> Array:
+    """
+    gammasgn(x)
+
+    The sign of the gamma function.
+    """
+
+def beta(*args, **kwargs) -> Array:
+    """
+    beta(a, b)
+
+    The beta function.
+    """
+
+def betaln(*args, **kwargs) -> Array:
+    """
+    betaln(a, b)
+
+    The logarithm of the size of the beta function.
+    """
+
+def poch(*args, **kwargs) -> Array:
+    """
+    poch(z, m)
+
+    gamma(z + m) / gamma(z).
+    """
+
+def comb(*args, **kwargs) -> Array:
+    """
+    comb(N, k)
+
+    The binomial coefficient.
+    """
+
+def multigammaln(*args, **kwargs) -> Array:
+    """
+    multigammaln(a, d)
+
+    The logarithm of the multivariate gamma function.
+    """
+
+def gammainc(*args, **kwargs) -> Array:
+    """
+    gammainc(a, x)
+
+    The regularised lower incomplete gamma function.
+    """
+
+def gammaincc(*args, **kwargs) -> Array:
+    """
+    gammaincc(a, x)
+
+    1 - gammainc.
+    """
+
+def betainc(*args, **kwargs) -> Array:
+    """
+    betainc(a, b, x)
+
+    The regularised incomplete beta function.
+    """
+
+def gammaincinv(*args, **kwargs) -> Array:
+    """
+    gammaincinv(a, y)
+
+    The inverse of gammainc.
+    """
+
+def gammainccinv(*args, **kwargs) -> Array:
+    """
+    gammainccinv(a, y)
+
+    The inverse of gammaincc.
+    """
+
+def betaincinv(*args, **kwargs) -> Array:
+    """
+    betaincinv(a, b, y)
+
+    The inverse of betainc.
+    """
+
+def ndtr(*args, **kwargs) -> Array:
+    """
+    ndtr(x)
+
+    The standard normal distribution function.
+    """
+
+def log_ndtr(*args, **kwargs) -> Array:
+    """
+    log_ndtr(x)
+
+    The logarithm of ndtr.
+    """
+
+def ndtri(*args, **kwargs) -> Array:
+    """
+    ndtri(p)
+
+    The inverse of ndtr.
+    """
+
+def ndtri_exp(*args, **kwargs) -> Array:
+    """
+    ndtri_exp(y)
+
+    The inverse of log_ndtr.
+    """
+
+def erfcinv(*args, **kwargs) -> Array:
+    """
+    erfcinv(y)
+
+    The inverse of erfc.
+    """
+
+def erfcx(*args, **kwargs) -> Array:
+    """
+    erfcx(x)
+
+    exp(x * x) * erfc(x).
+    """
+
+def wofz(*args, **kwargs) -> Array:
+    """
+    wofz(z)
+
+    Faddeeva's function.
+    """
+
+def dawsn(*args, **kwargs) -> Array:
+    """
+    dawsn(x)
+
+    Dawson's integral.
+    """
+
+def fresnel(*args, **kwargs) -> tuple[Array, Array]:
+    """
+    fresnel(x)
+
+    Fresnel's integrals S and C.
+    """
+
+def owens_t(*args, **kwargs) -> Array:
+    """
+    owens_t(h, a)
+
+    Owen's T function.
+    """
+
+def i0e(*args, **kwargs) -> Array:
+    """
+    i0e(x)
+
+    i0(x) * exp(-abs(x)).
+    """
+
+def i1(*args, **kwargs) -> Array:
+    """
+    i1(x)
+
+    The modified Bessel function of the first kind and order 1.
+    """
+
+def i1e(*args, **kwargs) -> Array:
+    """
+    i1e(x)
+
+    i1(x) * exp(-abs(x)).
+    """
+
+def kn(*args, **kwargs) -> Array:
+    """
+    kn(n, z)
+
+    The modified Bessel function of the second kind.
+    """
+
+def exp1(*args, **kwargs) -> Array:
+    """
+    exp1(x)
+
+    The exponential integral E1.
+    """
+
+def expn(*args, **kwargs) -> Array:
+    """
+    expn(n, x)
+
+    The exponential integral En.
+    """
+
+def expi(*args, **kwargs) -> Array:
+    """
+    expi(x)
+
+    The exponential integral Ei.
+    """
+
+def sici(*args, **kwargs) -> tuple[Array, Array]:
+    """
+    sici(x)
+
+    The sine and cosine integrals.
+    """
+
+def spence(*args, **kwargs) -> Array:
+    """
+    spence(x)
+
+    The dilogarithm of 1 - x.
+    """
+
+def sph_harm_y(*args, **kwargs) -> Array:
+    """
+    sph_harm_y(n, m, theta, phi)
+
+    A spherical harmonic.
+    """
+
+def xlog1py(*args, **kwargs) -> Array:
+    """
+    xlog1py(x, y)
+
+    x * log1p(y), but 0 where x is 0.
+    """
+
+def entr(*args, **kwargs) -> Array:
+    """
+    entr(x)
+
+    -x * log(x).
+    """
+
+def rel_entr(*args, **kwargs) -> Array:
+    """
+    rel_entr(p, q)
+
+    p * log(p / q).
+    """
+
+def kl_div(*args, **kwargs) -> Array:
+    """
+    kl_div(p, q)
+
+    rel_entr(p, q) - p + q.
+    """
+
+def boxcox(*args, **kwargs) -> Array:
+    """
+    boxcox(x, lmbda)
+
+    Box and Cox's transform.
+    """
+
+def boxcox1p(*args, **kwargs) -> Array:
+    """
+    boxcox1p(x, lmbda)
+
+    boxcox of 1 + x.
+    """
+
+def cosm1(*args, **kwargs) -> Array:
+    """
+    cosm1(x)
+
+    cos(x) - 1.
+    """
+
+def log1mexp(*args, **kwargs) -> Array:
+    """
+    log1mexp(x)
+
+    log(1 - exp(-x)).
+    """
+
+def custom_linear_solve(*args, **kwargs) -> list[Array]: ...
+
+def custom_root(*args, **kwargs) -> list[Array]: ...
+
+def cg(*args, **kwargs) -> Array: ...
+
+def bicgstab(*args, **kwargs) -> Array: ...
+
+def gmres(*args, **kwargs) -> Array: ...
+
+def minimize(*args, **kwargs) -> list[Array]: ...
+
+def odeint(*args, **kwargs) -> Array: ...
+
+def random_key(*args, **kwargs) -> Array: ...
+
+def random_key_data(*args, **kwargs) -> Array: ...
+
+def random_wrap_key_data(*args, **kwargs) -> Array: ...
+
+def random_fold_in(*args, **kwargs) -> Array: ...
+
+def random_bits(*args, **kwargs) -> Array: ...
+
+def random_normal(*args, **kwargs) -> Array: ...
+
+def random_truncated_normal(*args, **kwargs) -> Array: ...
+
+def random_gumbel(*args, **kwargs) -> Array: ...
+
+def random_exponential(*args, **kwargs) -> Array: ...
+
+def random_bernoulli(*args, **kwargs) -> Array: ...
+
+def random_randint(*args, **kwargs) -> Array: ...
+
+def random_permutation(*args, **kwargs) -> Array: ...
+
+def random_shuffle_lines(*args, **kwargs) -> Array: ...
+
+def random_split(*args, **kwargs) -> Array: ...
+
+def random_uniform(*args, **kwargs) -> Array: ...
+
+def random_categorical(*args, **kwargs) -> Array: ...
+
+def random_choice(*args, **kwargs) -> Array: ...
+
+def random_gamma(*args, **kwargs) -> Array: ...
+
+def random_loggamma(*args, **kwargs) -> Array: ...
+
+def random_beta(*args, **kwargs) -> Array: ...
+
+def random_poisson(*args, **kwargs) -> Array: ...
+
+def random_multivariate_normal(*args, **kwargs) -> Array: ...
+
+def random_cauchy(*args, **kwargs) -> Array: ...
+
+def random_laplace(*args, **kwargs) -> Array: ...
+
+def random_logistic(*args, **kwargs) -> Array: ...
+
+def random_maxwell(*args, **kwargs) -> Array: ...
+
+def random_rayleigh(*args, **kwargs) -> Array: ...
+
+def random_lognormal(*args, **kwargs) -> Array: ...
+
+def random_pareto(*args, **kwargs) -> Array: ...
+
+def random_weibull_min(*args, **kwargs) -> Array: ...
+
+def random_wald(*args, **kwargs) -> Array: ...
+
+def random_triangular(*args, **kwargs) -> Array: ...
+
+def random_chisquare(*args, **kwargs) -> Array: ...
+
+def random_t(*args, **kwargs) -> Array: ...
+
+def random_f(*args, **kwargs) -> Array: ...
+
+def random_generalized_normal(*args, **kwargs) -> Array: ...
+
+def random_rademacher(*args, **kwargs) -> Array: ...
+
+def random_geometric(*args, **kwargs) -> Array: ...
+
+def random_binomial(*args, **kwargs) -> Array: ...
+
+def random_multinomial(*args, **kwargs) -> Array: ...
+
+def random_dirichlet(*args, **kwargs) -> Array: ...
+
+def random_ball(*args, **kwargs) -> Array: ...
+
+def random_orthogonal(*args, **kwargs) -> Array: ...
 
 def normal_logpdf(*args, **kwargs) -> Array: ...
 
@@ -1285,25 +1946,87 @@ def gamma_logpdf(*args, **kwargs) -> Array: ...
 
 def beta_logpdf(*args, **kwargs) -> Array: ...
 
+def logistic_logpdf(*args, **kwargs) -> Array: ...
+
+def gumbel_logpdf(*args, **kwargs) -> Array: ...
+
+def pareto_logpdf(*args, **kwargs) -> Array: ...
+
+def gennorm_logpdf(*args, **kwargs) -> Array: ...
+
+def truncnorm_logpdf(*args, **kwargs) -> Array: ...
+
+def vonmises_logpdf(*args, **kwargs) -> Array: ...
+
+def wrapcauchy_logpdf(*args, **kwargs) -> Array: ...
+
+def dirichlet_logpdf(*args, **kwargs) -> Array: ...
+
 def multivariate_normal_logpdf(*args, **kwargs) -> Array: ...
+
+def kernel_density_logpdf(*args, **kwargs) -> Array: ...
 
 def bernoulli_logpmf(*args, **kwargs) -> Array: ...
 
 def poisson_logpmf(*args, **kwargs) -> Array: ...
 
-def gamma(*args, **kwargs) -> Array: ...
+def binomial_logpmf(*args, **kwargs) -> Array: ...
 
-def loggamma(*args, **kwargs) -> Array: ...
+def betabinomial_logpmf(*args, **kwargs) -> Array: ...
 
-def poisson(*args, **kwargs) -> Array: ...
+def negative_binomial_logpmf(*args, **kwargs) -> Array: ...
 
-def beta(*args, **kwargs) -> Array: ...
+def geometric_logpmf(*args, **kwargs) -> Array: ...
 
-def multivariate_normal(*args, **kwargs) -> Array: ...
+def multinomial_logpmf(*args, **kwargs) -> Array: ...
 
-def exponential(*args, **kwargs) -> Array: ...
+def normal_cdf(*args, **kwargs) -> Array: ...
 
-def choice(*args, **kwargs) -> Array: ...
+def uniform_cdf(*args, **kwargs) -> Array: ...
+
+def exponential_cdf(*args, **kwargs) -> Array: ...
+
+def laplace_cdf(*args, **kwargs) -> Array: ...
+
+def cauchy_cdf(*args, **kwargs) -> Array: ...
+
+def logistic_cdf(*args, **kwargs) -> Array: ...
+
+def gumbel_cdf(*args, **kwargs) -> Array: ...
+
+def t_cdf(*args, **kwargs) -> Array: ...
+
+def gamma_cdf(*args, **kwargs) -> Array: ...
+
+def pareto_cdf(*args, **kwargs) -> Array: ...
+
+def gennorm_cdf(*args, **kwargs) -> Array: ...
+
+def beta_cdf(*args, **kwargs) -> Array: ...
+
+def truncnorm_cdf(*args, **kwargs) -> Array: ...
+
+def poisson_cdf(*args, **kwargs) -> Array: ...
+
+def normal_quantile(*args, **kwargs) -> Array: ...
+
+def uniform_quantile(*args, **kwargs) -> Array: ...
+
+def exponential_quantile(*args, **kwargs) -> Array: ...
+
+def laplace_quantile(*args, **kwargs) -> Array: ...
+
+def cauchy_quantile(*args, **kwargs) -> Array: ...
+
+def logistic_quantile(*args, **kwargs) -> Array: ...
+
+def gumbel_quantile(*args, **kwargs) -> Array: ...
+
+def gamma_quantile(*args, **kwargs) -> Array: ...
+
+def pareto_quantile(*args, **kwargs) -> Array: ...
+
+def beta_quantile(*args, **kwargs) -> Array: ...
 
 class VmapMethod(enum.Enum):
     sequential = 0
@@ -1312,7 +2035,7 @@ class VmapMethod(enum.Enum):
 
     broadcast_all = 2
 
-def pure_callback(arg0: Callable, arg1: Any, arg2: Any, arg3: VmapMethod, /) -> Any: ...
+def call_back(arg0: Callable, arg1: Any, arg2: Any, arg3: VmapMethod, arg4: bool, /) -> Any: ...
 
 class Compiled:
     def __copy__(self) -> Compiled: ...
@@ -2013,6 +2736,13 @@ class Predictor:
 
 def print_with(arg0: Callable, arg1: Any, /) -> None: ...
 
+def effects_barrier(*args, **kwargs) -> None:
+    """Waits for the prints and callbacks that are queued."""
+
+def check(*args, **kwargs) -> None: ...
+
 def update_setting(arg0: str, arg1: bool | int | str, /) -> None: ...
+
+def set_default_mesh_id(arg: int, /) -> None: ...
 
 def read_setting(arg: str, /) -> bool | int | str: ...

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from types import MethodType
 from typing import Any, TypeAlias
 
@@ -12,11 +13,27 @@ from ramie.numpy import zeros_like
 Function: TypeAlias = Callable[..., Any]
 
 
+@dataclass(frozen=True)
+class CustomVJPPrimal:
+    """An argument, which Ramie always takes to have a derivative."""
+
+    value: Any
+    perturbed: bool = True
+
+
+class SymbolicZero:
+    """For a rule to test its tangents against. None of Ramie's is one."""
+
+
 class _Custom:
-    def __init__(self, fun: Function, nondiff_argnums: Sequence[int] = ()) -> None:
+    def __init__(
+        self, fun: Function, nondiff_argnums: Sequence[int] = (), nondiff_argnames: Sequence[str] = ()
+    ) -> None:
         functools.update_wrapper(self, fun, updated=())
         self.fun = fun
-        self.nondiff_argnums = sorted(nondiff_argnums)
+        self.nondiff_argnums = sorted(
+            {*nondiff_argnums, *(list(inspect.signature(fun).parameters).index(name) for name in nondiff_argnames)}
+        )
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else MethodType(self, instance)
@@ -55,8 +72,11 @@ class custom_jvp(_Custom):
 
     _rule: Function | None = None
 
-    def defjvp(self, jvp: Function) -> Function:
-        """Sets the rule: from (nondiff arguments..., primals, tangents) to (result, tangent)."""
+    def defjvp(self, jvp: Function, symbolic_zeros: bool = False) -> Function:
+        """Sets the rule: from (nondiff arguments..., primals, tangents) to (result, tangent).
+
+        With `symbolic_zeros` too, a tangent that is zero comes as an array.
+        """
         self._rule = jvp
         return jvp
 
@@ -83,9 +103,18 @@ class custom_vjp(_Custom):
 
     _rules: tuple[Function, Function] | None = None
 
-    def defvjp(self, fwd: Function, bwd: Function) -> None:
-        """`fwd` gives (result, residuals). `bwd(nondiff arguments..., residuals, cotangent)` gives the cotangents."""
-        self._rules = fwd, bwd
+    def defvjp(self, fwd: Function, bwd: Function, symbolic_zeros: bool = False, optimize_remat: bool = False) -> None:
+        """`fwd` gives (result, residuals). `bwd(nondiff arguments..., residuals, cotangent)` gives the cotangents.
+
+        With `symbolic_zeros`, `fwd` is given a `CustomVJPPrimal` for each array.
+        """
+
+        def on_primals(*args: Any) -> Any:
+            return fwd(
+                *(arg if i in self.nondiff_argnums else tree.map(CustomVJPPrimal, arg) for i, arg in enumerate(args))
+            )
+
+        self._rules = on_primals if symbolic_zeros else fwd, bwd
 
     def _call(self, with_all: Callable[[Function], Function], fixed: list[Any], args: tuple[Any, ...]) -> Any:
         if self._rules is None:
@@ -102,3 +131,15 @@ class custom_vjp(_Custom):
             return tree.map(or_zeros, tuple(given), args, is_leaf=lambda x: x is None)
 
         return _core.call_with_vjp(with_all(self.fun), with_all(fwd), backward, args)
+
+
+def custom_gradient(fun: Callable[..., Any]) -> Any:
+    """A `custom_vjp` from a function that returns its result, and the function from that one's cotangent to its own."""
+    wrapped = custom_vjp(lambda *args: fun(*args)[0])
+
+    def backward(args: tuple[Any, ...], cotangent: Any) -> Any:
+        cotangents = fun(*args)[1](cotangent)
+        return cotangents if isinstance(cotangents, tuple) and len(cotangents) == len(args) else (cotangents,)
+
+    wrapped.defvjp(lambda *args: (fun(*args)[0], args), backward)
+    return wrapped

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ramie import _core, tree
+from ramie import _core, _dtypes, tree
 from ramie._core import Array, Buffer, Device
-from ramie.sharding import NamedSharding, SingleDeviceSharding
+from ramie.sharding import NamedSharding, PartitionSpec, SingleDeviceSharding, get_mesh
 
 
 def devices(backend: str | None = None) -> list[Device]:
@@ -45,6 +45,8 @@ def device_put(x: Any, device: Any = None, *, memory_kind: str | None = None) ->
     """
 
     def put(leaf: Any, place: Any, path: str) -> Array:
+        if isinstance(place, PartitionSpec):
+            place = NamedSharding(get_mesh(), place)
         if isinstance(place, SingleDeviceSharding):
             place = place.device
         if not isinstance(place, Device | NamedSharding | str | None) or (isinstance(place, str) and memory_kind):
@@ -63,8 +65,10 @@ def device_put(x: Any, device: Any = None, *, memory_kind: str | None = None) ->
 
 
 def device_get(x: Any) -> Any:
-    """The tree with its arrays as NumPy's."""
-    return tree.map(lambda leaf: np.asarray(leaf) if isinstance(leaf, Array | Buffer) else leaf, x)
+    """The tree with its arrays as NumPy's, but for keys, which NumPy does not have."""
+    return tree.map(
+        lambda leaf: np.asarray(leaf) if isinstance(leaf, Array | Buffer) and leaf.dtype is not _dtypes.KEY else leaf, x
+    )
 
 
 def block_until_ready(x: Any) -> Any:

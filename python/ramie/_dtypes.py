@@ -1,7 +1,7 @@
 """Dtypes, which are NumPy's, and the way in for NumPy's arrays."""
 
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import ml_dtypes
 import numpy as np
@@ -14,27 +14,48 @@ DType: TypeAlias = np.dtype[Any]
 
 BFLOAT16: DType = np.dtype(ml_dtypes.bfloat16)
 
-ALL: tuple[DType, ...] = tuple(map(np.dtype, _core.DTYPES))
+
+class prng_key(np.generic):
+    """The kind of the dtype of keys, for `issubdtype`."""
+
+
+class _KeyDType:
+    """The dtype of keys, which NumPy does not have."""
+
+    name, kind, itemsize, type = "key<fry>", "V", 8, prng_key
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> str:
+        return "KEY"
+
+
+KEY = cast(DType, _KeyDType())
+ALL: tuple[DType, ...] = tuple(KEY if name == KEY.name else np.dtype(name) for name in _core.DTYPES)
+_NARROWED = {
+    np.dtype(wide): np.dtype(narrow) for wide, narrow in [("i8", "i4"), ("u8", "u4"), ("f8", "f4"), ("c16", "c8")]
+}
 
 
 def canonical(dtype: DType) -> DType:
     """The dtype that data has when none was asked for: at most 32 bits wide, unless `enable_x64` is set."""
-    if dtype.itemsize == 8 and dtype.kind in "iuf" and not _core.read_setting("enable_x64"):
-        return np.dtype(dtype.kind + "4")
-    return dtype
+    return _NARROWED[dtype] if dtype in _NARROWED and not _core.read_setting("enable_x64") else dtype
 
 
 @lru_cache(maxsize=256)
 def _code_of_exact(dtype: DTypeLike) -> int:
+    if dtype is KEY:
+        return len(ALL) - 1
     exact = np.dtype(dtype).newbyteorder("=")
-    if dtype is None or exact not in ALL:
+    if dtype is None or exact not in ALL[:-1]:
         raise _core.Error(f"{dtype if dtype is None else exact} is not one of Ramie's dtypes")
     return ALL.index(exact)
 
 
 def code_of(dtype: DTypeLike) -> int:
-    """Python's `int` and `float` stand for the default dtypes. Any other is taken as it is."""
-    return _code_of_exact(canonical(np.dtype(dtype)) if dtype is int or dtype is float else dtype)
+    """Python's `int`, `float` and `complex` stand for the default dtypes. Any other is taken as it is."""
+    return _code_of_exact(canonical(np.dtype(dtype)) if dtype is int or dtype is float or dtype is complex else dtype)
 
 
 def resolve(dtype: DTypeLike) -> DType:
@@ -43,6 +64,10 @@ def resolve(dtype: DTypeLike) -> DType:
 
 def is_floating(dtype: DType) -> bool:
     return dtype.kind == "f" or dtype == BFLOAT16
+
+
+def is_inexact(dtype: DType) -> bool:
+    return is_floating(dtype) or dtype.kind == "c"
 
 
 def from_numpy(data: np.ndarray[Any, Any], dtype: DTypeLike = None) -> Array:

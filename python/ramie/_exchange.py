@@ -117,6 +117,8 @@ def adopt(value: object) -> Array | None:
         return value._array()
     if isinstance(value, np.ndarray | np.generic):
         return _dtypes.from_numpy(np.asanyarray(value))
-    if isinstance(value, float):
-        return _core.to_array(float(value))
+    if isinstance(value, float | complex):
+        return _core.to_array(float(value) if isinstance(value, float) else complex(value))
+    if hasattr(type(value), "__jax_array__"):
+        return _core.to_array(value.__jax_array__())  # type: ignore[attr-defined]
     return from_foreign(value) if hasattr(type(value), "__dlpack__") or is_on_gpu(value) else None

@@ -7,7 +7,7 @@ from ramie._core import Array
 
 _ARITHMETIC = "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift"
 _OTHER_OPERATORS = "eq ne lt le gt ge neg pos abs invert divmod rdivmod round getitem iter"
-READERS = ["__bool__", "__float__", "__int__", "__index__", "item", "tolist", "tobytes"]
+READERS = ["__bool__", "__float__", "__complex__", "__int__", "__index__", "item", "tolist", "tobytes"]
 
 
 class Holder:

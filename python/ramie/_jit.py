@@ -5,7 +5,7 @@ import inspect
 import math
 import weakref
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import FunctionType, MethodType
 from typing import Any, TypeAlias, overload
 
@@ -26,8 +26,14 @@ class ShapeDtypeStruct:
 
     shape: tuple[int, ...]
     dtype: _dtypes.DType
+    sharding: Any = field(compare=False, repr=False)
+    weak_type: bool = field(compare=False, repr=False)
 
-    def __init__(self, shape: Iterable[int], dtype: DTypeLike) -> None:
+    def __init__(
+        self, shape: Iterable[int], dtype: DTypeLike, *, sharding: Any = None, weak_type: bool = False
+    ) -> None:
+        object.__setattr__(self, "sharding", sharding)
+        object.__setattr__(self, "weak_type", weak_type)
         object.__setattr__(self, "shape", tuple(shape))
         object.__setattr__(self, "dtype", _dtypes.resolve(dtype))
 
@@ -38,6 +44,14 @@ class ShapeDtypeStruct:
     @property
     def size(self) -> int:
         return math.prod(self.shape)
+
+
+def typeof(x: Any) -> ShapeDtypeStruct:
+    """The type of an array or a number. A traced array has no sharding yet."""
+    array = _core.to_array(x)
+    return ShapeDtypeStruct(
+        array.shape, array.dtype, sharding=None if array._is_traced else array.sharding, weak_type=array.weak_type
+    )
 
 
 def with_placeholders(arguments: Any) -> Any:
@@ -90,7 +104,7 @@ class Stage:
     _arguments: tuple[tuple[Any, ...], dict[str, Any]]
     _text: str
 
-    def as_text(self) -> str:
+    def as_text(self, dialect: str | None = None) -> str:
         """The traced program or, after `compile`, its kernels and steps."""
         return self._text
 
@@ -105,9 +119,13 @@ class Stage:
         return self._function._memory(*self._arguments[0], **self._arguments[1])
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self._function._statics:
-            raise _core.Error("a function with static arguments cannot be called through compile(); call it directly")
-        return self._function(*args, **kwargs)
+        """Takes the arguments that are not static."""
+        statics, (lowered, named) = self._function._statics, self._arguments
+        given = iter(args)
+        merged = [arg if statics & {i, i - len(lowered)} else next(given) for i, arg in enumerate(lowered)]
+        return self._function(
+            *merged, *given, **{name: value for name, value in named.items() if name in statics}, **kwargs
+        )
 
     def __repr__(self) -> str:
         return self._text
@@ -143,6 +161,10 @@ class Jitted(_core.Jit):
         args, kwargs = with_placeholders((args, kwargs))
         return Stage(self, (args, kwargs), self._traced(*args, **kwargs))
 
+    def eval_shape(self, *args: Any, **kwargs: Any) -> Any:
+        """As `ramie.eval_shape`."""
+        return eval_shape(lambda: self(*args, **kwargs)) if self._statics else eval_shape(self, *args, **kwargs)
+
     def compile(self, *args: Any, on_calling_thread: bool = True) -> Handle:
         """Compiles for these arguments, which may be `ShapeDtypeStruct`s, and gives a handle on NumPy's memory."""
         given = with_placeholders(args)
@@ -164,6 +186,8 @@ def jit(
     static_argnames: Names = None,
     donate_argnums: Positions = None,
     donate_argnames: Names = None,
+    inline: bool = False,
+    keep_unused: bool = False,
 ) -> Jitted: ...
 @overload
 def jit(
@@ -174,6 +198,8 @@ def jit(
     static_argnames: Names = None,
     donate_argnums: Positions = None,
     donate_argnames: Names = None,
+    inline: bool = False,
+    keep_unused: bool = False,
 ) -> Callable[[Callable[..., Any]], Jitted]: ...
 def jit(
     fun: Callable[..., Any] | None = None,
@@ -184,11 +210,14 @@ def jit(
     static_argnames: Names = None,
     donate_argnums: Positions = None,
     donate_argnames: Names = None,
+    inline: bool = False,
+    keep_unused: bool = False,
 ) -> Any:
     """`fun`, traced once for each combination of argument types and static values, and compiled to native code.
 
     A donated argument's memory is reused, and its arrays cannot be used again. The shardings are as for
     `device_put`, of the positional arguments that are not static and of the result. Without `fun`, this is a decorator.
+    `inline` and `keep_unused` change no result.
     """
 
     def wrap(f: Callable[..., Any]) -> Jitted:
@@ -231,15 +260,22 @@ def reusing_traces(f: Callable[..., Any]) -> Callable[..., Any]:
     return body
 
 
-def make_jaxpr(fun: Callable[..., Any], static_argnums: Positions = None) -> Callable[..., Stage]:
+def make_jaxpr(
+    fun: Callable[..., Any], static_argnums: Positions = None, *, return_shape: bool = False
+) -> Callable[..., Any]:
     """A function from arguments to the program that `fun` traces to. The program prints in Ramie's own form."""
-    return lambda *args, **kwargs: jit(fun, static_argnums=static_argnums).lower(*args, **kwargs)
+    jitted = jit(fun, static_argnums=static_argnums)
+    return (
+        (lambda *args, **kwargs: (jitted.lower(*args, **kwargs), jitted.eval_shape(*args, **kwargs)))
+        if return_shape
+        else jitted.lower
+    )
 
 
 def eval_shape(fun: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """What `fun` would return, as `ShapeDtypeStruct`s. Nothing is computed or allocated."""
 
     def describe(x: Array) -> ShapeDtypeStruct:
-        return ShapeDtypeStruct(x.shape, x.dtype)
+        return ShapeDtypeStruct(x.shape, x.dtype, weak_type=x.weak_type)
 
     return tree.map(describe, _core.eval_shape(lambda a, k: fun(*a, **k), with_placeholders((args, kwargs))))

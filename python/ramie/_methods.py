@@ -9,13 +9,15 @@ import numpy as np
 
 from ramie import _core, _dtypes, _exchange, sharding, tree
 from ramie import numpy as rnp
-from ramie._arguments import out_of_range, refuse
+from ramie._arguments import out_of_range, refuse, without_wrapping
 from ramie._core import Array
+from ramie._jit import typeof
+from ramie.lax._indexing import applied
 from ramie.typing import ArrayLike, DTypeLike
 
 _FROM_NUMPY = (
-    "all any argmax argmin argsort astype clip conj copy cumprod cumsum diagonal dot max mean min prod ptp ravel "
-    "repeat round searchsorted sort squeeze std sum swapaxes take trace var"
+    "all any argmax argmin argpartition argsort astype choose clip conj conjugate copy cumprod cumsum diagonal dot max "
+    "mean min nonzero prod ptp ravel repeat round searchsorted sort squeeze std sum swapaxes take trace var"
 )
 
 
@@ -28,17 +30,26 @@ class Selection:
     def __init__(self, x: Array, index: Any) -> None:
         self._x = x
         self._index = index
-        self._chosen = _core.select(x, index)
+
+    def _chosen(self, wrap_negative_indices: bool) -> _core.Selection:
+        if wrap_negative_indices:
+            return _core.select(self._x, self._index)
+        items = self._index if isinstance(self._index, tuple) else (self._index,)
+        is_position = (isinstance(item, Array | np.ndarray | np.integer | int) for item in items)
+        return _core.select(
+            self._x, tuple(without_wrapping(x) if flag else x for x, flag in zip(items, is_position, strict=True))
+        )
 
     def get(
         self,
         *,
-        mode: str | None = None,
+        mode: Any = None,
         fill_value: ArrayLike | None = None,
         indices_are_sorted: bool = False,
         unique_indices: bool = False,
+        wrap_negative_indices: bool = True,
     ) -> Array:
-        return _core.read(self._chosen, out_of_range(mode, "clip"), fill_value)
+        return _core.read(self._chosen(wrap_negative_indices), out_of_range(mode, "clip"), fill_value)
 
     @staticmethod
     def _update(how: str) -> Callable[..., Array]:
@@ -46,11 +57,14 @@ class Selection:
             self: "Selection",
             values: ArrayLike,
             *,
-            mode: str | None = None,
+            mode: Any = None,
             indices_are_sorted: bool = False,
             unique_indices: bool = False,
+            wrap_negative_indices: bool = True,
         ) -> Array:
-            return _core.update(self._chosen, how, rnp.asarray(values), out_of_range(mode, "drop"))
+            return _core.update(
+                self._chosen(wrap_negative_indices), how, rnp.asarray(values), out_of_range(mode, "drop")
+            )
 
         return update
 
@@ -65,6 +79,12 @@ class Selection:
 
     def divide(self, values: ArrayLike, **options: Any) -> Array:
         return self._x / Selection(rnp.ones_like(self._x), self._index).multiply(values, **options)
+
+    def power(self, values: ArrayLike, **options: Any) -> Array:
+        return self._x ** Selection(rnp.ones_like(self._x), self._index).multiply(values, **options)
+
+    def apply(self, func: Callable[[Array], Array], **options: Any) -> Array:
+        return applied(func, self._x, Selection(rnp.zeros_like(self._x, int), self._index).add(1, **options))
 
 
 class At:
@@ -87,12 +107,12 @@ def _index(x: Array) -> int:
     return operator.index(_scalar(x))
 
 
-def _float(x: Array) -> float:
-    if x._is_traced:  # `math.sin(x)` would drop the derivative without a word.
+def _number(x: Array) -> Any:
+    if x._has_derivative:  # `math.sin(x)` would drop it without a word.
         raise _core.TracerError(
             "a traced array cannot become a float, which no transform can follow; use ramie.numpy, or x.item()"
         )
-    return float(_scalar(x))
+    return _scalar(x)
 
 
 def _bool(x: Array) -> bool:
@@ -120,12 +140,14 @@ def _repr(x: Array) -> str:
         return tables
     if x._is_traced:
         return f"Traced<{x.dtype}{list(x.shape)}>"
+    if x.dtype is _dtypes.KEY:
+        return f"Array({x.shape}, dtype={x.dtype}) overlaying:\n{_core.random_key_data(x)}"
     elements = np.array2string(x._numpy(), separator=", ", prefix="Array(") if x.size else f"[], shape={x.shape}"
     return f"Array({elements}, dtype={x.dtype}{', weak_type=True' if x.weak_type else ''})"
 
 
 def _format(x: Array, spec: str) -> str:
-    return format(str(x) if x._is_traced or x.ndim else x._item(), spec)
+    return format(str(x) if x._is_traced or x.ndim or x.dtype is _dtypes.KEY else x._item(), spec)
 
 
 def _setitem(x: Array, index: object, value: object) -> None:
@@ -147,14 +169,25 @@ def _block_until_ready(x: Array) -> Array:
 
 def _namespace(x: Array, *, api_version: str | None = None) -> Any:
     refuse(
-        api_version=None if api_version in ("2021.12", "2022.12", "2023.12", rnp.__array_api_version__) else api_version
+        api_version=None
+        if api_version in ("2021.12", "2022.12", "2023.12", "2024.12", rnp.__array_api_version__)
+        else api_version
     )
     return rnp
 
 
-def _view(x: Array, dtype: DTypeLike) -> Array:
+def _view(x: Array, dtype: DTypeLike = None) -> Array:
     """The same bytes in another dtype. The last axis changes in length as the width does."""
-    target = _dtypes.resolve(dtype)
+    target = _dtypes.resolve(x.dtype if dtype is None else dtype)
+    if target == x.dtype:
+        return x
+    if x.dtype.kind == "c":
+        parts = _view(rnp.stack([x.real, x.imag], -1).reshape(*x.shape[:-1], 2 * (x.shape or (1,))[-1]), target)
+        return parts if x.ndim else parts.reshape(())
+    if target.kind == "c":
+        parts = _view(rnp.atleast_1d(x), np.finfo(target).dtype)
+        parts = parts.reshape(*parts.shape[:-1], parts.shape[-1] // 2, 2) if x.ndim else parts.reshape(2)
+        return _core.make_complex(parts[..., 0], parts[..., 1])
     old, new = x.dtype.itemsize, target.itemsize
     if old != new and (x.ndim == 0 or x.shape[-1] * old % new):
         raise _core.Error(f"the last axis of {x.dtype}{list(x.shape)} cannot be cut into elements of {target}")
@@ -173,6 +206,12 @@ def _view(x: Array, dtype: DTypeLike) -> Array:
 
 def _restore(data: np.ndarray[Any, Any], weak: bool) -> Array:
     return _core.with_dtype(_dtypes.from_numpy(data, data.dtype), data.dtype, weak)
+
+
+def _pickled(x: Array) -> tuple[Any, ...]:
+    if x.dtype is _dtypes.KEY:
+        return _core.random_wrap_key_data, (_core.random_key_data(x),)
+    return _restore, (x._numpy(), x.weak_type)
 
 
 def _as_method(function: Callable[..., Array]) -> Callable[..., Array]:
@@ -203,7 +242,8 @@ def install() -> None:
         "__rdivmod__": lambda x, other: rnp.divmod(other, x),
         "__round__": lambda x, ndigits=None: rnp.round(x).astype(int) if ndigits is None else rnp.round(x, ndigits),
         "__bool__": _bool,
-        "__float__": _float,
+        "__float__": lambda x: float(_number(x)),
+        "__complex__": lambda x: complex(_number(x)),
         "__int__": lambda x: int(_scalar(x)),
         "__index__": _index,
         "__len__": _len,
@@ -211,7 +251,9 @@ def install() -> None:
         "__setitem__": _setitem,
         "__hash__": None,
         "__repr__": _repr,
-        "__str__": lambda x: _repr(x) if x._is_traced or _core.tables_behind(x) else str(x._numpy()),
+        "__str__": lambda x: (
+            _repr(x) if x._is_traced or x.dtype is _dtypes.KEY or _core.tables_behind(x) else str(x._numpy())
+        ),
         "__format__": _format,
         "__array__": _as_numpy,
         "__array_priority__": 100,
@@ -219,7 +261,7 @@ def install() -> None:
         "__dlpack__": _exchange.to_dlpack,
         "__dlpack_device__": _exchange.dlpack_device,
         "__cuda_array_interface__": property(_exchange.cuda_array_interface),
-        "__reduce__": lambda x: (_restore, (x._numpy(), x.weak_type)),
+        "__reduce__": _pickled,
         "__copy__": rnp.copy,
         "__deepcopy__": lambda x, memo: rnp.copy(x),
         "at": property(At),
@@ -229,10 +271,20 @@ def install() -> None:
         "imag": property(rnp.imag),
         "itemsize": property(lambda x: x.dtype.itemsize),
         "nbytes": property(lambda x: x.size * x.dtype.itemsize),
-        "item": lambda x, *index: (x.ravel()[index] if len(index) == 1 else x[index])._item(),
+        "item": lambda x, *index: (
+            x.ravel()[index[0]] if index and np.ndim(_one_or_many(index)) == 0 else x[_one_or_many(index)]
+        )._item(),
         "tolist": lambda x: x._numpy().tolist(),
         "tobytes": lambda x: x._numpy().tobytes(),
         "flatten": rnp.ravel,
+        "compress": lambda x, condition, *args, **kwargs: rnp.compress(condition, x, *args, **kwargs),
+        "byteswap": lambda x: (
+            _core.flip(_view(x[..., None], np.uint8).reshape(*x.shape, -1, x.real.itemsize), -1)
+            .reshape(*x.shape, -1)
+            .view(x.dtype)[..., 0]
+        ),
+        "aval": property(typeof),
+        "copy_to_host_async": lambda x: None,
         "reshape": _reshape,
         "transpose": lambda x, *axes: rnp.transpose(x, _one_or_many(axes) if axes else None),
         "view": _view,
@@ -241,7 +293,7 @@ def install() -> None:
         "addressable_shards": property(lambda x: [sharding.Shard(*each) for each in _core.addressable_shards(x)]),
         "is_fully_replicated": property(lambda x: x.sharding.is_fully_replicated),
         "is_fully_addressable": property(lambda x: x.sharding.is_fully_addressable),
-        "to_device": lambda x, device: _core.device_put(x, device),
+        "to_device": lambda x, device, stream=None: rnp.asarray(x, device=device),
         "block_until_ready": _block_until_ready,
     }
     for name, member in members.items():

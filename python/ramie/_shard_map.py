@@ -9,11 +9,17 @@ from ramie._arguments import one_axis_name
 from ramie._core import Device
 from ramie._jit import Positions, jit
 from ramie._prefixes import Mapping
-from ramie.sharding import Mesh, require_mesh, require_spec
+from ramie.sharding import Mesh, get_mesh, require_mesh, require_spec
 
 
 def shard_map(
-    f: Callable[..., Any] | None = None, /, *, mesh: Mesh, in_specs: Any, out_specs: Any, check_vma: bool = True
+    f: Callable[..., Any] | None = None,
+    /,
+    *,
+    mesh: Mesh | None = None,
+    in_specs: Any,
+    out_specs: Any,
+    check_vma: bool = True,
 ) -> Any:
     """`f`, run by each device of the mesh on its blocks of the arguments. Without `f`, this is a decorator.
 
@@ -21,6 +27,7 @@ def shard_map(
     not vary along an axis that its spec omits. Without it every value counts as varying, and such a result is the first
     device's.
     """
+    mesh = get_mesh() if mesh is None else mesh
     require_mesh(mesh)
     for spec in tree.leaves((in_specs, out_specs)):
         require_spec(spec)

@@ -2,6 +2,7 @@
 
 import enum
 import math
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -12,13 +13,24 @@ from ramie import _arguments, _core
 from ramie._core import Array, Device
 from ramie.typing import ArrayLike
 
-__all__ = ["AxisType", "Mesh", "NamedSharding", "PartitionSpec", "Shard", "SingleDeviceSharding"]
+__all__ = [
+    "AxisType",
+    "Mesh",
+    "NamedSharding",
+    "PartitionSpec",
+    "Shard",
+    "SingleDeviceSharding",
+    "get_mesh",
+    "reshard",
+    "set_mesh",
+]
 
 
 class AxisType(enum.Enum):
-    """Of JAX's kinds of mesh axis, Ramie has this one."""
+    """JAX's kinds of mesh axis. They change no value, and Ramie chooses the layouts of intermediates under either."""
 
     Auto = enum.auto()
+    Explicit = enum.auto()
 
 
 class Mesh:
@@ -172,6 +184,46 @@ class Shard:
     device: Device
     index: tuple[slice, ...]
     data: Array
+
+
+_default = threading.local()
+_mesh_ids: dict[Mesh | None, int] = {None: 0}
+
+
+def _make_default(mesh: Mesh | None) -> None:
+    _default.mesh = mesh
+    _core.set_default_mesh_id(_mesh_ids.setdefault(mesh, len(_mesh_ids)))
+
+
+class set_mesh:
+    """On this thread, or until the end of a `with` block, a bare `PartitionSpec` and `shard_map` mean this mesh."""
+
+    def __init__(self, mesh: Mesh | None) -> None:
+        if mesh is not None:
+            require_mesh(mesh)
+        self._before = getattr(_default, "mesh", None)
+        _make_default(mesh)
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, *exception: object) -> None:
+        _make_default(self._before)
+
+
+def get_mesh() -> Mesh:
+    """The mesh of `set_mesh`."""
+    mesh: Mesh | None = getattr(_default, "mesh", None)
+    if mesh is None:
+        raise _core.Error("no mesh is set; name one, or call set_mesh")
+    return mesh
+
+
+def reshard(xs: Any, out_shardings: Any) -> Any:
+    """The tree, laid out by shardings or by specs of the mesh that is set."""
+    from ramie._devices import device_put  # It imports this module.
+
+    return device_put(xs, out_shardings)
 
 
 def sharding_of(x: Array) -> NamedSharding | SingleDeviceSharding:

@@ -10,8 +10,8 @@ from ramie._core import PyTreeDef
 from ramie._key_paths import KeyPath, leaf_paths
 
 __all__ = [
-    "all", "flatten", "flatten_with_path", "leaves", "leaves_with_path", "map", "map_with_path", "reduce", "structure",
-    "transpose", "unflatten",
+    "all", "broadcast", "flatten", "flatten_with_path", "leaves", "leaves_with_path", "map", "map_with_path", "reduce",
+    "structure", "transpose", "unflatten",
 ]  # fmt: skip
 
 IsLeaf: TypeAlias = Callable[[Any], bool] | None
@@ -87,3 +87,15 @@ def transpose(outer_treedef: PyTreeDef, inner_treedef: PyTreeDef | None, pytree_
     inner = inner_treedef or structure(subtrees[0])
     columns = zip(*builtins.map(inner.flatten_up_to, subtrees), strict=True)
     return inner.unflatten(builtins.map(outer_treedef.unflatten, columns))
+
+
+def broadcast(prefix_tree: Any, full_tree: Any, is_leaf: IsLeaf = None) -> Any:
+    """The full tree, with each leaf replaced by that of the prefix above it."""
+    return map(lambda x, part: map(lambda _: x, part), prefix_tree, full_tree, is_leaf=is_leaf)
+
+
+def _refuse_leaf(tree: Any, leaf: Any) -> None:
+    path = next("".join(str(key) for key in keys) for keys, each in leaves_with_path(tree) if each is leaf)
+    raise TypeError(
+        f"expected an array or a number{path and ' at ' + path}, not {leaf!r:.80} of type {type(leaf).__name__}"
+    )

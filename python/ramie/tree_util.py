@@ -12,9 +12,9 @@ from ramie._key_paths import DictKey, GetAttrKey, SequenceKey, keystr
 
 __all__ = [
     "DictKey", "GetAttrKey", "Partial", "PyTreeDef", "SequenceKey", "keystr", "register_dataclass",
-    "register_pytree_node", "register_pytree_node_class", "register_static", "tree_all", "tree_flatten",
-    "tree_flatten_with_path", "tree_leaves", "tree_leaves_with_path", "tree_map", "tree_map_with_path", "tree_reduce",
-    "tree_structure", "tree_transpose", "tree_unflatten",
+    "register_pytree_node", "register_pytree_node_class", "register_pytree_with_keys", "register_static", "tree_all",
+    "tree_flatten", "tree_flatten_with_path", "tree_leaves", "tree_leaves_with_path", "tree_map", "tree_map_with_path",
+    "tree_reduce", "tree_structure", "tree_transpose", "tree_unflatten",
 ]  # fmt: skip
 
 Class = TypeVar("Class", bound=type[Any])
@@ -49,6 +49,22 @@ def register_pytree_node(
     def take_apart(node: Any) -> tuple[Iterable[Any], None, Any]:
         children, static = flatten_func(node)
         return children, None, static
+
+    _register(nodetype, take_apart, lambda children, _, static: unflatten_func(static, children))
+
+
+def register_pytree_with_keys(
+    nodetype: type,
+    flatten_with_keys: Callable[[Any], tuple[Iterable[tuple[Any, Any]], Any]],
+    unflatten_func: Callable[[Any, Any], Any],
+    flatten_func: Any = None,
+) -> None:
+    """The same, where each child comes with the key that names it in paths."""
+
+    def take_apart(node: Any) -> tuple[Iterable[Any], tuple[str, ...], Any]:
+        pairs, static = flatten_with_keys(node)
+        keys, children = [*zip(*pairs, strict=True)] or ((), ())
+        return children, tuple(str(key).strip(".[]'") for key in keys), static
 
     _register(nodetype, take_apart, lambda children, _, static: unflatten_func(static, children))
 

@@ -10,7 +10,7 @@ from ramie._holder import Holder
 
 __all__ = ["ArrayLike", "DTypeLike"]
 
-ArrayLike: TypeAlias = Array | Buffer | Holder | np.ndarray[Any, Any] | np.generic | bool | int | float
+ArrayLike: TypeAlias = Array | Buffer | Holder | np.ndarray[Any, Any] | np.generic | bool | int | float | complex
 DTypeLike: TypeAlias = Any
 Axis: TypeAlias = int | Sequence[int] | None
 Shape: TypeAlias = int | Sequence[int]

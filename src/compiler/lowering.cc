@@ -155,10 +155,13 @@ class Lowering {
       step.action =
           Step::Copy{task.copied_bytes.value_or(target.bytes), memory.size_of(task.reads[0]).memory, target.memory};
     } else {
+      Operation op = task.node->op;
+      const std::vector<DType> packs = std::exchange(op.packs, {});
+      for (size_t i = 0; i < packs.size(); ++i) task.views[i].type = unpacked(task.views[i].type, packs[i]);
       Tensors tensors;
       for (const Step::Library::View& view : task.views) tensors.push_back({nullptr, &view.type});
-      cost = estimate_cost(task.node->op, tensors);
-      step.action = Step::Library{task.node->op, std::move(task.views), task.node->where,
+      cost = estimate_cost(op, tensors);
+      step.action = Step::Library{std::move(op), std::move(task.views), task.node->where,
                                   task.timing == Task::Timing::background};
     }
     memory.plan.steps.push_back(std::move(step));

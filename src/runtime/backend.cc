@@ -19,7 +19,8 @@ int64_t estimate_cost(const Operation& op, const Tensors& tensors) {
   const auto result_size = static_cast<double>(tensors.empty() ? 0 : tensors.back().type->size());
   if (op.primitive == Primitive::matmul) {
     cost += result_size * static_cast<double>(tensors[0].shape().back()) / kProductGain;
-  } else if (op.primitive == Primitive::convolution || op.primitive == Primitive::argsort) {
+  } else if (op.primitive == Primitive::convolution || op.primitive == Primitive::argsort ||
+             op.primitive == Primitive::fft) {
     cost *= 16;
   } else if (op.primitive == Primitive::factorize || op.primitive == Primitive::triangular_solve) {
     cost *= 16 + static_cast<double>(tensors[0].shape().back()) / kProductGain;

@@ -29,7 +29,7 @@ void require_types(std::span<const ViewType> views, const std::vector<Type>& typ
       const Shape shape = view.shape().empty() ? Shape{static_cast<int64_t>(view.size())} : joined({view.shape()});
       fail("{} {} must be {}, not {}", role, i, to_string(types[i]), to_string(Type{view.dtype(), shape}));
     }
-    if (reinterpret_cast<std::uintptr_t>(view.data()) % itemsize(view.dtype()) != 0)
+    if (reinterpret_cast<std::uintptr_t>(view.data()) % itemsize(real_dtype(view.dtype())) != 0)
       fail("{} {} is not aligned", role, i);
   }
 }

@@ -90,6 +90,7 @@ struct Archive {
       case Primitive::convolution: return visit(node, attributes_of<attr::Convolution>(op));
       case Primitive::factorize: return visit(node, attributes_of<attr::Factorize>(op));
       case Primitive::triangular_solve: return visit(node, attributes_of<attr::Triangular>(op));
+      case Primitive::fft: return visit(node, attributes_of<attr::Fft>(op));
       case Primitive::print:
       case Primitive::check: {
         auto& message = attributes_of<attr::Message>(op);

@@ -50,7 +50,7 @@ TEST(Errors, DTypes) {
   EXPECT_FAILS(x[x], "indices must be integers, not f32[2]");
   EXPECT_FAILS(arange(2).at(0).set(0.5), "i32[2] cannot hold f32[]");
   EXPECT_FAILS(bitcast(x, int64), "cannot take the bits of f32[2] as int64");
-  EXPECT_FAILS(random::normal(x), "a key must be a u32[2] from random::key or split, not f32[2]");
+  EXPECT_FAILS(random::normal(x), "needs one key from random::key or split, not f32[2]");
 }
 
 TEST(Errors, Axes) {

@@ -1,4 +1,5 @@
 #include "compiler/compile.h"
+#include "core/tracing/complex/lowering.h"
 #include "core/tracing/devices.h"
 #include "core/tracing/trace.h"
 #include "runtime/module.h"
@@ -20,13 +21,13 @@ Inputs inputs_for(const OpCase& op, const Shape& shape = {3, 5, 37}) {
 
 std::shared_ptr<const Executable> compile_case(const OpCase& op, const Target& target) {
   const auto f = [&](const Arrays& x) { return Arrays{op.function(x[0], x[1], x[2])}; };
-  return compile(*trace_program(types_of(concat(Arrays(), inputs_for(op))), f), 0, target);
+  return compile(*lower_complex(trace_program(types_of(concat(Arrays(), inputs_for(op))), f), false), 0, target);
 }
 
 void compile_in_a_loop(const OpCase& op, const Target& target) {
   const auto f = [&](const Arrays& stacks) { return Arrays{op.in_a_loop(Inputs(stacks.begin(), stacks.end()))}; };
   const Inputs stacks = tree::map([](const Array& x) { return stack({x, x}); }, inputs_for(op, {2, 3, 5}));
-  compile(*trace_program(types_of(concat(Arrays(), stacks)), f), 0, target);
+  compile(*lower_complex(trace_program(types_of(concat(Arrays(), stacks)), f), false), 0, target);
 }
 
 TEST(Targets, TheTableCompilesForAvx512AndNeon) {

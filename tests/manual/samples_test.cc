@@ -1,6 +1,8 @@
 // The manual's samples, as tools/samples.py takes them out. Each test gives one what it leaves out, and checks what it
 // claims.
 #include <cmath>
+#include <complex>
+#include <numbers>
 
 #include "core/ops/promotion.h"
 #include "samples/readme_ramie.h"
@@ -121,10 +123,20 @@ TEST_F(Manual, BackwardOps) {
   EXPECT_FALSE(grads[1].has_value());
 }
 
+TEST_F(Manual, ComplexNumbersAndFfts) {
+#include "samples/numerics_complex_numbers_and_ffts.inc"
+  EXPECT_TRUE(close(slope, cos(x), 1e-4));
+}
+
+TEST_F(Manual, Solvers) {
+#include "samples/numerics_solvers.inc"
+  EXPECT_TRUE(holds(sensitivity, {-2 / std::numbers::e}, 1e-5));
+}
+
 TEST_F(Manual, LinearAlgebra) {
   const Array covariance = array({2.F, 1.F, 1.F, 2.F}, {2, 2});
   const Array observed = array({4.F, 5.F});
-#include "samples/simulation_linear_algebra.inc"
+#include "samples/numerics_linear_algebra.inc"
   EXPECT_TRUE(holds(weights, {1, 2}));
 }
 

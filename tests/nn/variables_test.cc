@@ -97,7 +97,8 @@ TEST(Streams, NoTwoModulesOrCallsDrawTheSameKeys) {
   std::set<std::vector<std::uint32_t>> keys;
   for (int round = 0; round < 4; ++round) {
     if (round == 2) nn::reseed(parts, 0);
-    nn::for_each<nn::Rng>(parts, [&](nn::Rng& each) { keys.insert(each.next().to_vector<std::uint32_t>()); });
+    nn::for_each<nn::Rng>(
+        parts, [&](nn::Rng& each) { keys.insert(random::key_data(each.next()).to_vector<std::uint32_t>()); });
   }
   EXPECT_EQ(keys.size(), 8);
 }

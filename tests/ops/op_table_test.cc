@@ -157,7 +157,7 @@ INSTANTIATE_TEST_SUITE_P(Table, EachOp, ::testing::ValuesIn(op_cases()), case_na
 // With the tests above, this fails for a primitive that lacks a rule, a kernel or a lowering.
 TEST(Primitives, EachHasItsRulesAndACaseInTheTable) {
   using detail::Primitive;
-  std::set<Primitive> used = {Primitive::print,
+  std::set<Primitive> used = {Primitive::print, Primitive::io_callback,
                               Primitive::custom_linear};  // They have no value, and tests of their own.
   for (const OpCase& op : op_cases()) {
     const detail::Types types =
@@ -179,7 +179,8 @@ TEST(Primitives, EachHasItsRulesAndACaseInTheTable) {
     EXPECT_TRUE(is_apart ? rules.transpose != nullptr : used.contains(primitive)) << name_of(primitive);
     EXPECT_TRUE((rules.jvp && rules.batch) || primitive == Primitive::constant || primitive == Primitive::iota)
         << name_of(primitive);
-    EXPECT_EQ(rules.split != nullptr, is_higher_order(primitive) && primitive != Primitive::custom_linear)
+    EXPECT_EQ(rules.split != nullptr, is_higher_order(primitive) && primitive != Primitive::custom_linear &&
+                                          primitive != Primitive::linear_solve)
         << name_of(primitive);
   }
 }

@@ -9,8 +9,8 @@ TEST(Random, MatchesJaxForKeyZero) {
                   random::uniform(key, {3}), random::randint(key, {5}, 0, 10), random::normal(key, {3})};
   };
   for (const Inputs& drawn : {draw(random::key(0)), jit(draw)(random::key(0))}) {
-    EXPECT_TRUE(holds(drawn[0], {1797259609, 2579123966, 928981903, 3453687069}, 0));
-    EXPECT_TRUE(holds(drawn[1], {2285895361, 433833334}, 0));
+    EXPECT_TRUE(holds(random::key_data(drawn[0]), {1797259609, 2579123966, 928981903, 3453687069}, 0));
+    EXPECT_TRUE(holds(random::key_data(drawn[1]), {2285895361, 433833334}, 0));
     EXPECT_TRUE(holds(drawn[2], {4070199207, 4202968722, 1427181096}, 0));
     EXPECT_TRUE(same(drawn[3], array({0.947667f, 0.9785799f, 0.33229148f})));
     EXPECT_TRUE(holds(drawn[4], {9, 0, 2, 3, 1}, 0));
@@ -19,7 +19,7 @@ TEST(Random, MatchesJaxForKeyZero) {
 }
 
 TEST(Random, AKeyIsTheSeedsTwoWords) {
-  EXPECT_TRUE(holds(random::key((int64_t{5} << 32) + 7), {5, 7}, 0));
+  EXPECT_TRUE(holds(random::key_data(random::key((int64_t{5} << 32) + 7)), {5, 7}, 0));
   EXPECT_EQ(random::bits(random::key(0), {}, uint64).item<uint64_t>(), (uint64_t{1797259609} << 32) + 2579123966);
 }
 

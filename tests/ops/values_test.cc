@@ -180,7 +180,7 @@ TEST(Reductions, LeaveOutWhatIsMaskedOrNan) {
   EXPECT_TRUE(holds(average(x, array({3, 1, 1, 1}), {.where = mask}), {1.5}));
   EXPECT_FAILS(max(x, {.where = mask}), "needs `initial`");
   EXPECT_FAILS(mean(x, {.initial = 1}), "take `initial`");
-  EXPECT_FAILS(quantile(x, 0.5, {.where = mask}), "neither `where`");
+  EXPECT_FAILS(quantile(x, 0.5, {.weights = mask}), "inverted_cdf");
 }
 
 TEST(Composites, CountAndMultiplyAsNumPyDoes) {

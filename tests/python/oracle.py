@@ -23,18 +23,26 @@ def framework(top):
         lax=modules["lax"],
         nn=modules["nn"],
         random=modules["random"],
+        scipy=importlib.import_module(f"{top.__name__}.scipy"),
     )
 
 
 JAX = framework(jax)
 RAMIE = framework(ramie)
 TOLERANCES = {"float64": 1e-11, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
+TOLERANCES |= {"complex128": TOLERANCES["float64"], "complex64": TOLERANCES["float32"]}
+
+
+def _plain(tree):
+    """Each framework has named tuples of its own."""
+    is_named = lambda x: isinstance(x, tuple) and hasattr(x, "_fields")  # noqa: E731
+    return jax.tree.map(lambda x: _plain(x._asdict()) if is_named(x) else x, tree, is_leaf=is_named)
 
 
 def assert_same(actual, expected, signed_zeros=False):
     """Equal trees, shapes and dtypes, and equal elements: floats to a few roundings, anything else exactly."""
-    ours, our_tree = jax.tree.flatten(actual)
-    theirs, their_tree = jax.tree.flatten(expected)
+    ours, our_tree = jax.tree.flatten(_plain(actual))
+    theirs, their_tree = jax.tree.flatten(_plain(expected))
     assert our_tree == their_tree
     for got, want in zip(ours, theirs, strict=True):
         if not isinstance(want, jax.Array | np.ndarray):
@@ -42,13 +50,14 @@ def assert_same(actual, expected, signed_zeros=False):
             continue
         assert isinstance(got, ramie.Array)
         if jax.dtypes.issubdtype(want.dtype, jax.dtypes.prng_key):
-            want = jax.random.key_data(want)
+            assert ramie.numpy.issubdtype(got.dtype, ramie.dtypes.prng_key)
+            got, want = ramie.random.key_data(got), jax.random.key_data(want)
         assert (got.dtype, got.shape) == (want.dtype, want.shape)
         tolerance = TOLERANCES.get(want.dtype.name)
         if tolerance is None:
             np.testing.assert_array_equal(got, want)
             continue
-        got, want = np.asarray(got, np.float64), np.asarray(want, np.float64)
+        got, want = (np.asarray(each, complex if want.dtype.kind == "c" else float) for each in (got, want))
         np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance)
         if signed_zeros:
             np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))

@@ -3,13 +3,16 @@
 import functools
 import inspect
 import itertools
+import re
 import zlib
+from pathlib import Path
 
 import ml_dtypes
 import numpy as onp
 import pytest
 
 from cases import CASES, ELEMENTWISE, UNTRACED
+from numerics_cases import DERIVED, NUMERICS, NUMERICS_UNTRACED
 from oracle import JAX, RAMIE, agree, assert_same
 
 
@@ -37,12 +40,20 @@ def sample(seed):
 
 def as_function(fw, module, name, text):
     names = {"f": lookup(fw, module, name), "np": fw.np, "lax": fw.lax, "onp": onp}
-    return lambda floats, others: eval(text, names | floats | others)
+
+    def function(floats, others):
+        given = names | floats | others
+        return eval(
+            text, given | {name: eval(how, given) for name, how in DERIVED.items() if re.search(rf"\b{name}\b", text)}
+        )
+
+    return function
 
 
 def gradient_of(fw, f):
     def total(floats, others):
-        results = [y for y in fw.top.tree.leaves(f(floats, others)) if y.dtype == onp.float32]
+        results = [y for y in fw.top.tree.leaves(f(floats, others)) if y.dtype in (onp.float32, onp.complex64)]
+        results = [y.real + 2 * y.imag if y.dtype == onp.complex64 else y for y in results]
         # Different weights for different elements. A NaN, from a fill or from outside a domain, adds nothing.
         weighted = (y.ravel() * onp.cos(onp.arange(y.size)) for y in results)
         return sum((fw.np.where(fw.np.isfinite(y), y, 0).sum() for y in weighted), 0.0)
@@ -64,12 +75,12 @@ def check_under_transforms(module, name, text):
     assert_same(RAMIE.top.jit(everything(RAMIE))(*arrays), expected)
 
 
-@pytest.mark.parametrize(("module", "name", "text"), each_case(CASES))
+@pytest.mark.parametrize(("module", "name", "text"), each_case(CASES) + each_case(NUMERICS))
 def test_values_gradients_and_batches(module, name, text):
     check_under_transforms(module, name, text)
 
 
-@pytest.mark.parametrize(("module", "name", "text"), each_case(UNTRACED))
+@pytest.mark.parametrize(("module", "name", "text"), each_case(UNTRACED) + each_case(NUMERICS_UNTRACED))
 def test_untraced(module, name, text):
     agree(lambda fw: as_function(fw, module, name, text)(*fw.top.device_put(sample(name))))
 
@@ -154,20 +165,30 @@ def test_reductions_on_edge_values(name):
 
 
 # These are tested with the modules.
+OTHER_ORACLES = ("meshes", "linalg", "special", "numerics", "samplers")
 MODULE_NAMES = set(RAMIE.nn.__all__) - set(dir(JAX.nn)) | {"dot_product_attention"}
 
 
-@pytest.mark.parametrize("module", ["np", "lax", "nn", "special", "random"])
+@pytest.mark.parametrize(
+    "module", ["np", "np.linalg", "np.fft", "lax", "lax.linalg", "nn", "special", "random", "la", "stats"]
+)
 def test_every_exported_function_has_a_case_and_a_docstring(module):
+    tables = (CASES, UNTRACED, ELEMENTWISE, NUMERICS, NUMERICS_UNTRACED)
     tested = {
-        name for table in (CASES, UNTRACED, ELEMENTWISE) for names in table.get(module, ()) for name in names.split()
+        f"{owner}.{name}" for table in tables for owner in table for names in table[owner] for name in names.split()
     }
-    for name in getattr(RAMIE, module).__all__:
-        value = lookup(RAMIE, module, name)
-        if callable(value) and not inspect.isclass(value):
-            is_collective = value.__module__ == "ramie.lax._collectives"  # These need a mesh: see test_meshes.py.
-            assert name in tested or is_collective or (module == "nn" and name in MODULE_NAMES)
-            assert value.__doc__
+    # The collectives need a mesh, and the pinned JAX lacks the newest names.
+    elsewhere = "".join(Path(__file__).with_name(f"test_{name}.py").read_text() for name in OTHER_ORACLES)
+    owner = functools.reduce(getattr, module.split("."), RAMIE)
+    functions = {
+        name: value for name in owner.__all__ if callable(value := getattr(owner, name)) and not inspect.isclass(value)
+    }
+    tested |= {name.removeprefix("scipy.") for name in tested}
+    assert [name for name, value in functions.items() if not value.__doc__] == []
+    untested = [
+        name for name in functions if f"{module}.{name}" not in tested and not re.search(rf"\b{name}\b", elsewhere)
+    ]
+    assert set(untested) - {"nn": MODULE_NAMES, "lax": {"pcast", "pvary"}}.get(module, set()) == set()
 
 
 def test_promotion_follows_jax_for_every_pair():

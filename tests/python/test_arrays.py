@@ -180,11 +180,11 @@ def test_an_error_names_the_users_line_and_transforms():
         (lambda x: x["a"], IndexError, "is not an index"),
         (lambda x: x.__setitem__(0, 1), TypeError, "immutable"),
         (lambda x: rnp.sin([1.0]), TypeError, "expected an array or a number"),
-        (lambda x: rnp.asarray(1j), TypeError, "complex128 is not one of"),
+        (lambda x: rnp.asarray(np.longdouble(1)), ValueError, "is not one of"),
         (lambda x: rnp.zeros(1 << 50), MemoryError, "cannot allocate"),
         (lambda x: rnp.sin(x, out=x), TypeError, "'out'"),
         (lambda x: rnp.sum(x, out=x), ValueError, "out=.* is not supported"),
-        (lambda x: rnp.pad(x, 1, "median"), ValueError, "mode='median' is not supported"),
+        (lambda x: rnp.pad(x, 1, "mirror"), ValueError, "mode='mirror' is not supported"),
         (
             lambda x: ramie.jit(lambda a: 1 if a[0] > 0 else 0)(x),
             ramie.errors.TracerBoolConversionError,

@@ -88,7 +88,7 @@ def test_the_header_the_table_and_the_oracles_list_the_same_ops():
         slots = list(inspect.signature(getattr(backward, name)).parameters.values())[1:-3]
         table[name] = (sum(slot.default is slot.empty for slot in slots), len(slots))
     assert declared == table
-    assert set(table) == {f"{name}_bw" for name in ORACLES}
+    assert set(table) == {f"{name}_bw" for name in [*ORACLES, "real", "imag", "angle", "conj", "polar"]}
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_numpy_reads_our_files_and_the_reverse(name, tmp_path):
 
 def test_other_files_are_refused_by_their_cause(tmp_path):
     file = tmp_path / "array.npy"
-    for x, cause in ((np.array([None]), "|O"), (np.ones(1, "c8"), "<c8"), (np.zeros(1, "i4,f4"), "records")):
+    for x, cause in ((np.array([None]), "|O"), (np.array(["ab"]), "<U2"), (np.zeros(1, "i4,f4"), "records")):
         np.save(file, x)
         with pytest.raises(io.FileError, match=cause.replace("|", ".")):
             io.load_npy(file)

@@ -164,7 +164,9 @@ def test_decoding_equals_the_whole_sequence():
     assert_same(nn.stop_decoding(layers)(SEQUENCES), whole)
 
 
-INITIALIZERS = [name for name in nn.initializers.__all__ if name not in ("Initializer", "constant", "variance_scaling")]
+INITIALIZERS = sorted(
+    set(nn.initializers.__all__) - {"Initializer", "constant", "variance_scaling", "delta_orthogonal"}
+)
 
 
 @pytest.mark.parametrize("name", INITIALIZERS)

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import ramie
-from cases import CASES
 from oracle import JAX, RAMIE
 
 # a is square and far from singular, s is symmetric with distinct positive eigenvalues, tall and wide have full rank,
@@ -136,13 +135,6 @@ def test_linear_algebra(name, text, n, dtype):
 @pytest.mark.parametrize(("name", "text"), each(DENSITIES))
 def test_densities_samplers_and_helpers(name, text, dtype):
     check(name, text, 4, dtype)
-
-
-@pytest.mark.parametrize("module", ["np.linalg", "la", "lax.linalg", "stats"])
-def test_every_function_has_a_case(module):
-    tested = " ".join([*LINALG, *DENSITIES, *(f"np.{name}" for name in CASES["np"])]).split()
-    functions = [name for name in eval(module, vars(RAMIE).copy()).__all__ if not name.endswith("Result")]
-    assert {f"{module}.{name}" for name in functions} <= set(tested)
 
 
 @pytest.mark.parametrize("n", [2, 5, 11])

@@ -274,6 +274,19 @@ def test_errors_name_their_cause_and_the_next_call_works():
     assert_same(add(X[:4], X[:4]), 2 * X[:4])
 
 
+def test_the_mesh_that_is_set_is_the_default():
+    @ramie.jit
+    def count_along_x(x):
+        return ramie.shard_map(lambda block: lax.psum(block[0], "x"), in_specs=P("x"), out_specs=P())(x)
+
+    for shape in ((2, 2), (4, 1)):
+        with ramie.set_mesh(ramie.make_mesh(shape, ("x", "y"))):
+            assert ramie.reshard(rnp.arange(8), P("x")).addressable_shards[0].data.size == 8 // shape[0]
+            assert count_along_x(rnp.ones(8)) == shape[0]
+    with pytest.raises(Error, match="set_mesh"):
+        ramie.reshard(rnp.arange(8), P("x"))
+
+
 @pytest.mark.skipif(ramie.process_count() > 1 or not shutil.which("mpirun"), reason="it starts a job of its own")
 @pytest.mark.parametrize("transport", ["shared", "tcp"])
 def test_the_same_in_two_processes(transport):

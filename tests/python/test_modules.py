@@ -128,7 +128,12 @@ def test_no_two_modules_or_calls_draw_the_same_keys():
     parts = {"ab": {"c": nn.Dropout(0.5, rng)}, "a": {"bc": nn.Dropout(0.5, rng)}}
 
     def draws():
-        return {each.next().tobytes() for each in nn.modules(parts) if isinstance(each, nn.Rng) for _ in range(2)}
+        return {
+            ramie.random.key_data(each.next()).tobytes()
+            for each in nn.modules(parts)
+            if isinstance(each, nn.Rng)
+            for _ in range(2)
+        }
 
     first = draws()
     nn.reseed(parts, 0)

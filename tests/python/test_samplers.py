@@ -9,7 +9,7 @@ from ramie import random
 
 N = 200_000
 KEY = random.key(12)
-LEAST_P = 1e-3
+LEAST_P = 1e-4  # Among some 200 tests.
 
 
 @pytest.mark.parametrize(
@@ -19,18 +19,61 @@ LEAST_P = 1e-3
         *[(lambda key, a=a: random.gamma(key, a, (N,)), stats.gamma(a)) for a in (0.2, 1, 2.5, 1000)],
         (lambda key: random.loggamma(key, 0.02, (N,)), stats.loggamma(0.02)),
         *[(lambda key, ab=ab: random.beta(key, *ab, (N,), "float64"), stats.beta(*ab)) for ab in ((0.5, 0.5), (2, 30))],
+        *[
+            (lambda key, name=name: getattr(random, name)(key, (N,)), getattr(stats, name)())
+            for name in ("cauchy", "laplace", "logistic", "maxwell", "uniform")
+        ],
+        (lambda key: random.normal(key, (N,)), stats.norm()),
+        (lambda key: abs(random.normal(key, (N,), "complex64")) ** 2, stats.expon()),
+        (lambda key: random.gumbel(key, (N,)), stats.gumbel_r()),
+        (lambda key: random.lognormal(key, 0.7, (N,)), stats.lognorm(0.7)),
+        (lambda key: random.pareto(key, 1.5, (N,)), stats.pareto(1.5)),
+        (lambda key: random.rayleigh(key, 3.0, (N,)), stats.rayleigh(scale=3)),
+        (lambda key: random.weibull_min(key, 2.0, 0.7, (N,)), stats.weibull_min(0.7, scale=2)),
+        *[(lambda key, mean=mean: random.wald(key, mean, (N,)), stats.invgauss(mean)) for mean in (0.5, 5000.0)],
+        (lambda key: random.triangular(key, -1.0, 0.0, 3.0, (N,)), stats.triang(0.25, -1, 4)),
+        (lambda key: random.chisquare(key, 0.8, (N,)), stats.chi2(0.8)),
+        *[(lambda key, df=df: random.t(key, df, (N,)), stats.t(df)) for df in (0.7, 30.0)],
+        (lambda key: random.f(key, 3.0, 1.5, (N,)), stats.f(3, 1.5)),
+        (lambda key: random.generalized_normal(key, 0.6, (N,)), stats.gennorm(0.6)),
+        (lambda key: abs(random.double_sided_maxwell(key, 1.0, 2.0, (N,)) - 1), stats.maxwell(scale=2)),
+        (lambda key: random.dirichlet(key, np.array([0.3, 2, 5]), (N,))[:, 0], stats.beta(0.3, 7)),
+        (lambda key: abs(random.ball(key, 3, 1, (N,))).sum(1), stats.powerlaw(3)),
+        (lambda key: random.orthogonal(key, 3, (N,))[:, 1, 2], stats.uniform(-1, 2)),
     ],
 )
 def test_continuous(draw, distribution):
-    assert stats.kstest(np.asarray(ramie.jit(draw)(KEY), float), distribution.cdf).pvalue > LEAST_P
+    drawn = np.asarray(ramie.jit(draw)(KEY), float)
+    assert stats.kstest(drawn, distribution.cdf).pvalue > LEAST_P
+    # Kolmogorov's test is blind to the tails.
+    assert_share(drawn < distribution.ppf(2e-4), 2e-4)
+    assert_share(drawn > distribution.isf(2e-4), 2e-4)
 
 
-@pytest.mark.parametrize("mean", [0.3, 9.9, 10, 250, 1e7])
-def test_poisson(mean):
-    drawn = np.asarray(ramie.jit(lambda key: random.poisson(key, mean, (N,)))(KEY))
-    edges = np.unique(stats.poisson.ppf(np.linspace(0.001, 0.999, 40), mean))
-    expected = N * np.diff(stats.poisson.cdf(edges, mean), prepend=0, append=1)
-    assert stats.chisquare(np.bincount(np.searchsorted(edges, drawn)), expected).pvalue > LEAST_P
+@pytest.mark.parametrize(
+    ("draw", "distribution"),
+    [
+        *[
+            (lambda key, mean=mean: random.poisson(key, mean, (N,)), stats.poisson(mean))
+            for mean in (0.3, 9.9, 10, 250, 1e7)
+        ],
+        *[
+            (lambda key, trials=trials: random.binomial(key, *trials, (N,)), stats.binom(*trials))
+            for trials in ((5, 0.3), (40, 0.9), (300, 0.4), (1e7, 1e-6), (1e7, 0.3))
+        ],
+        *[(lambda key, p=p: random.geometric(key, p, (N,)), stats.geom(p)) for p in (0.4, 1e-6)],
+        (lambda key: random.multinomial(key, 30, np.array([0.5, 0.1, 0.4]), shape=(N, 3))[:, 1], stats.binom(30, 0.1)),
+        (lambda key: (random.rademacher(key, (N,)) + 1) / 2, stats.bernoulli(0.5)),
+    ],
+)
+def test_discrete(draw, distribution):
+    drawn = np.asarray(ramie.jit(draw)(KEY))
+    edges = np.unique(distribution.ppf([1e-4, *np.linspace(0.001, 0.999, 40), 1 - 1e-4]))
+    edges = edges[distribution.sf(edges) > 0]
+    expected = N * np.diff(distribution.cdf(edges), prepend=0, append=1)
+    assert (
+        stats.chisquare(np.bincount(np.searchsorted(edges, drawn), minlength=len(expected)), expected).pvalue > LEAST_P
+    )
 
 
 def test_choice_with_and_without_replacement():

@@ -1,7 +1,9 @@
 #include "support/op_cases.h"
 
 #include <ramie/custom_op.h>
+#include <ramie/fft.h>
 #include <ramie/linalg.h>
+#include <ramie/solvers.h>
 
 #include <cmath>
 
@@ -60,6 +62,13 @@ const Op own_square({.name = "own_square",
                          },
                      .jvp = [](const Op& /*self*/, const Inputs& x, const Inputs& /*y*/,
                                const Inputs& dx) { return Inputs{2 * x[0] * dx[0]}; }});
+
+Array parts_of(const Array& z) { return stack({real(z), imag(z)}); }
+
+Array solved_by_hand(const Array& diagonal, const Array& b) {
+  const auto divided = [&](const solvers::Operator& /*product*/, const Array& side) { return side / diagonal; };
+  return solvers::custom_linear_solve([&](const Array& x) { return x * diagonal; }, b, divided, {.symmetric = true});
+}
 
 Array scanned(const Array& x, const Array& y, const Array& z, bool reverse) {
   const auto step = [&](const Array& carry, const Array& slice) {
@@ -245,6 +254,12 @@ const std::vector<OpCase>& op_cases() {
       {"slogdet", OF(both(linalg::slogdet(pivoted(x, y)))), wide_floats, not_empty},
       {"interp", OF(interp(x, linspace(-1, 1, y.shape(2) + 1, {.dtype = x.dtype()}), concatenate({y[{0, 0}], z[{0, 0, Slice{0, 1}}]}))), wide_floats, not_empty},
       {"associative_scan", OF(associative_scan([](const Array& a, const Array& b) { return a * b; }, x, {.axis = 1, .reverse = true})), wide_floats, 0, -1.2, 1.2},
+      {"complex_arithmetic", OF(parts_of(make_complex(x, y) * conj(make_complex(z, x)) / make_complex(y + 3, z))), wide_floats},
+      {"complex_functions", OF(parts_of(tanh(sqrt(make_complex(x + 3, y))) + log(polar(z + 3, x)))), wide_floats},
+      {"complex_products", OF(parts_of(cumsum(matmul(make_complex(x, y), swapaxes(z, 1, 2)), {1}))), wide_floats},
+      {"fft", OF(parts_of(fft::fft(make_complex(x, y), {.axes = {0, 2}, .norm = fft::Norm::ortho}))), wide_floats, not_empty},
+      {"real_fft", OF(fft::irfft(fft::rfft(x, {.sizes = {6}}) * sum(y, {2, true}), {.sizes = {7}})), wide_floats, not_empty},
+      {"linear_solve", OF(solved_by_hand(x + 3, y)), wide_floats},
       {"custom_op", OF(own_square({x * y})[0]), wide_floats},
 
       {"random_bits", OF(random::bits(random::key(one(y, 99)), x.shape())), floats, not_empty},

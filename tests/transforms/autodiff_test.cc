@@ -41,7 +41,7 @@ TEST(Grad, DropsSymbolicZeros) {
 TEST(Grad, LeavesWhatDependsOnNoInputUsableAfterwards) {
   Array key = random::key(0);
   grad([&](const Array& x) { return key = random::split(key)[0], x * random::normal(key); })(1.0);
-  EXPECT_TRUE(holds(key, {1797259609, 2579123966}, 0));
+  EXPECT_TRUE(holds(random::key_data(key), {1797259609, 2579123966}, 0));
 }
 
 TEST(Grad, RefusesWhatHasNoGradient) {

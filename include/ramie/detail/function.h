@@ -58,7 +58,7 @@ T unflatten(Tree&& tree) {
 
 /// The type under which a value crosses a transform when no parameter says: numbers are traced.
 template <class T, class Plain = std::decay_t<T>>
-using Natural = std::conditional_t<std::same_as<Plain, Operand> || ReadsAsArray<Plain> ||
+using Natural = std::conditional_t<std::same_as<Plain, Operand> || ReadsAsArray<Plain> || Complex<Plain> ||
                                        (Number<Plain> && !std::same_as<Plain, bool>),
                                    Array, std::conditional_t<std::same_as<Plain, char*>, const char*, Plain>>;
 

@@ -9,6 +9,8 @@
 namespace ramie::detail {
 
 bool is_traced(const Array& x);
+/// Whether reading its value would lose a derivative.
+bool has_derivative(const Array& x);
 
 /// As `Array::span`, whatever the dtype.
 const void* export_elements(const Array& x, SourceLocation where);
@@ -46,5 +48,8 @@ void cancel_loops();
 /// Sets a function that the user's threads call now and then while they wait or loop. If it throws, the wait ends with
 /// that exception, and the loops that are running on queues fail.
 void set_interrupt_check(void (*check)());
+
+/// Stands for the mesh that a binding has made this thread's default. A trace serves only under the same.
+std::int64_t& default_mesh_id();
 
 }  // namespace ramie::detail

@@ -25,6 +25,8 @@ Array log_sigmoid(const Operand& x);
 Array silu(const Operand& x);
 Array softplus(const Operand& x);
 Array soft_sign(const Operand& x);
+Array squareplus(const Operand& x, const Operand& b = 4);
+Array sparse_plus(const Operand& x);
 Array mish(const Operand& x);
 Array hard_tanh(const Operand& x);
 Array hard_sigmoid(const Operand& x);

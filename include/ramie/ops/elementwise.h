@@ -52,9 +52,16 @@ Array logical_and(const Operand& a, const Operand& b);
 Array logical_or(const Operand& a, const Operand& b);
 Array logical_xor(const Operand& a, const Operand& b);
 
+Array real(const Operand& z);
+Array imag(const Operand& z);
+Array conj(const Operand& z);
+Array angle(const Operand& z);
+Array make_complex(const Operand& re, const Operand& im);
+Array polar(const Operand& size, const Operand& angle);
+
 /// a where the condition holds, else b.
 Array where(const Operand& condition, const Operand& a, const Operand& b);
-/// Floats saturate to integers, and NaN becomes 0.
+/// Floats saturate to integers, NaN becomes 0, and a complex number its real part.
 Array astype(const Operand& x, DType dtype);
 /// The same bits as another dtype of the same width.
 Array bitcast(const Operand& x, DType dtype);

@@ -27,6 +27,21 @@ Array i0(const Operand& x);
 /// The differences of neighbours along an axis.
 Array diff(const Operand& x, std::int64_t axis = -1);
 
+/// The slope of x along an axis, by central differences, and one-sided ones at the ends. `spacing` is one step, or a
+/// vector of the places.
+Array gradient(const Operand& x, std::int64_t axis = -1, const Operand& spacing = 1);
+/// The integral along an axis. `steps` broadcasts against the intervals.
+Array trapezoid(const Operand& y, const Operand& steps = 1, std::int64_t axis = -1);
+/// Angles with whole periods added, so that no step along the axis is larger than `jump` or half a period.
+Array unwrap(const Operand& angles, const Operand& period, const Operand& jump = 0, std::int64_t axis = -1);
+/// The running `logsumexp`.
+Array cumlogsumexp(const Operand& x, std::int64_t axis = 0, Flag reverse = false);
+
+/// sin(pi x) and cos(pi x), which are exact at the halves, and sin(pi x) / (pi x).
+Array sinpi(const Operand& x);
+Array cospi(const Operand& x);
+Array sinc(const Operand& x);
+
 struct VectorNormOptions {
   Axes axis = {};
   Flag keepdims = false;
@@ -34,9 +49,6 @@ struct VectorNormOptions {
 };
 /// The norm of the elements along the axes, taken as one vector.
 Array vector_norm(const Operand& x, const VectorNormOptions& options = {});
-
-/// The values below which the fractions `q` of the elements lie, interpolated linearly. The axes of `q` come first.
-Array quantile(const Operand& x, const Operand& q, const ReduceOptions& options = {});
 
 enum class Side : unsigned char { left, right };
 /// Where the values would go in a sorted vector, as int32: before the equal elements, or after them.

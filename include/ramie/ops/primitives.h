@@ -6,30 +6,30 @@
 #define RAMIE_ELEMENTWISE_PRIMITIVES(X) \
   X(negative, unary, numbers, "-x") \
   X(abs, unary, all, "the absolute value") \
-  X(sign, unary, numbers, "-1, 0 or 1") \
-  X(floor, unary, all, "x rounded down") \
-  X(ceil, unary, all, "x rounded up") \
+  X(sign, unary, numbers, "x / abs(x), or 0") \
+  X(floor, unary, reals, "x rounded down") \
+  X(ceil, unary, reals, "x rounded up") \
   X(round, unary, all, "the nearest whole number, with ties to even") \
-  X(sqrt, unary, floats, "the square root") \
-  X(rsqrt, unary, floats, "1 / sqrt(x)") \
+  X(sqrt, unary, inexact, "the square root") \
+  X(rsqrt, unary, inexact, "1 / sqrt(x)") \
   X(cbrt, unary, floats, "the cube root") \
-  X(exp, unary, floats, "e ** x") \
-  X(expm1, unary, floats, "exp(x) - 1, accurate near 0") \
-  X(log, unary, floats, "the natural logarithm") \
-  X(log1p, unary, floats, "log(1 + x), accurate near 0") \
-  X(logistic, unary, floats, "1 / (1 + exp(-x))") \
-  X(sin, unary, floats, "the sine") \
-  X(cos, unary, floats, "the cosine") \
-  X(tan, unary, floats, "the tangent") \
-  X(asin, unary, floats, "the inverse sine") \
-  X(acos, unary, floats, "the inverse cosine") \
-  X(atan, unary, floats, "the inverse tangent") \
-  X(sinh, unary, floats, "the hyperbolic sine") \
-  X(cosh, unary, floats, "the hyperbolic cosine") \
-  X(tanh, unary, floats, "the hyperbolic tangent") \
-  X(asinh, unary, floats, "the inverse hyperbolic sine") \
-  X(acosh, unary, floats, "the inverse hyperbolic cosine") \
-  X(atanh, unary, floats, "the inverse hyperbolic tangent") \
+  X(exp, unary, inexact, "e ** x") \
+  X(expm1, unary, inexact, "exp(x) - 1, accurate near 0") \
+  X(log, unary, inexact, "the natural logarithm") \
+  X(log1p, unary, inexact, "log(1 + x), accurate near 0") \
+  X(logistic, unary, inexact, "1 / (1 + exp(-x))") \
+  X(sin, unary, inexact, "the sine") \
+  X(cos, unary, inexact, "the cosine") \
+  X(tan, unary, inexact, "the tangent") \
+  X(asin, unary, inexact, "the inverse sine") \
+  X(acos, unary, inexact, "the inverse cosine") \
+  X(atan, unary, inexact, "the inverse tangent") \
+  X(sinh, unary, inexact, "the hyperbolic sine") \
+  X(cosh, unary, inexact, "the hyperbolic cosine") \
+  X(tanh, unary, inexact, "the hyperbolic tangent") \
+  X(asinh, unary, inexact, "the inverse hyperbolic sine") \
+  X(acosh, unary, inexact, "the inverse hyperbolic cosine") \
+  X(atanh, unary, inexact, "the inverse hyperbolic tangent") \
   X(erf, unary, floats, "the error function") \
   X(erfc, unary, floats, "1 - erf(x), accurate for large x") \
   X(erfinv, unary, floats, "the inverse of erf") \
@@ -38,9 +38,9 @@
   X(add, binary, all, "x + y") \
   X(subtract, binary, numbers, "x - y") \
   X(multiply, binary, all, "x * y") \
-  X(divide, binary, floats, "x / y, as a float") \
+  X(divide, binary, inexact, "x / y, as a float") \
   X(truncate_divide, binary, integers, "the quotient of integers, rounded toward zero") \
-  X(fmod, binary, numbers, "the remainder, with the sign of x") \
+  X(fmod, binary, real_numbers, "the remainder, with the sign of x") \
   X(maximum, binary, all, "the greater, or NaN if either is. At a tie each gets half the gradient") \
   X(minimum, binary, all, "the lesser, or NaN if either is") \
   X(atan2, binary, floats, "the angle of the point (y, x)") \
@@ -52,8 +52,8 @@
   X(bitwise_xor, binary, bits, "x ^ y") \
   X(left_shift, binary, integers, "x << y") \
   X(right_shift, binary, integers, "x >> y") \
-  X(equal, comparison, all, "x == y") \
-  X(not_equal, comparison, all, "x != y") \
+  X(equal, comparison, anything, "x == y") \
+  X(not_equal, comparison, anything, "x != y") \
   X(less, comparison, all, "x < y") \
   X(less_equal, comparison, all, "x <= y")
 // clang-format on

@@ -44,26 +44,6 @@ struct VarianceOptions {
 Array var(const Operand& x, const VarianceOptions& options = {});
 Array stddev(const Operand& x, const VarianceOptions& options = {});
 
-/// The same, of the elements that are not NaN.
-Array nansum(const Operand& x, const ReduceOptions& options = {});
-Array nanmean(const Operand& x, const ReduceOptions& options = {});
-/// NaN only if all are.
-Array nanmax(const Operand& x, const ReduceOptions& options = {});
-Array nanmin(const Operand& x, const ReduceOptions& options = {});
-
-/// The weighted mean. The weights have the shape of x, or the sizes of the axes.
-Array average(const Operand& x, const Operand& weights, const ReduceOptions& options = {});
-
-struct BincountOptions {
-  std::optional<Array> weights = {};
-  /// Larger labels are dropped. By default it is one more than the largest, which is not known under a transform.
-  std::optional<std::int64_t> length = {};
-  std::int64_t minlength = 0;
-};
-
-/// How often each label occurs, or the sum of its weights. A negative label counts as 0.
-Array bincount(const Operand& labels, const BincountOptions& options = {});
-
 struct ArgOptions {
   std::optional<std::int64_t> axis = {};  ///< By default, the position in the flattened array.
   Flag keepdims = false;

@@ -88,6 +88,21 @@ def ppermute(x: Any, axis_name: Any, perm: Iterable[Sequence[int]]) -> Any:
     return tree.map(lambda leaf: _core.ppermute(leaf, axis_names(axis_name), pairs), x)
 
 
+def pshuffle(x: Any, axis_name: Any, perm: Sequence[int]) -> Any:
+    """Device i gets the `x` of device `perm[i]`."""
+    return ppermute(x, axis_name, [(source, target) for target, source in enumerate(perm)])
+
+
+def pbroadcast(x: Any, axis_name: Any, source: int) -> Any:
+    """The `x` of one device."""
+    return tree.map(lambda leaf: all_gather(leaf, axis_name)[source], x)
+
+
+def pswapaxes(x: Any, axis_name: Any, axis: int, *, axis_index_groups: Groups = None) -> Any:
+    """Exchanges an axis of `x` with that of the devices."""
+    return all_to_all(x, axis_name, axis, axis, axis_index_groups=axis_index_groups)
+
+
 def axis_index(axis_name: Any) -> Array:
     """This device's position along the axes."""
     return _core.axis_index(axis_names(axis_name))

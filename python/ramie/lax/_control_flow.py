@@ -3,9 +3,39 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ramie import _core
+from ramie import _core, tree
+from ramie._core import Array
+from ramie._devices import default_backend
+from ramie._holder import Holder
 from ramie._jit import reusing_traces
 from ramie.typing import ArrayLike
+
+
+def stop_gradient(x: Any) -> Any:
+    """The tree, as a constant to every derivative."""
+    if isinstance(x, Holder):
+        return _core.stop_gradient(x)
+    return tree.map(lambda leaf: _core.stop_gradient(leaf) if isinstance(leaf, Array | _core.Buffer) else leaf, x)
+
+
+def optimization_barrier(operand: Any, /) -> Any:
+    """The tree itself. Ramie's compiler takes no such hint."""
+    return tree.map(_core.to_array, operand)
+
+
+def composite(decomposition: Callable[..., Any], name: str, version: int = 0) -> Callable[..., Any]:
+    """The decomposition itself."""
+    return decomposition
+
+
+def platform_dependent(
+    *args: Any, default: Callable[..., Any] | None = None, **per_platform: Callable[..., Any]
+) -> Any:
+    """Calls the function for the default back end."""
+    chosen = per_platform.get(default_backend(), default)
+    if chosen is None:
+        raise _core.Error(f"there is no function for {default_backend()}, and no default")
+    return chosen(*args)
 
 
 def cond(

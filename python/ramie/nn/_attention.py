@@ -22,13 +22,42 @@ def dot_product_attention(
     *,
     scale: float | None = None,
     is_causal: bool = False,
-) -> Array:
+    query_seq_lengths: ArrayLike | None = None,
+    key_value_seq_lengths: ArrayLike | None = None,
+    local_window_size: int | tuple[int, int] | None = None,
+    implementation: str | None = None,
+    return_residual: bool = False,
+) -> Any:
     """softmax(Q K' * scale + bias) V, for operands of [..., length, heads, width].
 
     The keys and values may have fewer heads, each of which then serves a group of the queries'. The bias and the mask,
-    which is true where a query may look, broadcast to [..., heads, queries, keys].
+    which is true where a query may look, broadcast to [..., heads, queries, keys]. A window says how far back and
+    ahead a query may look. Queries past their sequence's length give zeros. The residual is the logarithm of each
+    softmax's denominator, as [..., length, heads].
     """
-    return _core.dot_product_attention(query, key, value, bias, mask, scale, is_causal)
+
+    def places(x: ArrayLike) -> Array:
+        return _core.arange(0, _core.to_array(x).shape[-3], 1)
+
+    def masked(allowed: Array) -> Array:
+        return allowed if mask is None else _core.logical_and(mask, allowed)
+
+    if local_window_size is not None:
+        back, ahead = (local_window_size,) * 2 if isinstance(local_window_size, int) else local_window_size
+        distance = places(key) - places(query)[:, None]
+        mask = masked((distance >= -back) & (distance <= ahead))
+    if key_value_seq_lengths is not None:
+        mask = masked(places(key) < _core.expand_dims(key_value_seq_lengths, (-3, -2, -1)))
+    mixed = _core.dot_product_attention(query, key, value, bias, mask, scale, is_causal)
+    if query_seq_lengths is not None:
+        mixed = _core.where((places(query) < _core.expand_dims(query_seq_lengths, -1))[..., None, None], mixed, 0)
+    if not return_residual:
+        return mixed
+    q, k = _core.to_array(query), _core.to_array(key)
+    scores = _core.einsum("...qhw,...khw->...hqk", [q, _core.repeat(k, q.shape[-2] // k.shape[-2], -2)])
+    scores = scores * (q.shape[-1] ** -0.5 if scale is None else scale) + (0 if bias is None else bias)
+    allowed = masked((places(key) <= places(query)[:, None]) | (not is_causal))
+    return mixed, _core.stop_gradient(_core.swapaxes(_core.logsumexp(scores, -1, False, allowed), -1, -2))
 
 
 def rotary(x: ArrayLike, positions: ArrayLike, base: float = 10000) -> Array:

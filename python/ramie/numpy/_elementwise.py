@@ -1,35 +1,28 @@
 """The elementwise functions that are not the core's as they are."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import ml_dtypes
 import numpy as np
 
 from ramie import _core, _dtypes
+from ramie._arguments import refuse
 from ramie._core import Array, to_array
-from ramie.numpy._creation import asarray, zeros_like
+from ramie.numpy._creation import asarray
+from ramie.numpy._sets import nonzero
 from ramie.typing import ArrayLike
 
 
 def as_float(x: ArrayLike) -> Array:
     x = to_array(x)
-    return x if _dtypes.is_floating(x.dtype) else x / _core.with_dtype(1, x.dtype, x.weak_type)
+    return x if _dtypes.is_inexact(x.dtype) else x / _core.with_dtype(1, x.dtype, x.weak_type)
 
 
 def positive(x: ArrayLike, /) -> Array:
     """`x` itself."""
     return to_array(x)
-
-
-def real(val: ArrayLike, /) -> Array:
-    """`val` itself, since every dtype is real."""
-    return to_array(val)
-
-
-def imag(val: ArrayLike, /) -> Array:
-    """Zeros, since every dtype is real."""
-    return zeros_like(val)
 
 
 def fabs(x: ArrayLike, /) -> Array:
@@ -42,12 +35,13 @@ def rint(x: ArrayLike, /) -> Array:
     return _core.round(as_float(x))
 
 
-def round(a: ArrayLike, decimals: int = 0) -> Array:
+def round(a: ArrayLike, decimals: int = 0, out: None = None) -> Array:
     """`a` to so many decimal places, with ties to even."""
+    refuse(out=out)
     x = to_array(a)
-    if not _dtypes.is_floating(x.dtype) and decimals < 0:
+    if not _dtypes.is_inexact(x.dtype) and decimals < 0:
         raise _core.Error(f"decimals={decimals} is not supported for integers")
-    if decimals == 0 or not _dtypes.is_floating(x.dtype):
+    if decimals == 0 or not _dtypes.is_inexact(x.dtype):
         return _core.round(x)
     wide = _core.astype(x, np.float32) if x.dtype == np.float16 else x
     return _core.with_dtype(_core.round(wide * 10.0**decimals) / 10.0**decimals, x.dtype, x.weak_type)
@@ -63,19 +57,6 @@ def rad2deg(x: ArrayLike, /) -> Array:
     return as_float(x) * (180 / math.pi)
 
 
-def sinc(x: ArrayLike, /) -> Array:
-    """sin(pi x) / (pi x)."""
-    x = as_float(x)
-    wide = _core.astype(x, np.float64)
-    # Near 0 the quotient's derivatives cancel, so a series stands in for it.
-    is_small = abs(wide) < 0.03
-    near, far = _core.where(is_small, wide, 0), _core.where(is_small | _core.isinf(wide), 1, wide)
-    series = _horner([(-1) ** n / math.factorial(2 * n + 1) for n in reversed(range(7))], (math.pi * near) ** 2)
-    nearest = _core.stop_gradient(_core.round(far))  # Whole turns are taken off before pi's rounding is multiplied.
-    quotient = (1 - 2 * (nearest % 2)) * _core.sin(math.pi * (far - nearest)) / (math.pi * far)
-    return _core.with_dtype(_core.where(is_small, series, quotient), x.dtype, x.weak_type)
-
-
 def float_power(x: ArrayLike, y: ArrayLike, /) -> Array:
     """x ** y, in floats."""
     return _core.pow(as_float(x), as_float(y))
@@ -88,16 +69,18 @@ def divmod(x1: ArrayLike, x2: ArrayLike, /) -> tuple[Array, Array]:
 
 def heaviside(x1: ArrayLike, x2: ArrayLike, /) -> Array:
     """0 below zero, `x2` at it, and 1 above."""
-    return _core.where(_core.equal(x1, 0), x2, _core.maximum(_core.sign(as_float(x1)), 0))
+    return as_float(_core.where(_core.equal(x1, 0), x2, _core.maximum(_core.sign(_core.where(True, x1, x2)), 0)))
 
 
-def isposinf(x: ArrayLike, /) -> Array:
+def isposinf(x: ArrayLike, /, out: None = None) -> Array:
     """Whether each element is plus infinity."""
+    refuse(out=out)
     return _core.equal(x, math.inf)
 
 
-def isneginf(x: ArrayLike, /) -> Array:
+def isneginf(x: ArrayLike, /, out: None = None) -> Array:
     """Whether each element is minus infinity."""
+    refuse(out=out)
     return _core.equal(x, -math.inf)
 
 
@@ -107,10 +90,20 @@ def clip(arr: ArrayLike, /, min: ArrayLike | None = None, max: ArrayLike | None 
     return x if max is None else _core.minimum(x, max)
 
 
-def where(condition: ArrayLike, x: ArrayLike | None = None, y: ArrayLike | None = None, /) -> Array:
-    """`x` where the condition holds, else `y`."""
-    if x is None or y is None:
-        raise _core.Error("where needs x and y: the shape of where(condition) would depend on values")
+def where(
+    condition: ArrayLike,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    /,
+    *,
+    size: int | None = None,
+    fill_value: Any = None,
+) -> Any:
+    """`x` where the condition holds, else `y`. With neither, it is `nonzero`."""
+    if x is None and y is None:
+        return nonzero(condition, size=size, fill_value=fill_value)
+    if size is not None or fill_value is not None:
+        refuse(size=size, fill_value=fill_value)
     return _core.where(condition, x, y)
 
 
@@ -123,10 +116,16 @@ def select(condlist: Sequence[ArrayLike], choicelist: Sequence[ArrayLike], defau
 
 
 def nan_to_num(
-    x: ArrayLike, *, nan: ArrayLike = 0.0, posinf: ArrayLike | None = None, neginf: ArrayLike | None = None
+    x: ArrayLike,
+    copy: bool = True,
+    nan: ArrayLike = 0.0,
+    posinf: ArrayLike | None = None,
+    neginf: ArrayLike | None = None,
 ) -> Array:
     """`x` with numbers in place of NaN and the infinities: by default 0 and the dtype's extremes."""
     x = to_array(x)
+    if x.dtype.kind == "c":
+        return _core.make_complex(*(nan_to_num(part, copy, nan, posinf, neginf) for part in (x.real, x.imag)))
     if not _dtypes.is_floating(x.dtype):
         return x
     largest = float(ml_dtypes.finfo(x.dtype).max)
@@ -150,19 +149,65 @@ def allclose(
 
 def array_equal(a1: ArrayLike, a2: ArrayLike, equal_nan: bool = False) -> Array:
     """Whether the two have the same shape and elements."""
-    a, b = to_array(a1), to_array(a2)
+    a, b = asarray(a1), asarray(a2)
     if a.shape != b.shape:
         return to_array(False)
     return ((a == b) | (_core.isnan(a) & _core.isnan(b) & equal_nan)).all()
 
 
-def polyval(p: ArrayLike, x: ArrayLike) -> Array:
-    """The polynomial with the coefficients `p`, the highest first, at `x`. Of integers it is an integer."""
-    return _horner(asarray(p), to_array(x))
+def array_equiv(a1: ArrayLike, a2: ArrayLike) -> Array:
+    """Whether the two broadcast, and are then equal."""
+    try:
+        np.broadcast_shapes(np.shape(a1), np.shape(a2))
+    except ValueError:
+        return to_array(False)
+    return (asarray(a1) == asarray(a2)).all()
 
 
-def _horner(coefficients: Iterable[ArrayLike], x: Array) -> Array:
-    total = zeros_like(x)
-    for coefficient in coefficients:
-        total = total * x + coefficient
-    return total
+def angle(z: ArrayLike, deg: bool = False) -> Array:
+    """The angle in the complex plane."""
+    return rad2deg(_core.angle(z)) if deg else _core.angle(z)
+
+
+def iscomplex(x: ArrayLike) -> Array:
+    """Whether each element has an imaginary part."""
+    return _core.imag(x) != 0
+
+
+def isreal(x: ArrayLike) -> Array:
+    """Whether each element has no imaginary part."""
+    return _core.imag(x) == 0
+
+
+def fmax(x1: ArrayLike, x2: ArrayLike) -> Array:
+    """The greater, which is NaN only if both are."""
+    return _core.where(_core.greater(x1, x2) | _core.isnan(x2), x1, x2)
+
+
+def fmin(x1: ArrayLike, x2: ArrayLike) -> Array:
+    """The lesser, which is NaN only if both are."""
+    return _core.where(_core.less(x1, x2) | _core.isnan(x2), x1, x2)
+
+
+def logaddexp2(x1: ArrayLike, x2: ArrayLike, /) -> Array:
+    """log2(2 ** x1 + 2 ** x2)."""
+    return _core.logaddexp(as_float(x1) * math.log(2), as_float(x2) * math.log(2)) / math.log(2)
+
+
+def modf(x: ArrayLike, /, out: None = None) -> tuple[Array, Array]:
+    """The fraction and the whole part, each with the sign of `x`."""
+    refuse(out=out)
+    whole = _core.trunc(as_float(x))
+    return _core.where(_core.isinf(x), 0, x - whole), whole
+
+
+def spacing(x: ArrayLike, /) -> Array:
+    """The step to the next float away from zero."""
+    x = as_float(x)
+    return _core.nextafter(x, _core.where(x < 0, -math.inf, math.inf)) - x
+
+
+def bitwise_count(x: ArrayLike, /) -> Array:
+    """How many bits of the absolute value are set."""
+    x = to_array(x)
+    return (x if x.dtype == bool else _core.population_count(abs(x))).astype(np.uint8)

@@ -1,14 +1,15 @@
 """Moving elements without changing them."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ramie import _core, tree
-from ramie._arguments import choose, normalize_axis
-from ramie._core import Array, PadMode, to_array
+from ramie._arguments import choose, normalize_axis, refuse
+from ramie._core import Array, to_array
 from ramie.numpy._creation import arange, asarray, operand
 from ramie.typing import ArrayLike, Axis, DTypeLike, Shape
 
@@ -25,9 +26,9 @@ def ndim(a: Any) -> int:
     return np.ndim(a)
 
 
-def size(a: Any, axis: int | None = None) -> int:
-    """The number of elements, in all or along an axis."""
-    return np.size(a, axis)
+def size(a: Any, axis: Axis = None) -> int:
+    """The number of elements, in all or along some axes."""
+    return math.prod(np.size(a, each) for each in axis) if isinstance(axis, Sequence) else np.size(a, axis)
 
 
 def reshape(a: ArrayLike, shape: Shape, order: str = "C", *, copy: bool | None = None) -> Array:
@@ -103,10 +104,10 @@ def broadcast_shapes(*shapes: Sequence[int]) -> tuple[int, ...]:
     return np.broadcast_shapes(*shapes)
 
 
-def broadcast_arrays(*args: ArrayLike) -> list[Array]:
+def broadcast_arrays(*args: ArrayLike) -> tuple[Array, ...]:
     """The arrays, broadcast to one shape."""
     common = broadcast_shapes(*map(shape, args))
-    return [broadcast_to(x, common) for x in args]
+    return tuple(broadcast_to(x, common) for x in args)
 
 
 def diagonal(a: ArrayLike, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Array:
@@ -150,8 +151,9 @@ def concatenate(arrays: Arrays, axis: int | None = 0, dtype: DTypeLike = None) -
     return _core.concatenate(map(ravel, parts) if axis is None else parts, axis or 0)
 
 
-def stack(arrays: Arrays, axis: int = 0, *, dtype: DTypeLike = None) -> Array:
+def stack(arrays: Arrays, axis: int = 0, out: None = None, dtype: DTypeLike = None) -> Array:
     """The arrays joined along a new axis."""
+    refuse(out=out)
     return _core.stack([operand(x, dtype) for x in arrays], axis)
 
 
@@ -208,33 +210,64 @@ def tile(A: ArrayLike, reps: Shape) -> Array:
     return _core.tile(A, reps)
 
 
-def repeat(a: ArrayLike, repeats: Any, axis: int | None = None) -> Array:
-    """Each element repeated, by one count or by its own, which must not be traced."""
-    x = ravel(a) if axis is None else to_array(a)
-    if np.ndim(repeats) == 0:
-        return _core.repeat(x, repeats, axis or 0)
-    return _core.take(
-        x, np.repeat(np.arange(size(x, axis or 0)), np.asarray(repeats)), axis or 0, _core.OutOfRange.clamp, None
+def repeat(a: ArrayLike, repeats: Any, axis: int | None = None, *, total_repeat_length: int | None = None) -> Array:
+    """Each element repeated, by one count or by its own. Traced counts need the total, which the last one fills."""
+    x, axis = (ravel(a), 0) if axis is None else (to_array(a), axis)
+    if total_repeat_length is None and np.size(repeats) == 1:
+        return _core.repeat(x, np.asarray(repeats).reshape(()), axis)
+    if total_repeat_length is None:
+        return _core.take(x, np.repeat(np.arange(size(x, axis)), np.asarray(repeats)), axis, _core.OutOfRange.clamp)
+    ends = broadcast_to(ravel(repeats), size(x, axis)).cumsum()
+    return _core.take(x, _core.searchsorted(ends, arange(total_repeat_length), True), axis, _core.OutOfRange.clamp)
+
+
+def hsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
+    """`split` along the second axis, or the only one."""
+    return split(ary, indices_or_sections, int(ndim(ary) > 1))
+
+
+def vsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
+    """`split` along the first axis."""
+    return split(ary, indices_or_sections, 0)
+
+
+def dsplit(ary: ArrayLike, indices_or_sections: Any) -> list[Array]:
+    """`split` along the third axis."""
+    return split(ary, indices_or_sections, 2)
+
+
+def block(arrays: Any) -> Array:
+    """Nested lists of arrays, of which the innermost are joined along the last axis, and so on outward."""
+
+    def joined(part: Any) -> tuple[Array, int]:
+        if not isinstance(part, list):
+            return to_array(part), 0
+        items, depths = zip(*map(joined, part), strict=True) if part else ((), ())
+        if len(set(depths)) != 1:
+            raise _core.Error("block needs lists with elements, all nested equally deep")
+        rank = max(depths[0] + 1, *(x.ndim for x in items))
+        return concatenate([expand_dims(x, range(rank - x.ndim)) for x in items], -depths[0] - 1), depths[0] + 1
+
+    return joined(arrays)[0]
+
+
+def resize(a: ArrayLike, new_shape: Shape) -> Array:
+    """The elements, repeated or cut to fill a shape."""
+    flat, count = ravel(a), _core.placeholder(new_shape, bool).size
+    return reshape(
+        tile(flat, -(-count // flat.size))[:count] if flat.size else _core.pad(flat, [(0, count, 0)], 0), new_shape
     )
 
 
-def pad(array: ArrayLike, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
-    """The array with more elements before and after on each axis: constants, or its own by `mode`."""
-    x = to_array(array)
-    pairs = np.broadcast_to(pad_width, (x.ndim, 2))
-    if (pairs < 0).any():
-        raise _core.Error(f"pad_width={pad_width!r} must not be negative")
-    widths = [(before, after, 0) for before, after in pairs]
-    extension = choose("mode", mode, {"constant": None, **PadMode.__members__})
-    if extension is not None:
-        if not (isinstance(constant_values, int) and constant_values == 0):
-            raise _core.Error(f"constant_values cannot be used with mode={mode!r}")
-        return _core.extend(x, widths, extension)
-    values = asarray(constant_values)
-    if values.ndim == 0:
-        return _core.pad(x, widths, values)
-    for axis, side in itertools.product(range(x.ndim), range(2)):
-        one_side = np.zeros((x.ndim, 3), int)
-        one_side[axis, side] = pairs[axis, side]
-        x = _core.pad(x, one_side, broadcast_to(values, (x.ndim, 2))[axis, side])
-    return x
+def rollaxis(a: ArrayLike, axis: int, start: int = 0) -> Array:
+    """One axis moved to before another."""
+    axis, start = normalize_axis(axis, ndim(a)), start if start == ndim(a) else normalize_axis(start, ndim(a))
+    return moveaxis(a, axis, start - (axis < start))
+
+
+def rot90(m: ArrayLike, k: int = 1, axes: tuple[int, int] = (0, 1)) -> Array:
+    """Turned by k quarters, from the first of two axes toward the second."""
+    if normalize_axis(axes[0], ndim(m)) == normalize_axis(axes[1], ndim(m)):
+        raise _core.Error(f"the axes {axes} must differ")
+    flipped = flip(m, ((), axes[1:], axes, axes[:1])[k % 4])
+    return swapaxes(flipped, *axes) if k % 2 else flipped

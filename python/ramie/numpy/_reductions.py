@@ -1,11 +1,12 @@
 """Reductions, running totals and statistics."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from ramie import _core
-from ramie._arguments import choose, refuse
+from ramie import _core, _dtypes
+from ramie._arguments import refuse
 from ramie._core import Array, to_array
 from ramie.numpy._creation import asarray, operand
 from ramie.numpy._layout import concatenate
@@ -22,9 +23,11 @@ def sum(
     keepdims: bool = False,
     initial: Optional = None,
     where: Optional = None,
+    promote_integers: bool = True,
 ) -> Array:
     """The sum over the axes. Half types accumulate in float32, and narrow integers in the default type."""
     refuse(out=out)
+    dtype = dtype if promote_integers else dtype or to_array(a).dtype
     return asarray(_core.sum(operand(a, dtype), axis, keepdims, where, initial), dtype)
 
 
@@ -36,9 +39,11 @@ def prod(
     keepdims: bool = False,
     initial: Optional = None,
     where: Optional = None,
+    promote_integers: bool = True,
 ) -> Array:
     """The product over the axes."""
     refuse(out=out)
+    dtype = dtype if promote_integers else dtype or to_array(a).dtype
     return asarray(_core.prod(operand(a, dtype), axis, keepdims, where, initial), dtype)
 
 
@@ -68,9 +73,22 @@ def min(
     return _core.min(a, axis, keepdims, where, initial)
 
 
-def ptp(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Array:
+def minmax(
+    a: ArrayLike,
+    axis: Axis = None,
+    out: None = None,
+    keepdims: bool = False,
+    initial: Any = None,
+    where: Optional = None,
+) -> tuple[Array, Array]:
+    """`min` and `max`. `initial` may be a pair."""
+    first, second = initial if isinstance(initial, tuple) else (initial, initial)
+    return min(a, axis, out, keepdims, first, where), max(a, axis, out, keepdims, second, where)
+
+
+def ptp(a: ArrayLike, axis: Axis = None, out: None = None, keepdims: bool = False) -> Array:
     """The greatest element less the least."""
-    return _core.max(a, axis, keepdims) - _core.min(a, axis, keepdims)
+    return max(a, axis, out, keepdims) - _core.min(a, axis, keepdims)
 
 
 def all(a: ArrayLike, axis: Axis = None, out: None = None, keepdims: bool = False, *, where: Optional = None) -> Array:
@@ -118,11 +136,24 @@ def var(
     keepdims: bool = False,
     *,
     where: Optional = None,
+    mean: Optional = None,
     correction: float | None = None,
 ) -> Array:
     """The variance over the axes. The divisor is the count less `ddof`, or less `correction`."""
     refuse(out=out)
-    return _core.var(operand(a, dtype), axis, keepdims, _degrees_lost(ddof, correction), where)
+    x, lost = _in_at_least(a, dtype), _degrees_lost(ddof, correction)
+    if mean is None:
+        return asarray(_core.var(x, axis, keepdims, lost, where), dtype)
+    squares = abs(x - mean) ** 2
+    free = _core.sum(_core.full_like(squares, 1), axis, keepdims, where) - lost
+    return asarray(_core.sum(squares, axis, keepdims, where) / _core.where(free > 0, free, np.nan), dtype)
+
+
+def _in_at_least(a: ArrayLike, dtype: DTypeLike) -> Array:
+    x = to_array(a)
+    if dtype is not None and not _dtypes.is_inexact(_dtypes.resolve(dtype)):
+        raise _core.Error(f"dtype={dtype!r} is not supported; it must be inexact")
+    return x if dtype is None else operand(a, _core.result_type([x, asarray(0, dtype)])[0])
 
 
 def std(
@@ -134,72 +165,37 @@ def std(
     keepdims: bool = False,
     *,
     where: Optional = None,
+    mean: Optional = None,
     correction: float | None = None,
 ) -> Array:
     """The square root of `var`."""
     refuse(out=out)
-    return _core.stddev(operand(a, dtype), axis, keepdims, _degrees_lost(ddof, correction), where)
+    if mean is not None:
+        return _core.sqrt(var(a, axis, dtype, out, ddof, keepdims, where=where, mean=mean, correction=correction))
+    return asarray(_core.stddev(_in_at_least(a, dtype), axis, keepdims, _degrees_lost(ddof, correction), where), dtype)
 
 
-def average(a: ArrayLike, axis: Axis = None, weights: Optional = None, *, keepdims: bool = False) -> Array:
-    """The weighted mean. The weights have the shape of `a`, or the sizes of the axes."""
-    return _core.mean(a, axis, keepdims) if weights is None else _core.average(a, weights, axis, keepdims)
-
-
-def nansum(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    """`sum`, of the elements that are not NaN."""
-    return _core.nansum(a, axis, keepdims)
-
-
-def nanmean(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    """`mean`, of the elements that are not NaN."""
-    return _core.nanmean(a, axis, keepdims)
-
-
-def nanmax(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    """`max`, of the elements that are not NaN."""
-    return _core.nanmax(a, axis, keepdims)
-
-
-def nanmin(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    """`min`, of the elements that are not NaN."""
-    return _core.nanmin(a, axis, keepdims)
-
-
-def argmax(a: ArrayLike, axis: int | None = None, *, keepdims: bool | None = None) -> Array:
+def argmax(a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool | None = None) -> Array:
     """The position of the first greatest element, or of the first NaN."""
+    refuse(out=out)
     return _core.argmax(a, axis, keepdims)
 
 
-def argmin(a: ArrayLike, axis: int | None = None, *, keepdims: bool | None = None) -> Array:
+def argmin(a: ArrayLike, axis: int | None = None, out: None = None, keepdims: bool | None = None) -> Array:
     """The position of the first least element, or of the first NaN."""
+    refuse(out=out)
     return _core.argmin(a, axis, keepdims)
 
 
-def quantile(a: ArrayLike, q: ArrayLike, axis: Axis = None, *, method: str = "linear", keepdims: bool = False) -> Array:
-    """The values below which the fractions `q` of the elements lie."""
-    return choose("method", method, {"linear": _core.quantile})(a, q, axis, keepdims)
-
-
-def percentile(
-    a: ArrayLike, q: ArrayLike, axis: Axis = None, *, method: str = "linear", keepdims: bool = False
-) -> Array:
-    """`quantile`, with `q` in hundredths."""
-    return quantile(a, _core.astype(q, np.float64) / 100, axis, method=method, keepdims=keepdims)
-
-
-def median(a: ArrayLike, axis: Axis = None, *, keepdims: bool = False) -> Array:
-    """The middle value."""
-    return quantile(a, 0.5, axis, keepdims=keepdims)
-
-
-def cumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> Array:
+def cumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: None = None) -> Array:
     """Running sums along an axis: by default, of all the elements."""
+    refuse(out=out)
     return asarray(_core.cumsum(operand(a, dtype), axis, False), dtype)
 
 
-def cumprod(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None) -> Array:
+def cumprod(a: ArrayLike, axis: int | None = None, dtype: DTypeLike = None, out: None = None) -> Array:
     """Running products along an axis: by default, of all the elements."""
+    refuse(out=out)
     return asarray(_core.cumprod(operand(a, dtype), axis, False), dtype)
 
 
@@ -243,6 +239,32 @@ def diff(a: ArrayLike, n: int = 1, axis: int = -1, prepend: Optional = None, app
     return x
 
 
-def bincount(x: ArrayLike, weights: Optional = None, minlength: int = 0, *, length: int | None = None) -> Array:
-    """How often each number occurs, or the sum of its weights. Under a transform it needs `length`."""
-    return _core.bincount(x, weights, length, minlength)
+def ediff1d(ary: ArrayLike, to_end: Optional = None, to_begin: Optional = None) -> Array:
+    """`diff` of the flattened array, with values before and after."""
+    x = to_array(ary).ravel()
+    return concatenate([part for part in (to_begin, diff(x), to_end) if part is not None], None, x.dtype)
+
+
+def gradient(f: ArrayLike, *varargs: ArrayLike, axis: Axis = None, edge_order: int | None = None) -> Any:
+    """The slope along each axis, by central differences. Each may have a step, or a vector of places."""
+    refuse(edge_order=None if edge_order == 1 else edge_order)
+    axes = range(np.ndim(f)) if axis is None else np.atleast_1d(axis).tolist()
+    spacings = varargs if len(varargs) > 1 else (varargs or (1,)) * len(axes)
+    slopes = [_core.gradient(f, *each) for each in zip(axes, spacings, strict=True)]
+    return slopes[0] if len(slopes) == 1 else slopes
+
+
+def trapezoid(y: ArrayLike, x: Optional = None, dx: ArrayLike = 1.0, axis: int = -1) -> Array:
+    """The integral along an axis, over the places `x` or by steps of `dx`."""
+    if x is not None:
+        dx = _core.diff(_core.moveaxis(x, axis if np.ndim(x) > 1 else 0, -1) * 1.0, -1)
+    elif np.ndim(dx) > 0:
+        dx = _core.moveaxis(_core.expand_dims(dx, range(np.ndim(y) - np.ndim(dx))), axis, -1)
+    return _core.trapezoid(y, dx, axis)
+
+
+def unwrap(p: ArrayLike, discont: Optional = None, axis: int = -1, period: ArrayLike = 2 * np.pi) -> Array:
+    """Angles with whole periods added, so that no step is larger than `discont` or half a period."""
+    unwrapped = _core.unwrap(p, period, 0 if discont is None else discont, axis)
+    dtype = _core.result_type([_core.to_array(p), _core.to_array(period)])[0]
+    return _core.round(unwrapped).astype(dtype) if dtype.kind in "iu" else unwrapped

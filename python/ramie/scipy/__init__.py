@@ -1,5 +1,7 @@
 """SciPy's functions on Ramie's arrays, as in `jax.scipy`."""
 
-from ramie.scipy import linalg, special, stats
+from ramie._omitted import explain_missing
+from ramie.scipy import fft, integrate, linalg, ndimage, optimize, signal, sparse, special, stats
 
-__all__ = ["linalg", "special", "stats"]
+__all__ = ["fft", "integrate", "linalg", "ndimage", "optimize", "signal", "sparse", "special", "stats"]
+__getattr__ = explain_missing(__name__)

@@ -47,7 +47,7 @@ int64_t cost_of(Primitive primitive) {
   if (primitive == divide || primitive == sqrt || primitive == rsqrt) return 4;
   if (primitive == polygamma) return 400;
   const bool is_hard = primitive == pow || primitive == fmod || primitive == truncate_divide;
-  return is_hard || (is_arithmetic(primitive) && domain_of(primitive) == Domain::floats) ? 20 : 1;
+  return is_hard || is_for_floats(primitive) ? 20 : 1;
 }
 
 std::vector<Mask> Kernel::dependences() const {

@@ -56,9 +56,9 @@ struct Cutter {
       case P::scatter:
         if (axis >= op.as<attr::Scatter>().axis) return {};
         return Shape{axis, axis < op.as<attr::Scatter>().batch ? axis : kWhole, axis};
-      case P::factorize: return same_if(axis + 1 < std::ssize(result));
+      case P::factorize: return same_if(op.packs.empty() && axis + 1 < std::ssize(result));
       case P::triangular_solve:
-      case P::matmul: return same_if(axis + 2 < std::ssize(result));
+      case P::matmul: return same_if(op.packs.empty() && axis + 2 < std::ssize(result));
       default: return same_if(is_elementwise(op.primitive));
     }
   }

@@ -94,7 +94,8 @@ Stacks qr(const Stack& a, bool complete) {
 }
 
 Vars expanded(Rewriter& r, const Operation& op, const Vars& operands) {
-  if (op.primitive != P::factorize && op.primitive != P::triangular_solve) return r.keep(op, operands);
+  if ((op.primitive != P::factorize && op.primitive != P::triangular_solve) || !op.packs.empty())
+    return r.keep(op, operands);
   const Stack a(r, operands[0]);
   if (std::max(a.rows(), a.columns()) > kLargestExpanded || r.type(operands.back()).size() == 0)
     return r.keep(op, operands);

@@ -5,9 +5,8 @@ namespace ramie::detail {
 
 ProgramPtr inline_calls(const Program& program) {
   return Rewriter::rewrite(program, [](Rewriter& r, const Operation& op, const Vars& operands) {
-    const bool stays = op.primitive == Primitive::compute_on
-                           ? op.as<attr::Place>().place == MemoryKind::host
-                           : !is_call(op.primitive) && op.primitive != Primitive::custom_jvp;
+    const bool stays = op.primitive == Primitive::compute_on ? op.as<attr::Place>().place == MemoryKind::host
+                                                             : !is_call(op.primitive) && !runs_first(op.primitive);
     if (stays) return r.keep(op, operands);
     const bool recomputes = op.primitive == Primitive::checkpoint && op.as<attr::Checkpoint>().recomputes;
     return r.splice(op.program(), recomputes ? r.keep(barrier_for(op.program().input_types()), operands) : operands);

@@ -11,9 +11,9 @@ namespace ramie {
 DType promote_types(DType a, DType b) { return detail::promote({a, false}, {b, false}).dtype; }
 
 FloatInfo finfo(DType dtype) {
-  if (!is_floating(dtype)) detail::fail("finfo needs a floating-point dtype, not {}", name_of(dtype));
+  if (!is_inexact(dtype)) detail::fail("finfo needs a floating-point dtype, not {}", name_of(dtype));
   const int mantissa = detail::traits_of(dtype).mantissa_bits;
-  const int max_exponent = (1 << (detail::bit_width(dtype) - mantissa - 2)) - 1;
+  const int max_exponent = (1 << (detail::bit_width(real_dtype(dtype)) - mantissa - 2)) - 1;
   const double eps = std::ldexp(1, -mantissa);
   return {mantissa, eps, std::ldexp(1, 1 - max_exponent), std::ldexp(2 - eps, max_exponent)};
 }
@@ -53,6 +53,14 @@ DType default_int() { return settings().enable_x64 ? int64 : int32; }
 
 WeakDType promote(WeakDType a, WeakDType b) {
   if (a.dtype == b.dtype) return {a.dtype, a.weak && b.weak};
+  if (a.dtype == prng_key || b.dtype == prng_key) {
+    fail("a key does not mix with {}; random::key_data gives its words",
+         name_of(a.dtype == prng_key ? b.dtype : a.dtype));
+  }
+  if (is_complex(a.dtype) || is_complex(b.dtype)) {
+    const WeakDType parts = promote({real_dtype(a.dtype), a.weak}, {real_dtype(b.dtype), b.weak});
+    return {complex_dtype(parts.dtype), parts.weak};
+  }
   const auto kind = [](WeakDType x) { return is_floating(x.dtype) ? 2 : is_integer(x.dtype) ? 1 : 0; };
   if (kind(a) != kind(b)) return kind(a) > kind(b) ? a : b;
   if (a.weak != b.weak) return a.weak ? b : a;
@@ -69,8 +77,16 @@ WeakDType promote(WeakDType a, WeakDType b) {
 Scalar Scalar::lowest(DType dtype) { return dtype == bool_ ? of(false) : of(-HUGE_VAL).cast(dtype); }
 Scalar Scalar::highest(DType dtype) { return of(HUGE_VAL).cast(dtype); }
 
+Scalar Scalar::imag() const {
+  return {real_dtype(dtype), dtype == complex128 ? more_bits : dtype == complex64 ? bits >> 32 : 0};
+}
+
 Scalar Scalar::cast(DType to) const {
-  return to == dtype ? *this : visit_dtype(to, [&]<class T>() { return of(as<T>()); });
+  if (to == dtype) return *this;
+  if (to == bool_) return of(as<bool>() || imag().as<bool>());
+  const auto bits_of = [&](Scalar x) { return visit_dtype(to, [&]<class T>() { return of(x.as<T>()).bits; }); };
+  if (to == complex128) return {to, bits_of(*this), bits_of(imag())};
+  return {to, bits_of(*this) | (to == complex64 ? bits_of(imag()) << 32 : 0)};
 }
 
 bool Scalar::fits(DType to) const {
@@ -79,6 +95,9 @@ bool Scalar::fits(DType to) const {
 }
 
 std::string Scalar::to_string() const {
+  if (dtype == prng_key) return fmt::format("({}, {})", bits & UINT32_MAX, bits >> 32);
+  if (is_complex(dtype))
+    return real().to_string() + (std::signbit(imag().as<double>()) ? "" : "+") + imag().to_string() + "i";
   return visit_dtype(compute_dtype(dtype), [&]<class T>() {
     if constexpr (Half<T>)
       return std::string();

@@ -33,6 +33,7 @@ constexpr std::string_view short_name(DType dtype) { return traits_of(dtype).sho
 
 DType default_float();
 DType default_int();
+inline DType default_complex() { return complex_dtype(default_float()); }
 
 /// A point of the promotion lattice. A weak dtype, a plain number's, gives way to any array's of the same kind.
 struct WeakDType {
@@ -41,7 +42,7 @@ struct WeakDType {
 };
 WeakDType promote(WeakDType a, WeakDType b);
 
-/// Calls `f.operator()<T>()` with the element type of `dtype`.
+/// Calls `f.operator()<T>()` with the element type of `dtype`. A key is its word, and a complex number its real part.
 template <class F>
 decltype(auto) visit_dtype(DType dtype, F&& f) {
   switch (dtype) {
@@ -53,10 +54,13 @@ decltype(auto) visit_dtype(DType dtype, F&& f) {
     case uint8: return f.template operator()<std::uint8_t>();
     case uint16: return f.template operator()<std::uint16_t>();
     case uint32: return f.template operator()<std::uint32_t>();
+    case prng_key:
     case uint64: return f.template operator()<std::uint64_t>();
     case float16: return f.template operator()<Float16>();
     case bfloat16: return f.template operator()<BFloat16>();
+    case complex64:
     case float32: return f.template operator()<float>();
+    case complex128:
     case float64: break;
   }
   return f.template operator()<double>();
@@ -92,11 +96,11 @@ inline void normalize_bools(std::span<std::byte> bytes) {
 /// One element of any dtype. Equality is of bits.
 struct Scalar {
   DType dtype = float32;
-  std::uint64_t bits = 0;
+  std::uint64_t bits = 0, more_bits = 0;  ///< Only a complex128 reaches the second.
 
   static Scalar load(DType dtype, const void* element) {
     Scalar scalar{dtype};
-    std::memcpy(&scalar.bits, element, itemsize(dtype));
+    std::memcpy(reinterpret_cast<std::byte*>(&scalar) + offsetof(Scalar, bits), element, itemsize(dtype));
     return scalar;
   }
   template <Element T>
@@ -114,6 +118,8 @@ struct Scalar {
       return convert_element<To>(value);
     });
   }
+  Scalar real() const { return load(real_dtype(dtype), &bits); }
+  Scalar imag() const;
   Scalar cast(DType to) const;
   /// Whether an integer keeps its value in the integer dtype `to`.
   bool fits(DType to) const;

@@ -110,6 +110,7 @@ class Registry {
       {"debug_nans", &values.debug_nans},   {"dump", &dump_},
       {"enable_x64", &values.enable_x64},   {"explain", &values.explain},
       {"guard_pages", &values.guard_pages}, {"threads", &values.threads},
+      {"disable_jit", &values.disable_jit},
   };
 };
 

@@ -12,6 +12,7 @@ struct Settings {
   std::atomic<bool> enable_x64 = false;
   std::atomic<bool> check_cache = false;
   std::atomic<bool> debug_nans = false;
+  std::atomic<bool> disable_jit = false;
   std::atomic<bool> explain = false;
   std::atomic<bool> guard_pages = false;
   std::atomic<std::int64_t> threads = 1;

@@ -37,7 +37,7 @@ void copy(Sizes shape, const Window& source, const Window& target) {
   if (product(shape) == 0) return;
   const auto axes = merged_axes(shape, source, target);
   const Axis row = axes[0];
-  visit_width(source.tensor.dtype(), [&]<class Word>() {
+  visit_bytes(source.tensor.dtype(), [&]<class Word>() {
     parallel_for(product(shape) / row.size, row.size, [&](int64_t begin, int64_t end) {
       for (int64_t index = begin; index < end; ++index) {
         const Word* from = source.tensor.as<Word>() + source.offset;

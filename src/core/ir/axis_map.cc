@@ -30,6 +30,7 @@ Shape axis_map(const Program& program, const Node& node, size_t operand) {
   const Shape& to = program.type(node.outputs[0]).shape;
   const int64_t rank = std::ssize(to);
   if (is_elementwise(op.primitive)) return range(0, rank);
+  if (!op.packs.empty()) return Shape(from.size(), kMixed);
   switch (op.primitive) {
     case move:
     case broadcast:

@@ -13,8 +13,8 @@ namespace {
 template <class T>
 size_t hash_field(const T& field) {
   if constexpr (std::same_as<T, Scalar>) {
-    return hash_combine(field.bits, static_cast<size_t>(field.dtype));
-  } else if constexpr (is_instance<T, std::shared_ptr>) {
+    return hash_combine(field.bits ^ field.more_bits, static_cast<size_t>(field.dtype));
+  } else if constexpr (is_instance<T, std::shared_ptr> || std::floating_point<T>) {
     return std::hash<T>()(field);
   } else if constexpr (std::same_as<T, Peers>) {
     return field.hash();
@@ -46,7 +46,7 @@ std::string field_to_string(const T& field) {
   else if constexpr (std::same_as<T, attr::Convolution::Role>)
     return std::array{"image", "kernel", "output"}[field];
   else if constexpr (std::same_as<T, attr::Factorize::Kind>)
-    return std::array{"cholesky", "lu", "qr", "eigh", "svd"}[field];
+    return std::array{"cholesky", "lu", "qr", "eigh", "svd", "column_order", "eig", "schur", "hessenberg"}[field];
   else if constexpr (std::convertible_to<const T&, Sizes>)
     return to_string(Sizes(field));
   else
@@ -69,7 +69,7 @@ void visit_fields(const Attributes& attributes, const auto& f) {
 
 std::span<const ProgramPtr> Operation::executed_programs() const {
   if (primitive == Primitive::custom_linear) return {};
-  return std::span(programs).first(primitive == Primitive::custom_jvp ? 1 : programs.size());
+  return std::span(programs).first(runs_first(primitive) ? 1 : programs.size());
 }
 
 bool Operation::uses(Primitive wanted) const {
@@ -126,7 +126,7 @@ std::string Operation::attributes_to_string() const {
 }
 
 bool operator==(const Operation& a, const Operation& b) {
-  return a.primitive == b.primitive && a.attributes == b.attributes &&
+  return a.primitive == b.primitive && a.attributes == b.attributes && a.packs == b.packs &&
          std::ranges::equal(a.executed_programs(), b.executed_programs(), SameProgram());
 }
 
@@ -139,6 +139,12 @@ std::vector<Shape> factor_shapes(const attr::Factorize& how, int64_t rows, int64
     case attr::Factorize::lu: return {{rows, columns}, {rank}, {rows}};
     case attr::Factorize::qr: return {{rows, left}, {left, columns}};
     case attr::Factorize::eigh: return {{rows}, {rows, rows}};
+    case attr::Factorize::column_order: return {{columns}};
+    case attr::Factorize::eig:
+      if (how.complete) return {{rows}, {rows, rows}, {rows, rows}};
+      return {{rows}, {rows, rows}};
+    case attr::Factorize::schur:
+    case attr::Factorize::hessenberg: return {{rows, rows}, {rows, rows}};
     default: return {{rank}, {rows, left}, {how.complete ? columns : rank, columns}};
   }
 }

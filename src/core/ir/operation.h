@@ -30,6 +30,8 @@ namespace attr {
 // multiply_add(a, b, c) is a * b + c, rounded once where the processor can. materialize(x) is x, stored row-major.
 // multiply_pairs(a, b) reads the halves of each float32 as two bfloat16s, and adds their two products.
 
+// imag(z) and make_complex(x, y) take a complex number apart and put it together. Its real part is a convert.
+
 /// tag(x) is x, with a name that a checkpoint's policy can ask for.
 struct Tag {
   std::string name;
@@ -171,10 +173,10 @@ struct Convolution {
 /// `factor_shapes` lists them. cholesky and eigh read the lower triangle alone. Above the diagonal of cholesky's factor
 /// and below that of qr's R there may be anything.
 struct Factorize {
-  enum Kind : unsigned char { cholesky, lu, qr, eigh, svd };
+  enum Kind : unsigned char { cholesky, lu, qr, eigh, svd, column_order, eig, schur, hessenberg };
   Kind kind;
-  bool complete = false;     ///< The orthogonal factors are square.
-  bool values_only = false;  ///< For eigh and svd.
+  bool complete = false;     ///< The orthogonal factors are square, or eig has the left vectors too.
+  bool values_only = false;  ///< For eigh, svd and eig.
   RAMIE_ATTRIBUTES(Factorize, kind, complete, values_only);
 };
 
@@ -182,6 +184,17 @@ struct Factorize {
 struct Triangular {
   bool lower, transposed, unit_diagonal;
   RAMIE_ATTRIBUTES(Triangular, lower, transposed, unit_diagonal);
+};
+
+/// fft(x) sums x[n] exp(-2 pi i k n / N) over each of the axes, or with the other sign if it is `inverse`, and scales
+/// that. If it is `real`, the signal is real and `length` long on the last of them, where the spectrum has only its
+/// first half.
+struct Fft {
+  Shape axes;
+  bool inverse, real;
+  int64_t length;
+  double scale;
+  RAMIE_ATTRIBUTES(Fft, axes, inverse, real, length, scale);
 };
 
 /// vary(x) is x, as a value that may differ along more axes.
@@ -239,7 +252,7 @@ struct Message {
   RAMIE_ATTRIBUTES(Message, pieces, index_error, printer, once);
 };
 
-/// callback(operands...) runs the user's own code, which has no effect but its results.
+/// callback(operands...) runs the user's own code, which has no effect but its results. io_callback may have.
 struct Callback {
   std::shared_ptr<const CustomOp> op;
   std::vector<DType> dtypes;  ///< Of the results.
@@ -275,6 +288,9 @@ struct CustomJvp {
   RAMIE_ATTRIBUTES(CustomJvp, captured);
 };
 
+// linear_solve(captured..., b) has three programs that take its operands and give a vector and then any other arrays:
+// the solution of A x = b, the product A b, and the solution with the transpose of A.
+
 /// custom_linear(residuals..., tangents...) is a linear map known only by its transpose: a program from the residuals
 /// and the cotangents of the results to the cotangents of the tangents.
 struct CustomLinear {
@@ -286,18 +302,21 @@ struct CustomLinear {
 
 #undef RAMIE_ATTRIBUTES
 
-using Attributes = std::variant<std::monostate, attr::Constant, attr::Iota, attr::Cast, attr::NewShape, attr::Axes,
-                                attr::Slice, attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce,
-                                attr::Cumulative, attr::Argsort, attr::Pairs, attr::Convolution, attr::Message,
-                                attr::Scan, attr::While, attr::CustomJvp, attr::CustomLinear, attr::Tag, attr::Budget,
-                                attr::Place, attr::Checkpoint, attr::Vary, attr::Blocks, attr::AcrossBatch,
-                                attr::Collective, attr::Extension, attr::Factorize, attr::Triangular, attr::Callback>;
+using Attributes =
+    std::variant<std::monostate, attr::Constant, attr::Iota, attr::Cast, attr::NewShape, attr::Axes, attr::Slice,
+                 attr::Pad, attr::Concatenate, attr::Gather, attr::Scatter, attr::Reduce, attr::Cumulative,
+                 attr::Argsort, attr::Pairs, attr::Convolution, attr::Message, attr::Scan, attr::While, attr::CustomJvp,
+                 attr::CustomLinear, attr::Tag, attr::Budget, attr::Place, attr::Checkpoint, attr::Vary, attr::Blocks,
+                 attr::AcrossBatch, attr::Collective, attr::Extension, attr::Factorize, attr::Triangular,
+                 attr::Callback, attr::Fft>;
 
 /// A primitive with everything about it that is fixed before it runs.
 struct Operation {
   Primitive primitive;
   Attributes attributes = {};
   std::vector<ProgramPtr> programs = {};
+  /// For an operation that a library runs, if any of its operands and results have been `packed`: their own dtypes.
+  std::vector<DType> packs = {};
 
   template <class Attr>
   const Attr& as() const {
@@ -333,7 +352,12 @@ struct Operation {
 ///   lu        L and U in one, LAPACK's pivots counted from 0, and the permutation of the rows
 ///   qr        Q, R
 ///   eigh      the values, the vectors
-///   svd       the values, U, the transpose of V
+///   svd       the values, U, the adjoint of V
+///   column_order  the order in which QR with pivoting takes the columns
+///   eig       the values, the right vectors, and perhaps the left ones
+///   schur     T, Z
+///   hessenberg  H, Q
+/// All have the matrix's dtype, which for eig is complex.
 std::vector<Shape> factor_shapes(const attr::Factorize& how, int64_t rows, int64_t columns);
 
 /// The value that a reduction by `combiner` starts from.

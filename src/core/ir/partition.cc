@@ -20,7 +20,7 @@ Vars copy_flat(const Program& program, const Vars& inputs, ProgramBuilder& build
   std::vector<Var> renamed(program.var_count(), kNoVar);
   enter(renamed, program.inputs(), inputs);
   for (const Node& node : program.nodes()) {
-    if (node.op.primitive == P::call || node.op.primitive == P::custom_jvp)
+    if (node.op.primitive == P::call || runs_first(node.op.primitive))
       enter(renamed, node.outputs, copy_flat(node.op.program(), look_up(renamed, node.inputs), builder));
     else
       builder.copy(node, renamed);
@@ -167,8 +167,8 @@ class Partitioner {
     if (const MeshData* own = node.op.mesh(); own && mesh_.size() % own->size() != 0)
       fail("one compiled function cannot use meshes of {} and of {} devices", mesh_.size(), own->size());
     if (is_higher_order(primitive)) return visit_higher_order(node);
+    if (primitive == P::callback || primitive == P::io_callback) return visit_callback(node);
     if (is_effect(primitive)) return visit_effect(node);
-    if (primitive == P::callback) return visit_callback(node);
     if (primitive == P::all_reduce && program_->type(node.inputs[0]).resource) return visit_reduction_of_handles(node);
     if (!is_mesh_cast(primitive)) return visit_first_order(node);
     const Layout layout = primitive == P::vary ? nullptr : layout_of(node.op.as<attr::Blocks>().sharding);

@@ -13,6 +13,7 @@
 #define RAMIE_OTHER_PRIMITIVES(X)                                                                       \
   X(pow, binary, numbers) X(threefry, binary, words)                                                    \
   X(select, elementwise) X(convert, elementwise) X(bitcast, elementwise | keeps_bytes)                  \
+  X(imag, elementwise) X(make_complex, elementwise) X(fft, plain)                                       \
   X(stop_gradient, annotation) X(tag, annotation) X(budget, annotation)                                 \
   X(multiply_add, elementwise | compiler_made) X(multiply_pairs, elementwise | compiler_made)           \
   X(materialize, elementwise | compiler_made)                                                           \
@@ -25,9 +26,10 @@
   X(all_reduce, collective) X(all_gather, collective) X(reduce_scatter, collective)                     \
   X(all_to_all, collective) X(permute, collective) X(ragged_all_to_all, collective)                     \
   X(extension, plain) X(print, effect) X(check, effect) X(callback, many_results)                       \
+  X(io_callback, effect)                                                                                \
   X(call, runs_once) X(checkpoint, runs_once) X(compute_on, runs_once)                                  \
   X(cond, higher_order) X(scan, higher_order) X(while_loop, higher_order)                               \
-  X(custom_jvp, higher_order) X(custom_linear, higher_order)
+  X(custom_jvp, runs_first) X(linear_solve, runs_first) X(custom_linear, higher_order)
 // clang-format on
 
 #define RAMIE_PRIMITIVES(X) RAMIE_ELEMENTWISE_PRIMITIVES(X) RAMIE_OTHER_PRIMITIVES(X)
@@ -40,8 +42,19 @@ enum class Primitive : std::uint8_t {
 #undef RAMIE_ENUMERATOR
 };
 
-/// The dtypes that an arithmetic primitive takes.
-enum class Domain : std::uint8_t { all, numbers, floats, integers, bits, words };
+/// The dtypes that an arithmetic primitive takes. `all` leaves out keys, and `numbers` bools too.
+enum class Domain : std::uint8_t {
+  anything,
+  all,
+  reals,
+  numbers,
+  real_numbers,
+  inexact,
+  floats,
+  integers,
+  bits,
+  words
+};
 
 /// All that is true of a primitive whatever its attributes. Nothing rests on its place in the enum.
 struct PrimitiveTraits {
@@ -63,6 +76,7 @@ struct PrimitiveTraits {
     effect = 1 << 11 | many_results,
     higher_order = 1 << 12 | many_results,  ///< It owns sub-programs.
     runs_once = 1 << 13 | higher_order,     ///< It runs its one program once, on its operands.
+    runs_first = 1 << 14 | higher_order,    ///< It does so with the first of several. The others are for derivatives.
   };
 
   const char* name;
@@ -85,6 +99,8 @@ constexpr bool has_traits(Primitive p, unsigned flags) { return (traits_of(p).fl
 
 constexpr const char* name_of(Primitive p) { return traits_of(p).name; }
 constexpr Domain domain_of(Primitive p) { return traits_of(p).domain; }
+/// It takes no integers. All of these cost many times what an addition does.
+constexpr bool is_for_floats(Primitive p) { return domain_of(p) == Domain::floats || domain_of(p) == Domain::inexact; }
 constexpr bool is_elementwise(Primitive p) { return has_traits(p, PrimitiveTraits::elementwise); }
 constexpr bool is_arithmetic(Primitive p) { return has_traits(p, PrimitiveTraits::arithmetic); }
 constexpr bool is_unary(Primitive p) { return has_traits(p, PrimitiveTraits::unary); }
@@ -98,17 +114,22 @@ constexpr bool has_one_result(Primitive p) { return !has_traits(p, PrimitiveTrai
 constexpr bool is_effect(Primitive p) { return has_traits(p, PrimitiveTraits::effect); }
 constexpr bool is_higher_order(Primitive p) { return has_traits(p, PrimitiveTraits::higher_order); }
 constexpr bool is_call(Primitive p) { return has_traits(p, PrimitiveTraits::runs_once); }
+constexpr bool runs_first(Primitive p) { return has_traits(p, PrimitiveTraits::runs_first); }
 /// The runtime does it, since it depends on the device's place in its mesh.
 constexpr bool needs_rank(Primitive p) { return p == Primitive::axis_index || is_collective(p); }
 
 constexpr bool accepts(Primitive p, DType dtype) {
   switch (domain_of(p)) {
-    case Domain::numbers: return dtype != bool_;
+    case Domain::all: return dtype != prng_key;
+    case Domain::reals: return dtype != prng_key && !is_complex(dtype);
+    case Domain::numbers: return is_integer(dtype) || is_inexact(dtype);
+    case Domain::real_numbers: return is_integer(dtype) || is_floating(dtype);
+    case Domain::inexact: return is_inexact(dtype);
     case Domain::floats: return is_floating(dtype);
     case Domain::integers: return is_integer(dtype);
-    case Domain::bits: return !is_floating(dtype);
+    case Domain::bits: return is_integer(dtype) || dtype == bool_;
     case Domain::words: return dtype == uint64;
-    case Domain::all: break;
+    case Domain::anything: break;
   }
   return true;
 }

@@ -23,7 +23,7 @@ Program::Program(std::vector<Type> types, Vars inputs, std::vector<Node> nodes, 
     mesh_ = larger(mesh_, node.op.mesh());
     used_.set(static_cast<int>(node.op.primitive));
     for (const ProgramPtr& inner : node.op.executed_programs()) used_ |= inner->used_;
-    const bool is_inlined = is_call(node.op.primitive) || node.op.primitive == Primitive::custom_jvp;
+    const bool is_inlined = is_call(node.op.primitive) || runs_first(node.op.primitive);
     for (const ProgramPtr& inner : node.op.programs) depth_ = std::max(depth_, inner->depth_ + (is_inlined ? 1 : 4));
     hash_ = hash_combine(hash_, node.op.hash());
     for (const Var input : node.inputs) hash_ = hash_combine(hash_, input);

@@ -44,7 +44,7 @@ class Program : public std::enable_shared_from_this<Program> {
 
   /// Whether the primitive occurs here or in a sub-program that may run.
   bool uses(Primitive primitive) const { return used_[static_cast<int>(primitive)]; }
-  bool has_effects() const { return uses(Primitive::print) || uses(Primitive::check); }
+  bool has_effects() const { return uses(Primitive::print) || uses(Primitive::check) || uses(Primitive::io_callback); }
   /// Whether anything in it is in host memory, or says where it runs.
   bool has_places() const { return has_places_; }
   bool communicates() const { return communicates_; }

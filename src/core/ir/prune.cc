@@ -51,7 +51,7 @@ Usage usage_of(const Node& node, const Mask& results, Effects effects) {
 Operation pruned_operation(Operation op, const Usage& usage, Effects effects) {
   const Mask inputs = tail(usage.operands, op.primitive == Primitive::cond ? 1 : 0);
   for (size_t i = 0; i < op.programs.size(); ++i) {
-    if (op.primitive == Primitive::custom_jvp || op.primitive == Primitive::custom_linear) {
+    if (runs_first(op.primitive) || op.primitive == Primitive::custom_linear) {
       op.programs[i] = prune(op.program(i), effects);
     } else {
       const bool is_condition = op.primitive == Primitive::while_loop && i == 0;

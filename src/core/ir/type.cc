@@ -5,6 +5,20 @@
 
 namespace ramie::detail {
 
+Type packed(Type type) {
+  if (type.dtype == complex128) type.shape.push_back(2);
+  type.dtype = type.dtype == complex128                            ? float64
+               : type.dtype == complex64 || type.dtype == prng_key ? uint64
+                                                                   : type.dtype;
+  return type;
+}
+
+Type unpacked(Type type, DType own) {
+  if (own == complex128) type.shape.pop_back();
+  type.dtype = own;
+  return type;
+}
+
 Types all_in(MemoryKind memory, Types types) {
   for (Type& type : types) type.placement.memory = memory;
   return types;

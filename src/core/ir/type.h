@@ -64,6 +64,11 @@ inline bool compatible(const Type& a, const Type& b) {
   return a.dtype == b.dtype && a.shape == b.shape && a.placement == b.placement && a.resource == b.resource;
 }
 
+/// The same bytes in a type that back ends know: a key or a complex64 is a uint64, and a complex128 is a last axis of
+/// two float64.
+Type packed(Type type);
+Type unpacked(Type type, DType own);
+
 Types all_in(MemoryKind memory, Types types);
 
 /// `f32[2,3]`, `f32[2,3]@host`, or `f32[2,3]{x}` if it varies.

@@ -30,16 +30,27 @@ Type arithmetic(Primitive primitive, const OperandTypes& operands) {
   ensure(operands.size() == (is_unary(primitive) ? 1 : 2), "wrong number of operands");
   Type result = elementwise(operands, 0);
   if (!accepts(primitive, result.dtype)) {
-    constexpr const char* kNeeds[] = {"", "numbers", "floats", "integers", "integers or bools", "uint64"};
+    constexpr const char* kNeeds[] = {"",
+                                      "",
+                                      "real numbers",
+                                      "numbers",
+                                      "real numbers",
+                                      "floats",
+                                      "real floats",
+                                      "integers",
+                                      "integers or bools",
+                                      "uint64"};
     fail("needs {}, not {}; convert with astype", kNeeds[static_cast<int>(domain_of(primitive))], to_string(result));
   }
   if (is_comparison(primitive)) return {bool_, std::move(result.shape)};
+  if (primitive == Primitive::abs) result.dtype = real_dtype(result.dtype);
   return result;
 }
 
 Type bitcast(const Type& x, DType dtype) {
-  if (itemsize(x.dtype) != itemsize(dtype) || dtype == bool_ || x.dtype == bool_) {
-    fail("cannot take the bits of {} as {}: both must be numbers of one width", to_string(x), name_of(dtype));
+  if (itemsize(x.dtype) != itemsize(dtype) || dtype == bool_ || x.dtype == bool_ || is_complex(dtype) ||
+      is_complex(x.dtype)) {
+    fail("cannot take the bits of {} as {}: both must be real numbers of one width", to_string(x), name_of(dtype));
   }
   return {dtype, x.shape};
 }
@@ -143,7 +154,7 @@ Type convolution(const OperandTypes& operands, const attr::Convolution& how) {
 }
 
 Type factorize(const Type& a, const attr::Factorize& how) {
-  ensure(a.rank() >= 2 && (a.dtype == float32 || a.dtype == float64), "only matrices of floats have factors");
+  ensure(a.rank() >= 2 && is_inexact(a.dtype) && !is_half(a.dtype), "only matrices of floats have factors");
   int64_t elements = 0;
   for (const Shape& shape : factor_shapes(how, a.shape.end()[-2], a.shape.back())) {
     check_size({a.dtype, shape});
@@ -156,6 +167,13 @@ Type triangular_solve(const Type& a, const Type& b) {
   require_same_dtype(a, b);
   ensure(b.rank() >= 2 && a.shape == with_entry(b.shape, b.rank() - 1, b.shape.end()[-2]), "the sides do not suit");
   return {b.dtype, b.shape};
+}
+
+Type fft(const Type& x, const attr::Fft& how) {
+  ensure(is_complex(x.dtype) == (!how.real || how.inverse), "the dtype does not suit the transform");
+  if (!how.real) return {x.dtype, x.shape};
+  return {how.inverse ? real_dtype(x.dtype) : complex_dtype(x.dtype),
+          with_entry(x.shape, how.axes.back(), how.inverse ? how.length : how.length / 2 + 1)};
 }
 
 Type collective(Primitive primitive, const Type& x, const attr::Collective& how) {
@@ -176,11 +194,31 @@ bool passes_on(Primitive primitive) {
          primitive == tag || primitive == materialize || primitive == budget;
 }
 
+/// Whether it only moves or compares keys.
+bool takes_keys(const Operation& op) {
+  using enum Primitive;
+  if (is_arithmetic(op.primitive)) return accepts(op.primitive, prng_key);
+  switch (op.primitive) {
+    case convert: return op.as<attr::Cast>().dtype == prng_key;
+    case scatter: return op.as<attr::Scatter>().combiner == select;
+    case all_reduce: return op.as<attr::Collective>().combiner == select;
+    case reduce_scatter:
+    case reduce:
+    case cumulative:
+    case argsort:
+    case matmul:
+    case convolution: return false;
+    default: return true;
+  }
+}
+
 Type first_order(const Operation& op, const OperandTypes& operands) {
   using enum Primitive;
   if (op.extension()) return op.extension()->result_type(operands);
   for (const Type* operand : operands) {
     if (operand->resource && !passes_on(op.primitive)) fail_not_array(*operand);
+    if (operand->dtype == prng_key && !takes_keys(op))
+      fail("{} holds keys, which are no numbers; random::key_data gives their words", to_string(*operand));
   }
   if (is_arithmetic(op.primitive)) return arithmetic(op.primitive, operands);
   if (op.primitive == constant) return {op.as<attr::Constant>().value.dtype, {}, op.as<attr::Constant>().weak};
@@ -193,6 +231,12 @@ Type first_order(const Operation& op, const OperandTypes& operands) {
     case select: ensure(x.dtype == bool_, "a condition must be bool"); return elementwise(operands, 1);
     case convert: return {op.as<attr::Cast>().dtype, x.shape, op.as<attr::Cast>().weak};
     case bitcast: return detail::bitcast(x, op.as<attr::Cast>().dtype);
+    case imag: return {real_dtype(x.dtype), x.shape, x.weak};
+    case make_complex: {
+      const Type parts = elementwise(operands, 0);
+      return {complex_dtype(parts.dtype), parts.shape, parts.weak};
+    }
+    case fft: return detail::fft(x, op.as<attr::Fft>());
     case multiply_add:
     case multiply_pairs: return elementwise(operands, 0);
     case move: return x.in(op.as<attr::Place>().place);
@@ -308,9 +352,20 @@ Types callback(const Operation& op, const OperandTypes& operands) {
   return results;
 }
 
+Types with_packed_types(Operation op, const OperandTypes& operands) {
+  const std::vector<DType> packs = std::exchange(op.packs, {});
+  std::vector<Type> own(operands.size());
+  OperandTypes pointers;
+  for (size_t i = 0; i < own.size(); ++i) pointers.push_back(&(own[i] = unpacked(*operands[i], packs[i])));
+  Types results = infer_types(op, pointers);
+  std::ranges::transform(results, results.begin(), packed);
+  return results;
+}
+
 }  // namespace
 
 Type infer_type(const Operation& op, const OperandTypes& operands) {
+  if (!op.packs.empty()) return with_packed_types(op, operands)[0];
   Type result = first_order(op, operands);
   result.placement.varying = varying_of(op, operands);
   check_size(result);
@@ -318,9 +373,11 @@ Type infer_type(const Operation& op, const OperandTypes& operands) {
 }
 
 Types infer_types(const Operation& op, const OperandTypes& operands) {
+  if (!op.packs.empty()) return with_packed_types(op, operands);
   if (has_one_result(op.primitive)) return {infer_type(op, operands)};
-  if (is_effect(op.primitive)) return {};
-  Types results = op.primitive == Primitive::callback ? callback(op, operands) : higher_order(op, operands);
+  const bool calls_back = std::holds_alternative<attr::Callback>(op.attributes);
+  if (is_effect(op.primitive) && !calls_back) return {};
+  Types results = calls_back ? callback(op, operands) : higher_order(op, operands);
   std::ranges::for_each(results, check_size);
   return results;
 }

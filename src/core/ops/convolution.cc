@@ -8,15 +8,6 @@ using namespace detail;
 
 namespace {
 
-/// An option's value for each of `rank` spatial axes.
-Shape per_axis(const Shape& given, int64_t rank, const char* name) {
-  if (given.empty()) return Shape(rank, 1);
-  if (std::ssize(given) != rank || std::ranges::min(given) < 1 || std::ranges::max(given) > INT32_MAX) {
-    fail("{} needs a positive entry for each of the {} spatial axes, not {}", name, rank, to_string(given));
-  }
-  return given;
-}
-
 ExplicitPadding resolve_padding(const std::variant<Padding, ExplicitPadding>& padding, Sizes sizes, Sizes reach,
                                 Sizes strides) {
   if (const auto* given = std::get_if<ExplicitPadding>(&padding)) {
@@ -111,7 +102,7 @@ Array max_pool(const Operand& images, const PoolOptions& options) {
 
 Array avg_pool(const Operand& images, const PoolOptions& options) {
   const Scope scope("avg_pool", images.where);
-  const Array real = as_floating(images);
+  const Array real = as_inexact(images);
   const Array sums = pool(widened(real), options, 0, [](const Array& a, const Array& b) { return a + b; });
   return narrowed(sums / product(options.window), weak_dtype(real));
 }

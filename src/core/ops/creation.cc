@@ -65,6 +65,7 @@ Array arange(const Operand& stop, std::optional<DType> dtype) { return arange({0
 Array arange(const Operand& start, const Operand& stop, const Operand& step, std::optional<DType> dtype) {
   const Scope scope("arange", start.where);
   const DType natural = common_dtype(std::array<Array, 3>{start, stop, step}).dtype;
+  if (is_complex(natural)) fail("the bounds must be real; use linspace");
   const DType wide = is_floating(natural) ? float64 : int64;
   const auto value = [&](const Array& x) -> long double {
     return wide == int64 ? static_cast<long double>(bound(x).as<int64_t>()) : bound(x).as<double>();
@@ -86,14 +87,15 @@ Array linspace(const Operand& start, const Operand& stop, int64_t count, const L
   const Scope scope("linspace", start.where);
   if (count < 0) fail("the count must not be negative, but is {}", count);
   const std::array<Array, 2> ends = {start, stop};
-  const DType dtype = options.dtype.value_or(floating(common_dtype(ends)).dtype);
+  const DType dtype = options.dtype.value_or(inexact(common_dtype(ends)).dtype);
   // Blending the ends in float64 gives each of them exactly.
   const auto intervals = static_cast<double>(std::max<int64_t>(options.endpoint ? count - 1 : count, 1));
   const Array position = iota(float64, count, std::ssize(broadcast_shape(ends)));
-  const Array first = astype(start, float64);
-  const Array last = astype(stop, float64);
+  const DType wide = promote_types(common_dtype(ends).dtype, float64);
+  const Array first = astype(start, wide);
+  const Array last = astype(stop, wide);
   const Array values = where(position == intervals, last, first + position * ((last - first) / intervals));
-  return astype(is_floating(dtype) ? values : floor(values), dtype);
+  return astype(is_inexact(dtype) ? values : floor(values), dtype);
 }
 
 Array eye(int64_t rows, const EyeOptions& options, SourceLocation where) {

@@ -47,11 +47,15 @@ std::pair<Array, Array> ordered(const Array& a, const Array& b) {
   return {where(first, a, b), where(first, b, a)};
 }
 
+Array as_one(std::initializer_list<Array> operands, FunctionRef<Array()> work) {
+  return watched_as_one(operands, [&] { return fused(operands, work); });
+}
+
 }  // namespace
 
 Array trunc(const Operand& x) {
   const Scope scope("trunc", x.where);
-  return is_floating(x.dtype()) ? where(x < 0, ceil(x), floor(x)) : Array(x);
+  return is_inexact(x.dtype()) ? fused({x}, [&] { return where(x < 0, ceil(x), floor(x)); }) : Array(x);
 }
 
 Array square(const Operand& x) {
@@ -61,36 +65,40 @@ Array square(const Operand& x) {
 
 Array reciprocal(const Operand& x) {
   const Scope scope("reciprocal", x.where);
-  return 1 / as_floating(x);
+  return 1 / as_inexact(x);
 }
 
 Array exp2(const Operand& x) {
   const Scope scope("exp2", x.where);
-  return arithmetic(Primitive::pow, 2, as_floating(x));
+  return arithmetic(Primitive::pow, 2, as_inexact(x));
 }
 
 Array log2(const Operand& x) {
   const Scope scope("log2", x.where);
-  return log(x) / std::numbers::ln2;
+  return fused({x}, [&]() -> Array { return log(x) / std::numbers::ln2; });
 }
 
 Array log10(const Operand& x) {
   const Scope scope("log10", x.where);
-  return log(x) / std::numbers::ln10;
+  return fused({x}, [&]() -> Array { return log(x) / std::numbers::ln10; });
 }
 
 Array logaddexp(const Operand& a, const Operand& b) {
   const Scope scope("logaddexp", a.where);
-  return watched_as_one({a, b}, [&] {
-    const auto [high, low] = std::apply(ordered, as_floats(a, b));
+  return as_one({a, b}, [&] {
+    const auto [high, low] = std::apply(ordered, as_inexacts(a, b));
     const Array gap = low - high;
-    return high + log1p(exp(where(isnan(gap) & (low == high), 0, gap)));  // Equal infinities have no difference.
+    // Equal infinities have no difference.
+    Array total = high + log1p(exp(where(isnan(gap) & (low == high), 0, gap)));
+    if (!is_complex(total.dtype())) return total;
+    return make_complex(real(total),
+                        remainder(imag(total) + std::numbers::pi, 2 * std::numbers::pi) - std::numbers::pi);
   });
 }
 
 Array hypot(const Operand& a, const Operand& b) {
   const Scope scope("hypot", a.where);
-  return watched_as_one({a, b}, [&] {
+  return as_one({a, b}, [&] {
     const auto [x, y] = as_floats(a, b);
     const auto [high, low] = ordered(abs(x), abs(y));
     const Array ratio = low / where(high == 0, 1, high);
@@ -105,7 +113,7 @@ Array digamma(const Operand& x) {
 
 Array floor_divide(const Operand& a, const Operand& b) {
   const Scope scope("floor_divide", a.where);
-  return watched_as_one({a, b}, [&] {
+  return as_one({a, b}, [&] {
     const auto [x, y] = as_numbers(a, b);
     const Array rest = fmod(x, y);
     if (!is_floating(x.dtype())) return where(rounded_up(rest, y), truncate_divide(x, y) - 1, truncate_divide(x, y));
@@ -118,12 +126,14 @@ Array floor_divide(const Operand& a, const Operand& b) {
 
 Array remainder(const Operand& a, const Operand& b) {
   const Scope scope("remainder", a.where);
-  const auto [x, y] = as_numbers(a, b);
-  const Array rest = fmod(x, y);
-  Array positive = where(rounded_up(rest, y), rest + y, rest);
-  if (!is_floating(x.dtype())) return positive;
-  // A zero has the divisor's sign. Both forms keep the derivative.
-  return where(y < 0, -(0 - positive), positive + 0);
+  return fused({a, b}, [&]() -> Array {
+    const auto [x, y] = as_numbers(a, b);
+    const Array rest = fmod(x, y);
+    Array positive = where(rounded_up(rest, y), rest + y, rest);
+    if (!is_floating(x.dtype())) return positive;
+    // A zero has the divisor's sign. Both forms keep the derivative.
+    return where(y < 0, -(0 - positive), positive + 0);
+  });
 }
 
 Array pow(const Operand& base, const Operand& exponent) {
@@ -131,9 +141,12 @@ Array pow(const Operand& base, const Operand& exponent) {
   const auto& literal = data_of(exponent).literal;
   if (literal && exponent.weak() && is_integer(exponent.dtype())) {
     const auto n = literal->exact.as<double>();
-    if (n < 0 && !is_floating(base.dtype())) fail("{} cannot be raised to the negative power {}", type_name(base), n);
+    if (n < 0 && !is_inexact(base.dtype())) fail("{} cannot be raised to the negative power {}", type_name(base), n);
     const Array x = base.dtype() == bool_ ? astype(base, int32) : Array(base);
-    if (std::fabs(n) <= kLargestUnrolledExponent) return integer_power(x, static_cast<int64_t>(n));
+    if (std::fabs(n) <= kLargestUnrolledExponent) {
+      const auto multiplied = [&] { return integer_power(x, static_cast<int64_t>(n)); };
+      return n >= 0 && n <= 2 ? multiplied() : fused({x}, multiplied);
+    }
   }
   const auto [x, y] = as_numbers(base, exponent);
   return arithmetic(Primitive::pow, x, y);
@@ -141,13 +154,15 @@ Array pow(const Operand& base, const Operand& exponent) {
 
 Array clip(const Operand& x, const Operand& low, const Operand& high) {
   const Scope scope("clip", x.where);
-  return minimum(maximum(x, low), high);
+  return fused({x}, [&]() -> Array { return minimum(maximum(x, low), high); });
 }
 
 Array copysign(const Operand& magnitude, const Operand& sign) {
   const Scope scope("copysign", magnitude.where);
-  const auto [x, y] = as_floats(magnitude, sign);
-  return where(signbit(y), -abs(x), abs(x));
+  return fused({magnitude, sign}, [&]() -> Array {
+    const auto [x, y] = as_floats(magnitude, sign);
+    return where(signbit(y), -abs(x), abs(x));
+  });
 }
 
 Array greater(const Operand& a, const Operand& b) {
@@ -167,17 +182,18 @@ Array isnan(const Operand& x) {
 
 Array isinf(const Operand& x) {
   const Scope scope("isinf", x.where);
-  return abs(x) == HUGE_VAL;
+  return is_complex(x.dtype()) ? isinf(real(x)) | isinf(imag(x)) : abs(x) == HUGE_VAL;
 }
 
 Array isfinite(const Operand& x) {
   const Scope scope("isfinite", x.where);
-  return abs(x) < HUGE_VAL;
+  return is_complex(x.dtype()) ? isfinite(real(x)) & isfinite(imag(x)) : abs(x) < HUGE_VAL;
 }
 
 Array signbit(const Operand& x) {
   const Scope scope("signbit", x.where);
-  return (is_floating(x.dtype()) ? bitcast(x, integer_dtype(itemsize(x.dtype()), true)) : Array(x)) < 0;
+  return (is_inexact(x.dtype()) ? bitcast(x, integer_dtype(itemsize(floating(weak_dtype(x)).dtype), true)) : Array(x)) <
+         0;
 }
 
 Array logical_not(const Operand& x) {
@@ -217,6 +233,38 @@ Array astype(const Operand& x, DType dtype) {
 Array bitcast(const Operand& x, DType dtype) {
   const Scope scope("bitcast", x.where);
   return x.dtype() == dtype ? astype(x, dtype) : bind({Primitive::bitcast, attr::Cast{dtype}}, {x});
+}
+
+Array real(const Operand& z) {
+  const Scope scope("real", z.where);
+  return convert(z, {real_dtype(z.dtype()), z.weak()});
+}
+
+Array imag(const Operand& z) {
+  const Scope scope("imag", z.where);
+  return is_complex(z.dtype()) ? bind({Primitive::imag}, {z}) : zeros_like(z);
+}
+
+Array make_complex(const Operand& re, const Operand& im) {
+  const Scope scope("make_complex", re.where);
+  const auto [x, y] = as_floats(re, im);
+  const Shape shape = broadcast_shape(std::array{x, y});
+  return bind({Primitive::make_complex}, {broadcast_to(widened(x), shape), broadcast_to(widened(y), shape)});
+}
+
+Array conj(const Operand& z) {
+  const Scope scope("conj", z.where);
+  return is_complex(z.dtype()) ? fused({z}, [&] { return make_complex(real(z), -imag(z)); }) : Array(z);
+}
+
+Array angle(const Operand& z) {
+  const Scope scope("angle", z.where);
+  return fused({z}, [&] { return atan2(imag(z), real(z)); });
+}
+
+Array polar(const Operand& size, const Operand& angle) {
+  const Scope scope("polar", size.where);
+  return fused({size, angle}, [&] { return make_complex(size * cos(angle), size * sin(angle)); });
 }
 
 Array stop_gradient(const Operand& x) {

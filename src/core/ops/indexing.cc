@@ -213,7 +213,7 @@ class Indexer {
 Array update(const char* name, const Array& x, const Indices& indices, Primitive combiner, const Operand& values,
              OutOfRange out_of_range) {
   const Scope scope(name, values.where);
-  if (!is_floating(x.dtype()) && is_floating(values.dtype())) {
+  if (!is_inexact(x.dtype()) && is_inexact(values.dtype())) {
     fail("{} cannot hold {}; convert one of them with astype", type_name(x), type_name(values));
   }
   return reshape(Indexer(x, indices).update(combiner, values, out_of_range), x.shape());

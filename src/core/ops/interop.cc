@@ -1,10 +1,12 @@
 #include "ramie/detail/interop.h"
 
 #include "core/ops/promotion.h"
+#include "core/tracing/trace.h"
 
 namespace ramie::detail {
 
 bool is_traced(const Array& x) { return is_tracer(x); }
+bool has_derivative(const Array& x) { return Trace::has_derivative(x); }
 
 std::pair<DType, bool> result_type(const std::vector<Array>& arrays) {
   if (arrays.empty()) fail("a result type needs at least one array or dtype");

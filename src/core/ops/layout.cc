@@ -169,7 +169,7 @@ Array pad(const Operand& x, const std::vector<PadWidth>& widths, const Operand& 
   if (value.ndim() != 0) fail("the value must be a scalar, not {}", type_name(value));
   const Array filler = promote_to(value, weak_dtype(x));
   Array padded = pad_with_zeros(x, widths);
-  if (data_of(filler).literal && data_of(filler).literal->element.bits == 0) return padded;
+  if (data_of(filler).literal && data_of(filler).literal->element == Scalar{filler.dtype()}) return padded;
   return where(pad_with_zeros(full(x.shape(), true), widths), padded, filler);
 }
 

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "core/ops/promotion.h"
-#include "ramie/custom_derivatives.h"
+#include "core/ops/derivatives.h"
 #include "ramie/linalg.h"
 
 // What the factorisations and the solves share.
 
 namespace ramie::detail {
 
-/// `a` as floats that LAPACK takes. Throws unless it is a stack of matrices.
+/// `a` in a dtype that LAPACK takes. Throws unless it is a stack of matrices.
 Array as_matrices(const Array& a);
 Array as_square_matrices(const Array& a);
 
 inline Array transposed(const Array& a) { return swapaxes(a, -1, -2); }
+inline Array adjoint(const Array& a) { return conj(transposed(a)); }
 inline Array diagonal_of(const Array& a) { return diagonal(a, 0, -2, -1); }
 inline Array as_row(const Array& v) { return expand_dims(v, -2); }
 inline Array as_column(const Array& v) { return expand_dims(v, -1); }
@@ -23,17 +23,6 @@ inline Array permuted(const Array& a, const Array& permutation) {
   const int64_t batch = a.ndim() - 2;
   return bind({Primitive::gather, attr::Gather{batch, batch}},
               {a, broadcast_to(permutation, part(a.shape(), 0, batch + 1))});
-}
-
-/// `custom_jvp(f, rule)`, in which errors and nodes still name the user's line.
-auto with_derivative(const auto& f, const auto& rule) {
-  const auto as_library_code = [](const auto& g) {
-    return [g](const auto&... arguments) {
-      const Scope scope(Scope::current_name(), Scope::current_location());
-      return g(arguments...);
-    };
-  };
-  return custom_jvp(as_library_code(f), as_library_code(rule));
 }
 
 }  // namespace ramie::detail

@@ -2,21 +2,13 @@
 
 #include "core/ops/positions.h"
 #include "core/ops/scaling.h"
+#include "ramie/control_flow.h"
 
 namespace ramie {
 
 using namespace detail;
 
 namespace {
-
-/// The positions in an axis of `size` that `mode` gives to positions that may lie outside it.
-Array folded(const Array& positions, int64_t size, PadMode mode) {
-  if (mode == PadMode::edge || size == 1) return clip(positions, 0, size - 1);
-  if (mode == PadMode::wrap) return positions % size;
-  const int64_t period = mode == PadMode::reflect ? 2 * size - 2 : 2 * size;
-  const Array phase = positions % period;
-  return where(phase < size, phase, period - (mode == PadMode::symmetric) - phase);
-}
 
 /// The order of `sort`.
 Array sorts_before(const Array& a, const Array& b) { return (a < b) | (isnan(b) & ~isnan(a)); }
@@ -25,7 +17,8 @@ Array sorts_before(const Array& a, const Array& b) { return (a < b) | (isnan(b) 
 
 Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
   const Scope scope("isclose", a.where);
-  const WeakDType dtype = floating(promote(weak_dtype(a), weak_dtype(b)));
+  if (a.dtype() == prng_key) return a == b;
+  const WeakDType dtype = inexact(promote(weak_dtype(a), weak_dtype(b)));
   const Array x = promote_to(a, dtype);
   const Array y = promote_to(b, dtype);
   const Array close = (x == y) | (isfinite(x) & isfinite(y) & (abs(x - y) <= options.atol + options.rtol * abs(y)));
@@ -34,7 +27,7 @@ Array isclose(const Operand& a, const Operand& b, const CloseOptions& options) {
 
 Array xlogy(const Operand& x, const Operand& y) {
   const Scope scope("xlogy", x.where);
-  const WeakDType dtype = floating(promote(weak_dtype(x), weak_dtype(y)));
+  const WeakDType dtype = inexact(promote(weak_dtype(x), weak_dtype(y)));
   const Array real = promote_to(y, dtype);
   return promote_to(x, dtype) * log(where((x == 0) & ((real <= 0) | isinf(real)), 1, real));
 }
@@ -45,40 +38,83 @@ Array logit(const Operand& p) {
   return narrowed(log(widened(real)) - log1p(-widened(real)), weak_dtype(real));
 }
 
-Array i0(const Operand& x) {
-  const Scope scope("i0", x.where);
-  const Array real = as_floating(x);
-  const Array size = abs(widened(real));
-  // The power series up to the seam, and the asymptotic one past it, each with enough terms for the dtype there.
-  const auto [seam, near_terms, far_terms] = size.dtype() == float64 ? std::array{25, 40, 16} : std::array{10, 17, 9};
-  const auto series = [](const Array& z, int count, auto ratio) {
-    std::vector<double> coefficients = {1};
-    for (int k = 1; k <= count; ++k) coefficients.push_back(coefficients.back() * ratio(k));
-    Array total = coefficients.back();
-    for (int k = count; k-- > 0;) total = total * z + coefficients[k];
-    return total;
-  };
-  const Array near = where(size < seam, size, 0);
-  const Array far = where(size < seam, seam, where(size > 1e4, 1e4, size));  // It is infinite well before that.
-  const Array power = series(square(near / 8), near_terms, [](double k) { return 16 / (k * k); });
-  const Array growth = series(1 / far, far_terms, [](double k) { return (2 * k - 1) * (2 * k - 1) / (8 * k); });
-  const Array root = exp(far / 2);
-  // The small factor is differentiated through its logarithm, since the exponential alone overflows sooner.
-  const Array factor = rsqrt(2 * std::numbers::pi * far) * growth;
-  const Array logarithm = log(growth) - 0.5 * log(far);
-  const Array one = exp(logarithm - stop_gradient(logarithm));
-  return narrowed(where(size < seam, power, root * stop_gradient(factor) * root * one), weak_dtype(real));
-}
-
 Array diff(const Operand& x, int64_t axis) {
   const Scope scope("diff", x.where);
   const auto part_of = [&](Slice range) { return along(x, axis, range); };
   return (x.dtype() == bool_ ? not_equal : subtract)(part_of({.start = 1}), part_of({.stop = -1}));
 }
 
+Array gradient(const Operand& x, int64_t axis, const Operand& spacing) {
+  const Scope scope("gradient", x.where);
+  const int64_t size = x.shape(axis);
+  if (size < 2 || (spacing.ndim() > 0 && spacing.shape() != Shape{size}))
+    fail("axis {} of {} needs two elements, and one step or a place for each, not {}", axis, type_name(x),
+         type_name(spacing));
+  const auto [y, places] = as_inexacts(x, spacing);
+  const Array steps = spacing.ndim() == 0 ? broadcast_to(places, {size - 1}) : diff(places);
+  const Array slopes = diff(moveaxis(y, axis, -1)) / steps;
+  const Array before = steps[Slice{0, -1}], after = steps[Slice{1}];
+  const Array inside = (along(slopes, -1, {0, -1}) * after + along(slopes, -1, {1}) * before) / (before + after);
+  return moveaxis(concatenate({along(slopes, -1, {0, 1}), inside, along(slopes, -1, {-1})}, -1), -1, axis);
+}
+
+Array trapezoid(const Operand& y, const Operand& steps, int64_t axis) {
+  const Scope scope("trapezoid", y.where);
+  const Array rows = moveaxis(as_inexacts(y, steps)[0], axis, -1);
+  return sum(steps * (along(rows, -1, {1}) + along(rows, -1, {0, -1})), {-1}) / 2;
+}
+
+Array unwrap(const Operand& angles, const Operand& period, const Operand& jump, int64_t axis) {
+  const Scope scope("unwrap", angles.where);
+  const auto [x, turn] = as_floats(angles, period);
+  const Array steps = diff(x, axis);
+  const Array least = remainder(steps + turn / 2, turn) - turn / 2;
+  const Array kept =
+      where(abs(steps) < maximum(jump, turn / 2), steps, where((least == -turn / 2) & (steps > 0), turn / 2, least));
+  return concatenate({along(x, axis, {0, 1}), along(x, axis, {1}) + cumsum(kept - steps, {axis})}, axis);
+}
+
+Array cumlogsumexp(const Operand& x, int64_t axis, Flag reverse) {
+  const Scope scope("cumlogsumexp", x.where);
+  const auto add_up = [](const Array& a, const Array& b) { return logaddexp(a, b); };
+  return ramie::associative_scan(add_up, as_inexact(x), {axis, reverse});
+}
+
+Array sinpi(const Operand& x) {
+  const Scope scope("sinpi", x.where);
+  const Array nearest = stop_gradient(round(real(as_inexact(x))));  // Whole turns come off before pi's rounding counts.
+  return (1 - 2 * (nearest % 2)) * sin(std::numbers::pi * (x - nearest));
+}
+
+Array cospi(const Operand& x) {
+  const Scope scope("cospi", x.where);
+  const Array nearest = stop_gradient(round(as_floating(x)));
+  return (1 - 2 * (nearest % 2)) * sinpi(0.5 - abs(x - nearest));
+}
+
+Array sinc(const Operand& x) {
+  const Scope scope("sinc", x.where);
+  return fused({x}, [&] {
+    const Array wide = astype(x, promote_types(x.dtype(), float64));
+    // Near 0 the quotient's derivatives cancel, so a series stands in for it.
+    const Array is_small = abs(wide) < 0.03;
+    const Array near = square(std::numbers::pi * where(is_small, wide, 0)),
+                far = where(is_small | isinf(wide), 1, wide);
+    Array series = 1;
+    for (int k = 12; k > 0; k -= 2) series = 1 - near * series / (k * (k + 1));
+    return convert(where(is_small, series, sinpi(far) / (std::numbers::pi * far)), inexact(weak_dtype(x)));
+  });
+}
+
 Array vector_norm(const Operand& x, const VectorNormOptions& options) {
   const Scope scope("vector_norm", x.where);
   if (is_handle(x) && options.order == 2) return type_of(x).resource->norm(x);
+  if (is_complex(x.dtype()) && options.order == 2) {
+    const Shape axes = resolve(options.axis, x.ndim());
+    const Array norm = vector_norm(stack({ramie::real(x), imag(x)}, -1), {with_inserted(axes, 0, -1)});
+    return options.keepdims ? expand_dims(norm, axes) : norm;
+  }
+  if (is_complex(x.dtype())) return vector_norm(abs(x), options);
   const Array real = as_floating(x);
   const Array wide = widened(real);
   const ReduceOptions over{options.axis, options.keepdims};
@@ -96,29 +132,6 @@ Array vector_norm(const Operand& x, const VectorNormOptions& options) {
                      : std::isinf(p) ? (p > 0 ? max : min)(abs(wide), over)
                                      : scaled();
   return narrowed(norm, weak_dtype(real));
-}
-
-Array quantile(const Operand& x, const Operand& q, const ReduceOptions& options) {
-  const Scope scope("quantile", x.where);
-  if (options.where || options.initial) fail("takes neither `where` nor `initial`");
-  const Array real = as_floating(x);
-  const Shape axes = resolve(options.axis, x.ndim());
-  const Shape kept = pick(x.shape(), other_axes(x.ndim(), axes));
-  const int64_t count = product(pick(x.shape(), axes));
-  if (count == 0) fail("{} has no elements along the axes to reduce", type_name(x));
-  const Array sorted =
-      sort(reshape(moveaxis(widened(real), axes, range(0, std::ssize(axes))), with_inserted(kept, 0, count)), {0});
-
-  const Array position = astype(q, float64) * (count - 1);
-  const Array below = sorted[astype(floor(position), int64)];
-  const Array above = sorted[astype(ceil(position), int64)];
-  const Array weight =
-      reshape(astype(position - floor(position), sorted.dtype()), joined({q.shape(), Shape(kept.size(), 1)}));
-  const Array valid = reshape((q >= 0) & (q <= 1), weight.shape()) & ~isnan(sorted[-1]);
-  const Array value = where(valid, where(weight == 0, below, below * (1 - weight) + above * weight), NAN);
-  Shape shape = x.shape();
-  for (const int64_t axis : axes) shape[axis] = 1;
-  return narrowed(reshape(value, joined({q.shape(), options.keepdims ? shape : kept})), weak_dtype(real));
 }
 
 Array searchsorted(const Operand& sorted, const Operand& values, Side side) {
@@ -141,7 +154,7 @@ Array interp(const Operand& x, const Operand& xp, const Operand& fp, const Inter
   const WeakDType dtype = floating(common_dtype(std::array<Array, 2>{x, xp}));
   const Array at = promote_to(x, dtype);
   const Array xs = promote_to(xp, dtype);
-  const Array ys = as_floating(fp);
+  const Array ys = as_inexact(fp);
   const Array next = clip(searchsorted(xs, at, Side::right), 1, std::max<int64_t>(xs.size() - 1, 1));
   // In halves, whose differences cannot overflow.
   const Array x0 = xs[next - 1] / 2, y0 = ys[next - 1] / 2;

@@ -4,7 +4,7 @@ namespace ramie::detail {
 namespace {
 
 Array default_fill(DType dtype) {
-  if (is_floating(dtype)) return NAN;
+  if (is_inexact(dtype)) return NAN;
   return make_literal(is_signed_integer(dtype) ? Scalar::lowest(dtype) : Scalar::highest(dtype), dtype, false);
 }
 
@@ -16,6 +16,22 @@ void check_in_range(const Array& given, const Array& inside, int64_t axis, int64
 }
 
 }  // namespace
+
+Shape per_axis(const Shape& given, int64_t rank, const char* name) {
+  if (given.empty()) return Shape(rank, 1);
+  if (std::ssize(given) != rank || std::ranges::min(given) < 1 || std::ranges::max(given) > INT32_MAX) {
+    fail("{} needs a positive entry for each of the {} spatial axes, not {}", name, rank, to_string(given));
+  }
+  return given;
+}
+
+Array folded(const Array& positions, int64_t size, PadMode mode) {
+  if (mode == PadMode::edge || size == 1) return clip(positions, 0, size - 1);
+  if (mode == PadMode::wrap) return positions % size;
+  const int64_t period = mode == PadMode::reflect ? 2 * size - 2 : 2 * size;
+  const Array phase = positions % period;
+  return where(phase < size, phase, period - (mode == PadMode::symmetric) - phase);
+}
 
 Array wrap_indices(const Array& indices, int64_t size) {
   const DType dtype = indices.dtype();

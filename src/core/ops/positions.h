@@ -34,6 +34,12 @@ inline Array along(const Array& x, int64_t axis, const Slice& slice) {
   return x[indices];
 }
 
+/// An option's value for each of `rank` axes. By default they are ones.
+Shape per_axis(const Shape& given, int64_t rank, const char* name);
+
+/// The positions in an axis of `size` that `mode` gives to positions that may lie outside it.
+Array folded(const Array& positions, int64_t size, PadMode mode);
+
 /// Indices as int32 or int64, with the negative ones counted from `size`.
 Array wrap_indices(const Array& indices, int64_t size);
 

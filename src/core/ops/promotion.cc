@@ -1,10 +1,22 @@
 #include "core/ops/promotion.h"
 
+#include "core/tracing/callable.h"
+#include "ramie/ops/elementwise.h"
+
 namespace ramie::detail {
 namespace {
 
 WeakDType dtype_for(Primitive primitive, WeakDType dtype) {
-  return domain_of(primitive) == Domain::floats ? floating(dtype) : dtype;
+  const Domain domain = domain_of(primitive);
+  return domain == Domain::floats ? floating(dtype) : domain == Domain::inexact ? inexact(dtype) : dtype;
+}
+
+/// It is far less work than a complex division.
+Array divided_by_real(const Array& z, const Array& divisor, WeakDType dtype) {
+  return fused({z, divisor}, [&] {
+    const Array whole = promote_to(z, dtype), by = promote_to(divisor, {real_dtype(dtype.dtype), dtype.weak});
+    return make_complex(real(whole) / by, imag(whole) / by);
+  });
 }
 
 }  // namespace
@@ -17,12 +29,15 @@ WeakDType common_dtype(std::span<const Array> arrays) {
 
 WeakDType floating(WeakDType dtype) {
   if (is_floating(dtype.dtype)) return dtype;
+  if (is_complex(dtype.dtype) || dtype.dtype == prng_key) fail("needs real numbers, not {}", name_of(dtype.dtype));
   return {dtype.weak ? default_float() : itemsize(dtype.dtype) == 8 ? float64 : float32, dtype.weak};
 }
 
 Array promote_to(const Array& x, WeakDType dtype) {
   const ArrayData& data = data_of(x);
   if (data.type.dtype == dtype.dtype) return x;
+  if (is_complex(data.type.dtype) && !is_complex(dtype.dtype))
+    fail("{} would lose its imaginary part as {}; take real or abs", type_name(x), name_of(dtype.dtype));
   if (data.literal && data.type.weak && is_integer(data.type.dtype) && is_integer(dtype.dtype) &&
       !data.literal->exact.fits(dtype.dtype)) {
     fail<OverflowError>("{} does not fit in {}; convert the array with astype", data.literal->exact.to_string(),
@@ -55,11 +70,17 @@ Array arithmetic(Primitive primitive, const Array& x) {
 
 Array arithmetic(Primitive primitive, const Array& a, const Array& b) {
   const WeakDType dtype = dtype_for(primitive, promote(weak_dtype(a), weak_dtype(b)));
+  if (primitive == Primitive::divide && is_complex(a.dtype()) && !is_complex(b.dtype()))
+    return divided_by_real(a, b, dtype);
   if (type_of(a).rank() == 0 || type_of(b).rank() == 0 || type_of(a).shape == type_of(b).shape) {
     return bind({primitive}, {promote_to(a, dtype), promote_to(b, dtype)});
   }
   const Shape shape = broadcast_shape(std::array{a, b});
   return bind({primitive}, {broadcast_to(promote_to(a, dtype), shape), broadcast_to(promote_to(b, dtype), shape)});
+}
+
+Array fused(std::initializer_list<Array> operands, FunctionRef<Array()> work) {
+  return fused_if_large(std::ranges::max(operands, {}, &Array::size).size(), work);
 }
 
 DType index_dtype(int64_t size) { return size > INT32_MAX ? int64 : default_int(); }

@@ -12,10 +12,13 @@ WeakDType common_dtype(std::span<const Array> arrays);
 
 /// The dtype in which functions of real numbers take `dtype`.
 WeakDType floating(WeakDType dtype);
+/// The same for functions that take complex numbers too.
+inline WeakDType inexact(WeakDType dtype) { return is_complex(dtype.dtype) ? dtype : floating(dtype); }
 
 /// `x` in the promoted dtype. Throws if it is a plain integer that does not fit.
 Array promote_to(const Array& x, WeakDType dtype);
 inline Array as_floating(const Array& x) { return promote_to(x, floating(weak_dtype(x))); }
+inline Array as_inexact(const Array& x) { return promote_to(x, inexact(weak_dtype(x))); }
 /// The operands in their common floating dtype, so that no plain number among them is rounded to a narrower one.
 template <class... Operands>
 std::array<Array, sizeof...(Operands)> as_floats(const Operands&... operands) {
@@ -25,6 +28,17 @@ std::array<Array, sizeof...(Operands)> as_floats(const Operands&... operands) {
   return all;
 }
 
+template <class... Operands>
+std::array<Array, sizeof...(Operands)> as_inexacts(const Operands&... operands) {
+  std::array<Array, sizeof...(Operands)> all{operands...};
+  const WeakDType dtype = inexact(common_dtype(all));
+  for (Array& x : all) x = promote_to(x, dtype);
+  return all;
+}
+/// |x|², without the root.
+inline Array squared_size(const Array& x) {
+  return is_complex(x.dtype()) ? square(real(x)) + square(imag(x)) : square(x);
+}
 /// Half types accumulate in float32, and `narrowed` takes the result back.
 inline Array widened(const Array& x) { return promote_to(x, {compute_dtype(x.dtype()), x.weak()}); }
 inline Array narrowed(const Array& x, WeakDType dtype) { return promote_to(x, dtype); }
@@ -34,6 +48,9 @@ Shape broadcast_shape(std::span<const Array> arrays);
 /// An arithmetic primitive, with promotion and broadcasting.
 Array arithmetic(Primitive primitive, const Array& x);
 Array arithmetic(Primitive primitive, const Array& a, const Array& b);
+
+/// `work()`, an elementwise function of the operands that takes several passes. On large ones it is compiled.
+Array fused(std::initializer_list<Array> operands, FunctionRef<Array()> work);
 
 /// The default integer type, or int64 if positions below `size` would not fit in it.
 DType index_dtype(int64_t size);

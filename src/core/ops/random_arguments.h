@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/ops/promotion.h"
+#include "core/tracing/callable.h"
 
 namespace ramie::detail {
 

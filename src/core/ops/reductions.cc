@@ -18,7 +18,7 @@ Array without_a_copy(const Array& x, DType converted, FunctionRef<Array(const Ar
   return run_compiled({Primitive::call, {}, {program}}, {&x, 1})[0];
 }
 
-Array reduce(Primitive combiner, const Array& given, const ReduceOptions& options) {
+Array reduce_by(Primitive combiner, const Array& given, const ReduceOptions& options) {
   const Array x = astype(given, given.dtype());  // As in JAX, the result is never weak.
   Shape axes = resolve(options.axis, x.ndim());
   std::ranges::sort(axes);
@@ -51,7 +51,7 @@ WeakDType accumulator_for(const Array& x) {
 
 Array reduce_as(WeakDType dtype, Primitive combiner, const Array& x, const ReduceOptions& options) {
   return without_a_copy(x, compute_dtype(dtype.dtype),
-                        [&](const Array& own) { return reduce(combiner, promote_to(own, dtype), options); });
+                        [&](const Array& own) { return reduce_by(combiner, promote_to(own, dtype), options); });
 }
 
 Array with_initial(Primitive combiner, const Array& total, const ReduceOptions& options) {
@@ -104,7 +104,7 @@ Array prod(const Operand& x, const ReduceOptions& options) {
 Array mean(const Operand& x, const ReduceOptions& options) {
   const Scope scope("mean", x.where);
   refuse_initial(options);
-  const WeakDType dtype = floating(weak_dtype(x));
+  const WeakDType dtype = inexact(weak_dtype(x));
   const Array chosen = masked(x, options.where, 0);
   const auto most = static_cast<double>(reduced_count(chosen, options.axis));
   const double share = share_of_each(most);
@@ -129,21 +129,21 @@ Array min(const Operand& x, const ReduceOptions& options) {
 Array any(const Operand& x, const ReduceOptions& options) {
   const Scope scope("any", x.where);
   refuse_initial(options);
-  return reduce(Primitive::maximum, masked(astype(x, bool_), options.where, false), options);
+  return reduce_by(Primitive::maximum, masked(astype(x, bool_), options.where, false), options);
 }
 
 Array all(const Operand& x, const ReduceOptions& options) {
   const Scope scope("all", x.where);
   refuse_initial(options);
-  return reduce(Primitive::minimum, masked(astype(x, bool_), options.where, true), options);
+  return reduce_by(Primitive::minimum, masked(astype(x, bool_), options.where, true), options);
 }
 
 Array logsumexp(const Operand& x, const ReduceOptions& options) {
   const Scope scope("logsumexp", x.where);
-  const Array real = as_floating(x);
+  const Array real = as_inexact(x);
   refuse_initial(options);
   const Array wide = masked(widened(real), options.where, -HUGE_VAL);
-  const Array greatest = reduce(Primitive::maximum, stop_gradient(wide), {options.axis, true});
+  const Array greatest = reduce_by(Primitive::maximum, ramie::real(stop_gradient(wide)), {options.axis, true});
   const Array shift = where(isfinite(greatest), greatest, 0);
   const Array total = sum(exp(wide - shift), {options.axis, options.keepdims});
   // A sum of nothing has no slope, rather than the NaN that would spoil a finite total which it is a term of.
@@ -153,6 +153,7 @@ Array logsumexp(const Operand& x, const ReduceOptions& options) {
 
 Array var(const Operand& x, const VarianceOptions& options) {
   const Scope scope("var", x.where);
+  if (is_complex(x.dtype())) return var(ramie::real(x), options) + var(imag(x), options);
   const Array real = as_floating(x);
   const Array wide = masked(widened(real), options.where, 0);
   const auto most = static_cast<double>(reduced_count(wide, options.axis));
@@ -168,6 +169,7 @@ Array var(const Operand& x, const VarianceOptions& options) {
 
 Array stddev(const Operand& x, const VarianceOptions& options) {
   const Scope scope("stddev", x.where);
+  if (is_complex(x.dtype())) return hypot(stddev(ramie::real(x), options), stddev(imag(x), options));
   const Array real = as_floating(x);
   const Array wide = masked(widened(real), options.where, 0);
   const Array scale = scale_for_squares(greatest_size(wide, options.axis));

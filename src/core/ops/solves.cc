@@ -9,7 +9,7 @@ using namespace detail;
 
 /// Calls `solve(a, b)` with matrices of one dtype, of which b has the whole batch.
 Array for_system(const Array& matrix, const Array& side, const auto& solve) {
-  const WeakDType dtype = {floating(common_dtype(std::array{matrix, side})).dtype, false};
+  const WeakDType dtype = {inexact(common_dtype(std::array{matrix, side})).dtype, false};
   const Array a = as_square_matrices(promote_to(matrix, dtype));
   const Array b = promote_to(side.ndim() == 1 ? as_column(side) : side, dtype);
   Shape batch = part(a.shape(), 0, a.ndim() - 2);
@@ -92,8 +92,9 @@ Array adjugate(const Array& x) {
 std::pair<Array, Array> signed_logarithm(const LU& a) {
   const Array pivots = diagonal_of(a.factors);
   const Array is_singular = any(pivots == 0, {-1});
-  return {where(is_singular, 0, parity(exchanges(a) ^ (pivots < 0), pivots)),
-          where(is_singular, -INFINITY, sum(log(abs(pivots)), {-1}))};
+  const Array direction = is_complex(pivots.dtype()) ? parity(exchanges(a), pivots) * prod(sign(pivots), {-1})
+                                                     : parity(exchanges(a) ^ (pivots < 0), pivots);
+  return {where(is_singular, 0, direction), where(is_singular, -INFINITY, sum(log(abs(pivots)), {-1}))};
 }
 
 Array trace_of_product(const Array& a, const Array& b) { return sum(transposed(a) * b, {{-2, -1}}); }
@@ -117,7 +118,7 @@ Array solve_triangular(const Operand& a, const Operand& b, Triangle triangle, co
 Array cho_solve(const Operand& lower, const Operand& b) {
   const Scope scope("linalg::cho_solve", lower.where);
   return for_system(lower, b, [](const Array& l, const Array& side) {
-    return solve_triangular(l, solve_triangular(l, side, Triangle::lower), Triangle::lower, {.transposed = true});
+    return solve_triangular(conj(l), solve_triangular(l, side, Triangle::lower), Triangle::lower, {.transposed = true});
   });
 }
 
@@ -170,7 +171,9 @@ std::pair<Array, Array> slogdet(const Operand& a) {
   const Scope scope("linalg::slogdet", a.where);
   const auto rule = [](const Array& own, const Array& da) {
     const std::pair<Array, Array> y = slogdet(own);
-    return std::pair{y, std::pair{zeros_like(y.first), trace_of_product(inv(own), da)}};
+    const Array change = trace_of_product(inv(own), da);
+    const Array turn = is_complex(own.dtype()) ? y.first * (change - real(change)) : zeros_like(y.first);
+    return std::pair{y, std::pair{turn, real(change)}};
   };
   return with_derivative([](const Array& own) { return signed_logarithm(lu(own)); }, rule)(as_square_matrices(a));
 }

@@ -29,6 +29,18 @@ Array argsort(const Operand& x, const SortOptions& options) {
                   options.axis);
 }
 
+Array lexsort(const std::vector<Array>& keys, int64_t axis, SourceLocation where) {
+  const Scope scope("lexsort", where);
+  if (keys.empty()) fail("needs at least one key");
+  Array order = argsort(moveaxis(keys.back(), axis, -1));
+  for (size_t i = keys.size() - 1; i-- > 0;) {
+    if (keys[i].shape() != keys.back().shape())
+      fail("shapes differ: {} and {}", type_name(keys[i]), type_name(keys.back()));
+    order = pick_from_rows(order, argsort(pick_from_rows(moveaxis(keys[i], axis, -1), order)));
+  }
+  return moveaxis(order, -1, axis);
+}
+
 std::pair<Array, Array> top_k(const Operand& x, int64_t k) {
   const Scope scope("top_k", x.where);
   if (k < 0 || k > x.shape(-1)) fail("cannot take {} elements from the last axis of {}", k, type_name(x));

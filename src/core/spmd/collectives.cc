@@ -56,7 +56,7 @@ Array detail::reduce_over(Combine how, const Operand& x, const AxisNames& axes, 
                              : how == Combine::min ? Primitive::minimum
                                                    : Primitive::add;
   Array y = combiner == Primitive::add ? as_number(x) : Array(x);
-  const WeakDType dtype = how == Combine::mean ? floating(weak_dtype(y)) : weak_dtype(y);
+  const WeakDType dtype = how == Combine::mean ? inexact(weak_dtype(y)) : weak_dtype(y);
   if (how == Combine::mean) y = widened(convert(y, dtype));
   int64_t count = 1;
   for (const Members& group : Members::each(axes, groups)) {

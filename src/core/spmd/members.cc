@@ -20,7 +20,7 @@ void require_partition(const AxisIndexGroups& groups, int64_t extent) {
 /// A literal stays one, so that psum(1, axis) can be read as a size.
 Array times(const Array& x, int64_t copies) {
   const auto& literal = data_of(x).literal;
-  if (!literal) return x * make_literal(Scalar::of(copies), x.dtype(), x.weak());
+  if (!literal || is_complex(x.dtype())) return x * make_literal(Scalar::of(copies), x.dtype(), x.weak());
   return make_literal(is_floating(x.dtype()) ? Scalar::of(literal->exact.as<double>() * static_cast<double>(copies))
                                              : Scalar::of(literal->exact.as<int64_t>() * copies),
                       x.dtype(), x.weak());

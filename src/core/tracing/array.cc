@@ -6,6 +6,7 @@
 #include "core/ir/type_rules.h"
 #include "core/tracing/array_data.h"
 #include "core/tracing/devices.h"
+#include "core/tracing/dispatch.h"
 #include "core/tracing/sharded.h"
 #include "core/tracing/trace.h"
 #include "ramie/detail/interop.h"
@@ -25,7 +26,7 @@ Type host_type(HostData data, const Shape* shape) {
 
 DType weak_dtype_for(Scalar number) {
   if (number.dtype == bool_) return bool_;
-  if (is_floating(number.dtype)) return default_float();
+  if (is_inexact(number.dtype)) return is_complex(number.dtype) ? default_complex() : default_float();
   return number.fits(default_int()) ? default_int() : number.fits(int64) ? int64 : uint64;
 }
 
@@ -146,6 +147,14 @@ Device Array::device(SourceLocation where) const {
 void Array::copy_to(DType dtype, void* target, int64_t count, SourceLocation where) const {
   const Scope scope(count == 1 ? "item" : "to_vector", where);
   if (size() != count) fail("needs an array of one element, not {}", type_name(*this));
+  if (this->dtype() == prng_key) fail("keys are no numbers; random::key_data gives their words");
+  if (is_complex(this->dtype()) && !is_complex(dtype) && dtype != bool_)
+    fail("{} would lose its imaginary part as {}; take real or abs", type_name(*this), name_of(dtype));
+  if (is_complex(this->dtype()) || is_complex(dtype)) {
+    const Array value = read(*this).value;
+    const Elements own = read(Trace::untraced([&] { return convert(value, {dtype, false}); }));
+    return void(std::copy_n(own.tensor.as<std::byte>(), own.tensor.type->bytes(), static_cast<std::byte*>(target)));
+  }
   const Elements elements = read(*this);
   const Type converted{dtype, shape()};
   cpu::run_eagerly({Primitive::convert}, Tensors{elements.tensor, {target, &converted}});

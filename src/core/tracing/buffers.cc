@@ -72,8 +72,9 @@ void Buffer::write(const Operand& value) const {
   const bool fills = value.weak() && value.ndim() == 0;
   if (!fills && value.shape() != shape()) fail("{} does not fit a buffer of {}", type_name(value), type_name(cell_));
   const bool is_number = literal && value.weak();
-  const bool fits = is_floating(dtype()) || (promote({value.dtype(), is_number}, {dtype(), false}).dtype == dtype() &&
-                                             (!is_number || literal->exact.fits(dtype())));
+  const bool fits = is_complex(dtype()) || (is_floating(dtype()) && !is_complex(value.dtype())) ||
+                    (promote({value.dtype(), is_number}, {dtype(), false}).dtype == dtype() &&
+                     (!is_number || literal->exact.fits(dtype())));
   if (!fits)
     fail("{} does not fit a buffer of {}", is_number ? literal->exact.to_string() : type_name(value), type_name(cell_));
   const Array converted =

@@ -2,6 +2,7 @@
 
 #include "compiler/compile.h"
 #include "core/base/settings.h"
+#include "core/tracing/complex/lowering.h"
 #include "core/tracing/devices.h"
 #include "core/tracing/dispatch.h"
 #include "core/tracing/donation.h"
@@ -42,7 +43,8 @@ std::shared_ptr<const Executable> compile_once(const ProgramPtr& program, size_t
           record_count(&Recording::compiles);
           Machine machine = Machine::chosen();
           machine.threads = threads;
-          return compile(*program, separate, Target(machine, backend.scheduler()));
+          return compile(*lower_complex(program, backend.is_accelerator), separate,
+                         Target(machine, backend.scheduler()));
         });
       });
 }
@@ -123,6 +125,15 @@ Arrays run_compiled(const Operation& op, std::span<const Array> operands, const 
   const auto alone = [&](const Arrays& inputs) { return bind_all(op, inputs); };
   return Callable(op.primitive == Primitive::call ? op.programs[0] : trace_program(types_of(all), alone))({}, all,
                                                                                                           donated);
+}
+
+Array fused_if_large(int64_t size, FunctionRef<Array()> work) {
+  if (size < kLeastCompiledSize || Trace::current() || watches_for_nans() || settings().disable_jit) return work();
+  const Closure closure = [&] {
+    Trace trace;
+    return trace.finish({work()});
+  }();
+  return run_compiled({Primitive::call, {}, {closure.program}}, closure.captured)[0];
 }
 
 }  // namespace ramie::detail

@@ -45,4 +45,10 @@ class Callable {
 /// Runs one operation as a compiled program.
 Arrays run_compiled(const Operation& op, std::span<const Array> operands, const Mask& donated = {});
 
+/// From so many elements, a compilation is repaid within a few calls of anything that takes several passes.
+inline constexpr int64_t kLeastCompiledSize = 1 << 16;
+
+/// `work()`, a composite operation on `size` elements. Outside any trace a large one is compiled as a whole.
+Array fused_if_large(int64_t size, FunctionRef<Array()> work);
+
 }  // namespace ramie::detail

@@ -58,7 +58,7 @@ Arrays argument_cotangents(const Tree& returned, const Tree& primals) {
     // An argument that is the same on all devices gets the sum of their cotangents.
     for (size_t leaf = 0; leaf < std::min(types.size(), given[i].leaves.size()); ++leaf) {
       Array& cotangent = given[i].leaves[leaf] = summed_down_to(given[i].leaves[leaf], types[leaf].varying());
-      if (is_floating(cotangent.dtype()) && is_floating(types[leaf].dtype) && cotangent.dtype() != types[leaf].dtype)
+      if (is_inexact(cotangent.dtype()) && is_inexact(types[leaf].dtype) && cotangent.dtype() != types[leaf].dtype)
         cotangent = convert(cotangent, {types[leaf].dtype, false});
     }
     if (given[i].leaves.empty())

@@ -19,7 +19,7 @@ enum class Route : unsigned char { resource, trace, compiled, mesh, control_flow
 Route route_for(const Operation& op, std::span<const Array> operands) {
   if (std::ranges::any_of(operands, is_handle)) return Route::resource;
   if (Trace::current()) return Route::trace;
-  if (op.primitive == Primitive::callback || op.uses(Primitive::extension)) return Route::compiled;
+  if (std::holds_alternative<attr::Callback>(op.attributes) || op.uses(Primitive::extension)) return Route::compiled;
   if (op.mesh() || std::ranges::any_of(operands, is_sharded)) return Route::mesh;
   return is_higher_order(op.primitive) ? Route::control_flow : Route::eager;
 }
@@ -85,18 +85,21 @@ Array filled(const Type& type, Scalar value) {
 Array convert(const Array& x, WeakDType to) {
   const ArrayData& data = data_of(x);
   if (data.type.dtype == to.dtype && data.type.weak == to.weak) return x;
+  // A plain zero is what fills and pads.
+  if (to.dtype == prng_key && data.type.dtype != prng_key && !(data.literal && data.literal->element.bits == 0))
+    fail("{} cannot be converted to keys; use random::key or wrap_key_data", type_name(x));
   if (data.literal) return make_literal(data.literal->exact, to.dtype, to.weak);
-  if (const Array exact = to.dtype == float64 ? recomputed_in_float64(x) : Array(); exact.defined())
+  if (const Array exact = real_dtype(to.dtype) == float64 ? recomputed_in_float64(x) : Array(); exact.defined())
     return convert(exact, to);
   return bind({Primitive::convert, attr::Cast{to.dtype, to.weak}}, {x});
 }
 
 void widen_numbers(Arrays& arrays, const Arrays& others) {
-  const auto is_wide = [](const Array& x) { return x.dtype() == float64 && !is_handle(x); };
+  const auto is_wide = [](const Array& x) { return real_dtype(x.dtype()) == float64 && !is_handle(x); };
   for (Array& x : arrays) {
-    if (!(data_of(x).literal || data_of(x).recipe) || !x.weak() || x.dtype() != float32) continue;
+    if (!(data_of(x).literal || data_of(x).recipe) || !x.weak() || real_dtype(x.dtype()) != float32) continue;
     if (std::ranges::none_of(arrays, is_wide) && std::ranges::none_of(others, is_wide)) return;
-    x = convert(x, {float64, true});
+    x = convert(x, {is_complex(x.dtype()) ? complex128 : float64, true});
   }
 }
 

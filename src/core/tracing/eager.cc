@@ -3,6 +3,7 @@
 #include "core/eager/kernels.h"
 #include "core/ir/type_rules.h"
 #include "core/tracing/callable.h"
+#include "core/tracing/complex/lowering.h"
 #include "core/tracing/devices.h"
 #include "core/tracing/nans.h"
 #include "core/tracing/places.h"
@@ -34,6 +35,13 @@ std::function<Job::Signature> detached_kernel(const Operation& op, DeviceState& 
   };
 }
 
+/// Its formula takes the interpreter many passes.
+bool is_transcendental(Primitive p) { return is_for_floats(p) && p != Primitive::divide; }
+
+bool is_worth_compiling(const OperandTypes& types) {
+  return std::ranges::any_of(types, [](const Type* type) { return type->size() >= kLeastCompiledSize; });
+}
+
 }  // namespace
 
 Array run_first_order(const Operation& op, std::span<const Array> operands) {
@@ -57,11 +65,18 @@ Array run_first_order(const Operation& op, std::span<const Array> operands) {
     shared->memory();  // Throws if it was donated.
     return finished(std::move(shared));
   }
-  if (site.device->is_accelerator()) {  // It has no precompiled kernels.
+  const bool needs_parts = computes_on_complex(op, types, result);
+  // An accelerator has no precompiled kernels.
+  if (site.device->is_accelerator() || (needs_parts && result.on_host()) ||
+      ((needs_parts || is_transcendental(op.primitive)) && is_worth_compiling(types))) {
     const Arrays results = run_compiled(op, operands);
     return results.empty() ? Array() : finished(storage_of(results[0]));
   }
 
+  if (needs_parts) {
+    const auto run = [&] { return Arrays{run_on_parts(op, operands, result)}; };
+    return finished(site.fetch((watches_for_nans() ? watched_from_outside(operands, run) : run())[0]));
+  }
   Job job;
   Tensors tensors;
   SmallVector<StoragePtr, 1> copies;

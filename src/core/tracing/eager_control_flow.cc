@@ -4,9 +4,24 @@
 #include "core/ir/type_rules.h"
 #include "core/tracing/callable.h"
 #include "core/tracing/dispatch.h"
+#include "core/tracing/nans.h"
 
 namespace ramie::detail {
 namespace {
+
+// A loop is compiled unless it ends within so many operations. That depends on nothing but the loop and its operands,
+// so the same call always has the same bits.
+constexpr int64_t kMostInterpreted = 256;
+
+int64_t operations_in(const Program& program) {
+  int64_t count = 1;
+  for (const Node& node : program.nodes()) count += node.op.programs.empty() ? 1 : operations_in(node.op.program());
+  return count;
+}
+
+int64_t steps_to_interpret(const Program& body) {
+  return watches_for_nans() || settings().disable_jit ? INT64_MAX : kMostInterpreted / operations_in(body);
+}
 
 Array slice_at(const Array& xs, int64_t position) {
   const Shape& shape = xs.shape();
@@ -41,7 +56,9 @@ Arrays run_scan(const Program& body, const attr::Scan& loop, const Arrays& opera
 
 Arrays run_while(const Operation& op, Arrays operands) {
   const size_t constants = op.as<attr::While>().constants;
+  int64_t steps = steps_to_interpret(op.program(1)) / 2;
   for (InterruptWatch watch; evaluate(op.program(0), operands)[0].item<bool>(); watch.tick()) {
+    if (steps-- == 0) return run_compiled(op, operands);
     std::ranges::move(evaluate(op.program(1), operands), operands.begin() + constants);
   }
   return tail(operands, constants);
@@ -56,12 +73,15 @@ Arrays run_higher_order(const Operation& op, Arrays operands) {
       const auto index = std::clamp<int64_t>(operands[0].item<int64_t>(), 0, std::ssize(op.programs) - 1);
       return evaluate(op.program(index), tail(operands, 1));
     }
-    case Primitive::scan: return run_scan(op.program(), op.as<attr::Scan>(), operands);
+    case Primitive::scan:
+      if (op.as<attr::Scan>().length > steps_to_interpret(op.program())) return run_compiled(op, operands);
+      return run_scan(op.program(), op.as<attr::Scan>(), operands);
     case Primitive::while_loop: return run_while(op, std::move(operands));
     case Primitive::compute_on:
       if (op.as<attr::Place>().place == MemoryKind::host) return run_compiled(op, operands);
       [[fallthrough]];
     case Primitive::checkpoint:
+    case Primitive::linear_solve:
     case Primitive::custom_jvp: return evaluate(op.program(), operands);
     default: internal_error("this operation can only be transposed");
   }

@@ -22,8 +22,9 @@ auto muted(const auto& work) {
 
 /// A plain number does not count, so that the operation which brings a NaN in as one is blamed.
 bool has_nan(const Array& x) {
-  if (!x.defined() || !is_floating(x.dtype()) || type_of(x).resource || data_of(x).literal) return false;
-  return std::ranges::any_of(muted([&] { return x.to_vector<float>(); }), [](float one) { return std::isnan(one); });
+  if (!x.defined() || !is_inexact(x.dtype()) || type_of(x).resource || data_of(x).literal) return false;
+  return std::ranges::any_of(muted([&] { return bind({Primitive::not_equal}, {x, x}).to_vector<bool>(); }),
+                             std::identity());
 }
 
 bool any_has_nan(std::span<const Array> arrays) { return std::ranges::any_of(arrays, has_nan); }
@@ -55,7 +56,7 @@ void blame(const Program& whole, const Arrays& inputs) {
     if (!any(look_up<Mask>(reaches, node.outputs))) continue;
     const Scope scope(node.op.name(), node.where, Scope::Kind::replay);
     const auto operands = look_up<Arrays>(values, node.inputs);
-    if (is_call(node.op.primitive) || node.op.primitive == Primitive::custom_jvp)
+    if (is_call(node.op.primitive) || runs_first(node.op.primitive))
       blame(node.op.program(), operands);
     else if (is_higher_order(node.op.primitive))
       run_higher_order(node.op, operands);  // Each of its steps is watched.

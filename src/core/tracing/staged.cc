@@ -77,10 +77,15 @@ Traced Staged::trace(Function f, const Arrays& values, const Arrays& buffers) {
 bool Staged::serves(const Arrays& leaves, const Arrays& buffers) const {
   // Custom derivatives were traced only to the order that was needed then.
   return std::ranges::equal(types_, leaves, {}, {}, type_of) && enable_x64_ == settings().enable_x64 &&
-         in_region_ == Trace::in_region() && named_axes_ == NamedAxes::key() &&
+         default_mesh_ == default_mesh_id() && in_region_ == Trace::in_region() && named_axes_ == NamedAxes::key() &&
          (!program().uses(Primitive::custom_jvp) || Trace::derivative_order() <= derivative_order_) &&
          std::ranges::equal(buffer_types_, buffers, {}, {}, type_of) &&
          (buffers.empty() || aliases_ == aliases_among(concat(buffers, captured_buffers_)));
+}
+
+int64_t& default_mesh_id() {
+  thread_local int64_t id = 0;
+  return id;
 }
 
 bool Staged::lasts() const {
@@ -108,6 +113,7 @@ std::string Staged::describe_change(const Staged& before) const {
   if (before.buffer_types_ != buffer_types_) return "the type of a buffer changed";
   if (before.in_region_ != in_region_) return "the call went into or out of a placed region";
   if (before.named_axes_ != named_axes_) return "the named axes around the call changed";
+  if (before.default_mesh_ != default_mesh_) return "the default mesh changed";
   if (before.aliases_ != aliases_) return "it changed which of the buffers are the same";
   return before.enable_x64_ != enable_x64_ ? "enable_x64 changed" : "a custom derivative is needed to a higher order";
 }

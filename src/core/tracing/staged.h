@@ -3,6 +3,7 @@
 #include "core/tracing/callable.h"
 #include "core/tracing/named_axes.h"
 #include "core/tracing/trace.h"
+#include "ramie/detail/interop.h"
 
 namespace ramie::detail {
 
@@ -43,6 +44,7 @@ class Staged {
   Structure arguments_;
   Types types_;
   bool enable_x64_;
+  std::int64_t default_mesh_ = default_mesh_id();
   int derivative_order_ = Trace::derivative_order();
   bool in_region_ = Trace::in_region();
   std::string named_axes_{NamedAxes::key()};

@@ -15,7 +15,6 @@ namespace {
 
 thread_local Trace* innermost_trace = nullptr;
 
-/// Lets operations run, whatever is being traced.
 bool is_stack_nearly_full() {
   constexpr std::uintptr_t kMargin = 512 << 10;  // For whatever the innermost function does.
   thread_local const std::uintptr_t lowest = [] {
@@ -30,6 +29,7 @@ bool is_stack_nearly_full() {
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - lowest < kMargin;
 }
 
+/// Lets operations run, whatever is being traced.
 struct Untraced {
   Trace* suspended = std::exchange(innermost_trace, nullptr);
   ~Untraced() { innermost_trace = suspended; }
@@ -43,6 +43,7 @@ Trace::Trace(Purpose purpose)
       depth_(outer_ ? outer_->depth_ + 1 : 0),
       order_(derivative_order() + (purpose == Purpose::derivative) - (purpose == Purpose::custom_rule)),
       has_values_(purpose >= Purpose::derivative && (!outer_ || outer_->has_values_)),
+      runs_constants_(purpose >= Purpose::batching && (!outer_ || outer_->runs_constants_)),
       in_region_(purpose == Purpose::region || (purpose != Purpose::library && in_region())) {
   if (depth_ > kDeepestNesting) fail_too_deep();
   if (depth_ > 8 && is_stack_nearly_full())
@@ -120,7 +121,7 @@ Var Trace::var_of(const Array& x) {
 }
 
 Arrays Trace::record(const Operation& op, std::span<const Array> operands) {
-  if (has_values_ && !op.has_effects() && std::ranges::none_of(operands, is_tracer)) {
+  if (runs_constants_ && !op.has_effects() && std::ranges::none_of(operands, is_tracer)) {
     const Untraced untraced;  // What depends on no input stays an ordinary array, which may outlive the trace.
     return bind_all(op, operands);
   }
@@ -218,6 +219,30 @@ bool Trace::has_value(const Array& x) {
   return owner_of(x) && owner_of(x)->has_values_;
 }
 
+bool Trace::has_derivative(const Array& x) {
+  const Trace* owner = is_tracer(x) ? owner_of(x) : nullptr;
+  if (!owner) return is_tracer(x);
+  std::unordered_set<Var> reached;
+  for (std::vector<Var> pending = {data_of(x).var}; !pending.empty();) {
+    const Var var = pending.back();
+    pending.pop_back();
+    if (!reached.insert(var).second || !is_inexact(owner->builder_.type(var).dtype)) continue;
+    if (const Node* node = owner->builder_.producer(var)) {
+      if (node->op.primitive != Primitive::stop_gradient)
+        pending.insert(pending.end(), node->inputs.begin(), node->inputs.end());
+      continue;
+    }
+    const size_t captured = std::ranges::find(owner->captured_vars_, var) - owner->captured_vars_.begin();
+    if (captured == owner->captured_.size() || has_derivative(owner->captured_[captured])) return true;
+  }
+  return false;
+}
+
+Array Trace::untraced(FunctionRef<Array()> work) {
+  const Untraced untraced;
+  return work();
+}
+
 bool Trace::is_computed_from(const Arrays& results, const Array& source) {
   std::unordered_set<Var> reached;
   std::vector<Var> pending;
@@ -270,6 +295,14 @@ ProgramPtr trace_program(const Types& inputs, FunctionRef<Arrays(const Arrays&)>
 Tree call_user(Function f, Tree arguments, const Arrays& values) {
   const Scope scope(Scope::current_name(), Scope::current_location(), Scope::Kind::user_code);
   return call_keeping_writes(f, std::move(arguments), values);
+}
+
+Closure close_over(FunctionRef<Arrays(const Arrays&)> f, const Types& types) {
+  const auto on_trees = [&](const Tree& given) {
+    const Arrays results = f(given.leaves);
+    return flatten(std::vector(results.begin(), results.end()));
+  };
+  return trace_function(on_trees, flatten(std::vector<Array>(types.size())).structure, types).closure;
 }
 
 Traced trace_function(Function f, const Structure& arguments, const Types& types, Trace::Purpose purpose,

@@ -15,6 +15,9 @@ struct Closure {
   Arrays captured;
 };
 
+/// The user's function of arrays, as a program in which what it captured can be differentiated.
+Closure close_over(FunctionRef<Arrays(const Arrays&)> f, const Types& types);
+
 /// Makes the programs take the same captured values: all that any of them has.
 Arrays share_captures(std::span<Closure* const> closures);
 
@@ -32,6 +35,7 @@ class Trace {
     staging,      ///< Its tracers have no values.
     region,       ///< The same, for the body of `compute_on`.
     library,      ///< The same, for a program that Ramie derives.
+    batching,     ///< The same, for `vmap`. What depends on no tracer may still be run.
     derivative,   ///< To be differentiated once more than the enclosing trace.
     custom_body,  ///< A function with a derivative of its own.
     custom_rule,  ///< That derivative, which uses up one order.
@@ -61,6 +65,10 @@ class Trace {
   /// `x` as an array with elements. Outside all staging a tracer has a value, which is computed when first asked for.
   static Array value_of(const Array& x);
   static bool has_value(const Array& x);
+  /// Whether an enclosing transform may take a derivative through `x`.
+  static bool has_derivative(const Array& x);
+  /// `work()`, whose operations run whatever is being traced.
+  static Array untraced(FunctionRef<Array()> work);
   /// Whether `x` is a tracer of the current trace.
   static bool is_own(const Array& x) { return current() && owner_of(x) == current(); }
   /// Whether the current trace used its tracer `source` for any of the results.
@@ -83,6 +91,7 @@ class Trace {
   int depth_;
   int order_;
   bool has_values_;
+  bool runs_constants_;
   bool in_region_;
   const DeviceState* device_ = nullptr;
   ProgramBuilder builder_;

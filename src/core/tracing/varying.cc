@@ -147,7 +147,7 @@ Suited suit_to_operands(const Operation& op, std::span<const Array> operands) {
   Varyings wanted = given | (joint(given) | needed);
   // What cannot have a tangent needs no cast to meet another value.
   for (size_t i = 0; i < given.size() && !needed; ++i) {
-    if (is_effect(op.primitive) || !is_floating(operands[i].dtype()) || data_of(operands[i]).literal)
+    if (is_effect(op.primitive) || !is_inexact(operands[i].dtype()) || data_of(operands[i]).literal)
       wanted[i] = given[i];
   }
   return {op, wanted};

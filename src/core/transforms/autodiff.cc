@@ -56,7 +56,7 @@ struct Differential {
       Duals duals{head(inputs, known.size()),
                   concat(Arrays(traced.closure.captured.size()), tail(inputs, known.size()))};
       for (Array& tangent : duals.tangents) {
-        if (tangent.defined() && !is_floating(tangent.dtype())) tangent = {};
+        if (tangent.defined() && !is_inexact(tangent.dtype())) tangent = {};
       }
       const Duals outputs = evaluate_jvp(*primal, duals);
       Arrays all = outputs.primals;
@@ -122,9 +122,10 @@ std::pair<Tree, LinearMap> value_and_map(const char* name, Mode mode, Function f
 /// parameters.
 class Partial {
  public:
-  Partial(Function f, const Tree& arguments, const Shape& argnums) : f_(f), arguments_(arguments.children()) {
-    leaves_of_arguments(arguments.structure, argnums);
-    positions_ = normalize_axes(argnums, std::ssize(arguments_));
+  Partial(Function f, const Tree& arguments, const DiffOptions& options)
+      : f_(f), arguments_(arguments.children()), options_(options) {
+    leaves_of_arguments(arguments.structure, options.argnums);
+    positions_ = normalize_axes(options.argnums, std::ssize(arguments_));
   }
 
   Tree point() const {
@@ -133,9 +134,11 @@ class Partial {
       const Tree& part = chosen.emplace_back(trainable_part(arguments_[position]));
       require_arrays(part.structure);
       for (size_t i = 0; i < part.leaves.size(); ++i) {
-        if (is_floating(part.leaves[i].dtype())) continue;
+        const DType dtype = part.leaves[i].dtype();
+        if (options_.holomorphic ? is_complex(dtype) : is_inexact(dtype) || options_.allow_int) continue;
         const std::string path = part.structure.paths()[i];
-        fail("can only differentiate by floats, but argument {}{}{} is {}", position, path.empty() ? "" : ".", path,
+        fail("can only differentiate by {}, but argument {}{}{} is {}",
+             options_.holomorphic ? "complex numbers" : "floats", position, path.empty() ? "" : ".", path,
              type_name(part.leaves[i]));
       }
     }
@@ -155,8 +158,18 @@ class Partial {
  private:
   Function f_;
   std::vector<Tree> arguments_;
+  const DiffOptions& options_;
   Shape positions_;
 };
+
+/// A seed of 1 says all about a complex value only if the function is holomorphic.
+void require_one_derivative(const Types& seeded, const char* role, const DiffOptions& options) {
+  for (const Type& type : seeded) {
+    if (is_complex(type.dtype) == options.holomorphic) continue;
+    if (options.holomorphic) fail("a holomorphic function's {} must be complex, not {}", role, to_string(type));
+    fail("the {} is {}; pass `holomorphic` if the function is, or else use jvp or vjp", role, to_string(type));
+  }
+}
 
 /// Applies a linear program to every unit vector of its inputs at once. Block [i][j] has input i's axes, then output
 /// j's.
@@ -203,14 +216,15 @@ std::pair<Tree, LinearMap> vjp(Function f, const Tree& primals, bool has_aux, So
 ValueAndDerivative value_and_grad(Function f, const Tree& arguments, const DiffOptions& options, const char* name,
                                   SourceLocation where) {
   const Scope scope(name, where);
-  const Partial partial(f, arguments, options.argnums);
+  const Partial partial(f, arguments, options);
   const Tree point = partial.point();
   const Differential d(partial, point, options.has_aux);
   if (d.differentiated != Structure::leaf())
     fail("the function must return one scalar, not {}", d.differentiated.to_string());
-  if (const Type& loss = d.output_types[0]; loss.rank() != 0 || !is_floating(loss.dtype)) {
+  if (const Type& loss = d.output_types[0]; loss.rank() != 0 || !is_inexact(loss.dtype)) {
     fail("the function must return a float scalar, not {}; reduce it with sum or mean, or use jacrev", to_string(loss));
   }
+  require_one_derivative(d.output_types, "result", options);
   const auto both_passes = [&](const Arrays& known) {
     const Linearization at(d, known);
     const Arrays seed = {beside(filled(d.output_types[0], Scalar::of(1)), at.value.leaves[0])};
@@ -238,9 +252,11 @@ std::vector<StoredValue> saved_residuals(Function f, const Tree& arguments, Sour
 ValueAndDerivative jacobian(Function f, const Tree& arguments, const DiffOptions& options, Mode mode,
                             SourceLocation where) {
   const Scope scope(mode == Mode::forward ? "jacfwd" : "jacrev", where);
-  const Partial partial(f, arguments, options.argnums);
+  const Partial partial(f, arguments, options);
   const Tree point = partial.point();
   const Differential d(partial, point, options.has_aux);
+  mode == Mode::forward ? require_one_derivative(d.input_types, "argument", options)
+                        : require_one_derivative(d.output_types, "result", options);
   const Linearization at(d);
   const std::vector<Arrays> blocks = apply_to_basis(*at.program(mode), at.residuals);
 

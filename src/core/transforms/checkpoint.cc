@@ -29,7 +29,7 @@ Tree checkpoint(Function f, Tree arguments, const Policy& policy, SourceLocation
   if (state && state->budget) {
     Arrays results = evaluate(*program, operands);
     for (Array& y : results) {
-      if (!is_floating(y.dtype())) continue;
+      if (!is_inexact(y.dtype())) continue;
       const Array local = moved(y, MemoryKind::device);  // The compiler cancels the two moves.
       y = moved(bind({Primitive::budget, attr::Budget{*state->budget}}, {local, local}), type_of(y).placement.memory);
     }

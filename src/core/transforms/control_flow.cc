@@ -1,5 +1,6 @@
 #include "ramie/control_flow.h"
 
+#include "core/base/settings.h"
 #include "core/ir/type_rules.h"
 #include "core/ops/promotion.h"
 #include "core/tracing/places.h"
@@ -20,7 +21,12 @@ bool yield_to(Type& type, const Type& other) {
   return type != before;
 }
 
+/// With `disable_jit`, the user's functions are called as plain ones wherever that is possible.
+bool is_stepped(const Array& decider) { return settings().disable_jit && Trace::has_value(decider); }
+
 Tree bind_branches(const Array& index, std::span<const Function> branches, Tree operands) {
+  if (is_stepped(index))
+    return call_user(branches[std::clamp<int64_t>(index.item<int64_t>(), 0, std::ssize(branches) - 1)], operands);
   widen_numbers(operands.leaves);
   for (Array& x : operands.leaves) x = varied(x, type_of(index).varying());
   std::vector<Closure> closures(branches.size());
@@ -92,7 +98,22 @@ int64_t scan_length(const Tree& xs, std::optional<int64_t> length) {
 }
 
 /// The carry and then the ys.
+Arrays stepped_scan(LoopStep step, Tree carry, const Arrays& xs, int64_t length, bool reverse) {
+  std::vector<std::vector<Array>> ys;
+  for (int64_t done = 0; done < length; ++done) {
+    const int64_t position = reverse ? length - 1 - done : done;
+    Arrays slices;
+    for (const Array& x : xs) slices.push_back(x[position]);
+    std::tie(carry, slices) = step(std::move(carry), std::move(slices));
+    ys.resize(slices.size(), std::vector<Array>(length));
+    for (size_t i = 0; i < ys.size(); ++i) ys[i][position] = slices[i];
+  }
+  for (const std::vector<Array>& each : ys) carry.leaves.push_back(stack(each));
+  return carry.leaves;
+}
+
 Arrays bind_scan(LoopStep step, Tree carry, const Arrays& xs, int64_t length, bool reverse) {
+  if (settings().disable_jit && length > 0) return stepped_scan(step, std::move(carry), xs, length, reverse);
   Types slices;
   for (const Array& x : xs) slices.push_back(unstacked(type_of(x)));
   const Closure body = trace_body(step, carry, slices);
@@ -105,6 +126,10 @@ Tree bind_while(FunctionRef<Array(const Array&, Tree)> holds, FunctionRef<Tree(c
                 const Array& first, Tree carry, const WhileOptions& options) {
   const int64_t max_steps = options.max_steps.value_or(-1);
   if (options.max_steps && max_steps < 0) fail("max_steps must not be negative, but is {}", max_steps);
+  for (int64_t done = 0; settings().disable_jit && !Trace::current(); ++done) {
+    if (done == max_steps || !holds(first + done, carry)) return carry;
+    carry = step(first + done, std::move(carry));
+  }
   const Arrays counters = {first, make_literal(Scalar::of(0), int64, false)};
   const auto advance = [&](Tree current, const Arrays& counts) {
     return std::pair{step(counts[0], std::move(current)), Arrays{counts[0] + 1, counts[1] + 1}};
@@ -186,7 +211,8 @@ Tree fori_loop(const Operand& lower, const Array& upper, Function body, const Tr
   const auto step = [&](const Array& i, Tree carry) {
     return call_user(body, Tree::sequence({Tree::leaf(i), std::move(carry)}));
   };
-  if (!Trace::has_value(lower) || !Trace::has_value(upper) || options.max_steps) {
+  if (!Trace::has_value(lower) || !Trace::has_value(upper) || options.max_steps ||
+      (settings().disable_jit && !Trace::current())) {
     return bind_while([&](const Array& i, const Tree& /*carry*/) { return i < last; }, step, first, init, options);
   }
 

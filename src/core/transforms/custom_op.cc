@@ -19,8 +19,10 @@ List bind_callback(const std::shared_ptr<const CustomOp>& definition, const List
     how.dtypes.push_back(like.dtype());
     how.shapes.push_back(like.shape());
   }
-  if (how.dtypes.empty()) fail("{} has no results, and so would never run", definition->name);
-  const Arrays results = bind_all({Primitive::callback, how}, operands);
+  if (how.dtypes.empty() && !definition->has_effects)
+    fail("{} has no results, and so would never run", definition->name);
+  const Arrays results =
+      bind_all({definition->has_effects ? Primitive::io_callback : Primitive::callback, how}, operands);
   return {results.begin(), results.end()};
 }
 
@@ -46,7 +48,7 @@ Marked callback_batched(const Operation& op, const Marked& operands, int64_t siz
 }
 
 Duals callback_has_no_derivative(const Operation& op, const Duals& operands) {
-  if (std::ranges::none_of(op.as<attr::Callback>().dtypes, is_floating)) {
+  if (std::ranges::none_of(op.as<attr::Callback>().dtypes, is_inexact)) {
     const Arrays results = bind_all(op, operands.primals);
     return {results, Arrays(results.size())};
   }
@@ -99,14 +101,16 @@ CustomOp callback_giving(const Types& types, decltype(CustomOp::compute) compute
 
 Rules callback_rules() { return {callback_has_no_derivative, callback_batched}; }
 
-Tree pure_callback(std::function<Tree(Tree)> f, const Tree& like, const Tree& arguments, VmapMethod method,
-                   SourceLocation where) {
-  const Scope scope("pure_callback", where);
-  if (like.leaves.empty()) return like;
-  const Op op(callback_giving(types_of(like.leaves),
-                              std::bind_front(call_on_arrays, std::move(f), arguments.structure, like.structure),
-                              method));
-  const List results = op({arguments.leaves.begin(), arguments.leaves.end()});
+Tree call_back(std::function<Tree(Tree)> f, const Tree& like, const Tree& arguments, VmapMethod method,
+               bool has_effects, SourceLocation where) {
+  const Scope scope(has_effects ? "io_callback" : "pure_callback", where);
+  if (like.leaves.empty() && !has_effects) return like;
+  CustomOp op =
+      callback_giving(types_of(like.leaves),
+                      std::bind_front(call_on_arrays, std::move(f), arguments.structure, like.structure), method);
+  op.name = Scope::current_name();
+  op.has_effects = has_effects;
+  const List results = Op(std::move(op))({arguments.leaves.begin(), arguments.leaves.end()});
   return {like.structure, {results.begin(), results.end()}};
 }
 

@@ -81,6 +81,7 @@ JitCache::~JitCache() = default;
 
 Tree JitCache::call(Function f, Tree& arguments, const JitOptions& options, SourceLocation where) {
   const Scope scope("jit", where);
+  if (settings().disable_jit) return call_user(f, arguments, arguments.leaves);
   const Arrays buffers = take_buffers(arguments.structure);
   const auto entry = traces_->entry_for(f, arguments, buffers);
   const Shape& donated = options.donate_argnums;

@@ -8,6 +8,7 @@ Rules rules_for(Primitive primitive) {
   using P = Primitive;
   if (is_elementwise(primitive)) return elementwise_rules();
   if (is_view(primitive) || primitive == P::pad || primitive == P::concatenate) return layout_rules();
+  if (primitive == P::callback || primitive == P::io_callback) return callback_rules();
   if (is_effect(primitive)) return effect_rules();
   if (is_mesh_cast(primitive)) return mesh_cast_rules();
   if (is_collective(primitive)) return collective_rules();
@@ -23,7 +24,6 @@ Rules rules_for(Primitive primitive) {
     case P::convolution: return convolution_rules();
     case P::factorize: return factorize_rules();
     case P::triangular_solve: return triangular_solve_rules();
-    case P::callback: return callback_rules();
     case P::move: return move_rules();
     case P::call:
     case P::compute_on: return call_rules();
@@ -32,6 +32,8 @@ Rules rules_for(Primitive primitive) {
     case P::scan: return scan_rules();
     case P::while_loop: return while_rules();
     case P::custom_jvp: return custom_jvp_rules();
+    case P::linear_solve: return linear_solve_rules();
+    case P::fft: return fft_rules();
     case P::custom_linear: return custom_linear_rules();
     default: return {};  // constant, iota and axis_index have no operands.
   }
@@ -39,7 +41,7 @@ Rules rules_for(Primitive primitive) {
 
 Array linear_tangent(const Operation& op, const Arrays& x, const Array& /*y*/, const Arrays& dx) {
   Arrays operands;
-  for (size_t i = 0; i < x.size(); ++i) operands.push_back(is_floating(x[i].dtype()) ? or_zeros(dx[i], x[i]) : x[i]);
+  for (size_t i = 0; i < x.size(); ++i) operands.push_back(is_inexact(x[i].dtype()) ? or_zeros(dx[i], x[i]) : x[i]);
   return bind_all(op, operands)[0];
 }
 

@@ -29,6 +29,8 @@ Rules matmul_rules();
 Rules convolution_rules();
 Rules factorize_rules();
 Rules triangular_solve_rules();
+Rules linear_solve_rules();
+Rules fft_rules();
 Rules callback_rules();
 Rules effect_rules();
 Rules move_rules();
@@ -52,11 +54,11 @@ inline Array or_zeros(const Array& tangent, const Array& like) {
   return tangent.defined() ? tangent : zeros_of(type_of(like));
 }
 
-/// Makes a jvp rule from the tangent of an operation's one result `y`. Only floats have tangents.
+/// Makes a jvp rule from the tangent of an operation's one result `y`. Only inexact arrays have tangents.
 template <Array (*Tangent)(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx)>
 Duals jvp_from(const Operation& op, const Duals& operands) {
   const Array y = bind_all(op, operands.primals)[0];
-  const Array dy = is_floating(y.dtype()) ? Tangent(op, operands.primals, y, operands.tangents) : Array();
+  const Array dy = is_inexact(y.dtype()) ? Tangent(op, operands.primals, y, operands.tangents) : Array();
   return {{y}, {dy.defined() ? promote_to(dy, weak_dtype(y)) : dy}};
 }
 

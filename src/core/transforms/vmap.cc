@@ -59,7 +59,7 @@ Tree vmap_leaves(Function f, const Tree& arguments, const LeafAxes& in_axes, int
     return call_keeping_writes(
         f, {arguments.structure, spread(slices.leaves, is_mapped, filter(arguments.leaves, ~is_mapped))});
   };
-  const auto [closure, result] = trace_function(on_one, {}, types);
+  const auto [closure, result] = trace_function(on_one, {}, types, Trace::Purpose::batching);
 
   const LeafAxes out_axes = out_axes_of(result);
   const Derived batched =

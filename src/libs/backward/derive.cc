@@ -1,5 +1,6 @@
 #include "core/base/recent.h"
 #include "core/base/settings.h"
+#include "core/ops/promotion.h"
 #include "core/tracing/buffers.h"
 #include "core/tracing/devices.h"
 #include "core/tracing/dispatch.h"
@@ -30,14 +31,15 @@ Tree gradients(BackwardCache::Forward forward, const Arrays& operands, const Fla
 
   const Array& grad = operands[0];
   const Array& result = value.leaves[0];
-  if (!is_floating(result.dtype())) fail("the forward result must be floats, not {}", type_name(result));
-  if (grad.weak() && grad.ndim() == 0)
-    return pullback(Tree::leaf(broadcast_to(convert(grad, {result.dtype(), false}), result.shape())),
-                    Scope::current_location());
-  if (grad.shape() != result.shape() || !is_floating(grad.dtype()))
+  if (!is_inexact(result.dtype())) fail("the forward result must be floats, not {}", type_name(result));
+  if (!(grad.weak() && grad.ndim() == 0) && (grad.shape() != result.shape() || !is_inexact(grad.dtype())))
     fail("the gradient is {}, but must be floats in the forward result's shape, {}", type_name(grad),
          to_string(result.shape()));
-  return pullback(Tree::leaf(convert(grad, {result.dtype(), false})), Scope::current_location());
+  // As in TT-NN and PyTorch, a complex gradient points uphill. That is the conjugate of a cotangent.
+  const Array seed = convert(promote_to(grad, {result.dtype(), false}), {result.dtype(), false});
+  Tree gradients = pullback(Tree::leaf(broadcast_to(conj(seed), result.shape())), Scope::current_location());
+  for (Array& gradient : gradients.leaves) gradient = conj(gradient);
+  return gradients;
 }
 
 /// A handle for one call, which saves the counting of references: with 32 elements, that is a fifth of the time.
@@ -100,7 +102,7 @@ backward::Gradients BackwardCache::call(const char* name, Forward forward, const
   Flags wanted;
   for (const ArrayOrBuffer& value : arguments.values) {
     const bool is_input =
-        is_floating(value.dtype()) && !BufferAccess::is_number(value) && (constant.empty() || !constant[wanted.size()]);
+        is_inexact(value.dtype()) && !BufferAccess::is_number(value) && (constant.empty() || !constant[wanted.size()]);
     wanted.push_back(is_input && (inputs.size() >= options.required.size() || options.required[inputs.size()]));
     if (is_input) inputs.push_back(&BufferAccess::held(value));
     operands.push_back(operand(value));

@@ -34,7 +34,7 @@ backward::Gradients call_backward(const TableOp& op, const ArrayOrBuffer& grad, 
     if (arguments.values.size() == constant.size()) arguments.values.emplace_back(fallback);
     // 2 and 2.5 are values of one parameter, and share its program.
     ArrayOrBuffer& value = arguments.values[constant.size()];
-    if (BufferAccess::is_number(value) && !is_floating(value.dtype())) value = BufferAccess::held(value).item<double>();
+    if (BufferAccess::is_number(value) && !is_inexact(value.dtype())) value = BufferAccess::held(value).item<double>();
     constant.push_back(slot.kind == OpSlot::constant);
   }
   // Half types compute in float32, and are rounded once.

@@ -9,6 +9,7 @@
 #include "core/tracing/trace.h"
 #include "libs/io/shards.h"
 #include "ramie/device.h"
+#include "ramie/random.h"
 #include "runtime/collectives/processes.h"
 
 namespace ramie::detail {
@@ -47,6 +48,16 @@ void save_together(const std::filesystem::path& file, const NamedArrays& arrays,
   CollectiveCall(digest_of(contents)).end<io::FileError>(failure);
 }
 
+/// Keys are stored as their raw words.
+NamedArrays stored_arrays(const Tree& tree) {
+  NamedArrays arrays = by_path(tree);
+  for (auto& [path, x] : arrays) {
+    if (x.dtype() != prng_key) continue;
+    x = Trace::has_value(x) ? random::key_data(x) : make_placeholder({uint32, joined({x.shape(), Shape{2}})});
+  }
+  return arrays;
+}
+
 Array placed_like(Array x, const Array& like) {
   if (is_sharded(like))
     x = cut_up(x, *data_of(like).sharding);
@@ -66,14 +77,14 @@ void save(const std::filesystem::path& file, const Tree& tree, const io::Metadat
   const Scope scope("io::save", where);
   require_something_to_save(tree);
   if (std::ranges::any_of(tree.leaves, is_handle)) fail("the tree has embedding tables; use embedding::save");
-  if (std::ranges::any_of(tree.leaves, spans_processes)) return save_together(file, by_path(tree), metadata);
-  save_safetensors(file, by_path(tree), metadata, [](const Array& x) { return read(x); });
+  if (std::ranges::any_of(tree.leaves, spans_processes)) return save_together(file, stored_arrays(tree), metadata);
+  save_safetensors(file, stored_arrays(tree), metadata, [](const Array& x) { return read(x); });
 }
 
 Tree load_tree(const std::filesystem::path& file, Tree like, SourceLocation where) {
   const Scope scope("io::load", where);
   Shards stored(file);
-  const NamedArrays wanted = by_path(like);
+  const NamedArrays wanted = stored_arrays(like);
   const std::string missing = names_missing(wanted, stored.names());
   const std::string extra = names_missing(stored.names(), wanted);
   if (!missing.empty())
@@ -82,10 +93,12 @@ Tree load_tree(const std::filesystem::path& file, Tree like, SourceLocation wher
   for (const auto& [path, x] : wanted) {
     const Type& type = stored.file_of(path).readable(path).type;
     if (type.dtype != x.dtype() || type.shape != x.shape())
-      stored.file().refuse("{} is {} there, but {} in the tree", path, to_string(type), type_name(x));
+      stored.file().refuse("{} is {} there, but {} in the tree", path.empty() ? "the array" : path, to_string(type),
+                           type_name(x));
   }
   for (Array* leaf = like.leaves.begin(); const std::string& path : like.structure.paths()) {
-    *leaf = placed_like(stored.file_of(path).read(path), *leaf);
+    const Array x = stored.file_of(path).read(path);
+    *leaf = placed_like(leaf->dtype() == prng_key ? random::wrap_key_data(x) : x, *leaf);
     ++leaf;
   }
   return like;

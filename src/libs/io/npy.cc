@@ -15,10 +15,11 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kHeaderLimit = 10000;  // NumPy's own.
 constexpr size_t kAlignment = 64;
 
-/// In the order of `DType`.
-/// NumPy's code for a dtype, such as "f4". It has none for bfloat16.
+/// NumPy's code for a dtype, such as "f4". It has none for bfloat16 or keys.
 std::string code_of(const DTypeTraits& traits) {
-  return traits.dtype == bfloat16 ? "" : fmt::format("{}{}", traits.name[0], itemsize(traits.dtype));
+  return traits.dtype == bfloat16 || traits.dtype == prng_key
+             ? ""
+             : fmt::format("{}{}", traits.name[0], itemsize(traits.dtype));
 }
 
 /// The header is the text of a Python dict.
@@ -60,7 +61,7 @@ class Header {
 
 void save_npy(const std::filesystem::path& file, const Operand& x) {
   const Scope scope("io::save_npy", x.where);
-  if (x.dtype() == bfloat16) fail("the format has no bfloat16; convert to float32, or use io::save");
+  if (code_of(traits_of(x.dtype())).empty()) fail("the format has no {}; use io::save", name_of(x.dtype()));
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    itemsize(x.dtype()) == 1 ? '|' : '<', code_of(traits_of(x.dtype())),
                                    fmt::join(x.shape(), ", "), x.ndim() == 1 ? "," : "");
@@ -106,8 +107,9 @@ Array read_npy(const InputFile& input) {
 
   if (order == "True") std::ranges::reverse(type.shape);
   const Array x = input.array(offset, type, [&](std::span<std::byte> bytes) {
-    for (size_t at = 0; descr[0] == '>' && at < bytes.size(); at += itemsize(type.dtype))
-      std::ranges::reverse(bytes.subspan(at, itemsize(type.dtype)));
+    const size_t width = itemsize(real_dtype(type.dtype));
+    for (size_t at = 0; descr[0] == '>' && at < bytes.size(); at += width)
+      std::ranges::reverse(bytes.subspan(at, width));
   });
   return order == "True" ? transpose(x) : x;
 }

@@ -19,7 +19,6 @@ constexpr const char* kVersionKey = "ramie.version";
 constexpr const char* kChecksumsKey = "ramie.checksums";
 constexpr size_t kChecksumDigits = 16;
 
-/// In the order of `DType`.
 /// The format's name for a dtype, such as "F32".
 std::string stored_name(const DTypeTraits& traits) {
   std::string name(traits.short_name);
@@ -49,7 +48,7 @@ std::string checksum(const io::Metadata& metadata) { return hashed(Json(metadata
 Json describe(const NamedArrays& arrays) {
   Json header = Json::object();
   size_t offset = 0;
-  for (const size_t width : {8, 4, 2, 1}) {
+  for (const size_t width : {16, 8, 4, 2, 1}) {
     for (const auto& [name, x] : arrays) {
       if (name == kMetadataKey || x.ndim() > static_cast<int64_t>(kRankLimit))
         fail("the format cannot hold {} as {}", type_name(x), name);
@@ -237,7 +236,8 @@ std::shared_ptr<std::byte> SafetensorsFile::map(const std::string& name) {
   constexpr size_t kChunk = 1 << 18;
   const Entry& entry = readable(name);
   if (!mapping_) mapping_ = file_.map();
-  if ((data_start_ + entry.begin) % itemsize(entry.type.dtype) != 0) file_.refuse("{} is not aligned", name);
+  if ((data_start_ + entry.begin) % itemsize(real_dtype(entry.type.dtype)) != 0)
+    file_.refuse("{} is not aligned", name);
   if (entry.checksum) {
     const std::unique_ptr<XXH3_state_t, XXH_errorcode (*)(XXH3_state_t*)> state(XXH3_createState(), XXH3_freeState);
     XXH3_64bits_reset_withSeed(state.get(), seed_of(description_of(name, entry.type)));

@@ -20,7 +20,8 @@ void Variable::operator/=(const Operand& x) { write({divide({*this, x.where}, x)
 
 Array stream_key(const Operand& seed) {
   const Scope scope("Rng", seed.where);
-  if (seed.ndim() == 0) return random::key(seed);
+  // A stream keeps its key raw, as checkpoints do.
+  if (seed.ndim() == 0) return random::key_data(seed.dtype() == prng_key ? Array(seed) : random::key(seed));
   if (seed.dtype() != uint32 || seed.shape() != Shape{2}) fail("needs an integer or a key, not {}", type_name(seed));
   return seed;
 }
@@ -30,7 +31,7 @@ Array drawn_key(const Operand& key, const Array& count) {
   if (!key.defined()) fail("the stream is empty; give it a seed, or merge the module's parts first");
   if (count.ndim() > 0)
     fail("this is a stack of {} streams; call the module through nn::scan or nn::vmap", count.size());
-  return random::fold_in(key, count);
+  return random::fold_in(random::wrap_key_data(key), count);
 }
 
 }  // namespace ramie::detail

@@ -10,7 +10,7 @@ namespace {
 
 /// For a stream, or a stack of them, `count` streams each along a new first axis.
 Array split_keys(const Array& key, const Array& drawn, int64_t count) {
-  if (drawn.ndim() == 0) return random::split(drawn_key(key, drawn), count);
+  if (drawn.ndim() == 0) return random::key_data(random::split(drawn_key(key, drawn), count));
   return ramie::vmap([&](const Array& k, const Array& d) { return split_keys(k, d, count); }, {.out_axes = 1})(key,
                                                                                                                drawn);
 }

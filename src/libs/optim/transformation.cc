@@ -10,7 +10,8 @@ optim::State init_optimizer(const optim::GradientTransformation& optimizer, cons
   const Scope scope("optim::init", where);
   const NamedArrays named = by_path(trainable_part(params));
   for (const auto& [path, x] : named) {
-    if (!is_floating(x.dtype())) fail("parameters must be floats, but {} is {}", path, type_name(x));
+    if (!is_floating(x.dtype()))
+      fail("parameters must be floats, but {} is {}", path.empty() ? "this" : path, type_name(x));
   }
   return Access::state(optimizer).init(named);
 }

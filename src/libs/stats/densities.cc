@@ -2,12 +2,14 @@
 #include <numbers>
 
 #include "core/ops/matrices.h"
+#include "libs/stats/normal_mass.h"
 #include "ramie/stats.h"
 
 namespace ramie::stats {
 namespace {
 
 using namespace detail;
+using special::xlog1py;
 using std::numbers::pi;
 
 /// `standard(y, parameters...)` is the density with no shift or scale.
@@ -39,7 +41,16 @@ Array unless_outside(const Array& is_outside, const Array& y, const auto& f) {
   return where(is_outside, -INFINITY, f(where(is_outside, 0.5, y)));
 }
 
-Array xlog1py(const Array& x, const Array& y) { return x * log1p(where((x == 0) & (y == -1), 0, y)); }
+/// `f(k, parameters...)` for whole numbers up to `most`. A count past 2^24 would be rounded on its way through float32.
+Array mass(const char* name, const Operand& k, const Array& most, const auto& f, const auto&... parameters) {
+  const Scope scope(name, k.where);
+  const Array count = astype(k, float64);
+  const Array is_outside = (count < 0) | (count > most) | (floor(count) < count);
+  const Array y = where(is_outside, -INFINITY, f(where(is_outside, 0, count), astype(parameters, float64)...));
+  return convert(y, floating(common_dtype(std::array<Array, sizeof...(parameters) + 1>{k, parameters...})));
+}
+
+Array log_choices(const Array& n, const Array& k) { return -log1p(n) - special::betaln(n - k + 1, k + 1); }
 
 }  // namespace
 
@@ -107,14 +118,103 @@ Array bernoulli_logpmf(const Operand& k, const Operand& p) {
 }
 
 Array poisson_logpmf(const Operand& k, const Operand& mean) {
-  const Scope scope("poisson_logpmf", k.where);
-  const auto exact = [](const Array& count, const Array& rate) {
-    return unless_outside((count < 0) | (floor(count) < count), count,
-                          [&](const Array& n) { return xlogy(n, rate) - lgamma(n + 1) - rate; });
+  return mass(
+      "poisson_logpmf", k, INFINITY,
+      [](const Array& n, const Array& rate) { return xlogy(n, rate) - lgamma(n + 1) - rate; }, mean);
+}
+
+Array binomial_logpmf(const Operand& k, const Operand& n, const Operand& p) {
+  const auto f = [](const Array& hits, const Array& all, const Array& chance) {
+    return log_choices(all, hits) + xlogy(hits, chance) + xlog1py(all - hits, -chance);
   };
-  // A count past 2^24 would be rounded on its way through float32.
-  const WeakDType dtype = floating(promote(weak_dtype(k), weak_dtype(mean)));
-  return convert(exact(astype(k, float64), astype(mean, float64)), dtype);
+  return mass("binomial_logpmf", k, n, f, n, p);
+}
+
+Array betabinomial_logpmf(const Operand& k, const Operand& n, const Operand& a, const Operand& b) {
+  const auto f = [](const Array& hits, const Array& all, const Array& p, const Array& q) {
+    return log_choices(all, hits) + special::betaln(hits + p, all - hits + q) - special::betaln(p, q);
+  };
+  return where((n < 0) | (a <= 0) | (b <= 0), NAN, mass("betabinomial_logpmf", k, n, f, n, a, b));
+}
+
+Array negative_binomial_logpmf(const Operand& k, const Operand& n, const Operand& p) {
+  const auto f = [](const Array& misses, const Array& hits, const Array& chance) {
+    return log_choices(misses + hits - 1, misses) + xlogy(hits, chance) + xlog1py(misses, -chance);
+  };
+  return mass("negative_binomial_logpmf", k, INFINITY, f, n, p);
+}
+
+Array geometric_logpmf(const Operand& k, const Operand& p) {
+  const auto f = [](const Array& n, const Array& chance) {
+    return where(n == 0, -INFINITY, xlog1py(n - 1, -chance) + log(chance));
+  };
+  return mass("geometric_logpmf", k, INFINITY, f, p);
+}
+
+Array multinomial_logpmf(const Operand& counts, const Operand& n, const Operand& p) {
+  const Scope scope("multinomial_logpmf", counts.where);
+  const Array k = astype(counts, float64);
+  const Array y = lgamma(astype(n, float64) + 1) + sum(xlogy(k, p) - lgamma(k + 1), {-1});
+  return convert(where(sum(counts, {-1}) == n, y, -INFINITY), floating(weak_dtype(p)));
+}
+
+Array dirichlet_logpdf(const Operand& x, const Operand& alpha) {
+  const Scope scope("dirichlet_logpdf", x.where);
+  const auto standard = [](const Array& y, const Array& a) {
+    const Array is_inside = all(y > 0, {-1}) & (abs(sum(y, {-1}) - 1) < 1e-6);
+    return where(is_inside, sum(xlogy(a - 1, where(y > 0, y, 1)) - lgamma(a), {-1}) + lgamma(sum(a, {-1})), -INFINITY);
+  };
+  return std::apply(in_float64(standard), as_floats(x, alpha));
+}
+
+Array logistic_logpdf(const Operand& x, const LocScale& place) {
+  return placed("logistic_logpdf", x, place, [](const Array& y) { return -2 * logaddexp(y / 2, y / -2); });
+}
+
+Array gumbel_logpdf(const Operand& x, const LocScale& place) {
+  return placed("gumbel_logpdf", x, place, [](const Array& y) { return where(y == -INFINITY, y, -y - exp(-y)); });
+}
+
+Array pareto_logpdf(const Operand& x, const Operand& b, const LocScale& place) {
+  const auto standard = [](const Array& at, const Array& power) {
+    return unless_outside(at < 1, at, [&](const Array& y) { return log(power) - (power + 1) * log(y); });
+  };
+  return placed("pareto_logpdf", x, place, standard, b);
+}
+
+Array gennorm_logpdf(const Operand& x, const Operand& power, const LocScale& place) {
+  const auto standard = [](const Array& y, const Array& own) {
+    return log(own / 2) - lgamma(1 / own) - pow(abs(y), own);
+  };
+  return placed("gennorm_logpdf", x, place, standard, power);
+}
+
+Array truncnorm_logpdf(const Operand& x, const Operand& low, const Operand& high, const LocScale& place) {
+  const auto standard = [](const Array& y, const Array& a, const Array& b) {
+    return where(a < b, where((y < a) | (y > b), -INFINITY, normal_logpdf(y) - log_normal_mass(a, b)), NAN);
+  };
+  return placed("truncnorm_logpdf", x, place, in_float64(standard), low, high);
+}
+
+Array vonmises_logpdf(const Operand& x, const Operand& kappa) {
+  const auto standard = [](const Array& y, const Array& own) {
+    return where(own < 0, NAN, own * special::cosm1(y) - log(2 * pi * special::i0e(own)));
+  };
+  return placed("vonmises_logpdf", x, {}, standard, kappa);
+}
+
+Array wrapcauchy_logpdf(const Operand& x, const Operand& c) {
+  const auto standard = [](const Array& y, const Array& own) {
+    const Array density = (1 - own) * (1 + own) / (2 * pi * (square(1 - own) - 2 * own * special::cosm1(y)));
+    return where((own > 0) & (own < 1), where((y < 0) | (y > 2 * pi), -INFINITY, log(density)), NAN);
+  };
+  return placed("wrapcauchy_logpdf", x, {}, standard, c);
+}
+
+Array kernel_density_logpdf(const Operand& x, const Operand& centres, const Operand& weights,
+                            const Operand& covariance) {
+  const Scope scope("kernel_density_logpdf", x.where);
+  return logsumexp(multivariate_normal_logpdf(as_row(x), centres, covariance) + log(weights), {-1});
 }
 
 }  // namespace ramie::stats

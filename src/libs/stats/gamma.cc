@@ -104,7 +104,7 @@ Array beta(const Operand& key, const Operand& a, const Operand& b, const SampleO
   const DType dtype = float_dtype(options.dtype);
   const SampleOptions each{options.shape.value_or(broadcast_shape(std::array<Array, 2>{a, b})), compute_dtype(dtype)};
   const auto [first, second] = split<2>(key);
-  return astype(logistic(loggamma(first, a, each) - loggamma(second, b, each)), dtype);
+  return astype(ramie::logistic(loggamma(first, a, each) - loggamma(second, b, each)), dtype);
 }
 
 }  // namespace ramie::random

@@ -75,7 +75,9 @@ Array choice(const Operand& key, const Operand& x, const Shape& shape, const Cho
 
 Array exponential(const Operand& key, const Shape& shape, std::optional<DType> dtype) {
   const Scope scope("random::exponential", key.where);
-  return astype(0 - log(fine_uniform(key, shape, float_dtype(dtype)).complement()), float_dtype(dtype));
+  return fused_if_large(product(shape), [&]() -> Array {
+    return astype(0 - log(fine_uniform(key, shape, float_dtype(dtype)).complement()), float_dtype(dtype));
+  });
 }
 
 Array poisson(const Operand& key, const Operand& mean, const SampleOptions& options) {

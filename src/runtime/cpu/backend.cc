@@ -50,7 +50,7 @@ Backend& backend() {
 }
 
 void run_precompiled(const Operation& op, std::span<const Tensor> tensors) {
-  if (op.primitive == Primitive::callback) return callback(op.as<attr::Callback>(), tensors);
+  if (const auto* how = std::get_if<attr::Callback>(&op.attributes)) return callback(*how, tensors);
   if (op.primitive == Primitive::print) return print(op.as<attr::Message>(), tensors);
   if (op.primitive == Primitive::check) return check(op.as<attr::Message>(), tensors[0], tensors.subspan(1));
   const Tensor &first = tensors[0], &result = tensors.back();
@@ -63,6 +63,7 @@ void run_precompiled(const Operation& op, std::span<const Tensor> tensors) {
     case Primitive::convolution: return convolution(op.as<attr::Convolution>(), first, tensors[1], result);
     case Primitive::factorize: return factorize(op.as<attr::Factorize>(), first, result);
     case Primitive::triangular_solve: return triangular_solve(op.as<attr::Triangular>(), first, tensors[1], result);
+    case Primitive::fft: return fft(op.as<attr::Fft>(), first, result);
     default: internal_error("a primitive has no kernel");
   }
 }

@@ -85,12 +85,12 @@ class LongSums {
 
 void gather(const attr::Gather& how, const Tensor& x, const Tensor& indices, const Tensor& result) {
   const Indexing at(x.shape(), indices, how.axis, how.batch);
-  visit_width(x.dtype(), [&]<class Word>() {
+  visit_bytes(x.dtype(), [&]<class Word>() {
     parallel_for(at.planes * at.picks, at.width + 8, [&](int64_t begin, int64_t end) {
       for (int64_t i = begin; i < end; ++i) {
         Word* out = result.as<Word>() + i * at.width;
         const int64_t start = at.row_start(i / at.picks, i % at.picks);
-        start < 0 ? std::fill_n(out, at.width, 0) : std::copy_n(x.as<Word>() + start, at.width, out);
+        start < 0 ? std::fill_n(out, at.width, Word()) : std::copy_n(x.as<Word>() + start, at.width, out);
       }
     });
   });

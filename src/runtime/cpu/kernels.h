@@ -16,12 +16,13 @@ void convolution(const attr::Convolution& how, const Tensor& a, const Tensor& b,
 void factorize(const attr::Factorize& how, const Tensor& a, const Tensor& result);
 void triangular_solve(const attr::Triangular& how, const Tensor& a, const Tensor& b, const Tensor& result);
 
+void fft(const attr::Fft& how, const Tensor& x, const Tensor& result);
 /// `tensors` are the operands and then the results.
 void callback(const attr::Callback& how, std::span<const Tensor> tensors);
 void print(const attr::Message& message, std::span<const Tensor> values);
 void check(const attr::Message& message, const Tensor& condition, std::span<const Tensor> values);
 
-/// Calls `f.operator()<Word>()` with an unsigned type as wide as `dtype`, for kernels that only move elements.
+/// Calls `f.operator()<Word>()` with an unsigned type as wide as `dtype`.
 template <class F>
 void visit_width(DType dtype, const F& f) {
   switch (itemsize(dtype)) {
@@ -30,6 +31,12 @@ void visit_width(DType dtype, const F& f) {
     case 4: return f.template operator()<std::uint32_t>();
     default: return f.template operator()<std::uint64_t>();
   }
+}
+
+/// The same for kernels that only move elements, which can be wider than any word.
+template <class F>
+void visit_bytes(DType dtype, const F& f) {
+  itemsize(dtype) == 16 ? f.template operator()<std::array<std::uint64_t, 2>>() : visit_width(dtype, f);
 }
 
 }  // namespace ramie::detail::cpu

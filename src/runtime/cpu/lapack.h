@@ -1,48 +1,38 @@
 #pragma once
 
-#include <cblas.h>
-#include <lapacke.h>
-
-#include <tuple>
-
-#include "ramie/detail/function_ref.h"
+#include "core/ir/operation.h"
 
 // As it loads, OpenBLAS reserves 128 MB for each core, and may start threads. So it is behind a plug-in, and costs
 // nothing to a program that factorises no large matrix.
-
 namespace ramie::detail::lapack {
 
-#ifdef BLAS_SYMBOL_PREFIX  // SciPy's build renames everything, so that it can share a process with another.
-#define RAMIE_BLAS(name) scipy_##name
-#else
-#define RAMIE_BLAS(name) name
-#endif
+inline constexpr int kPanel = 192;  // It does not depend on the threads, and so neither does any result.
 
-/// The routines for one dtype. The first letter of their names is all that differs.
-template <class T>
-struct Routines;
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a name.
-#define RAMIE_ROUTINE(field, name) decltype(&RAMIE_BLAS(name)) field = RAMIE_BLAS(name)
-#define RAMIE_ROUTINES(T, p)                       \
-  template <>                                      \
-  struct Routines<T> {                             \
-    RAMIE_ROUTINE(gemm, cblas_##p##gemm);          \
-    RAMIE_ROUTINE(trsm, cblas_##p##trsm);          \
-    RAMIE_ROUTINE(potrf, LAPACKE_##p##potrf_work); \
-    RAMIE_ROUTINE(getrf, LAPACKE_##p##getrf_work); \
-    RAMIE_ROUTINE(geqrf, LAPACKE_##p##geqrf_work); \
-    RAMIE_ROUTINE(orgqr, LAPACKE_##p##orgqr_work); \
-    RAMIE_ROUTINE(syevd, LAPACKE_##p##syevd_work); \
-    RAMIE_ROUTINE(gesdd, LAPACKE_##p##gesdd_work); \
-  }
-RAMIE_ROUTINES(float, s);
-RAMIE_ROUTINES(double, d);
-#undef RAMIE_ROUTINES
-#undef RAMIE_ROUTINE
+/// One row-major matrix, and the places of its factors.
+struct Factorization {
+  const attr::Factorize& how;
+  DType dtype;
+  const void* matrix;
+  int rows, columns;
+  std::array<void*, 3> factors;
+  /// Calls `task(i)` for each i below `count`, on the pool.
+  void (*share_out)(int64_t count, int64_t cost, FunctionRef<void(int64_t)> task);
+};
 
-/// The interface of the plug-in "lapack".
+/// `width` of the `columns` right sides of a triangular system, which become their solutions.
+struct Substitution {
+  const attr::Triangular& how;
+  DType dtype;
+  const void* matrix;
+  void* sides;
+  int size, width, columns;
+};
+
+/// The interface of the plug-in "lapack". It throws `std::length_error` for a workspace that LAPACK cannot address.
 struct PlugIn {
-  std::tuple<Routines<float>, Routines<double>> routines;
+  /// False if the factors do not exist.
+  bool (*factorize)(const Factorization& task);
+  void (*substitute)(const Substitution& task);
   /// Holds OpenBLAS to the calling thread meanwhile.
   void (*on_one_thread)(FunctionRef<void()> work);
 };

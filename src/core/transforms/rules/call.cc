@@ -61,7 +61,7 @@ Duals custom_jvp_jvp(const Operation& op, const Duals& operands) {
   const Arrays outputs = evaluate(op.program(1), inputs);
   Duals duals{head(outputs, results), tail(outputs, results)};
   for (Array& tangent : duals.tangents) {
-    if (!is_floating(tangent.dtype())) tangent = {};
+    if (!is_inexact(tangent.dtype())) tangent = {};
   }
   return duals;
 }
@@ -109,7 +109,7 @@ Marked custom_linear_batched(const Operation& op, const Marked& operands, int64_
 }  // namespace
 
 Arrays rebind(const Operation& op, const ProgramPtr& program, const Arrays& operands) {
-  if (op.primitive == Primitive::custom_jvp) return bind_all({Primitive::call, {}, {program}}, operands);
+  if (runs_first(op.primitive)) return bind_all({Primitive::call, {}, {program}}, operands);
   if (op.primitive == Primitive::compute_on && op.as<attr::Place>().place == MemoryKind::host)
     return bind_on_host(program, operands);
   return bind_all({op.primitive, op.attributes, {program}}, operands);

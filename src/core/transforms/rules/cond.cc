@@ -53,7 +53,7 @@ Arrays cond_transposed(const Operation& op, const Arrays& operands, const Arrays
 Marked select_branches(const Operation& op, const Marked& operands, int64_t size) {
   const Array index = clip(operands.values[0], 0, op.programs.size() - 1);
   const Mask batched =
-      tail(operands.marked | mask_of(operands.values, [](const Array& x) { return is_floating(x.dtype()); }), 1);
+      tail(operands.marked | mask_of(operands.values, [](const Array& x) { return is_inexact(x.dtype()); }), 1);
   const Arrays shared = tail(batched_values(operands, concat(Mask{false}, batched), size), 1);
   const Mask all(op.program().outputs().size(), true);
   Arrays results;
@@ -64,7 +64,7 @@ Marked select_branches(const Operation& op, const Marked& operands, int64_t size
     Arrays inputs = shared;
     const Mask is_read = needed_inputs(op.program(branch), all, Effects::keep);
     for (const int64_t i : filter(range(0, std::ssize(inputs)), is_read)) {
-      if (is_floating(inputs[i].dtype())) inputs[i] = where(taken(inputs[i]), inputs[i], stop_gradient(inputs[i]));
+      if (is_inexact(inputs[i].dtype())) inputs[i] = where(taken(inputs[i]), inputs[i], stop_gradient(inputs[i]));
     }
     Arrays outputs = batched_values(evaluate_batched(op.program(branch), {inputs, batched}, size), all, size);
     for (size_t i = 0; i < results.size(); ++i) outputs[i] = where(taken(outputs[i]), outputs[i], results[i]);

@@ -21,8 +21,22 @@ Array by_angle(const Array& tangent, const Array& a, const Array& b) {
   return tangent / length * (a / length);
 }
 
+/// The tangent of y = f(z), if the rule for reals does not hold for complex numbers.
+Array complex_tangent(Primitive f, const Array& z, const Array& y, const Array& dz) {
+  switch (f) {
+    case P::abs: return real(conj(sign(z)) * dz);
+    case P::sign: return (dz - y * real(conj(y) * dz)) / where(z == 0, INFINITY, abs(z));
+    case P::asin: return dz / cos(y);
+    case P::acos: return dz / -sin(y);
+    case P::atan: return dz / (1 + z * z);
+    case P::asinh: return dz / cosh(y);
+    default: return {};
+  }
+}
+
 /// The tangent of y = f(x). Where it can be, it is taken from y, so that x need not be kept.
 Array unary_tangent(Primitive f, const Array& x, const Array& y, const Array& dx) {
+  if (Array own = is_complex(x.dtype()) ? complex_tangent(f, x, y, dx) : Array(); own.defined()) return own;
   switch (f) {
     case P::sign:
     case P::floor:
@@ -120,7 +134,7 @@ Array tangent_by_second(Primitive f, const Array& a, const Array& b, const Array
 
 Array elementwise_tangent(const Operation& op, const Arrays& x, const Array& y, const Arrays& dx) {
   const Primitive f = op.primitive;
-  if (f == P::select || f == P::convert) return linear_tangent(op, x, y, dx);
+  if (f == P::select || f == P::convert || f == P::imag || f == P::make_complex) return linear_tangent(op, x, y, dx);
   if (f == P::bitcast || f == P::stop_gradient) return {};
   if (f == P::tag) return dx[0];
   if (f == P::budget) return dx[0].defined() ? bind(op, {dx[0], x[1]}) : Array();
@@ -150,8 +164,11 @@ Arrays elementwise_transposed(const Operation& op, const Arrays& x, const Arrays
       if (!first) return {{}, is_linear(x[1]) ? where(x[0], ct, 0) : Array(), last ? where(x[0], 0, ct) : Array()};
       break;
     case P::convert:
-      if (is_floating(ct.dtype())) return {convert(ct, weak_dtype(x[0]))};
+      if (is_inexact(ct.dtype())) return {convert(ct, weak_dtype(x[0]))};
       break;
+    // As in JAX, a cotangent pairs with a tangent by the real part of their product, with neither conjugated.
+    case P::imag: return {make_complex(0, -ct)};
+    case P::make_complex: return {real(ct), -imag(ct)};
     default: break;
   }
   fail_not_linear();

@@ -4,7 +4,9 @@ namespace ramie::detail {
 namespace {
 
 /// The others' derivatives are in core/ops/factorizations.cc, where each factor has a tangent of its own.
-Duals factors_have_no_derivative(const Operation& /*op*/, const Duals& /*operands*/) {
+Duals factors_have_no_derivative(const Operation& op, const Duals& /*operands*/) {
+  if (const auto kind = op.as<attr::Factorize>().kind; kind != attr::Factorize::qr && kind != attr::Factorize::svd)
+    fail("Schur and Hessenberg forms, and left eigenvectors, have no derivative");
   fail("the complete factors of a matrix that is not square have no derivative; ask for the reduced ones");
 }
 

@@ -27,7 +27,7 @@ class GpuPolicy final : public loops::Policy {
     if (primitive == P::factorize || primitive == P::triangular_solve) {
       const Scope scope(name_of(primitive), task.node->where, Scope::Kind::replay);
       fail(
-          R"(this takes LAPACK, as do eigh, svd and matrices beyond 8 x 8, and {} is on a GPU; use compute_on("host"))",
+          R"(this takes LAPACK, as do eigh, svd, complex matrices and those beyond 8 x 8, and {} is on a GPU; use compute_on("host"))",
           to_string(task.views[0].type));
     }
     if (!has_statements(primitive)) return into.leave(std::move(task));
