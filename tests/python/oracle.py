@@ -31,6 +31,8 @@ JAX = framework(jax)
 RAMIE = framework(ramie)
 TOLERANCES = {"float64": 1e-11, "float32": 2e-5, "float16": 4e-3, "bfloat16": 3e-2}
 TOLERANCES |= {"complex128": TOLERANCES["float64"], "complex64": TOLERANCES["float32"]}
+# For the comparisons that depend on XLA's usual code, which conftest.py does without.
+OPTIMIZED = {"xla_backend_optimization_level": 3, "xla_llvm_disable_expensive_passes": False}
 
 
 def _plain(tree):

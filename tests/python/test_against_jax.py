@@ -13,7 +13,7 @@ import pytest
 
 from cases import CASES, ELEMENTWISE, UNTRACED
 from numerics_cases import DERIVED, NUMERICS, NUMERICS_UNTRACED
-from oracle import JAX, RAMIE, agree, assert_same
+from oracle import JAX, OPTIMIZED, RAMIE, agree, assert_same
 
 
 def each_case(table):
@@ -69,7 +69,9 @@ def check_under_transforms(module, name, text):
         f = as_function(fw, module, name, text)
         return lambda one, many: (f(*one), gradient_of(fw, f)(*one), fw.top.vmap(f)(*many))
 
-    expected = JAX.top.jit(everything(JAX))(inputs, batch)
+    # Unoptimised, XLA computes a bound of this one twice with two roundings, and its clip then stops the gradient.
+    options = OPTIMIZED if name == "truncated_normal" else None
+    expected = JAX.top.jit(everything(JAX), compiler_options=options)(inputs, batch)
     arrays = RAMIE.top.device_put((inputs, batch))
     assert_same(everything(RAMIE)(*arrays), expected)
     assert_same(RAMIE.top.jit(everything(RAMIE))(*arrays), expected)
@@ -206,7 +208,7 @@ def test_random_numbers_are_jaxs_bit_for_bit_and_normals_to_2e_6():
         n = (300_000,)
         return fw.random.uniform(key, n), fw.random.uniform(key, n, minval=-0.3, maxval=7.1), fw.random.normal(key, n)
 
-    *exact, normal = draw(JAX, JAX.random.key(5))
+    *exact, normal = JAX.top.jit(functools.partial(draw, JAX), compiler_options=OPTIMIZED)(JAX.random.key(5))
     key = RAMIE.random.key(5)
     for *our_exact, our_normal in (draw(RAMIE, key), RAMIE.top.jit(functools.partial(draw, RAMIE))(key)):
         onp.testing.assert_array_equal(our_exact, exact)
