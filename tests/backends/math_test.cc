@@ -47,6 +47,23 @@ void expect_common_functions_accurate() {
   EXPECT_ACCURATE(T, tanh);
   EXPECT_ACCURATE(T, sin);
   EXPECT_ACCURATE(T, cos);
+  EXPECT_ACCURATE(T, tan);
+  EXPECT_ACCURATE(T, asin);
+  EXPECT_ACCURATE(T, acos);
+  EXPECT_ACCURATE(T, atan);
+  EXPECT_ACCURATE(T, sinh);
+  EXPECT_ACCURATE(T, cosh);
+  EXPECT_ACCURATE(T, asinh);
+  EXPECT_ACCURATE(T, acosh);
+  EXPECT_ACCURATE(T, atanh);
+  expect_within_four_ulps<T>([](const Operand& x) { return atan2(x, -0.75); },
+                             [](long double x) { return std::atan2(x, -0.75L); }, "atan2 of y");
+  expect_within_four_ulps<T>([](const Operand& x) { return atan2(-0.0, x); },
+                             [](long double x) { return std::atan2(-0.0L, x); }, "atan2 of x");
+  expect_within_four_ulps<T>([](const Operand& x) { return pow(x, -1.75); },
+                             [](long double x) { return std::pow(x, -1.75L); }, "pow of a base");
+  expect_within_four_ulps<T>([](const Operand& x) { return pow(0.75, x); },
+                             [](long double x) { return std::pow(0.75L, x); }, "pow of an exponent");
   expect_within_four_ulps<T>(logistic, [](long double x) { return 1 / (1 + std::exp(-x)); }, "logistic");
 }
 
@@ -54,6 +71,7 @@ TEST(GeneratedMath, IsAccurateInFloat32) {
   expect_common_functions_accurate<float>();
   EXPECT_ACCURATE(float, erf);
   EXPECT_ACCURATE(float, erfc);
+  EXPECT_ACCURATE(float, lgamma);
 }
 
 TEST(GeneratedMath, IsAccurateInFloat64) { expect_common_functions_accurate<double>(); }

@@ -43,20 +43,20 @@ Value on_floats(Primitive primitive, Value x, Value y, DType widest) {
     case P::erfinv: return erfinv(x);
     case P::polygamma: return widened(polygamma);
     case P::zeta: return widened(zeta);
-    case P::cbrt:
-    case P::tan:
-    case P::asin:
-    case P::acos:
-    case P::atan:
-    case P::sinh:
-    case P::cosh:
-    case P::asinh:
-    case P::acosh:
-    case P::atanh:
-    case P::lgamma: return call(name_of(primitive), {x});
-    case P::atan2:
-    case P::fmod:
-    case P::pow: return call(name_of(primitive), {x, y});
+    case P::tan: return tan(x);
+    case P::asin: return asin(x);
+    case P::acos: return acos(x);
+    case P::atan: return atan(x);
+    case P::atan2: return atan2(x, y);
+    case P::sinh: return sinh(x);
+    case P::cosh: return cosh(x);
+    case P::asinh: return asinh(x);
+    case P::acosh: return acosh(x);
+    case P::atanh: return atanh(x);
+    case P::lgamma: return x.dtype != widest ? lgamma_of_float(x) : call("lgamma", {x});
+    case P::pow: return x.dtype != widest ? pow_of_float(x, y) : call("pow", {x, y});
+    case P::cbrt: return call("cbrt", {x});
+    case P::fmod: return call("fmod", {x, y});
     default: internal_error("a primitive has no formula for floats");
   }
 }

@@ -1,5 +1,6 @@
 #include "core/ir/scalar/transcendental.h"
 
+#include <cmath>
 #include <numbers>
 #include <vector>
 
@@ -70,17 +71,56 @@ Value expm1_near_zero(Value r) {
 
 double overflow_threshold(Value x) { return (exponent_bias(x) + 1.25) * std::numbers::ln2; }
 
-/// sin(x + quarters * pi / 2).
-Value turned_sine(Value x, int quarters) {
+/// exp(x) * 2^shift. It scales in two steps, since the power of two may itself be subnormal or infinite.
+Value scaled_exp(Value x, int shift) {
+  const auto [count, r] = reduced(at_most(x, overflow_threshold(x) - shift * std::numbers::ln2), ln2_parts(x));
+  const Value power = shift == 0 ? count : count + shift;
+  const Value half = power >> 1;
+  return (expm1_near_zero(r) + 1) * power_of_two(half, x) * power_of_two(power - half, x);
+}
+
+/// An angle as a number of quarter turns, and the sine and cosine of what is left.
+struct Angle {
+  Value quarters, sine, cosine;
+};
+
+Angle reduced_angle(Value x) {
   const auto [count, r] = reduced(x, half_pi_parts(x));
   const Value square = r * r;
   const int terms = by_precision(x, 4, 8);
-  const Value sine =
-      multiply_add(r * square, series(square, terms, [](int k) { return -alternating(k) / factorial(2 * k + 3); }), r);
-  const Value cosine = series(square, terms + 2, [](int k) { return alternating(k) / factorial(2 * k); });
-  const Value quadrant = count + quarters;
-  const Value magnitude = select((quadrant & 1) == 0, sine, cosine);
+  const Value odd = series(square, terms, [](int k) { return -alternating(k) / factorial(2 * k + 3); });
+  return {count, multiply_add(r * square, odd, r),
+          series(square, terms + 2, [](int k) { return alternating(k) / factorial(2 * k); })};
+}
+
+/// sin(x + quarters * pi / 2).
+Value turned_sine(Value x, int quarters) {
+  const Angle angle = reduced_angle(x);
+  const Value quadrant = angle.quarters + quarters;
+  const Value magnitude = select((quadrant & 1) == 0, angle.sine, angle.cosine);
   return select((quadrant & 2) == 0, magnitude, -magnitude);
+}
+
+/// The angle of the point (x, y), for y >= 0. It is turned to within pi / 8 of the axis, by a multiple of pi / 4.
+Value upper_angle(Value y, Value x) {
+  constexpr double kTangent = std::numbers::sqrt2 - 1;
+  const Value run = abs(x), is_flat = y <= run * kTangent, is_steep = run <= y * kTangent;
+  const Value ratio = select(is_flat, y, select(is_steep, -run, y - run)) /  //
+                      select(is_flat, run, select(is_steep, y, y + run));
+  const Value own = select(is_flat, x.like(0), select(is_steep, x.like(1), x.like(0.5)));
+  const Value r = select(x < 0, -ratio, ratio), quarters = select(x < 0, 2 - own, own);
+  const Value rest = series(r * r, by_precision(x, 8, 20), [](int k) { return -alternating(k) / (2 * k + 3); });
+  const std::vector<double> half_pi = half_pi_parts(x);
+  const Value small = multiply_add(r * r * r, rest, quarters * half_pi[1]);
+  return multiply_add(quarters, x.like(half_pi[0]), r + small);
+}
+
+Value cosine_of_sine(Value x) { return sqrt((1 - x) * (1 + x)); }
+
+/// log(1 + usual) or, where `x` is so large that this is log(2 x) and `usual` may have overflowed, that.
+Value log_of_twice(Value x, Value usual) {
+  const Value is_large = x > 1 / finfo(x.dtype).eps;
+  return log1p(select(is_large, x, usual)) + select(is_large, x.like(std::numbers::ln2), x.like(0));
 }
 
 /// erfc |x|. Its exponential is the very one of the derivative, so a kernel that has both computes it once.
@@ -148,9 +188,7 @@ Value sum_of_powers(Value s, Value q, Value is_needed) {
 Value exp(Value x) {
   // What would underflow to zero is not computed, since some processors are very slow at that.
   const Value vanishes = x < -(exponent_bias(x) + mantissa_bits(x)) * std::numbers::ln2;
-  const auto [count, r] = reduced(select(vanishes, x.like(0), at_most(x, overflow_threshold(x))), ln2_parts(x));
-  const Value half = count >> 1;  // In two steps, since 2^count itself may be subnormal or infinite.
-  return select(vanishes, x.like(0), (expm1_near_zero(r) + 1) * power_of_two(half, x) * power_of_two(count - half, x));
+  return select(vanishes, x.like(0), scaled_exp(select(vanishes, x.like(0), x), 0));
 }
 
 Value expm1(Value x) {
@@ -196,6 +234,64 @@ Value tanh(Value x) {
 
 Value sin(Value x) { return unless_far(x, select(x == 0, x, turned_sine(x, 0)), "sin"); }
 Value cos(Value x) { return unless_far(x, turned_sine(x, 1), "cos"); }
+
+Value tan(Value x) {
+  const Angle angle = reduced_angle(x);
+  const Value is_even = (angle.quarters & 1) == 0;
+  const Value ratio = select(is_even, angle.sine, -angle.cosine) / select(is_even, angle.cosine, angle.sine);
+  return unless_far(x, select(x == 0, x, ratio), "tan");
+}
+
+Value asin(Value x) { return copysign(upper_angle(abs(x), cosine_of_sine(x)), x); }
+Value acos(Value x) { return upper_angle(cosine_of_sine(x), x); }
+Value atan(Value x) { return copysign(upper_angle(abs(x), x.like(1)), x); }
+
+Value atan2(Value y, Value x) {
+  const Value size = abs(x) + abs(y);
+  const Value is_usual = (size > finfo(x.dtype).tiny / finfo(x.dtype).eps) & (size < HUGE_VAL);
+  return select(is_usual, copysign(upper_angle(abs(y), x), y), call_where(is_usual == 0, "atan2", {y, x}));
+}
+
+Value sinh(Value x) {
+  const Value odd = series(x * x, by_precision(x, 5, 9), [](int k) { return 1 / factorial(2 * k + 3); });
+  const Value half = scaled_exp(abs(x), -1);
+  return copysign(select(abs(x) < 1, multiply_add(x * x * x, odd, x), half - 0.25 / half), x);
+}
+
+Value cosh(Value x) {
+  const Value half = scaled_exp(abs(x), -1);
+  return half + 0.25 / half;
+}
+
+Value asinh(Value x) { return copysign(log_of_twice(abs(x), abs(x) + x * x / (1 + sqrt(1 + x * x))), x); }
+
+Value acosh(Value x) {
+  const Value t = x - 1;
+  return select(t < 0, x.like(NAN), log_of_twice(x, t + sqrt(t * (t + 2))));
+}
+
+Value atanh(Value x) { return copysign(0.5 * log1p(2 * abs(x) / (1 - abs(x))), x); }
+
+Value pow_of_float(Value base, Value exponent) {
+  const Value is_usual = (base >= 0) & (exponent != 0) & (abs(exponent) < HUGE_VAL) & (as_integer(base) >= 0);
+  const Value power = exp(convert(exponent, float64) * log(convert(base, float64)));
+  return select(is_usual, convert(power, float32), call_where(is_usual == 0, "pow", {base, exponent}));
+}
+
+Value lgamma_of_float(Value x) {
+  // Stirling's series, from 8 up. Below that, gamma(x) is gamma(x + 8) over the factors between.
+  const Value own = convert(x, float64), is_small = own < 8;
+  Value factors = own;
+  for (int k = 1; k < 8; ++k) factors = factors * (own + k);
+  const Value z = select(is_small, own + 8, own), inverse = 1 / z;
+  const Value rest =
+      polynomial(inverse * inverse, {1. / 12, -1. / 360, 1. / 1260, -1. / 1680, 1. / 1188, -691. / 360360, 1. / 156});
+  const Value large =
+      (z - 0.5) * log(z) - z + multiply_add(inverse, rest, z.like(0.5 * std::log(2 * std::numbers::pi)));
+  const Value value = convert(large - log(select(is_small, factors, z.like(1))), float32);
+  const Value is_usual = (x > 0) & (x < HUGE_VAL);
+  return select(is_usual, select((x == 1) | (x == 2), x.like(0), value), call_where(is_usual == 0, "lgamma", {x}));
+}
 
 Value erf(Value x) {
   if (x.dtype == float64) return call("erf", {x});
