@@ -11,7 +11,8 @@ struct Target : Machine {
       : Machine(std::move(machine)), accelerator(beside) {}
 
   const Accelerator* accelerator;
-  int64_t block_bytes = l2_bytes / 16;  ///< Of the largest value in a tile of rows: several fit in a core's own cache.
+  /// Of the largest value in a tile of rows. Several fit in a core's own cache, but a tile must be worth its set-up.
+  int64_t block_bytes = std::max<int64_t>(l2_bytes / 16, 64 << 10);
 };
 
 }  // namespace ramie::detail

@@ -11,7 +11,7 @@ constexpr int64_t kLeastUnrolledTurns = 1 << 14;
 constexpr int64_t kOperationsPerUnit = 4;  // The pool counts in eager operations, each a pass through memory.
 constexpr int64_t kMostRows = 8;
 
-constexpr int64_t kLargestUnrolled = 400;  // Instructions: beyond that, loops cost little and compile sooner.
+constexpr int64_t kLargestUnrolled = 600;  // Instructions: beyond that, loops cost little and compile sooner.
 constexpr int64_t kTypicalLanes = 8;
 constexpr int64_t kLeastScatteredChunk = 64;  // Elements, so that threads seldom share a line of the cache.
 
