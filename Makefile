@@ -6,7 +6,9 @@ FUZZ_SECONDS ?= 60
 PROGRAMS ?= 2000
 BUILD := build/$(PRESET)
 VENV := build/venv$(if $(IN_CONDA),-conda)
+NEWEST := build/newest
 PEERS := build/peers
+LIBRARIES := build/libraries
 TORCHREC := build/torchrec
 PYTHON := PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/python
 CXX_FILES = $(shell find include src apps python tests examples bench -name '*.h' -o -name '*.cc')
@@ -19,7 +21,7 @@ export CCACHE_BASEDIR := $(CURDIR)
 export CCACHE_NOHASHDIR := 1
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 
-.PHONY: build run test test-cxx sanitize stress fuzz wheel test-wheel gpu-bundle bench lint format reference deps configure clean
+.PHONY: build run test test-cxx test-newest-jax sanitize stress fuzz wheel test-wheel gpu-bundle bench lint format reference deps configure clean
 
 build: configure
 	$(COMPILE)
@@ -31,11 +33,20 @@ run:
 	$(COMPILE) --target char_lm
 	$(BUILD)/examples/char_lm $(ARGS)
 
-test: test-cxx
+test: test-cxx test-newest-jax
 	LD_LIBRARY_PATH=$(CURDIR)/$(BUILD)/tests/cuda_double/lib $(PYTHON) -m pytest --numprocesses $(JOBS)
 
 test-cxx: build
 	ctest --preset $(PRESET) --parallel $(JOBS)
+
+# That JAX needs a newer Python, and so its own build of the bindings. The rest comes out of ccache.
+test-newest-jax: build
+	test -d $(NEWEST)-venv || $$(tools/new_python.sh) -m venv $(NEWEST)-venv
+	$(NEWEST)-venv/bin/pip install --quiet --upgrade jax pytest pytest-xdist $$(grep -o '^nanobind[^ ]*' tools/requirements.txt)
+	@test -d $(NEWEST)/python || cmake --preset $(PRESET) -B $(NEWEST) -DRAMIE_BUILD_TESTS=OFF -DRAMIE_PYTHON=ON \
+	  -DPython_EXECUTABLE=$(CURDIR)/$(NEWEST)-venv/bin/python
+	cmake --build $(NEWEST) --parallel $(JOBS) --target _core
+	PYTHONPATH=$(CURDIR)/$(NEWEST)/python $(NEWEST)-venv/bin/python -m pytest --numprocesses $(JOBS) tests/python/test_jax.py
 
 sanitize:
 	$(MAKE) test-cxx PRESET=address
@@ -71,13 +82,22 @@ $(TORCHREC)/ready:
 	$(TORCHREC)/bin/pip install --quiet --no-deps 'torchrec==1.9.*'
 	touch $@
 
+# The newest JAX that all of these run on.
+$(LIBRARIES)/ready:
+	$$(tools/new_python.sh) -m venv $(LIBRARIES)
+	$(LIBRARIES)/bin/pip install --quiet 'jax==0.11.*' blackjax diffrax equinox flax numpyro optax gymnasium matplotlib seaborn
+	$(LIBRARIES)/bin/pip install --quiet --no-deps gymnax
+	touch $@
+
 # From Python it is the wheel that is timed, beside the newest peers.
-bench: build wheel $(TORCHREC)/ready
+bench: build wheel $(TORCHREC)/ready $(LIBRARIES)/ready
 	test -d $(PEERS) || $$(tools/new_python.sh) -m venv $(PEERS)
 	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch
 	$(PEERS)/bin/pip install --quiet --force-reinstall --no-deps dist/ramie-*.whl
 	$(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 	$(PEERS)/bin/python bench/chart.py $(BUILD)/dense.json $(BUILD)/speedups.svg
+	$(LIBRARIES)/bin/pip install --quiet --force-reinstall --no-deps dist/ramie-*.whl
+	$(LIBRARIES)/bin/python bench/libraries.py
 	$(PEERS)/bin/python bench/python_overheads.py
 	$(PEERS)/bin/python bench/linalg.py
 	$(PEERS)/bin/python bench/numerics.py

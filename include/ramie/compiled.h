@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "ramie/array.h"
@@ -19,7 +20,8 @@ struct CompileOptions {
 
 namespace detail {
 class CompiledState;
-}
+class SharedCode;
+}  // namespace detail
 
 /// A function compiled for fixed types, for calls that have a deadline: they never trace, compile, lock or allocate.
 /// It has its working memory within it, so it takes one call at a time. A copy has memory of its own.
@@ -50,10 +52,28 @@ class Compiled {
 
  private:
   friend struct detail::Access;
+  friend class detail::SharedCode;
   explicit Compiled(std::unique_ptr<detail::CompiledState> state);
 
   std::unique_ptr<detail::CompiledState> state_;
 };
+
+namespace detail {
+
+/// A handle's code, for another runtime that has checked the types. Each call leases its memory, so calls may overlap.
+class SharedCode {
+ public:
+  explicit SharedCode(const Compiled& handle);
+
+  /// For each output, one of the `donated` inputs in whose memory it may be. Nothing else may overlap.
+  std::vector<std::optional<std::size_t>> donors(const std::vector<bool>& donated) const;
+  void run(std::span<void* const> inputs, std::span<void* const> outputs) const;
+
+ private:
+  std::shared_ptr<const CompiledState> state_;
+};
+
+}  // namespace detail
 
 /// Loads what `Compiled::save` wrote. The file holds machine code, so trust it as you would a shared library.
 /// The library `ramie::runtime` is enough for this and for calling the result.

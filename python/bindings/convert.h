@@ -200,6 +200,7 @@ void bind_stats(nb::module_& module);
 void bind_tabular(nb::module_& module);
 void bind_trees(nb::module_& module);
 void bind_transforms(nb::module_& module);
+void bind_xla(nb::module_& module);
 
 /// A read-only NumPy array on the elements, which `owner` keeps alive; with no owner, a copy of them.
 nb::object numpy_view(const detail::HostView& view, nb::handle owner);

@@ -119,6 +119,7 @@ NB_MODULE(_core, module) {
   bind_optim(module);
   bind_embedding(module);
   bind_tabular(module);
+  bind_xla(module);
   module.def("print_with", print_with);
   define(module, "effects_barrier", ramie::detail::wait_for_effects,
          "Waits for the prints and callbacks that are queued.");

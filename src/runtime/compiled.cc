@@ -52,6 +52,10 @@ void CompiledState::Code::add_constant(const void* data, size_t bytes) {
 }
 
 CompiledState::CompiledState(std::shared_ptr<const Code> shared) : code(std::move(shared)) {
+  if (!code->may_allocate) reserve_memory();
+}
+
+void CompiledState::reserve_memory() {
   const Plan& plan = code->executable->plan;
   for (const Lease& constant : code->constants) arguments_.push_back(constant.data());
   arguments_.resize(plan.argument_bytes.size());
@@ -69,6 +73,7 @@ void CompiledState::run(std::span<const ConstView> inputs, std::span<const View>
     ~Done() { is_busy.store(false, std::memory_order_release); }
   } done{is_busy_};
 
+  if (memory_.empty()) reserve_memory();
   const Executable& executable = *code->executable;
   for (size_t i = 0; i < inputs.size(); ++i)
     arguments_[code->constants.size() + i] = const_cast<void*>(inputs[i].data());
@@ -83,6 +88,39 @@ void CompiledState::run(std::span<const ConstView> inputs, std::span<const View>
     if (arguments_[executable.results[i]] == spares_[i])
       std::memcpy(outputs[i].data(), spares_[i], bytes_of(outputs[i]));
   }
+}
+
+SharedCode::SharedCode(const Compiled& handle) : state_(std::make_shared<CompiledState>(handle.state_->code)) {}
+
+std::vector<std::optional<size_t>> SharedCode::donors(const std::vector<bool>& donated) const {
+  const CompiledState::Code& code = *state_->code;
+  const Plan& plan = code.executable->plan;
+  std::vector<bool> is_free(code.constants.size());
+  is_free.insert(is_free.end(), donated.begin(), donated.end());
+  std::vector<std::optional<size_t>> chosen(code.outputs.size());
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    for (const size_t donor : plan.donors[code.executable->results[i] - plan.inputs]) {
+      if (!is_free[donor]) continue;
+      const size_t input = donor - code.constants.size();
+      if (code.inputs[input].dtype != code.outputs[i].dtype || code.inputs[input].shape != code.outputs[i].shape)
+        continue;
+      is_free[donor] = false;
+      chosen[i] = input;
+      break;
+    }
+  }
+  return chosen;
+}
+
+void SharedCode::run(std::span<void* const> inputs, std::span<void* const> outputs) const {
+  const CompiledState::Code& code = *state_->code;
+  const Executable& executable = *code.executable;
+  SmallVector<void*, kMostBuffersOnStack> arguments;
+  for (const Lease& constant : code.constants) arguments.push_back(constant.data());
+  for (void* input : inputs) arguments.push_back(input);
+  arguments.resize(executable.plan.argument_bytes.size());
+  for (size_t i = 0; i < outputs.size(); ++i) arguments[executable.results[i]] = outputs[i];
+  executable.run(default_device(), arguments.data(), 0);
 }
 
 }  // namespace detail

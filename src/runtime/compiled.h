@@ -21,6 +21,7 @@ class CompiledState {
     std::deque<Lease> constants;
     std::vector<Type> inputs, outputs;
     bool on_calling_thread = true;
+    bool may_allocate = false;
   };
 
   explicit CompiledState(std::shared_ptr<const Code> shared);
@@ -29,6 +30,7 @@ class CompiledState {
   const std::shared_ptr<const Code> code;
 
  private:
+  void reserve_memory();
   /// So that the first call meets no page fault.
   std::byte* touched(size_t bytes) {
     return static_cast<std::byte*>(std::memset(memory_.emplace_back(device_.pool(), bytes + 1).data(), 0, bytes));

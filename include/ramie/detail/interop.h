@@ -24,6 +24,12 @@ std::pair<DType, bool> result_type(const std::vector<Array>& arrays);
 /// As `astype`, with a result that may be weak.
 Array with_dtype(const Operand& x, DType dtype, bool weak);
 
+/// One Threefry-2x32 block for each pair of uint64s, which have their first word in the high half.
+Array threefry(const Operand& key, const Operand& counter);
+
+/// The same values. What is computed from them is not merged with earlier work, and waits until all of them exist.
+std::vector<Array> behind_barrier(const std::vector<Array>& values);
+
 /// Elements that last until the call that they are passed to returns.
 struct HostView {
   DType dtype;

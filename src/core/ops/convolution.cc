@@ -52,6 +52,28 @@ Array pool(const Array& images, const PoolOptions& options, const Array& padding
   return x;
 }
 
+/// With spacing between the pixels and no stride, it is the gradient of a strided convolution in its images, which
+/// need not multiply by the zeros between them.
+Array as_image_gradient(const attr::Convolution& how, const Shape& spacing, const Array& images, const Array& kernel) {
+  attr::Convolution other = how;
+  other.result = attr::Convolution::image;
+  other.strides.assign(spacing.begin(), spacing.end());
+  for (size_t axis = 0; axis < spacing.size(); ++axis) {
+    other.low[axis] = (kernel.shape()[axis] - 1) * how.dilation[axis] - how.low[axis];
+    other.high[axis] = (kernel.shape()[axis] - 1) * how.dilation[axis] - how.high[axis];
+  }
+  return bind({Primitive::convolution, other}, {swapaxes(flip(kernel, range(0, kernel.ndim() - 2)), -1, -2), images});
+}
+
+/// With more taps than outputs, it is best computed as the gradient of a convolution in its kernel.
+Array as_kernel_gradient(const attr::Convolution& how, const Array& images, const Array& kernel) {
+  attr::Convolution other = how;
+  other.result = attr::Convolution::kernel;
+  other.shape = joined({part(how.shape, 1, images.ndim() - 1), Shape{how.shape[0], how.shape.back()}});
+  std::swap(other.strides, other.dilation);
+  return moveaxis(bind({Primitive::convolution, other}, {swapaxes(images, 0, -1), moveaxis(kernel, -2, 0)}), -2, 0);
+}
+
 }  // namespace
 
 Array conv(const Operand& images, const Operand& kernel, const ConvOptions& options) {
@@ -79,10 +101,14 @@ Array conv(const Operand& images, const Operand& kernel, const ConvOptions& opti
   attr::Convolution how{attr::Convolution::output,          {images.shape(0)}, {strides.begin(), strides.end()}, {}, {},
                         {dilation.begin(), dilation.end()}, options.groups};
   std::vector<PadWidth> widths(rank + 2);
+  bool is_transposed = options.groups == 1 && product(spacing) > 1 && product(strides) == 1 && images.size() > 0;
+  bool reads_all = options.groups == 1;
   for (int64_t axis = 0; axis < rank; ++axis) {
     const auto [before, after] = padding[axis];
     const bool crops = before < 0 || after < 0;
     widths[axis + 1] = {crops ? before : 0, crops ? after : 0, spacing[axis] - 1};
+    is_transposed = is_transposed && !crops && std::max(before, after) < reach[axis];
+    reads_all = reads_all && (before + sizes[axis] + after - reach[axis]) % strides[axis] < dilation[axis];
     how.low.push_back(crops ? 0 : before);
     how.high.push_back(crops ? 0 : after);
     how.shape.push_back(
@@ -90,8 +116,12 @@ Array conv(const Operand& images, const Operand& kernel, const ConvOptions& opti
   }
   how.shape.push_back(kernel.shape(-1));
   const WeakDType dtype = promote(weak_dtype(images), weak_dtype(kernel));
-  const Array prepared = pad(widened(promote_to(images, dtype)), widths);
-  return narrowed(bind({Primitive::convolution, how}, {prepared, widened(promote_to(kernel, dtype))}), dtype);
+  const Array x = widened(promote_to(images, dtype)), w = widened(promote_to(kernel, dtype));
+  const int64_t outputs = product(part(how.shape, 1, rank + 1));
+  if (is_transposed && outputs > 0) return narrowed(as_image_gradient(how, spacing, x, w), dtype);
+  if (reads_all && outputs > 0 && product(part(w.shape(), 0, rank)) > outputs)
+    return narrowed(as_kernel_gradient(how, pad(x, widths), w), dtype);
+  return narrowed(bind({Primitive::convolution, how}, {pad(x, widths), w}), dtype);
 }
 
 Array max_pool(const Operand& images, const PoolOptions& options) {

@@ -19,6 +19,16 @@ Array with_dtype(const Operand& x, DType dtype, bool weak) {
   return convert(promote_to(x, {dtype, weak}), {dtype, weak});
 }
 
+Array threefry(const Operand& key, const Operand& counter) {
+  const Scope scope("threefry", key.where);
+  return arithmetic(Primitive::threefry, key, counter);
+}
+
+std::vector<Array> behind_barrier(const std::vector<Array>& values) {
+  const Arrays results = bind_all(barrier_for(types_of(values)), values);
+  return {results.begin(), results.end()};
+}
+
 void print_with(std::function<void(const std::vector<HostView>&)> printer, const std::vector<Array>& values,
                 SourceLocation where) {
   const Scope scope("debug::print", where);

@@ -54,6 +54,7 @@ Compiled compile_for_real_time(const Closure& closure, const CompileOptions& opt
   std::ranges::copy(tail(program.input_types(), closure.captured.size()), std::back_inserter(code->inputs));
   std::ranges::copy(program.output_types(), std::back_inserter(code->outputs));
   code->on_calling_thread = options.on_calling_thread;
+  code->may_allocate = options.may_allocate;
   const int64_t threads = options.on_calling_thread ? 1 : settings().threads.load();
   code->executable = compile_once(closure.program, program.outputs().size(), threads, cpu::backend());
   if (!options.may_allocate) require_no_allocation(code->executable->plan);

@@ -1,0 +1,85 @@
+"""A JAX function as a Ramie function, through JAX's public API alone."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+
+from ramie import _core, _dtypes
+from ramie._core import Array
+from ramie._custom import custom_vjp
+from ramie._jit import ShapeDtypeStruct
+from ramie.jax import _arithmetic, _control_flow, _layout  # noqa: F401 - They fill the table.
+from ramie.jax._importer import Importer, from_jax, is_key
+
+
+def _eager_form(primitive: Any) -> Any:
+    return primitive.impl
+
+
+def _leaf(x: Any) -> Array:
+    if isinstance(x, jax.Array) and is_key(x.dtype):
+        return _core.bitcast(from_jax(x, x), _dtypes.KEY)
+    return _core.to_array(x)
+
+
+def _type_of(x: Array | ShapeDtypeStruct) -> Any:
+    if x.dtype is _dtypes.KEY:
+        return jax.ShapeDtypeStruct(x.shape, jax.eval_shape(lambda: jax.random.key(0, impl="threefry2x32")).dtype)
+    if jax.dtypes.canonicalize_dtype(x.dtype) != x.dtype:
+        raise _core.Error(f"JAX would narrow an argument of {x.dtype}; set jax_enable_x64, or convert it")
+    return jax.ShapeDtypeStruct(x.shape, x.dtype, weak_type=x.weak_type)
+
+
+def _imported(f: Callable[..., Any], *leaves: Array) -> tuple[list[Array], Any]:
+    closed, shapes = jax.make_jaxpr(f, return_shape=True)(*map(_type_of, leaves))
+    words = [_core.bitcast(x, np.uint64) if x.dtype is _dtypes.KEY else x.astype(x.dtype) for x in leaves]
+    results = Importer(_eager_form)(closed, *words)
+    typed = zip(results, closed.out_avals, strict=True)
+    return [_core.bitcast(y, _dtypes.KEY) if is_key(aval.dtype) else y for y, aval in typed], jax.tree.structure(shapes)
+
+
+def _differentiable(f: Callable[..., Any], *leaves: Array) -> Any:
+    """Its derivative is JAX's own, which knows the custom rules that the import leaves behind."""
+    structures = []
+
+    def primal(*xs: Array) -> list[Array]:
+        results, structure = _imported(f, *xs)
+        structures.append(structure)
+        return results
+
+    def pull_back(*both: Any) -> list[Any]:
+        results, pull = jax.vjp(lambda *xs: jax.tree.leaves(f(*xs)), *both[: len(leaves)])
+        cotangents = [
+            given if jax.dtypes.issubdtype(y.dtype, np.inexact) else np.zeros(y.shape, jax.dtypes.float0)
+            for y, given in zip(results, both[len(leaves) :], strict=True)
+        ]
+        return [None if x.dtype == jax.dtypes.float0 else x for x in pull(cotangents)]
+
+    function = custom_vjp(primal)
+    function.defvjp(
+        lambda *xs: (function(*xs), xs), lambda xs, cotangents: _differentiable(pull_back, *xs, *cotangents)
+    )
+    results = function(*leaves)
+    return jax.tree.unflatten(structures[0], results)
+
+
+def convert(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f`, which is written with JAX, as a function of Ramie's arrays in JAX's trees.
+
+    `jit`, `vmap`, `grad` and `export` can take it. For forward mode, apply `jax.jvp` before converting.
+    """
+
+    @functools.wraps(f, updated=())
+    def converted(*args: Any, **kwargs: Any) -> Any:
+        leaves, structure = jax.tree.flatten((args, kwargs))
+
+        def flat(*xs: Any) -> Any:
+            positional, named = jax.tree.unflatten(structure, xs)
+            return f(*positional, **named)
+
+        return _differentiable(flat, *map(_leaf, leaves))
+
+    return converted
