@@ -39,6 +39,17 @@ def test_embeddings_embedding_tables(run, request):
     assert np.flatnonzero(np.asarray(done.bags.state("movie")["m"]).any(1)).tolist() == [1, 9999]
 
 
+def test_jax_from_a_program(run, capsys):
+    run()
+    printed = capsys.readouterr().out
+    assert printed.startswith("1.0\n")
+    assert printed.endswith("and left 0 to XLA.\n")
+
+
+def test_jax_a_jax_function_as_a_ramie_function(run):
+    np.testing.assert_allclose(run().force(jnp.array([1.0, 2.0])), -np.sin([1, 2]), rtol=1e-6)
+
+
 def test_memory_a_budget(run):
     assert ramie.grad(run(loss=lambda x: x * x).loss)(3.0) == 6
 
