@@ -97,7 +97,9 @@ bench: build wheel $(TORCHREC)/ready $(LIBRARIES)/ready
 	$(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 	$(PEERS)/bin/python bench/chart.py $(BUILD)/dense.json $(BUILD)/speedups.svg
 	$(LIBRARIES)/bin/pip install --quiet --force-reinstall --no-deps dist/ramie-*.whl
-	$(LIBRARIES)/bin/python bench/libraries.py
+	PYTHONPATH=bench $(LIBRARIES)/bin/python -m corpus libraries
+	PYTHONPATH=bench $(PEERS)/bin/python -m corpus tuned
+	PYTHONPATH=bench $(PEERS)/bin/python -m corpus aside
 	$(PEERS)/bin/python bench/python_overheads.py
 	$(PEERS)/bin/python bench/linalg.py
 	$(PEERS)/bin/python bench/numerics.py

@@ -2,7 +2,6 @@
 
 import gc
 import os
-import runpy
 import subprocess
 import sys
 import weakref
@@ -15,6 +14,7 @@ import jax.extend
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from corpus import libraries
 from jax import lax
 
 import ramie
@@ -163,24 +163,21 @@ def test_constants_may_be_passed_as_arguments():
     assert float(done.stdout) == pytest.approx(2 * sum(i * i for i in range(900))), done.stderr
 
 
-LIBRARY_PROGRAMS = runpy.run_path(ROOT / "bench" / "library_programs.py")["ALL"]
-
-
 @pytest.mark.parametrize(
     "name", ["linen_cnn", "nnx_mlp", "optax_lbfgs", "diffrax_stiff", "numpyro_nuts", "blackjax_hmc"]
 )
 def test_a_program_on_a_library_needs_no_fallback(name):
     pytest.importorskip({"linen": "flax", "nnx": "flax"}.get(library := name.partition("_")[0], library))
-    f, arguments = LIBRARY_PROGRAMS[name]()
+    f, arguments = getattr(libraries, name)(jax, jnp)
     assert_as_on_xla(f, *arguments, tolerance=1e-3)
 
 
 # Those of several devices or of one kind of hardware, and a few that are rare.
 WITHOUT_A_RULE = """
-    after_all all_gather all_to_all call_exported check core_map create_linear create_token custom_lin custom_partitioning
-    dim_as_value dimension_size dot_general_ext ffi_call from_edtype geqp3 geqrf hessenberg householder_product
-    inspect_sharding ormqr pbroadcast pmax_scatter pmin_scatter ppermute precv preduced psend psum pxor
-    ragged_all_to_all ragged_dot_general raw_bits reduce_scatter reduced_vary_cast rng_bit_generator rng_uniform
+    after_all all_gather all_to_all call_exported check core_map create_linear create_token custom_lin
+    custom_partitioning dim_as_value dimension_size dot_general_ext ffi_call from_edtype geqp3 geqrf hessenberg
+    householder_product inspect_sharding ormqr pbroadcast pmax_scatter pmin_scatter ppermute precv preduced psend psum
+    pxor ragged_all_to_all ragged_dot_general raw_bits reduce_scatter reduced_vary_cast rng_bit_generator rng_uniform
     select_and_scatter shape_assertion to_edtype tridiagonal unreachable unreduced vary_unreduced_cast
 """
 
@@ -188,12 +185,14 @@ WITHOUT_A_RULE = """
 def test_the_primitives_without_a_rule_are_known():
     listing = (
         "import jax.scipy.linalg, jax.scipy.special, ramie.jax._private as p, ramie.jax._importer as i\n"
-        "every = [*p.mlir._lowerings, *p.mlir._platform_specific_lowerings['cpu']]\n"
-        "print(*(e.name for e in every if e.name not in i.RULES and not p.expansion(e) and e is not p._call_p))"
+        "every = p.mlir._lowerings | p.mlir._platform_specific_lowerings['cpu']\n"
+        "print(*{e.name for e, own in every.items() if not p.is_lowered_by_function(own.rule)} - {*i.RULES})"
     )
     names = python("-c", listing).stdout.split()
     assert "ffi_call" in names
-    assert [name for name in names if not name.startswith(tuple(WITHOUT_A_RULE.split()))] == []
+    # The samplers' lowerings choose a function as they run.
+    known = (*WITHOUT_A_RULE.split(), "ramie", "random_gamma", "random_poisson")
+    assert [name for name in names if not name.startswith(known)] == []
 
 
 def with_rbg_key(x):

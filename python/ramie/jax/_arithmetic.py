@@ -233,7 +233,7 @@ def _by_the_older_scheme(at: Context, keys: Array, f: Callable[[Any], Any]) -> A
 
 @rule("random_split")
 def _split(at: Context, keys: Array, *, shape: Any) -> Array:
-    if not at.eqn.ctx.threefry_partitionable:
+    if not at.setting("jax_threefry_partitionable"):
         split = jax.extend.random.threefry_prng_impl.split
         return _wrap(at, _by_the_older_scheme(at, keys, lambda key: split(key, shape)))
     count = int(np.prod(shape))
@@ -244,7 +244,7 @@ def _split(at: Context, keys: Array, *, shape: Any) -> Array:
 def _bits(at: Context, keys: Array, *, bit_width: int, shape: Any, num_streams: int = 1) -> Array | list[Array]:
     if num_streams > 1:
         return _streams(at, keys, bit_width, shape, num_streams)
-    if not at.eqn.ctx.threefry_partitionable:
+    if not at.setting("jax_threefry_partitionable"):
         draw = jax.extend.random.threefry_prng_impl.random_bits
         return _by_the_older_scheme(at, keys, lambda key: draw(key, bit_width, shape))
     return _for_each(lambda key: _core.random_bits(key, shape, f"uint{bit_width}"), _core.bitcast(keys, KEY))
@@ -253,7 +253,7 @@ def _bits(at: Context, keys: Array, *, bit_width: int, shape: Any, num_streams: 
 def _streams(at: Context, keys: Array, bit_width: int, shape: Any, count: int) -> list[Array]:
     """Each block gives two words, and more come from the blocks of split keys."""
     blocks = count * (2 if bit_width == 64 else 1) // 2
-    if blocks > 1 and not at.eqn.ctx.threefry_partitionable:
+    if blocks > 1 and not at.setting("jax_threefry_partitionable"):
         raise Unsupported("several streams of random bits without jax_threefry_partitionable")
 
     def block(i: int, key: Array) -> Array:

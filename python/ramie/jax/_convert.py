@@ -1,4 +1,4 @@
-"""A JAX function as a Ramie function, through JAX's public API alone."""
+"""A JAX function as a Ramie function."""
 
 import functools
 from collections.abc import Callable
@@ -15,8 +15,13 @@ from ramie.jax import _arithmetic, _control_flow, _layout  # noqa: F401 - They f
 from ramie.jax._importer import Importer, from_jax, is_key
 
 
-def _eager_form(primitive: Any) -> Any:
-    return primitive.impl
+def _eager_form(eqn: Any) -> Any:
+    """Where running a primitive eagerly only compiles it, nothing public tells what it is made of."""
+    if getattr(eqn.primitive.impl, "args", ()) != (eqn.primitive,):
+        return functools.partial(eqn.primitive.impl, **eqn.params)
+    from ramie.jax import _private
+
+    return _private.expansion(eqn)
 
 
 def _leaf(x: Any) -> Array:

@@ -89,7 +89,7 @@ def to_jax(value: Any, aval: Any) -> Any:
 @dataclass(frozen=True)
 class Importer:
     expansion: Callable[[Any], Callable[..., Any] | None]
-    """For a primitive with no rule: the same as a function that JAX can trace."""
+    """For an equation with no rule: the same as a function that JAX can trace."""
     given: Mapping[int, Array] = field(default_factory=dict)
     """By their ids, the constants that JAX passes as arguments."""
 
@@ -129,10 +129,10 @@ class Importer:
         return found.function(*[Context(self, eqn)] * found.needs_context, *operands, **taken)
 
     def _expand(self, eqn: Any, operands: list[Array]) -> list[Array]:
-        function = self.expansion(eqn.primitive)
+        function = self.expansion(eqn)
         if function is None:
             raise Unsupported(f"the primitive {eqn.primitive.name}")
-        return Context(self, eqn).through_jax(lambda *args: function(*args, **eqn.params), operands)
+        return Context(self, eqn).through_jax(lambda *args: function(*args), operands)
 
 
 def _is_jaxs_own(primitive: Any) -> bool:
@@ -160,6 +160,11 @@ class Context:
     @property
     def result(self) -> Any:
         return self.eqn.outvars[0].aval
+
+    def setting(self, name: str) -> Any:
+        """One of JAX's, as it was when the equation was traced."""
+        with self.eqn.ctx.manager:
+            return getattr(jax.config, name)
 
     def through_jax(self, f: Callable[..., Any], operands: Sequence[Array], like: Any = None) -> list[Array]:
         """Imports a function of JAX's arrays, traced under the equation's own settings."""

@@ -3,28 +3,73 @@
 import contextlib
 import functools
 import inspect
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any
 from unittest import mock
 
 import jax
 from jax._src import compiler, core, effects
 from jax._src.interpreters import mlir, pxla
+from jax.extend.core import ClosedJaxpr
 
 from ramie import _core
 from ramie.jax._importer import Unsupported
 
 _TARGET = "ramie"
+_probing = threading.Lock()
 
 
-def expansion(primitive: Any) -> Callable[..., Any] | None:
-    """The function that a primitive is lowered through, if it is."""
-    entry = mlir._platform_specific_lowerings["cpu"].get(primitive) or mlir._lowerings.get(primitive)
-    if entry is None or getattr(entry.rule, "__qualname__", "") != "lower_fun.<locals>.f_lowered":
+class _Probe(SimpleNamespace):
+    """As much of a lowering's context as a rule needs if it emits nothing itself."""
+
+    tokens_out = None
+
+    def replace(self, **changes: Any) -> "_Probe":
+        return _Probe(**vars(self) | changes)
+
+    def set_tokens_out(self, tokens: Any) -> None:
+        pass
+
+
+def _probed(rule: Callable[..., Any], eqn: Any) -> Callable[..., Any] | None:
+    """Runs a rule on tokens, to see whether it only chooses a function and hands all its operands to that."""
+    operands, results = ([object() for _ in atoms] for atoms in (eqn.invars, eqn.outvars))
+    calls, lower_fun = [], mlir.lower_fun
+
+    def noting(function: Any, *args: Any, **named: Any) -> Any:
+        def lowered(ctx: Any, *given: Any, **params: Any) -> Any:
+            if not isinstance(ctx, _Probe):  # Another thread's.
+                return lower_fun(function, *args, **named)(ctx, *given, **params)
+            calls.append((functools.partial(function, **params), [*given], ctx.avals_in))
+            return results
+
+        return lowered
+
+    probe = _Probe(avals_in=[x.aval for x in eqn.invars], avals_out=[y.aval for y in eqn.outvars])
+    with _probing, mock.patch.object(mlir, "lower_fun", noting), contextlib.suppress(Exception):
+        if [*rule(probe, *operands, **eqn.params)] == results and [call[1] for call in calls] == [operands]:
+            function, _, avals = calls[0]
+            return lambda *xs: function(
+                *(x if x.dtype == aval.dtype else jax.random.key_data(x) for x, aval in zip(xs, avals, strict=True))
+            )
+    return None
+
+
+def expansion(eqn: Any) -> Callable[..., Any] | None:
+    """The function of its operands that an equation is lowered through, if it is."""
+    entry = mlir._platform_specific_lowerings["cpu"].get(eqn.primitive) or mlir._lowerings.get(eqn.primitive)
+    if entry is None:
         return None
-    function: Callable[..., Any] = inspect.getclosurevars(entry.rule).nonlocals["fun"]
-    return function
+    if not is_lowered_by_function(entry.rule):
+        return _probed(entry.rule, eqn)
+    return functools.partial(inspect.getclosurevars(entry.rule).nonlocals["fun"], **eqn.params)
+
+
+def is_lowered_by_function(rule: Any) -> bool:
+    return getattr(rule, "__qualname__", "") == "lower_fun.<locals>.f_lowered"
 
 
 @dataclass(frozen=True)
@@ -94,7 +139,7 @@ def _as_one_call(request: Request, call: Call) -> Any:
     results = [core.Var(atom.aval) for atom in jaxpr.outvars]
     kept = {each for each in jaxpr.effects if not isinstance(each, effects.JaxprInputEffect)}
     eqn = core.new_jaxpr_eqn(operands, results, _call_p, {"call": call}, kept)
-    return core.ClosedJaxpr(core.Jaxpr([], jaxpr.invars, results, [eqn], kept, jaxpr.debug_info), [])
+    return ClosedJaxpr(core.Jaxpr([], jaxpr.invars, results, [eqn], kept, jaxpr.debug_info), [])
 
 
 @contextlib.contextmanager

@@ -1,30 +1,11 @@
-"""Programs on JAX's libraries, as their users write them. Each gives a function to jit, and its arguments."""
+"""Programs on JAX's libraries, which run only under JAX."""
 
-from collections.abc import Callable
 from typing import Any
 
-import jax
-import jax.numpy as jnp
-import numpy as np
-
-Program = tuple[Callable[..., Any], tuple[Any, ...]]
-ALL: dict[str, Callable[[], Program]] = {}
+from corpus import Program, integers, normal, program
 
 
-def program(build: Callable[[], Program]) -> Callable[[], Program]:
-    ALL[build.__name__] = build
-    return build
-
-
-def normal(*shape: int) -> Any:
-    return jnp.asarray(np.random.default_rng(shape).normal(size=shape), jnp.float32)
-
-
-def integers(limit: int, *shape: int) -> Any:
-    return jnp.asarray(np.random.default_rng(shape).integers(0, limit, shape), jnp.int32)
-
-
-def classifier_step(model: Any, x: Any, y: Any) -> Program:
+def classifier_step(jax: Any, model: Any, x: Any, y: Any) -> Program:
     import optax
 
     optimizer = optax.chain(optax.clip_by_global_norm(1.0), optax.sgd(0.01, momentum=0.9))
@@ -42,7 +23,7 @@ def classifier_step(model: Any, x: Any, y: Any) -> Program:
 
 
 @program
-def linen_cnn() -> Program:
+def linen_cnn(jax: Any, jnp: Any) -> Program:
     import flax.linen as nn
 
     class Network(nn.Module):
@@ -52,11 +33,11 @@ def linen_cnn() -> Program:
             x = nn.relu(nn.GroupNorm(4)(nn.Conv(32, (3, 3), strides=2)(x)))
             return nn.Dense(10)(nn.relu(nn.Dense(64)(x.reshape(len(x), -1))))
 
-    return classifier_step(Network(), normal(32, 28, 28, 1), integers(10, 32))
+    return classifier_step(jax, Network(), normal(32, 28, 28, 1), integers(10, 32))
 
 
 @program
-def linen_transformer() -> Program:
+def linen_transformer(jax: Any, jnp: Any) -> Program:
     import flax.linen as nn
 
     class Network(nn.Module):
@@ -68,11 +49,11 @@ def linen_transformer() -> Program:
                 x += nn.Dense(64)(nn.gelu(nn.Dense(256)(nn.LayerNorm()(x))))
             return nn.Dense(100)(x)
 
-    return classifier_step(Network(), integers(100, 16, 64), integers(99, 16, 64))
+    return classifier_step(jax, Network(), integers(100, 16, 64), integers(99, 16, 64))
 
 
 @program
-def linen_lstm() -> Program:
+def linen_lstm(jax: Any, jnp: Any) -> Program:
     import flax.linen as nn
 
     class Network(nn.Module):
@@ -80,11 +61,11 @@ def linen_lstm() -> Program:
         def __call__(self, x: Any) -> Any:
             return nn.Dense(5)(nn.RNN(nn.OptimizedLSTMCell(64))(x)[:, -1])
 
-    return classifier_step(Network(), normal(32, 50, 16), integers(5, 32))
+    return classifier_step(jax, Network(), normal(32, 50, 16), integers(5, 32))
 
 
 @program
-def nnx_mlp() -> Program:
+def nnx_mlp(jax: Any, jnp: Any) -> Program:
     import optax
     from flax import nnx
 
@@ -108,7 +89,7 @@ def nnx_mlp() -> Program:
 
 
 @program
-def optax_lbfgs() -> Program:
+def optax_lbfgs(jax: Any, jnp: Any) -> Program:
     import optax
 
     def fit(w: Any, x: Any, y: Any) -> Any:
@@ -129,7 +110,7 @@ def optax_lbfgs() -> Program:
 
 
 @program
-def equinox_neural_ode() -> Program:
+def equinox_neural_ode(jax: Any, jnp: Any) -> Program:
     import diffrax
     import equinox as eqx
 
@@ -148,7 +129,7 @@ def equinox_neural_ode() -> Program:
 
 
 @program
-def diffrax_stiff() -> Program:
+def diffrax_stiff(jax: Any, jnp: Any) -> Program:
     import diffrax
 
     def robertson(t: Any, y: Any, k: Any) -> Any:
@@ -165,7 +146,7 @@ def diffrax_stiff() -> Program:
 
 
 @program
-def diffrax_sde() -> Program:
+def diffrax_sde(jax: Any, jnp: Any) -> Program:
     import diffrax
 
     def path(key: Any) -> Any:
@@ -177,7 +158,7 @@ def diffrax_sde() -> Program:
 
 
 @program
-def numpyro_nuts() -> Program:
+def numpyro_nuts(jax: Any, jnp: Any) -> Program:
     import numpyro
     import numpyro.distributions as dist
 
@@ -197,7 +178,7 @@ def numpyro_nuts() -> Program:
 
 
 @program
-def numpyro_svi() -> Program:
+def numpyro_svi(jax: Any, jnp: Any) -> Program:
     import numpyro
     import numpyro.distributions as dist
     from numpyro.infer import SVI, Trace_ELBO, autoguide
@@ -218,10 +199,10 @@ def numpyro_svi() -> Program:
 
 
 @program
-def blackjax_hmc() -> Program:
+def blackjax_hmc(jax: Any, jnp: Any) -> Program:
     import blackjax
 
-    x, y = normal(200, 10), normal(200) > 0
+    x, y = jnp.asarray(normal(200, 10)), normal(200) > 0
 
     def log_density(w: Any) -> Any:
         return jax.nn.log_sigmoid(jnp.where(y, 1, -1) * (x @ w)).sum() + jax.scipy.stats.norm.logpdf(w).sum()
@@ -235,7 +216,7 @@ def blackjax_hmc() -> Program:
 
 
 @program
-def gymnax_rollouts() -> Program:
+def gymnax_rollouts(jax: Any, jnp: Any) -> Program:
     import gymnax
 
     def rollout(name: str, key: Any) -> Any:
