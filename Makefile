@@ -92,7 +92,7 @@ $(LIBRARIES)/ready:
 # From Python it is the wheel that is timed, beside the newest peers.
 bench: build wheel $(TORCHREC)/ready $(LIBRARIES)/ready
 	test -d $(PEERS) || $$(tools/new_python.sh) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch
+	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch huggingface_hub onnx onnxruntime
 	$(PEERS)/bin/pip install --quiet --force-reinstall --no-deps dist/ramie-*.whl
 	$(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 	$(PEERS)/bin/python bench/chart.py $(BUILD)/dense.json $(BUILD)/speedups.svg
@@ -100,6 +100,8 @@ bench: build wheel $(TORCHREC)/ready $(LIBRARIES)/ready
 	PYTHONPATH=bench $(LIBRARIES)/bin/python -m corpus libraries
 	PYTHONPATH=bench $(PEERS)/bin/python -m corpus tuned
 	PYTHONPATH=bench $(PEERS)/bin/python -m corpus aside
+	$(PEERS)/bin/python bench/sweeps.py
+	$(PEERS)/bin/python bench/pretrained.py
 	$(PEERS)/bin/python bench/python_overheads.py
 	$(PEERS)/bin/python bench/linalg.py
 	$(PEERS)/bin/python bench/numerics.py

@@ -20,3 +20,6 @@ foreach(example cart_pole gaussian_process kalman long_sequence predators recomm
   add_executable(${example} ${example}/main.cc)
   target_link_libraries(${example} PRIVATE ramie::ramie fmt::fmt)
 endforeach()
+
+add_executable(generate generate/main.cc generate/tokenizer.cc)
+target_link_libraries(generate PRIVATE ramie::ramie CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -11,6 +11,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from turns import times_in_turn
 
 import ramie
 import ramie.jax
@@ -37,12 +38,6 @@ def on_ramie(build: Builder) -> tuple[Call, float]:
     f, arguments = ramie.jit(f), ramie.tree.map(ramie.numpy.array, arguments)
     traced = f.lower(*arguments)
     return lambda: ramie.block_until_ready(f(*arguments)), timeit.timeit(traced.compile, number=1)
-
-
-def times_in_turn(calls: list[Call], seconds: float = 0.03, turns: int = 7) -> list[float]:
-    counts = [max(1, int(seconds / min(timeit.repeat(call, number=1, repeat=3)))) for call in calls]
-    rounds = [[timeit.timeit(call, number=n) / n for call, n in zip(calls, counts, strict=True)] for _ in range(turns)]
-    return [statistics.median(each) for each in zip(*rounds, strict=True)]
 
 
 def assert_agree(ours: Any, theirs: Any) -> None:

@@ -21,7 +21,18 @@ struct Launch {
   int queue_id = 0;
   double start = 0;  ///< In seconds since the profile began.
   double seconds = 0;
+  // These are known of compiled kernels.
+  std::vector<std::string> shapes = {};  ///< Of the arrays that it reads, and then of those that it writes.
+  std::string source = {};               ///< `file:line` of its main operation.
+  double operations = 0, bytes = 0;      ///< Roughly what it computes, and what it reads and writes.
+  int threads = 1;
 };
+
+/// What all the threads achieve on a large float32 product, and on a sum of 256 MB. It is measured once.
+struct MachineLimits {
+  double operations_per_second, bytes_per_second;
+};
+MachineLimits machine_limits();
 
 /// One copy between two places.
 struct Transfer {
@@ -54,6 +65,8 @@ class Profile {
   std::vector<Launch> launches() const;
   std::vector<Transfer> transfers() const;
 
+  /// A table of the kernels, the slowest first, with their shares of the machine's limits.
+  std::string summary() const;
   /// Writes the launches and transfers as a trace that Perfetto opens.
   void save(const std::string& path, SourceLocation where = {}) const;
 

@@ -5,6 +5,7 @@
 #include "ramie/embedding.h"
 #include "ramie/fft.h"
 #include "ramie/image.h"
+#include "ramie/inference.h"
 #include "ramie/io.h"
 #include "ramie/linalg.h"
 #include "ramie/nn.h"

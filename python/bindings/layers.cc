@@ -1,4 +1,5 @@
 #include <nanobind/stl/tuple.h>
+#include <ramie/inference.h>
 #include <ramie/nn/attention.h>
 #include <ramie/nn/losses.h>
 
@@ -80,6 +81,24 @@ void bind_parameters(nb::module_& m) {
       });
 }
 
+void bind_inference(nb::module_& m) {
+  define(
+      m, "quantize", +[](X weight, int64_t bits, int64_t group) {
+        const Quantized made = quantize(weight, {bits, group});
+        return std::pair{made.values, made.scales};
+      });
+  define(
+      m, "dequantize", +[](A values, A scales, int64_t rows, int64_t columns, int64_t bits, At at) {
+        return dequantize({values, scales, rows, columns, bits}, at);
+      });
+  define(
+      m, "quantized_matmul", +[](X x, A values, A scales, int64_t rows, int64_t columns, int64_t bits) {
+        return quantized_matmul(x, {values, scales, rows, columns, bits});
+      });
+  define(m, "bucket_length", bucket_length);
+  define(m, "pad_to_bucket", pad_to_bucket);
+}
+
 void bind_attention(nb::module_& m) {
   using Count = std::optional<int64_t>;
   using Real = std::optional<double>;
@@ -127,6 +146,7 @@ void bind_losses(nb::module_& m) {
 void bind_layers(nb::module_& m) {
   bind_initializers(m);
   bind_attention(m);
+  bind_inference(m);
   bind_losses(m);
   define(m, "linear", detail::linear);
   define(m, "embed", detail::embed);

@@ -26,7 +26,18 @@ void bind_profile(nb::module_& module) {
       .def_ro("place", &Launch::place)
       .def_ro("queue_id", &Launch::queue_id)
       .def_ro("start", &Launch::start)
-      .def_ro("seconds", &Launch::seconds);
+      .def_ro("seconds", &Launch::seconds)
+      .def_ro("shapes", &Launch::shapes)
+      .def_ro("source", &Launch::source)
+      .def_ro("operations", &Launch::operations)
+      .def_ro("bytes", &Launch::bytes)
+      .def_ro("threads", &Launch::threads);
+  nb::class_<MachineLimits>(module, "MachineLimits")
+      .def_ro("operations_per_second", &MachineLimits::operations_per_second)
+      .def_ro("bytes_per_second", &MachineLimits::bytes_per_second);
+  module.def(
+      "machine_limits", [] { return released(machine_limits); },
+      "What all the threads achieve on a large product, and on a large sum.");
   nb::class_<Transfer>(module, "Transfer", "One copy between two places.")
       .def_ro("source", &Transfer::source)
       .def_ro("target", &Transfer::target)
@@ -47,6 +58,7 @@ void bind_profile(nb::module_& module) {
       .def_prop_ro("allocations", reading(&Profile::allocations))
       .def_prop_ro("peak_bytes", reading(&Profile::peak_bytes))
       .def_prop_ro("launches", reading(&Profile::launches))
+      .def("summary", reading(&Profile::summary), "A table of the kernels, the slowest first.")
       .def_prop_ro("transfers", reading(&Profile::transfers))
       .def(
           "save",

@@ -8,6 +8,7 @@
 #include "compiler/budget/budget.h"
 #include "compiler/cpu/generate.h"
 #include "compiler/lowering.h"
+#include "compiler/packings.h"
 #include "compiler/passes/passes.h"
 #include "compiler/passes/rewriter.h"
 #include "core/base/error.h"
@@ -49,7 +50,7 @@ constexpr Pass kCleanUp = {"simplify", on_any<clean_up>};
 constexpr Pass kPasses[] = {
     // First one flat program, so that nothing stops at the border of a call.
     {"inline_calls", on_any<inline_calls>},
-    {"expand_small_matrices", on_any<expand_small_matrices>},
+    {"expand_small_matrices", expand_small_matrices},
     kCleanUp,
 
     // These move work between loops and devices. They look for matmul, all_reduce and move, so those must still be
@@ -73,14 +74,17 @@ constexpr Pass kPasses[] = {
     {"hoist_invariants", on_any<hoist_invariants>},
     kCleanUp,
 
+    {"batch_steps", on_cpu<batch_steps>},
+    kCleanUp,
     // Rounding is settled before anything is repeated, so that every copy of a value has the same bits.
     {"fuse_multiply_adds", on_any<fuse_multiply_adds>},
     {"tile_rows", on_cpu<tile_rows>},
     kCleanUp,
 
     // Layouts depend on the sizes of the tiles. A weight that a tile packs is the same for all, so it is hoisted.
-    {"move_long_axes_last", on_any<move_long_axes_last>},
+    {"move_long_axes_last", on_cpu<move_long_axes_last>},
     kCleanUp,
+    {"expand_convolutions", on_cpu<expand_convolutions>},
     {"pack_factors", on_cpu<pack_factors>},
     {"hoist_invariants", on_any<hoist_invariants>},
 
@@ -100,6 +104,12 @@ std::vector<Executable::Function> generate(const std::vector<CodePtr>& codes, co
       mask_of(codes, [](const CodePtr& code) { return !!dynamic_cast<const cpu::Function*>(code.get()); });
   std::vector<Executable::Function> own = cpu::generate(filter(codes, for_cpu), target);
   return target.accelerator ? spread(own, for_cpu, target.accelerator->generate(filter(codes, ~for_cpu))) : own;
+}
+
+std::shared_ptr<const Executable> with_code(Lowered lowered, const Target& target) {
+  lowered.executable.functions = generate(lowered.codes, target);
+  lowered.executable.machine = static_cast<const Machine&>(target);
+  return std::make_shared<Executable>(std::move(lowered.executable));
 }
 
 /// Writes each stage of one compilation into the folder that the setting `dump` names.
@@ -136,14 +146,22 @@ std::shared_ptr<const Executable> compile(const Program& program, size_t separat
     }
     if (separate > 0) current = separate_results(*current, separate);
     verify(*current);
-    return lower(*current, target, program.uses(Primitive::budget) || program.uses(Primitive::checkpoint));
+    const bool saves_memory = program.uses(Primitive::budget) || program.uses(Primitive::checkpoint);
+    Lowered made = lower(*current, target, saves_memory);
+    if (const Mask packed = packed_inputs(*current); any(packed) && !saves_memory && !target.accelerator) {
+      made.executable.optimized = current;
+      made.executable.packed_inputs = packed;
+    }
+    return made;
   };
   Lowered lowered =
       program.uses(Primitive::budget) ? fit_to_budget(clean_up(*inline_calls(program)), plan) : plan(program);
   if (dump.wanted()) dump.write("kernels", lowered.executable.listing);
-  lowered.executable.functions = generate(lowered.codes, whole);
-  lowered.executable.machine = static_cast<const Machine&>(whole);
-  return std::make_shared<Executable>(std::move(lowered.executable));
+  return with_code(std::move(lowered), whole);
+}
+
+std::shared_ptr<const Executable> compile_optimized(const Program& program, const Target& target) {
+  return with_code(lower(program, target, false), target);
 }
 
 }  // namespace ramie::detail

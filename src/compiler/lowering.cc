@@ -25,7 +25,7 @@ int64_t capped(double cost) { return static_cast<int64_t>(std::min(cost, 1e18));
 std::string describe(const Step& step) {
   if (const auto* kernel = std::get_if<Step::Generated>(&step.action)) return fmt::format("kernel{}", kernel->function);
   if (std::holds_alternative<Step::Wait>(step.action)) return "wait";
-  return step.ops.empty() || std::holds_alternative<Step::Copy>(step.action) ? "copy" : step.ops[0];
+  return step.label.ops.empty() || std::holds_alternative<Step::Copy>(step.action) ? "copy" : step.label.ops[0];
 }
 
 std::string describe(const Plan& plan, const std::string& indent) {
@@ -38,6 +38,20 @@ std::string describe(const Plan& plan, const std::string& indent) {
     }
   }
   return text;
+}
+
+/// A generated kernel knows its work better.
+Step::Label label_of(const Program& program, const Task& task) {
+  Step::Label label{.where = task.where};
+  for (const Primitive op : task.ops) label.ops.emplace_back(task.node ? task.node->op.name() : name_of(op));
+  for (const Var value : concat(task.reads, task.writes)) {
+    if (value >= program.var_count()) continue;
+    label.shapes.push_back(to_string(program.type(value)));
+    label.bytes += static_cast<double>(program.type(value).bytes());
+  }
+  if (task.node && task.node->op.primitive == Primitive::matmul)
+    label.operations = 2 * static_cast<double>(task.views.back().type.size() * task.views[0].type.shape.back());
+  return label;
 }
 
 /// How many times a node's sub-programs run.
@@ -106,8 +120,7 @@ class Lowering {
     Plan& plan = memory.plan;
     double cost = 0;
     for (Task& task : schedule.tasks) {
-      Step step{.action = Step::Copy{}, .offsets = task.offsets};
-      for (const Primitive op : task.ops) step.ops.emplace_back(task.node ? task.node->op.name() : name_of(op));
+      Step step{.action = Step::Copy{}, .label = label_of(program, task), .offsets = task.offsets};
       for (const Var value : concat(task.reads, task.writes)) step.buffers.push_back(memory.buffer_of(value));
       if (!task.launches.empty())
         cost += add_launches(task, step, plan);
@@ -132,6 +145,8 @@ class Lowering {
     double cost = 0;
     for (const CodePtr& code : task.launches) {
       step.action = Step::Generated{function_for(code)};
+      step.label.operations = code->operations;
+      step.label.bytes = code->bytes;
       plan.steps.push_back(step);
       cost += code->cost;
     }

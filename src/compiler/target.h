@@ -11,6 +11,7 @@ struct Target : Machine {
       : Machine(std::move(machine)), accelerator(beside) {}
 
   const Accelerator* accelerator;
+  bool has_libraries = true;  ///< Otherwise all that can be generated is, even where a library is faster.
   /// Of the largest value in a tile of rows. Several fit in a core's own cache, but a tile must be worth its set-up.
   int64_t block_bytes = std::max<int64_t>(l2_bytes / 16, 64 << 10);
 };

@@ -65,9 +65,21 @@ class Runner {
     if (device_.is_accelerator()) device_.backend().wait(what, queue_id_);
   }
 
+  Launch described(const Step& step) const {
+    const auto* kernel = std::get_if<Step::Generated>(&step.action);
+    const Step::Label& label = step.label;
+    const Tasks tasks = kernel ? executable_.functions[kernel->function].tasks : Tasks{INT32_MAX, INT32_MAX};
+    return {.ops = label.ops,
+            .shapes = label.shapes,
+            .source = label.where.file ? to_string(label.where) : "",
+            .operations = label.operations,
+            .bytes = label.bytes,
+            .threads = static_cast<int>(std::min(piece_count(tasks.count, tasks.cost), available_threads()))};
+  }
+
   /// A profile waits for each kernel of an accelerator, so as to time it.
-  void launch_here(const auto& ops, const auto& kernel) const {
-    launch(ops, device_.memory(), queue_id_, [&] {
+  void launch_here(const auto& describe, const auto& kernel) const {
+    launch(describe, device_.memory(), queue_id_, [&] {
       kernel();
       if (profiling()) wait(Awaited::everything);
     });
@@ -103,11 +115,11 @@ class Runner {
         if (buffers[0] != buffers[1])
           start_copy({place(copy->source), buffers[0]}, {place(copy->target), buffers[1]}, copy->bytes, queue_id_);
       } else if (const auto* call = std::get_if<Step::Library>(&step.action)) {
-        run_library(*call, buffers);
+        run_library(step, *call, buffers);
       } else if (std::holds_alternative<Step::Wait>(step.action)) {
         rank_->wait();
       } else {
-        launch_here(step.ops, [&] { run_kernel(step, buffers); });
+        launch_here([&] { return described(step); }, [&] { run_kernel(step, buffers); });
       }
     }
   } catch (...) {
@@ -131,7 +143,7 @@ class Runner {
     }
   }
 
-  void run_library(const Step::Library& call, const Pointers& buffers) const {
+  void run_library(const Step& step, const Step::Library& call, const Pointers& buffers) const {
     SmallVector<Tensor, kMostBuffersOnStack> tensors;
     for (const Step::Library::View& view : call.views) {
       void* data = static_cast<std::byte*>(buffers[tensors.size()]) + view.offset * itemsize(view.type.dtype);
@@ -148,7 +160,7 @@ class Runner {
     if (call.op.primitive == Primitive::print && call.op.as<attr::Message>().once && !rank_->is_first_of_process())
       return;
     const Scope scope(call.op.name(), call.where, Scope::Kind::replay);
-    run_op(call.op, tensors, is_last(call));
+    run_op(step, call.op, tensors, is_last(call));
   }
 
   /// Whether nothing that can fail comes after it.
@@ -159,19 +171,21 @@ class Runner {
     return std::get_if<Step::Library>(&step->action) == &call;
   }
 
-  void run_op(const Operation& op, std::span<const Tensor> tensors, bool is_last = false) const {
+  void run_op(const Step& step, const Operation& op, std::span<const Tensor> tensors, bool is_last = false) const {
     const auto run_here = [&](std::span<const Tensor> own) {
-      launch_here(op.name(), [&] {
-        op.extension() ? op.extension()->run(own, {device_, queue_id_, rank_, made_, is_last && !rank_})
-                       : cpu::run_precompiled(op, own);
-      });
+      launch_here([&] { return described(step); },
+                  [&] {
+                    op.extension() ? op.extension()->run(own, {device_, queue_id_, rank_, made_, is_last && !rank_})
+                                   : cpu::run_precompiled(op, own);
+                  });
     };
     const bool needs_accelerator = op.extension() && op.extension()->runs_on_accelerators;
     if (!device_.is_accelerator()) return run_here(tensors);
     // Only the host has a terminal, exceptions and the user's code.
     with_copies_on_host(op, tensors, needs_accelerator, [&](const Tensors& copies) {
-      needs_accelerator ? run_here(copies)
-                        : Runner(executable_, place(MemoryKind::host), queue_id_, rank_, made_).run_op(op, copies);
+      needs_accelerator
+          ? run_here(copies)
+          : Runner(executable_, place(MemoryKind::host), queue_id_, rank_, made_).run_op(step, op, copies);
     });
   }
 

@@ -66,6 +66,9 @@ struct Executable {
   std::string listing;  ///< The steps and kernels, as text.
   MemoryReport memory;
   bool only_launches = false;  ///< It is for an accelerator, and the host need not wait at any point of it.
+  /// The inputs that it packs at each call and, if there are any, the program after its passes.
+  Mask packed_inputs = {};
+  ProgramPtr optimized = {};
 
   /// Runs to its end, on the calling thread and the pool. `arguments` are the plan's. A program for a mesh needs a
   /// rank.

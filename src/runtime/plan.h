@@ -95,11 +95,19 @@ struct Step {
     int64_t position(int64_t step) const { return reverse ? length - 1 - step : step; }
   };
 
+  /// For the profile, as in `Launch`.
+  struct Label {
+    std::vector<std::string> ops, shapes = {};
+    SourceLocation where = {nullptr, 0};
+    double operations = 0, bytes = 0;
+    RAMIE_FIELDS(ops, shapes, where, operations, bytes);
+  };
+
   std::variant<Generated, Library, Wait, Copy, Control> action;
   std::vector<size_t> buffers = {};
-  std::vector<std::string> ops = {};  ///< For the profile.
-  std::vector<size_t> offsets = {};   ///< Into each buffer, in bytes. Empty if all are zero.
-  RAMIE_FIELDS(action, buffers, ops, offsets);
+  Label label = {};
+  std::vector<size_t> offsets = {};  ///< Into each buffer, in bytes. Empty if all are zero.
+  RAMIE_FIELDS(action, buffers, label, offsets);
 };
 
 }  // namespace ramie::detail

@@ -65,9 +65,8 @@ void record_transfer(Transfer transfer, std::chrono::steady_clock::time_point st
   });
 }
 
-void record_launch(std::vector<std::string> ops, MemoryKind place, int queue_id,
-                   std::chrono::steady_clock::time_point start) {
-  Launch launch{std::move(ops), name_of(place), queue_id, 0, seconds(std::chrono::steady_clock::now() - start)};
+void record_launch(Launch launch, std::chrono::steady_clock::time_point start) {
+  launch.seconds = seconds(std::chrono::steady_clock::now() - start);
   if (launch.ops.empty()) launch.ops = {"copy"};
   for_each_recording([&](Recording& recording) {
     launch.start = seconds(start - recording.start);

@@ -29,15 +29,21 @@ inline bool profiling() { return live_profiles.load(std::memory_order_relaxed) >
 void record_count(size_t Recording::* counter);
 void record_lease(MemoryKind memory, int64_t bytes);
 void record_transfer(Transfer transfer, std::chrono::steady_clock::time_point start);
-void record_launch(std::vector<std::string> ops, MemoryKind place, int queue_id,
-                   std::chrono::steady_clock::time_point start);
+void record_launch(Launch launch, std::chrono::steady_clock::time_point start);
 
-/// Runs `kernel()` as one launch. `ops` is a name, or a list of them.
-void launch(const auto& ops, MemoryKind place, int queue_id, const auto& kernel) {
+/// Runs `kernel()` as one launch, which `describe()` gives but for its place and time.
+void launch(const auto& describe, MemoryKind place, int queue_id, const auto& kernel) {
   if (!profiling()) return kernel();
+  Launch described;
+  if constexpr (std::invocable<decltype(describe)>)
+    described = describe();
+  else
+    described.ops = {describe};  // A name alone.
+  described.place = name_of(place);
+  described.queue_id = queue_id;
   const auto start = std::chrono::steady_clock::now();
   kernel();
-  record_launch({ops}, place, queue_id, start);
+  record_launch(std::move(described), start);
 }
 
 }  // namespace ramie::detail

@@ -8,6 +8,7 @@
 namespace ramie::detail {
 
 class Storage;
+struct PackedForm;
 using StoragePtr = std::shared_ptr<Storage>;
 
 /// The elements of an array or a buffer on one device. Arrays share the storage; queued work shares only its memory, so
@@ -66,6 +67,9 @@ class Storage {
 
   /// The user chose the device, for this array or for one that it was computed from. Other arrays follow such a one.
   bool committed = false;
+  /// The layouts that compiled programs have made of the elements, and roughly how often one was wanted.
+  std::shared_ptr<const PackedForm> packed;
+  std::atomic<unsigned> packed_uses = 0;
 
  private:
   friend struct Job;

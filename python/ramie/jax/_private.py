@@ -135,11 +135,17 @@ mlir.register_lowering(_call_p, _lower_call, cacheable=False)
 
 def _as_one_call(request: Request, call: Call) -> Any:
     jaxpr = request.closed.jaxpr
-    operands = [*(core.Literal(value, aval) for value, aval in request.constants), *jaxpr.invars]
+    values = [value for value, _ in request.constants]
+    # JAX hoists either literals or a jaxpr's constants, by its version.
+    as_literals = [core.Literal(value, aval) for value, aval in request.constants]
+    constants = [core.Var(aval) for _, aval in request.constants] if ClosedJaxpr is core.Jaxpr else []
+    operands = [*(constants or as_literals), *jaxpr.invars]
     results = [core.Var(atom.aval) for atom in jaxpr.outvars]
     kept = {each for each in jaxpr.effects if not isinstance(each, effects.JaxprInputEffect)}
     eqn = core.new_jaxpr_eqn(operands, results, _call_p, {"call": call}, kept)
-    return ClosedJaxpr(core.Jaxpr([], jaxpr.invars, results, [eqn], kept, jaxpr.debug_info), [])
+    return ClosedJaxpr(
+        core.Jaxpr(constants, jaxpr.invars, results, [eqn], kept, jaxpr.debug_info), values if constants else []
+    )
 
 
 @contextlib.contextmanager

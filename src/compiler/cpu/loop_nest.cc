@@ -159,8 +159,9 @@ bool is_unrolled(const Kernel& kernel, int64_t longest, const Machine& machine) 
   if (turns <= kTypicalLanes) return true;
   if (turns > kMostUnrolledTurns || unrolled_size(kernel) > kLargestUnrolled) return false;
   const LoopNest nest = choose_loop_nest(kernel, machine);
-  return kernel.extents[nest.vector_loop] <= longest || nest.lanes == 1 ||
-         scattered_accesses(kernel, nest.vector_loop) > 0;
+  const bool has_whole_vectors = nest.lanes >= kTypicalLanes && kernel.extents[nest.vector_loop] % nest.lanes == 0;
+  return (has_whole_vectors && !any(kernel.reduced) ? turns : kernel.extents[nest.vector_loop]) <= longest ||
+         nest.lanes == 1 || scattered_accesses(kernel, nest.vector_loop) > 0;
 }
 
 LoopNest choose_loop_nest(const Kernel& kernel, const Machine& machine) {

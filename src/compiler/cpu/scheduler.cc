@@ -94,6 +94,8 @@ CodePtr function_for(const Kernel& kernel, bool multiplies, const Machine& machi
   function->text = kernel.to_string();
   function->cost = static_cast<double>(product(kernel.extents)) * static_cast<double>(kernel.cost());
   if (multiplies) function->cost /= kProductGain;
+  function->operations = kernel.operations();
+  function->bytes = kernel.bytes();
   return function;
 }
 

@@ -127,7 +127,7 @@ std::optional<WholeLoop> WholeLoop::of(const loops::StatementPtr& loop, const lo
   Function& function = *whole.function;
   function.statement = loop;
   function.tasks.polls = function.may_not_end = true;
-  function.cost = survey.cost;
+  function.cost = function.operations = survey.cost;
   function.longest_unrolled = longest_unrolled;
   function.steps_per_poll = std::clamp<int64_t>(kCostBetweenPolls / (survey.leaf_cost + 1), 1, kMostStepsPerPoll);
 

@@ -113,7 +113,9 @@ class Fuser final : public ElementSource {
     int64_t evaluations = 0;
     for (const Request& request : requests_[value]) {
       if (request.group->term_count() > most_terms_ || request.group->only_loads) return false;
-      if (request.group->is_scalar && cost_of(node.op.primitive) > cost_of(Primitive::divide)) return false;
+      const bool fills_vectors = program_.type(value).size() > 2 * kTiny && node.op.primitive != Primitive::gather;
+      if (request.group->is_scalar && (fills_vectors || cost_of(node.op.primitive) > cost_of(Primitive::divide)))
+        return false;
       evaluations += request.group->turns_within(request.term, program_.type(value).shape);
     }
     const int64_t size = program_.type(value).size();
@@ -247,7 +249,7 @@ class Fuser final : public ElementSource {
 
   void add_library_task(const Node& node) {
     const Primitive primitive = node.op.primitive;
-    Task task{.node = &node, .writes = node.outputs, .ops = {primitive}};
+    Task task{.node = &node, .writes = node.outputs, .ops = {primitive}, .where = node.where};
     for (const Var input : node.inputs) {
       const Type& type = program_.type(input);
       const Shape dense = row_major_strides(type.shape);

@@ -90,6 +90,12 @@ Instruction Group::load(Var value, const Type& type, const Affine& address, std:
   return load;
 }
 
+void Group::note(const Node& node) {
+  note_op(node, ops_);
+  if (!main_node_ || (is_fusible(*main_node_) && cost_of(node.op.primitive) > cost_of(main_node_->op.primitive)))
+    main_node_ = &node;
+}
+
 void Group::store(Var value, Term term) { results_.push_back({value, term, {}}); }
 
 Mask Group::loops_moving(const Position& position, const Shape& axes) const {
@@ -140,6 +146,7 @@ void Group::finish_ordered(Task& task, Store& store, size_t index) const {
 
 Task Group::finish() const {
   Task task{.ops = {ops_.rbegin(), ops_.rend()}};
+  if (main_node_) task.where = main_node_->where;
   Kernel kernel{extents_, reduced_};
   constexpr size_t kUnplaced = SIZE_MAX;
   std::vector<size_t> placed(terms_.size(), kUnplaced);

@@ -52,11 +52,11 @@ class Group {
   void store_scattered(Var value, Var initial, const Shape& shape, Term update, Term index, const attr::Scatter& how);
   bool is_ordered() const { return ordered_.has_value(); }
 
-  void note(const Node& node) { note_op(node, ops_); }
+  void note(const Node& node);
 
   /// For a matrix product, which uses each element of its factors many times and has no registers to spare.
   bool only_loads = false;
-  bool is_scalar = false;  ///< It goes an element at a time, so a hard function is better computed apart.
+  bool is_scalar = false;  ///< It goes an element at a time, so long or hard work is better done apart.
   size_t extra_terms = 0;  ///< What its terms count for beyond their number, in the time that they take to compile.
 
   Task finish() const;
@@ -94,6 +94,7 @@ class Group {
   std::vector<Result> results_;
   std::optional<Ordered> ordered_;
   std::vector<Primitive> ops_;
+  const Node* main_node_ = nullptr;
 };
 
 }  // namespace ramie::detail

@@ -23,6 +23,7 @@ struct Task {
   /// Pairs of a value read and a value written that may have the same memory.
   std::vector<std::pair<Var, Var>> in_place = {};
   std::vector<Primitive> ops = {};
+  SourceLocation where = {nullptr, 0};
 
   /// The kernel updates its one result, which starts as a copy of the last of `reads`. That is no buffer of its own.
   bool updates = false;

@@ -97,6 +97,13 @@ Mapping through_view(const Operation& view, const Shape& operand, const Shape& r
       for (size_t axis = 0; axis < operand.size(); ++axis) position[view.as<attr::Axes>().axes[axis]] = permuted[axis];
       break;
     }
+    case Primitive::windows: {
+      const auto& how = view.as<attr::Windows>();
+      const auto at = position.begin() + how.axis;
+      *at = Affine{how.start, zero.steps}.add(at[0], how.stride).add(at[1], how.dilation);
+      position.erase(at + 1);
+      break;
+    }
     case Primitive::slice:
       for (size_t axis = 0; axis < operand.size(); ++axis) {
         position[axis] = Affine{view.as<attr::Slice>().start[axis], zero.steps}.add(position[axis],

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <map>
+
 namespace ramie::detail {
 namespace {
 
@@ -66,6 +68,33 @@ int64_t Kernel::cost() const {
   for (const Instruction& instruction : body) {
     if (instruction.kind != Instruction::constant) total += cost_of(instruction.primitive);
   }
+  return total;
+}
+
+double Kernel::operations() const {
+  int64_t each = std::ranges::count_if(stores, [](const Store& store) { return store.combiner.has_value(); });
+  for (const Instruction& own : body) each += own.kind == Instruction::compute ? cost_of(own.primitive) : 0;
+  return static_cast<double>(each) * static_cast<double>(product(extents));
+}
+
+double Kernel::bytes() const {
+  const std::vector<Mask> moving = dependences();
+  std::map<size_t, int64_t> by_buffer;
+  const auto touch = [&](size_t buffer, DType dtype, const Affine& address, int64_t reach, const Mask& loops) {
+    const int64_t span = address.greatest(extents) - address.least(extents) + std::abs(reach) + 1;
+    by_buffer[buffer] =
+        std::max<int64_t>(by_buffer[buffer], std::min(span, product(filter(extents, loops))) * itemsize(dtype));
+  };
+  for (size_t i = 0; i < body.size(); ++i) {
+    const Instruction& own = body[i];
+    if (own.kind == Instruction::load)
+      touch(own.buffer, own.dtype, own.address, own.scale * own.index_limit, moving[i]);
+  }
+  for (const Store& store : stores)
+    touch(store.buffer, body[store.value].dtype, store.address, store.scale * store.index_limit,
+          Mask(extents.size(), true));
+  double total = 0;
+  for (const auto& [buffer, touched] : by_buffer) total += static_cast<double>(touched);
   return total;
 }
 

@@ -62,6 +62,9 @@ struct Kernel {
   std::vector<Mask> dependences() const;
   /// Roughly the simple operations in one turn of the innermost loop.
   int64_t cost() const;
+  /// Roughly the arithmetic of all its turns, and the memory that they touch.
+  double operations() const;
+  double bytes() const;
   /// Merges neighbouring loops that every address walks as one.
   void merge_loops();
   /// Equal kernels, and only those, have equal text.

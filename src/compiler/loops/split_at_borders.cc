@@ -5,8 +5,7 @@
 namespace ramie::detail {
 namespace {
 
-constexpr int64_t kLeastTurns = 1024;  // Below that, more calls cost more than the tests.
-constexpr size_t kMostPieces = 8;      // Along one loop.
+constexpr size_t kMostPieces = 8;  // Along one loop.
 
 /// The turns of a loop at which a test that depends on it alone changes, and the loop's ends.
 std::set<int64_t> borders_along(const Kernel& kernel, size_t loop) {
@@ -76,10 +75,10 @@ void split(const Kernel& kernel, int64_t least_turns, std::vector<Kernel>& piece
 
 }  // namespace
 
-std::vector<Kernel> split_at_borders(const Kernel& kernel) {
+std::vector<Kernel> split_at_borders(const Kernel& kernel, int64_t least_turns) {
   std::vector<Kernel> pieces;
   // A thin border is not worth cutting further.
-  split(kernel, std::max(kLeastTurns, product(kernel.extents) / 3), pieces);
+  split(kernel, std::max(least_turns, product(kernel.extents) / 3), pieces);
   return pieces;
 }
 

@@ -44,7 +44,7 @@ void Translator::add(Task task) {
 void Translator::add(const Block& block, const Task& task) {
   for (const StatementPtr& statement : block) {
     if (statement->items > 0 || !statement->is_leaf())
-      work.push_back({statement, {.ops = task.ops}, statement->accesses});
+      work.push_back({statement, {.ops = task.ops, .where = task.where}, statement->accesses});
   }
 }
 
@@ -70,7 +70,8 @@ void Translator::add_kernel(Task task) {
     task.in_place.clear();
   }
   const StatementPtr nest = make_nest({std::move(kernel)}, concat(task.reads, task.writes), values);
-  work.push_back({nest, {.in_place = std::move(task.in_place), .ops = std::move(task.ops)}, nest->accesses});
+  work.push_back(
+      {nest, {.in_place = std::move(task.in_place), .ops = std::move(task.ops), .where = task.where}, nest->accesses});
 }
 
 void Translator::add_concatenate(const Task& task) {

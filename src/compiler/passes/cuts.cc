@@ -16,8 +16,9 @@ constexpr int64_t kLeastProductDepth = 128;
 constexpr int64_t kLeastPixels = 2048;
 
 struct Cutter {
-  const Program& program;
+  const Dataflow& flow;
   const Node& node;
+  const Program& program = flow.program();
   const Operation& op = node.op;
   const Shape& result = program.type(node.outputs[0]).shape;
 
@@ -73,6 +74,9 @@ struct Cutter {
     const bool stays_in_cache = program.type(node.inputs[1]).bytes() <= kCachedBytes;
     if (stays_in_cache || depth * columns < rows * (depth + columns))
       cuts.push_back({{last - 1}, {last - 1, kWhole}, rows, stays_in_cache ? kLeastCachedRows : kLeastProductRows});
+    // A weight that is cut would be packed a piece at a time, at every call.
+    const Var right = flow.view_of(node.inputs[1], [](const Shape& /*strides*/) { return true; }).source;
+    if (columns > rows && !flow.producer(right)) return;
     if (threads * rows * columns <= depth * (rows + columns))
       cuts.insert(depth > rows ? cuts.begin() + first : cuts.end(),
                   {{kCombined}, {last, last - 1}, depth, kLeastProductDepth});
@@ -133,7 +137,7 @@ std::vector<Cut> cuts_of(const Dataflow& flow, const Node& node, int64_t threads
       std::ranges::any_of(node.op.programs, &Program::has_places))
     return {};
   std::vector<Cut> cuts;
-  if (!is_higher_order(primitive)) cuts = Cutter{flow.program(), node}.all(threads);
+  if (!is_higher_order(primitive)) cuts = Cutter{flow, node}.all(threads);
   if (const std::optional<Cut> cut = primitive == P::scan ? cut_of_scan(flow, node, threads) : std::nullopt)
     cuts = {*cut};
   std::erase_if(cuts, [&](const Cut& cut) { return cut.rows / cut.least_rows < std::max<int64_t>(threads, 2); });

@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "compiler/passes/loop_matrices.h"
 #include "compiler/passes/passes.h"
-#include "compiler/passes/stack.h"
 
 // Each algorithm works on whole rows, which become vectors, and gives what LAPACK would.
 
@@ -9,9 +9,11 @@ namespace ramie::detail {
 namespace {
 
 using P = Primitive;
-using Stacks = std::vector<Stack>;
 
-constexpr int64_t kLargestExpanded = 8;  // The code grows with the square of the size.
+constexpr int64_t kLargestUnrolled = 8;    // The code grows with the square of the size.
+constexpr int64_t kLeastLibrarySize = 33;  // With wide vectors, loops keep up with LAPACK to twice that.
+
+bool is_unrolled(const Stack& a) { return std::max(a.rows(), a.columns()) <= kLargestUnrolled; }
 
 Stacks rows_of(const Stack& a) {
   Stacks rows;
@@ -20,6 +22,7 @@ Stacks rows_of(const Stack& a) {
 }
 
 Stack substituted(const Stack& triangle, const Stack& b, const attr::Triangular& how) {
+  if (!is_unrolled(triangle)) return looped::substituted(triangle, b, how);
   const Stack a = how.transposed ? triangle.transposed() : triangle;
   Shape order = range(0, a.rows());
   if (how.lower == how.transposed) std::ranges::reverse(order);
@@ -32,18 +35,25 @@ Stack substituted(const Stack& triangle, const Stack& b, const attr::Triangular&
   return Stack::above_each_other(x);
 }
 
-Stacks cholesky(const Stack& a) {
+Stack upper_cholesky(const Stack& a) {
+  if (!is_unrolled(a)) return looped::upper_cholesky(a);
   Stacks u = rows_of(a.transposed());
   for (int64_t k = 0; k < a.rows(); ++k) {
     u[k] = u[k] / u[k].column(k).with(P::sqrt);
     for (int64_t i = k + 1; i < a.rows(); ++i) u[i] = u[i] - u[k].column(i) * u[k];
   }
+  return Stack::above_each_other(u);
+}
+
+Stacks cholesky(const Stack& a) {
+  const Stack u = upper_cholesky(a);
   // A pivot that is not positive makes all later ones NaN.
-  const Stack is_definite = a.like(0) < u.back().column(a.rows() - 1);
-  return {select(is_definite, Stack::above_each_other(u).transposed(), a.like(NAN))};
+  const Stack is_definite = a.like(0) < u.row(a.rows() - 1).column(a.rows() - 1);
+  return {select(is_definite, u.transposed(), a.like(NAN))};
 }
 
 Stacks lu(const Stack& a) {
+  if (!is_unrolled(a)) return looped::lu(a);
   const int64_t size = a.columns();
   // One more column has each row's first place, and so ends as the permutation.
   Stacks rows = rows_of(Stack::side_by_side({a, a.transposed().positions().transposed()}));
@@ -70,35 +80,47 @@ Stacks lu(const Stack& a) {
   return {all.column(0, size), Stack::side_by_side(pivots), all.column(size)};
 }
 
+/// Reflects each row so that `line`, which is one of them, has only zeros after its element `k`, the `head`.
+Stack reflected(const Stack& rows, const Stack& line, const Stack& head, const Stack& k) {
+  const Stack position = rows.positions(), zero = rows.like(0), one = rows.like(1);
+  const Stack tail = select(k < position, line, zero);
+  const Stack largest = tail.with(P::abs).reduced(P::maximum);
+  const Stack scale = largest.with(P::maximum, {head.with(P::abs)});  // So that no square overflows.
+  const Stack scaled = select(position.equals(k), head, tail) / scale;
+  const Stack norm = scale * (scaled * scaled).reduced(P::add).with(P::sqrt);
+  const Stack is_negative = one / head < 0;  // As is -0.
+  const Stack gap = head + select(is_negative, norm.with(P::negative), norm);
+  const Stack v = select(position.equals(k), one, tail / gap);
+  return select(largest.equals(0), rows, rows - (rows * v).reduced(P::add) * (gap.with(P::abs) / norm) * v);
+}
+
 /// Householder's reflections take [A | I] to [R | transpose(Q)]. Each of its columns is a row here.
 Stacks qr(const Stack& a, bool complete) {
   const Stack position = a.transposed().positions();
-  const Stack identity = select(position.with(P::equal, {position.transposed()}), a.like(1), a.like(0));
-  Stack both = Stack::above_each_other({a.transposed(), identity});
-  const int64_t rank = std::min(a.rows(), a.columns());
-  for (int64_t k = 0; k < std::min(rank, a.rows() - 1); ++k) {
-    const Stack head = both.row(k).column(k);
-    const Stack tail = select(position < k + 1, a.like(0), both.row(k));
-    const Stack largest = tail.with(P::abs).reduced(P::maximum);
-    const Stack scale = largest.with(P::maximum, {head.with(P::abs)});  // So that no square overflows.
-    const Stack scaled = select(position.equals(k), head, tail) / scale;
-    const Stack norm = scale * (scaled * scaled).reduced(P::add).with(P::sqrt);
-    const Stack is_negative = a.like(1) / head < 0;  // As is -0.
-    const Stack gap = head + select(is_negative, norm.with(P::negative), norm);
-    const Stack v = select(position.equals(k), a.like(1), tail / gap);
-    both = select(largest.equals(0), both, both - (both * v).reduced(P::add) * (gap.with(P::abs) / norm) * v);
-  }
+  Stack both =
+      Stack::above_each_other({a.transposed(), select(position.equals(position.transposed()), a.like(1), a.like(0))});
+  const int64_t rank = std::min(a.rows(), a.columns()), steps = std::min(rank, a.rows() - 1);
+  const auto step = [](const Stacks& given, const looped::Step& k) -> Stacks {
+    const Stack line = given[0].row_at(k.index);
+    return {reflected(given[0], line, line.column_at(k.index), k.number)};
+  };
+  if (!is_unrolled(a) && steps > 0) both = looped::iterate({}, {both}, steps, false, step)[0];
+  for (int64_t k = 0; k < steps && is_unrolled(a); ++k)
+    both = reflected(both, both.row(k), both.row(k).column(k), a.like(static_cast<double>(k)));
   const int64_t kept = complete ? a.rows() : rank;
   const Stack result = both.column(0, kept).transposed();
   return {result.column(a.columns(), a.rows()).transposed(), result.column(0, a.columns())};
 }
 
-Vars expanded(Rewriter& r, const Operation& op, const Vars& operands) {
+Vars expanded(const Target& target, Rewriter& r, const Operation& op, const Vars& operands) {
   if ((op.primitive != P::factorize && op.primitive != P::triangular_solve) || !op.packs.empty())
     return r.keep(op, operands);
   const Stack a(r, operands[0]);
-  if (std::max(a.rows(), a.columns()) > kLargestExpanded || r.type(operands.back()).size() == 0)
-    return r.keep(op, operands);
+  const int64_t size = std::max({a.rows(), a.columns(), r.type(operands.back()).shape.back()});
+  const auto bytes = size * static_cast<int64_t>(itemsize(r.type(a.var()).dtype));
+  const bool is_small = size < kLeastLibrarySize || bytes <= 4 * target.vector_bytes;
+  const bool is_generated = is_unrolled(a) || (!target.accelerator && (is_small || !target.has_libraries));
+  if (!is_generated || r.type(operands.back()).size() == 0) return r.keep(op, operands);
   if (op.primitive == P::triangular_solve) return {substituted(a, {r, operands[1]}, op.as<attr::Triangular>()).var()};
 
   const auto& how = op.as<attr::Factorize>();
@@ -112,6 +134,8 @@ Vars expanded(Rewriter& r, const Operation& op, const Vars& operands) {
 
 }  // namespace
 
-ProgramPtr expand_small_matrices(const Program& program) { return Rewriter::rewrite(program, expanded); }
+ProgramPtr expand_small_matrices(const Program& program, const Target& target) {
+  return Rewriter::rewrite(program, std::bind_front(expanded, target));
+}
 
 }  // namespace ramie::detail

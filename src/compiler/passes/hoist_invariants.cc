@@ -5,14 +5,14 @@ namespace ramie::detail {
 namespace {
 
 Vars hoisted(Rewriter& r, const Operation& op, const Vars& operands) {
-  if (op.primitive != Primitive::scan) return r.keep(op, operands);
-  const Program& body = op.program();
-  attr::Scan loop = op.as<attr::Scan>();
+  if (op.primitive != Primitive::scan && op.primitive != Primitive::while_loop) return r.keep(op, operands);
+  const Program& body = *op.programs.back();
+  const auto [constants, carries] = carried_operands(r.old_node());
 
   ProgramBuilder inner;
   std::vector<Var> inside = inner.inputs_like(body);
   std::vector<Var> outside(body.var_count(), kNoVar);
-  enter(outside, head(body.inputs(), loop.constants), operands);
+  enter(outside, head(body.inputs(), constants), operands);
   Vars new_operands;
   Vars new_inputs;
   // Broadcasts and constants are in both places, since inside a kernel they cost nothing and take no memory. So
@@ -36,15 +36,24 @@ Vars hoisted(Rewriter& r, const Operation& op, const Vars& operands) {
       new_inputs.push_back(inside[value] = inner.input(body.type(value)));
     }
   }
-  loop.constants += new_inputs.size();
-  const ProgramPtr rest =
+  Operation rest = op;
+  (op.primitive == Primitive::scan ? std::get<attr::Scan>(rest.attributes).constants
+                                   : std::get<attr::While>(rest.attributes).constants) += new_inputs.size();
+  if (op.primitive == Primitive::while_loop) {
+    Types types;
+    for (const Var input : new_inputs) types.push_back(inner.type(input));
+    rest.programs[0] = r.subprogram(concat(types, body.input_types()), [&](Rewriter& test, const Vars& inputs) {
+      return test.splice(op.program(), tail(inputs, new_inputs.size()));
+    });
+  }
+  rest.programs.back() =
       inner.finish(concat(new_inputs, look_up(inside, body.inputs())), look_up(inside, body.outputs()));
-  Vars results = r.keep({Primitive::scan, loop, {rest}}, concat(new_operands, operands));
-  const auto first_carry = static_cast<int64_t>(op.as<attr::Scan>().constants);
-  const auto carries = static_cast<int64_t>(loop.carries);
-  for (int64_t i = 0; i < std::ssize(results); ++i) {
+  Vars results = r.keep(rest, concat(new_operands, operands));
+
+  for (size_t i = 0; i < results.size(); ++i) {
     const int64_t input = input_position(body, body.outputs()[i]);
-    if (i < carries ? input == first_carry + i : input >= first_carry + carries) results[i] = operands[input];
+    if (i < carries ? std::cmp_equal(input, constants + i) : std::cmp_greater_equal(input, constants + carries))
+      results[i] = operands[input];
   }
   return results;
 }

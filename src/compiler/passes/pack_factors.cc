@@ -1,5 +1,5 @@
+#include "compiler/passes/panels.h"
 #include "compiler/passes/passes.h"
-#include "compiler/passes/rewriter.h"
 
 namespace ramie::detail {
 namespace {
@@ -10,27 +10,6 @@ constexpr int64_t kLongestSum = 2048;
 constexpr int64_t kCollidingBytes = 256;
 constexpr int64_t kLeftWidth = 16;
 constexpr int64_t kLeastRowsToPack = 12;
-
-/// A narrow panel wastes less of the last one, but loads more for each multiply-add.
-int64_t panel_width(int64_t columns, int64_t itemsize, const Target& target) {
-  const int64_t lanes = target.vector_bytes / itemsize;
-  const auto work = [&](int64_t width) { return ceil_div(columns, width) * (width + lanes / 2); };
-  int64_t best = target.tile_bytes() / itemsize;
-  for (int64_t width = best / 2; width >= lanes; width /= 2) best = work(width) < work(best) ? width : best;
-  return std::min(best, columns);
-}
-
-/// b[batch..., k, n] as [batch..., panels, k, width], in memory.
-Var packed(Rewriter& r, Var b, int64_t width) {
-  const Shape shape = r.type(b).shape;
-  const int64_t last = std::ssize(shape) - 1;
-  const int64_t panels = ceil_div(shape[last], width);
-  const Shape none(shape.size(), 0);
-  if (panels * width > shape[last])
-    b = r.emit({P::pad, attr::Pad{none, with_entry(none, last, panels * width - shape[last])}}, {b});
-  b = r.reshape(b, with_inserted(with_entry(shape, last, width), last, panels));
-  return r.emit({P::materialize}, {r.transpose(b, joined({range(0, last - 1), Shape{last, last - 1, last + 1}}))});
-}
 
 Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Target& target) {
   if (op.primitive != P::matmul) return r.keep(op, operands);
@@ -47,7 +26,7 @@ Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Target
   const bool is_huge =
       bytes(depth * std::min(rows, columns)) > in_l2 && (depth > kLongestSum || bytes(rows * depth) > in_l3);
   const bool pairs = std::holds_alternative<attr::Pairs>(op.attributes);
-  if (left.dtype == float32 && is_huge && !pairs) return r.keep(op, operands);
+  if (left.dtype == float32 && is_huge && !pairs && target.has_libraries) return r.keep(op, operands);
 
   const auto strides_of = [&](size_t factor) {
     return r.old_flow().view_of(r.old_node().inputs[factor], [](const Shape& /*strides*/) { return true; }).strides;
@@ -62,12 +41,12 @@ Vars as_sum(Rewriter& r, const Operation& op, const Vars& operands, const Target
   const bool packs = std::abs(right_strides[last]) > 1 || (is_far && rows >= kLeastRowsToPack);
   const int64_t width = packs ? best_width : columns;
   const int64_t panels = ceil_div(columns, width);
-  const Var b = packs ? packed(r, operands[1], width) : operands[1];
+  const Var b = packs ? in_panels(r, operands[1], width) : operands[1];
 
   const bool packs_left = collide(strides_of(0)[last]) && rows % kLeftWidth == 0 && columns > 2 * best_width;
   const int64_t height = packs_left ? kLeftWidth : rows;
   const Shape swapped = joined({range(0, last - 1), Shape{last, last - 1}});
-  const Var a = packs_left ? r.transpose(packed(r, r.transpose(operands[0], swapped), height),
+  const Var a = packs_left ? r.transpose(in_panels(r, r.transpose(operands[0], swapped), height),
                                          joined({range(0, last), Shape{last + 1, last}}))
                            : operands[0];
 

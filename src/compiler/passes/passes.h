@@ -18,16 +18,18 @@ ProgramPtr inline_calls(const Program& program);
 ProgramPtr remove_barriers(const Program& program);
 
 /// Eliminates common subexpressions, and applies identities that hold for every value, NaN included, though the last
-/// reorders a sum:
+/// two round differently:
 ///   x * 1   becomes   x
 ///   exp(broadcast(x))   becomes   broadcast(exp(x))
+///   minimum(iota(5), 9)   becomes   iota(5)
+///   pow(x, 1.5)   becomes   x * sqrt(x)
 ///   x + scatter_add(zeros, i, u)   becomes   scatter_add(x, i, u)
 /// Afterwards no node that can be fused reads an empty array.
 ProgramPtr simplify(const Program& program);
 
 /// Writes the Cholesky, LU and QR factorisations and the triangular solves of small matrices as code that fuses:
 ///   triangular_solve(a[2,2], b)   becomes   x0 = b[0] / a[0,0]; x1 = (b[1] - a[1,0] * x0) / a[1,1]
-ProgramPtr expand_small_matrices(const Program& program);
+ProgramPtr expand_small_matrices(const Program& program, const Target& target);
 
 /// Joins small reductions over devices, each of which costs a round of messages, and starts each as early as it can:
 ///   a = all_reduce(x); b = all_reduce(y)   becomes   c = all_reduce(concatenate(x, y)); a, b = slices of c
@@ -45,6 +47,10 @@ ProgramPtr gather_products(const Program& program);
 ///   scan(w) { matmul(x, transpose(w)) }   becomes   t = transpose(w); scan(t) { matmul(x, t) }
 /// A result that only passes a carry on, or stacks the slices of an operand, is that operand.
 ProgramPtr hoist_invariants(const Program& program);
+
+/// Does the hard work that needs no state for many steps at once, where one step would leave vectors mostly empty:
+///   scan(keys) { x += normal(key) }   becomes   noise = normal(all the keys); scan(noise) { x += noise }
+ProgramPtr batch_steps(const Program& program, const Target& target);
 
 /// Writes small matrix products, and those with a vector, as code that fuses:
 ///   matmul(a[m,k], v[k,1])   becomes   reduce(broadcast(a), broadcast(v))
@@ -80,9 +86,14 @@ ProgramPtr fuse_multiply_adds(const Program& program);
 ///   scan over blocks of x, in runs { y = softmax(matmul(block, w)); total += matmul(transpose(block), y) }
 ProgramPtr tile_rows(const Program& program, const Target& target);
 
-/// Does work on broadcasts in an order of axes that fills vectors, since only their small sources need to be moved:
+/// Stores values whose last axes are short, through loops too, in an order that fills vectors:
 ///   reduce((x[i,1,3] - y[1,j,3])^2, 2)   becomes   reduce((x[i,3,1] - transpose(y)[1,3,j])^2, 1)
-ProgramPtr move_long_axes_last(const Program& program);
+///   scan { state[1000,4] }   becomes   scan { state[4,1000] }
+ProgramPtr move_long_axes_last(const Program& program, const Target& target);
+
+/// Writes convolutions as sums over a view of the padded image, which get the register tiles of any product:
+///   convolution(x[n,s,c], w[k,c,f])   becomes   reduce(broadcast(windows(x)[n,o,k,c]), broadcast(w in panels))
+ProgramPtr expand_convolutions(const Program& program, const Target& target);
 
 /// Writes all but the largest matrix products as sums, whose right factor is cut into panels as wide as a register
 /// tile:

@@ -3,7 +3,9 @@
 namespace ramie::detail {
 
 ProgramPtr Rewriter::rewrite(const Program& program, const Rule& rule) {
-  Rewriter r(program, rule);
+  Rewriter r(rule);
+  r.old_ = &program;
+  r.renamed_.assign(program.var_count(), kNoVar);
   for (const Var input : program.inputs()) r.renamed_[input] = r.builder_.input(program.type(input));
   for (const Node& node : program.nodes()) {
     r.node_ = &node;
@@ -14,6 +16,22 @@ ProgramPtr Rewriter::rewrite(const Program& program, const Rule& rule) {
     enter(r.renamed_, node.outputs, rule(r, op, look_up(r.renamed_, node.inputs)));
   }
   return r.builder_.finish(look_up(r.renamed_, program.outputs()));
+}
+
+ProgramPtr Rewriter::build(const Types& inputs, Body body) {
+  const Rule rule = &Rewriter::keep;
+  Rewriter r(rule);
+  Vars given;
+  for (const Type& type : inputs) given.push_back(r.builder_.input(type));
+  return r.builder_.finish(body(r, given));
+}
+
+ProgramPtr Rewriter::subprogram(const Types& inputs, Body body) const {
+  return build(inputs, [&](Rewriter& inner, const Vars& given) {
+    inner.node_ = node_;
+    inner.where_ = where_;
+    return body(inner, given);
+  });
 }
 
 Vars Rewriter::splice(const Program& program, const Vars& inputs) {

@@ -130,12 +130,39 @@ class Finder {
     placed = {placed.node, placed.stage - 1, cut, joined[0]};
   }
 
+  /// The bytes of inputs that must be copied, for a value to come in blocks along that axis.
+  size_t copied_for(Var value, int64_t axis) const {
+    if (axis < 0) return 0;
+    const Type& type = program_.type(value);
+    const Node* node = flow_.producer(value);
+    if (!node) return product(part(type.shape, 0, axis)) > 1 ? type.bytes() : 0;
+    size_t bytes = 0;
+    for (const Cut& cut : is_repeated(flow_, *node) ? cuts_of(flow_, *node, threads_) : std::vector<Cut>()) {
+      for (size_t i = 0; i < node->inputs.size() && cut.results[0] == axis; ++i)
+        bytes += copied_for(node->inputs[i], cut.operands[i]);
+    }
+    return bytes;
+  }
+
+  /// Whether those copies outweigh what stays in cache, as for the weights of a product with a vector.
+  bool copies_too_much(const Region& region) const {
+    size_t copied = 0, cached = 0;
+    for (const auto& [node, cut] : region.members) {
+      if (node->op.primitive == Primitive::scan) return false;
+      for (size_t i = 0; i < node->inputs.size(); ++i) copied += copied_for(node->inputs[i], cut.operands[i]);
+      if (!is_fusible(*node) || flow_.use_count(node->outputs[0]) > 1)
+        cached += program_.type(node->outputs[0]).bytes();
+    }
+    return copied > 2 * cached;
+  }
+
   /// A loop gains nothing for what would be one kernel anyway, unless that is a product too long for the cache.
-  static bool is_worth_a_loop(const Region& region) {
+  bool is_worth_a_loop(const Region& region) const {
     const auto ends_a_kernel = [](const auto& member) { return !is_fusible(*member.first); };
     const auto& [last, cut] = region.members.back();
     const bool is_long_product =
         last->op.primitive == Primitive::matmul && cut.results[0] == kCombined && cut.rows > kLongestProduct;
+    if (copies_too_much(region)) return false;
     return is_long_product || last->op.primitive == Primitive::scan ||
            std::any_of(region.members.begin(), region.members.end() - 1, ends_a_kernel);
   }
@@ -162,7 +189,7 @@ class Finder {
           return region.rows / blocks;
       }
     }
-    return region.rows / wanted;
+    return region.pads() ? ceil_div(region.rows, wanted) : region.rows / wanted;
   }
 
   const Program& program_;
@@ -177,6 +204,12 @@ class Finder {
 };
 
 }  // namespace
+
+bool Region::pads() const {
+  const auto is_scan = [](const auto& member) { return member.first->op.primitive == Primitive::scan; };
+  const auto combines = [](const auto& member) { return contains(member.second.results, kCombined); };
+  return std::ranges::any_of(members, is_scan) && std::ranges::none_of(members, combines);
+}
 
 bool is_repeated(const Dataflow& flow, const Node& node) {
   return node.outputs.size() == 1 && flow.is_cheap(node.outputs[0]);

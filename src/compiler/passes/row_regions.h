@@ -11,6 +11,9 @@ struct Region {
   std::vector<std::pair<const Node*, Cut>> members;
   int64_t rows;
   int64_t block_rows;
+
+  /// Whether zeros fill up the last block. A short one would take as long as any, in a loop of its own.
+  bool pads() const;
 };
 
 /// Whether the node is repeated wherever its result is needed.

@@ -1,7 +1,7 @@
 #include <optional>
 
 #include "compiler/passes/passes.h"
-#include "compiler/passes/rewriter.h"
+#include "compiler/passes/simplify_arithmetic.h"
 #include "core/ir/type_rules.h"
 
 namespace ramie::detail {
@@ -9,17 +9,6 @@ namespace {
 
 using P = Primitive;
 using Maybe = std::optional<Var>;
-
-Var before_broadcast(const Rewriter& r, Var x) {
-  const Node* broadcast = r.made_by(x, P::broadcast);
-  return broadcast ? broadcast->inputs[0] : x;
-}
-
-/// The value of all the elements of x, if it is a constant.
-std::optional<Scalar> constant_value(const Rewriter& r, Var x) {
-  const Node* constant = r.made_by(before_broadcast(r, x), P::constant);
-  return constant ? std::optional(constant->op.as<attr::Constant>().value) : std::nullopt;
-}
 
 bool is_constant(const Rewriter& r, Var x, double value) {
   return constant_value(r, x) == Scalar::of(value).cast(r.type(x).dtype);
@@ -46,6 +35,7 @@ Maybe by_identity(const Rewriter& r, const Operation& op, const Vars& x, const T
   switch (op.primitive) {
     case P::stop_gradient:
     case P::tag: return x[0];
+    case P::bitcast:
     case P::convert: return r.type(x[0]).dtype == result.dtype ? Maybe(x[0]) : std::nullopt;
     case P::concatenate: return x.size() == 1 ? Maybe(x[0]) : std::nullopt;
     case P::multiply:
@@ -179,6 +169,7 @@ Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
   if (!simpler && op.primitive == P::matmul) simpler = by_stacking_vectors(r, operands, result);
   if (!simpler && is_view(op.primitive)) simpler = by_merging_views(r, op, operands[0], result);
   if (!simpler && is_elementwise(op.primitive)) simpler = by_sinking_broadcasts(r, op, operands, result);
+  if (!simpler) simpler = by_known_operands(r, op, operands, result);
   return simpler ? Vars{*simpler} : r.keep(op, operands);
 }
 

@@ -7,12 +7,41 @@ Shape Stack::with_matrix(int64_t height, int64_t width) const {
   return joined({part(own, 0, std::ssize(own) - 2), Shape{height, width}});
 }
 
-Stack Stack::along(int64_t axis, int64_t start, int64_t count) const {
+Stack Stack::along(int64_t axis, int64_t start, int64_t length) const {
   const Shape own = shape();
   const int64_t at = std::ssize(own) - axis;
-  const attr::Slice window{with_entry(Shape(own.size(), 0), at, start), with_entry(own, at, count),
+  const attr::Slice window{with_entry(Shape(own.size(), 0), at, start), with_entry(own, at, length),
                            Shape(own.size(), 1)};
   return {*r_, r_->emit({Primitive::slice, window}, {var_})};
+}
+
+Stack Stack::picked(int64_t axis, Var index) const {
+  const Shape own = shape();
+  const int64_t at = std::ssize(own) - axis;
+  const Var line = r_->emit({Primitive::gather, attr::Gather{at, r_->type(index).rank()}}, {var_, index});
+  return {*r_, r_->reshape(line, with_entry(own, at, 1))};
+}
+
+Stack Stack::picked(int64_t axis, const Stack& numbers) const {
+  const Var indices = r_->emit({Primitive::convert, attr::Cast{int32}}, {numbers.var_});
+  return picked(axis, r_->reshape(indices, part(shape(), 0, std::ssize(shape()) - 2)));
+}
+
+Stack Stack::with_row(const Stack& i, const Stack& replacement) const {
+  if (count() > 1) return select(transposed().positions().transposed().equals(i), replacement, *this);
+  const Var index = r_->reshape(r_->emit({Primitive::convert, attr::Cast{int32}}, {i.var_}), {1});
+  return {*r_, r_->emit({Primitive::scatter, attr::Scatter{std::ssize(shape()) - 2, 0, Primitive::select}},
+                        {var_, index, replacement.var_})};
+}
+
+Stack Stack::widened(int64_t more) const {
+  const Shape none(shape().size(), 0);
+  return {*r_, r_->emit({Primitive::pad, attr::Pad{none, with_entry(none, std::ssize(none) - 1, more)}}, {var_})};
+}
+
+Stack Stack::number(Var scalar) const {
+  return {*r_,
+          r_->broadcast(r_->emit({Primitive::convert, attr::Cast{r_->type(var_).dtype}}, {scalar}), with_matrix(1, 1))};
 }
 
 Stack Stack::transposed() const {
@@ -22,8 +51,8 @@ Stack Stack::transposed() const {
 
 Stack Stack::flattened() const { return {*r_, r_->reshape(var_, with_matrix(1, rows() * columns()))}; }
 
-Stack Stack::like(double number) const {
-  return {*r_, r_->filled(Scalar::of(number).cast(r_->type(var_).dtype), with_matrix(1, 1))};
+Stack Stack::like(double value) const {
+  return {*r_, r_->filled(Scalar::of(value).cast(r_->type(var_).dtype), with_matrix(1, 1))};
 }
 
 Stack Stack::positions() const {

@@ -29,7 +29,11 @@ struct Writer : ProgramBuilder {
   Var reshape(Var x, const Shape& shape) { return emit({P::reshape, attr::NewShape{shape}}, {x}); }
   Var broadcast(Var x, const Shape& shape) { return emit({P::broadcast, attr::NewShape{shape}}, {x}); }
 
+  /// Past the end there are zeros.
   Var slice(Var x, int64_t axis, int64_t first, int64_t count) {
+    const Shape none(type(x).shape.size(), 0);
+    if (const int64_t missing = first + count - type(x).shape[axis]; missing > 0)
+      x = emit({P::pad, attr::Pad{none, with_entry(none, axis, missing)}}, {x});
     const Shape shape = type(x).shape;
     return emit({P::slice, attr::Slice{with_entry(Shape(shape.size(), 0), axis, first), with_entry(shape, axis, count),
                                        Shape(shape.size(), 1)}},
@@ -227,8 +231,9 @@ class Loop {
 
 void Tiler::add_region(const Region& region) {
   out.where = region.members[0].first->where;
-  const int64_t rest = region.rows % region.block_rows;
-  const Vars most = Loop(*this, region, {0, region.rows / region.block_rows, {region.block_rows, region.rows}}).run();
+  const int64_t rest = region.pads() ? 0 : region.rows % region.block_rows;
+  const Vars most =
+      Loop(*this, region, {0, ceil_div(region.rows - rest, region.block_rows), {region.block_rows, region.rows}}).run();
   const Vars last = rest == 0 ? Vars() : Loop(*this, region, {region.rows - rest, 1, {rest, region.rows}}).run();
   size_t next = 0;
   for (const auto& [node, cut] : region.members) {
@@ -238,6 +243,7 @@ void Tiler::add_region(const Region& region) {
           axis == kCombined ? Operation{combiner_of(node->op)} : Operation{P::concatenate, attr::Concatenate{axis}};
       Var& result = renamed_[node->outputs[i]] =
           rest == 0 || axis == kWhole ? most[next] : out.emit(join, {most[next], last[next]});
+      if (axis >= 0) result = out.slice(result, axis, 0, program.type(node->outputs[i]).shape[axis]);
       if (node->op.primitive == P::scatter && axis == kCombined)
         result = out.emit(join, {whole(node->inputs[0]), result});
     }

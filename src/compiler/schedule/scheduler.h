@@ -11,7 +11,8 @@ struct Code {
 
   std::string text;  ///< Equal ones, and only those, have equal text.
   double cost = 0;
-  bool may_not_end = false;  ///< It has a loop that Ctrl-C must be able to stop.
+  double operations = 0, bytes = 0;  ///< For the profile, if they are known.
+  bool may_not_end = false;          ///< It has a loop that Ctrl-C must be able to stop.
 };
 
 /// How one kind of target runs statements of the loop IR.

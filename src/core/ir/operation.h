@@ -100,6 +100,12 @@ struct Slice {
   RAMIE_ATTRIBUTES(Slice, start, shape, step);
 };
 
+/// windows(x) has the two axes [count, taps] in place of one. They show x at start + i * stride + tap * dilation.
+struct Windows {
+  int64_t axis, start, count, taps, stride, dilation;
+  RAMIE_ATTRIBUTES(Windows, axis, start, count, taps, stride, dilation);
+};
+
 /// pad, with zeros.
 struct Pad {
   Shape low, high;
@@ -308,7 +314,7 @@ using Attributes =
                  attr::Argsort, attr::Pairs, attr::Convolution, attr::Message, attr::Scan, attr::While, attr::CustomJvp,
                  attr::CustomLinear, attr::Tag, attr::Budget, attr::Place, attr::Checkpoint, attr::Vary, attr::Blocks,
                  attr::AcrossBatch, attr::Collective, attr::Extension, attr::Factorize, attr::Triangular,
-                 attr::Callback, attr::Fft>;
+                 attr::Callback, attr::Fft, attr::Windows>;
 
 /// A primitive with everything about it that is fixed before it runs.
 struct Operation {

@@ -16,7 +16,7 @@
   X(imag, elementwise) X(make_complex, elementwise) X(fft, plain)                                       \
   X(stop_gradient, annotation) X(tag, annotation) X(budget, annotation)                                 \
   X(multiply_add, elementwise | compiler_made) X(multiply_pairs, elementwise | compiler_made)           \
-  X(materialize, elementwise | compiler_made)                                                           \
+  X(materialize, elementwise | compiler_made) X(windows, view | compiler_made)                          \
   X(broadcast, view) X(reshape, view | keeps_bytes) X(transpose, view) X(slice, view) X(reverse, view)  \
   X(constant, plain) X(iota, plain) X(pad, plain) X(concatenate, plain) X(gather, plain)                \
   X(scatter, plain) X(reduce, plain) X(cumulative, plain) X(argsort, plain) X(matmul, plain)            \

@@ -84,6 +84,12 @@ Type slice(const Type& x, const attr::Slice& window) {
   return x.with_shape(window.shape);
 }
 
+Type windows(const Type& x, const attr::Windows& how) {
+  const int64_t last = how.start + (how.count - 1) * how.stride + (how.taps - 1) * how.dilation;
+  ensure(how.start >= 0 && last < x.shape[how.axis], "a window leaves its operand");
+  return x.with_shape(with_inserted(with_entry(x.shape, how.axis, how.taps), how.axis, how.count));
+}
+
 Type pad(Type x, const attr::Pad& padding) {
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     ensure(padding.low[axis] >= 0 && padding.high[axis] >= 0, "negative padding");
@@ -253,6 +259,7 @@ Type first_order(const Operation& op, const OperandTypes& operands) {
     case reshape: return detail::reshape(x, op.as<attr::NewShape>().shape);
     case transpose: return detail::transpose(x, op.as<attr::Axes>().axes);
     case slice: return detail::slice(x, op.as<attr::Slice>());
+    case windows: return detail::windows(x, op.as<attr::Windows>());
     case pad: return detail::pad(x, op.as<attr::Pad>());
     case concatenate: return detail::concatenate(operands, op.as<attr::Concatenate>().axis);
     case gather: return detail::gather(x, *operands[1], op.as<attr::Gather>().axis, op.as<attr::Gather>().batch);

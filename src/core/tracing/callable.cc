@@ -8,6 +8,7 @@
 #include "core/tracing/donation.h"
 #include "core/tracing/invocation.h"
 #include "core/tracing/nans.h"
+#include "core/tracing/packed_weights.h"
 #include "core/tracing/trace.h"
 #include "runtime/recorder.h"
 
@@ -115,9 +116,13 @@ Arrays Callable::call_on_device(const Arrays& captured, const Arrays& arguments,
   Site site(captured);
   site.include(arguments);
   for (const Array& target : targets) site.include({&target, target.defined()});
-  const DeviceCall call{*program_, site, captured, arguments, targets};
-  return site.device->is_accelerator() ? invoke(compiled_for(*site.device), call, has_started)
-                                       : invoke(compiled(), call, has_started);
+  DeviceCall call{*program_, site, captured, arguments, targets};
+  if (site.device->is_accelerator()) return invoke(compiled_for(*site.device), call, has_started);
+  // A program that came with a layout in it is a packing itself.
+  if (!compiled()->optimized || program_->uses(Primitive::materialize)) return invoke(compiled(), call, has_started);
+  const PackedCall prepacked = with_packed_weights(compiled(), captured, arguments);
+  call.packed = prepacked.packed;
+  return invoke(prepacked.executable, call, has_started);
 }
 
 Arrays run_compiled(const Operation& op, std::span<const Array> operands, const Mask& donated) {

@@ -8,6 +8,8 @@
 namespace ramie::detail {
 namespace {
 
+constexpr int64_t kGeneratedCodeGain = 32;  // Its operations are in vectors and registers, unlike eager ones.
+
 /// An executable with the copies that buffers need around it. All are one job, so that no other work comes between.
 struct Run {
   struct Copy {
@@ -36,7 +38,7 @@ class Invocation {
   Invocation(const Program& program, const Executable& executable, const Site& site, const Arrays& targets)
       : program_(program), executable_(executable), site_(site), targets_(targets) {
     job.inputs = plan_.inputs;
-    job.cost = plan_.cost;
+    job.cost = plan_.cost / kGeneratedCodeGain;
     job.has_effects = program.has_effects() || !may_overwrite_;
     job.writes_last = !may_overwrite_;
     run.updates_resources = program.updates_resources();
@@ -132,6 +134,7 @@ Arrays invoke(const std::shared_ptr<const Executable>& executable, const DeviceC
   Invocation call(given.program, *executable, given.site, given.targets);
   for (const Array& x : given.captured) call.add_input(x, false);
   for (const Array& x : given.arguments) call.add_input(x, true);
+  for (const Array& x : given.packed) call.add_input(x, false);
   call.add_outputs();
   Arrays results = call.make_results();
 

@@ -10,6 +10,7 @@ struct DeviceCall {
   const Program& program;
   const Site& site;
   const Arrays &captured, &arguments, &targets;
+  std::span<const Array> packed = {};
 };
 
 /// Binds their storage to the plan's arguments, and runs or queues the executable as one job. `has_started` is set

@@ -94,6 +94,7 @@ class LlvmGenerator final : public CodeGenerator {
     LLVMSetModuleDataLayout(module.get(), own(LLVMCreateTargetDataLayout(llvm.get()), LLVMDisposeTargetData).get());
     for (size_t i = 0; i < functions.size(); ++i) {
       Builder builder(module.get(), add_function(module.get(), fmt::format("f{}", i), machine));
+      builder.has_masks = machine.vector_bytes == 64;
       builder.converts_float16 = machine.runs_code_for(Machine::named("x86-64-v3"));
       emit_function(builder, *functions[i], machine);
       LLVMBuildRetVoid(builder);

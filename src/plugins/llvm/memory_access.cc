@@ -1,7 +1,11 @@
 #include "plugins/llvm/memory_access.h"
 
+#include <bit>
+
 namespace ramie::detail::cpu {
 namespace {
+
+constexpr int64_t kLine = 64;
 
 DType word_of(const Access& access) { return word_dtype(access.dtype); }
 
@@ -19,6 +23,20 @@ Value positions_of(Builder& builder, const Access& access, int lanes) {
   return access.offsets ? regular + lanes_of(*access.offsets, 0, lanes) : regular;
 }
 
+/// Whether so many lanes go as part of a wider vector, rather than in three pieces or more.
+bool is_masked(const Builder& builder, int lanes) {
+  return builder.has_masks && std::popcount(static_cast<unsigned>(lanes)) > 2;
+}
+int whole_lanes(int lanes) { return static_cast<int>(std::bit_ceil(static_cast<unsigned>(lanes))); }
+
+Value masked_load(Builder& builder, const Access& access, Value mask) {
+  LLVMTypeRef type = builder.type(word_of(access), mask.lanes);
+  LLVMValueRef ir = builder.intrinsic(
+      "llvm.masked.load", {type, builder.pointer_type()},
+      {pointer_to(builder, access, access.first), alignment_of(builder, access), mask.ir, LLVMConstNull(type)});
+  return {&builder, ir, word_of(access), mask.lanes};
+}
+
 Value load_words(Builder& builder, const Access& access, int lanes) {
   LLVMTypeRef type = builder.type(word_of(access), lanes);
   const auto words = [&](LLVMValueRef ir) { return Value{&builder, ir, word_of(access), lanes}; };
@@ -28,16 +46,14 @@ Value load_words(Builder& builder, const Access& access, int lanes) {
     return load;
   };
   const bool contiguous = !access.offsets && (access.step == 1 || lanes == 1);
+  if (contiguous && access.bound == 0 && is_masked(builder, lanes))
+    return masked_load(builder, access, builder.ramp(int32, whole_lanes(lanes), 1) < lanes);
   if (contiguous && access.bound == 0) return words(load_at(type, access.first));
 
   Value positions = positions_of(builder, access, lanes);
   if (access.bound != 0) {
     const Value inside = bitcast(positions, uint64) < access.bound;
-    if (contiguous && lanes > 1) {
-      return words(builder.intrinsic(
-          "llvm.masked.load", {type, builder.pointer_type()},
-          {pointer_to(builder, access, access.first), alignment_of(builder, access), inside.ir, LLVMConstNull(type)}));
-    }
+    if (contiguous && lanes > 1) return masked_load(builder, access, inside);
     positions = select(inside, positions, positions.like(0));
   }
   // A lane at a time, which on most processors is as fast as their gather instruction.
@@ -62,6 +78,13 @@ Value emit_load(Builder& builder, const Access& access) {
 void emit_store(const Access& access, Value value) {
   Builder& builder = *value.builder;
   const Value words = to_bits(splat(value, access.lanes));
+  if (access.step == 1 && is_masked(builder, access.active)) {
+    const Value all = lanes_of(words, 0, whole_lanes(access.active));
+    const Value mask = builder.ramp(int32, all.lanes, 1) < access.active;
+    builder.intrinsic("llvm.masked.store", {LLVMTypeOf(all.ir), builder.pointer_type()},
+                      {all.ir, pointer_to(builder, access, access.first), alignment_of(builder, access), mask.ir});
+    return;
+  }
   const int run = access.step == 1 ? access.active : 1;
   for (int lane = 0; lane < access.active; lane += run) {
     LLVMValueRef position = LLVMBuildAdd(builder, access.first, builder.int64_constant(lane * access.step), "");
@@ -71,7 +94,6 @@ void emit_store(const Access& access, Value value) {
 }
 
 void emit_streaming_store(const Access& access, Value value) {
-  constexpr int64_t kLine = 64;
   if (access.step != 1 || access.active != access.lanes || access.lanes * itemsize(access.dtype) % kLine != 0)
     return emit_store(access, value);
   Builder& builder = *value.builder;

@@ -84,6 +84,11 @@ void add_incoming(const Builder::State& phis, const Builder::State& values, LLVM
   }
 }
 
+/// Processors divide integers only a lane at a time, unless the divisor is a constant. Doubles give the exact quotient.
+bool divides_as_doubles(Value divisor) {
+  return is_integer(divisor.dtype) && itemsize(divisor.dtype) <= 4 && divisor.lanes > 2 && !LLVMIsConstant(divisor.ir);
+}
+
 }  // namespace
 
 Builder::Builder(LLVMModuleRef module, LLVMValueRef function)
@@ -228,8 +233,15 @@ Value operator~(Value x) { return x.with(LLVMBuildNot(*x.builder, x.ir, "")); }
 Value operator+(Value a, Value b) { return binary(a, b, LLVMFAdd, LLVMAdd, LLVMAdd); }
 Value operator-(Value a, Value b) { return binary(a, b, LLVMFSub, LLVMSub, LLVMSub); }
 Value operator*(Value a, Value b) { return binary(a, b, LLVMFMul, LLVMMul, LLVMMul); }
-Value operator/(Value a, Value b) { return binary(a, b, LLVMFDiv, LLVMSDiv, LLVMUDiv); }
-Value operator%(Value a, Value b) { return binary(a, b, LLVMFRem, LLVMSRem, LLVMURem); }
+Value operator/(Value a, Value b) {
+  if (!divides_as_doubles(b)) return binary(a, b, LLVMFDiv, LLVMSDiv, LLVMUDiv);
+  const Value quotient = convert(a, float64) / convert(b, float64);
+  const LLVMOpcode truncation = is_signed_integer(a.dtype) ? LLVMFPToSI : LLVMFPToUI;
+  return a.with(LLVMBuildCast(*a.builder, truncation, quotient.ir, LLVMTypeOf(a.ir), ""));
+}
+Value operator%(Value a, Value b) {
+  return divides_as_doubles(b) ? a - a / b * b : binary(a, b, LLVMFRem, LLVMSRem, LLVMURem);
+}
 Value operator&(Value a, Value b) { return binary(a, b, LLVMAnd, LLVMAnd, LLVMAnd); }
 Value operator|(Value a, Value b) { return binary(a, b, LLVMOr, LLVMOr, LLVMOr); }
 Value operator^(Value a, Value b) { return binary(a, b, LLVMXor, LLVMXor, LLVMXor); }

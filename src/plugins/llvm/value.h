@@ -36,6 +36,7 @@ class Builder {
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
+  bool has_masks = false;         ///< Whether the processor loads and stores any lanes in one instruction.
   bool converts_float16 = false;  ///< Whether the processor has instructions for that.
 
   operator LLVMBuilderRef() const { return ir_; }

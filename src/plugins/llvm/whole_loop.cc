@@ -10,6 +10,8 @@ namespace {
 
 using loops::Carry, loops::Statement;
 
+constexpr int64_t kLeastTurnsToSplit = 64;
+
 int lanes_of_loop(const Statement& loop, const Machine& machine) {
   bool has_doubles = false;
   for_each_within(loop, [&](const Statement& each) {
@@ -145,7 +147,7 @@ class LoopEmitter final : Operands {
     if (!leaf.nest())
       return emit_walk(builder_, std::get<loops::Walk>(leaf.action).code, buffers, zero,
                        builder_.int64_constant(leaf.items));
-    for (const Kernel& piece : split_at_borders(leaf.nest()->kernel)) {
+    for (const Kernel& piece : split_at_borders(leaf.nest()->kernel, kLeastTurnsToSplit)) {
       const LoopNest nest = choose_loop_nest(piece, machine_);
       emit_looped(builder_, piece, nest, buffers, zero, builder_.int64_constant(nest.tasks));
     }

@@ -18,6 +18,13 @@ Value zeta(Value s, Value q) {
   return select(is_defined, select(is_pole | (s == 1), s.like(HUGE_VAL), hurwitz_sum(s, q)), s.like(NAN));
 }
 
+/// While the quotient fits the mantissa, one fused step is exact. A quotient that was rounded up overshoots by one.
+Value float_remainder(Value x, Value y) {
+  const Value size = abs(y), count = floor(abs(x) / size), rest = fma(-count, size, abs(x));
+  const Value is_far = ~(count < 1 / finfo(x.dtype).eps) | (size == HUGE_VAL);
+  return select(is_far, call_where(is_far, "fmod", {x, y}), copysign(select(rest < 0, rest + size, rest), x));
+}
+
 Value on_floats(Primitive primitive, Value x, Value y, DType widest) {
   const auto widened = [&](Value (*function)(Value, Value)) {
     return convert(function(convert(x, widest), convert(y, widest)), x.dtype);
@@ -56,7 +63,7 @@ Value on_floats(Primitive primitive, Value x, Value y, DType widest) {
     case P::lgamma: return x.dtype != widest ? lgamma_of_float(x) : call("lgamma", {x});
     case P::pow: return x.dtype != widest ? pow_of_float(x, y) : call("pow", {x, y});
     case P::cbrt: return call("cbrt", {x});
-    case P::fmod: return call("fmod", {x, y});
+    case P::fmod: return float_remainder(x, y);
     default: internal_error("a primitive has no formula for floats");
   }
 }

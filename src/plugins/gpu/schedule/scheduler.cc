@@ -78,6 +78,7 @@ class OpenLaunch {
              each.action.index() == 2 ? std::get<Loop>(each.action).slices : std::vector<Loop::Slice>())
           slices.insert(slice.value);
       });
+      if (!task.where.file) task.where = work.task.where;
       for (const Primitive op : work.task.ops) {
         if (op == Primitive::matmul || op == Primitive::convolution || std::ranges::count(task.ops, op) == 0)
           task.ops.push_back(op);
