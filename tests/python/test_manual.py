@@ -39,6 +39,10 @@ def test_embeddings_embedding_tables(run, request):
     assert np.flatnonzero(np.asarray(done.bags.state("movie")["m"]).any(1)).tolist() == [1, 9999]
 
 
+def test_inference_inference(run):
+    np.testing.assert_allclose(run(weight=jnp.full((4, 2), 0.5), x=jnp.ones((3, 4))).y, np.full((3, 2), 2), rtol=1e-6)
+
+
 def test_jax_from_a_program(run, capsys):
     run()
     printed = capsys.readouterr().out

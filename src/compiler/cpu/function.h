@@ -19,6 +19,7 @@ struct Function final : Code {
 
   loops::StatementPtr statement;
   Tasks tasks;
+  int64_t size = 0;  ///< Roughly its instructions.
 
   // For a loop.
   std::map<Var, Home> homes;

@@ -11,7 +11,8 @@
 namespace ramie::detail::cpu {
 namespace {
 
-constexpr int64_t kMostInABatch = 16;  // A batch stays loaded while any of its functions is in use.
+constexpr int64_t kSizeOfAFunction = 30;
+constexpr int64_t kMostInABatch = 12;  // A batch stays loaded while any of its functions is in use.
 
 MachineCode code_for(std::span<const Function* const> batch, const Machine& machine, std::string key) {
   const auto compile = [&] {
@@ -44,20 +45,25 @@ std::vector<Executable::Function> generate(const std::vector<CodePtr>& codes, co
       missing.push_back(i);
   }
 
-  // Dealt out like cards, the longest first, so that the batches take about equally long.
-  std::ranges::sort(missing, std::greater(), [&](size_t i) { return std::pair{codes[i]->text.size(), i}; });
+  // The longest goes first, each to the shortest batch, so that the batches take about equally long.
+  const auto function = [&](size_t i) { return static_cast<const Function*>(codes[i].get()); };
+  std::ranges::sort(missing, std::greater(), [&](size_t i) { return std::pair{function(i)->size, i}; });
   const int64_t count = std::ssize(missing), threads = settings().threads;
-  const int64_t batches = std::min(count, ceil_div(count, kMostInABatch * threads) * threads);
-  parallel_tasks(batches, [&](int64_t first) {
+  std::vector<std::vector<size_t>> batches(std::min(count, ceil_div(count, kMostInABatch * threads) * threads));
+  Shape sizes(batches.size(), 0);
+  for (const size_t i : missing) {
+    const auto shortest = std::ranges::min_element(sizes) - sizes.begin();
+    sizes[shortest] += function(i)->size + kSizeOfAFunction;
+    batches[shortest].push_back(i);
+  }
+
+  parallel_tasks(std::ssize(batches), [&](int64_t number) {
     check_for_interrupt();
     std::vector<const Function*> batch;
-    for (int64_t k = first; k < count; k += batches)
-      batch.push_back(static_cast<const Function*>(codes[missing[k]].get()));
+    std::ranges::transform(batches[number], std::back_inserter(batch), function);
     const auto code = std::make_shared<const LoadedCode>(code_for(batch, machine, target));
-    for (size_t i = 0; i < batch.size(); ++i) {
-      Executable::Function& function = functions[missing[first + i * batches]] = {code, i, batch[i]->tasks};
-      loaded.insert(target + batch[i]->text, function);
-    }
+    for (size_t i = 0; i < batch.size(); ++i)
+      loaded.insert(target + batch[i]->text, functions[batches[number][i]] = {code, i, batch[i]->tasks});
   });
   return functions;
 }

@@ -91,6 +91,7 @@ CodePtr function_for(const Kernel& kernel, bool multiplies, const Machine& machi
   const auto function = std::make_shared<Function>();
   function->statement = std::make_shared<loops::Statement>(loops::Statement{loops::Nest{kernel}});
   function->tasks = {nest.tasks, nest.task_cost};
+  function->size = looped_size(kernel, nest, machine);
   function->text = kernel.to_string();
   function->cost = static_cast<double>(product(kernel.extents)) * static_cast<double>(kernel.cost());
   if (multiplies) function->cost /= kProductGain;
@@ -102,6 +103,7 @@ CodePtr function_for(const Kernel& kernel, bool multiplies, const Machine& machi
 CodePtr function_for(const loops::StatementPtr& walk) {
   const auto function = std::make_shared<Function>();
   function->statement = walk;
+  function->size = std::ssize(std::get<loops::Walk>(walk->action).code);
   function->tasks = {walk->items, walk->turns * walk->cost};
   function->text =
       fmt::format("  walk of {} items\n{}\n", walk->items, to_string(std::get<loops::Walk>(walk->action).code));

@@ -126,6 +126,7 @@ std::optional<WholeLoop> WholeLoop::of(const loops::StatementPtr& loop, const lo
   WholeLoop whole{std::make_shared<Function>()};
   Function& function = *whole.function;
   function.statement = loop;
+  function.size = survey.size;
   function.tasks.polls = function.may_not_end = true;
   function.cost = function.operations = survey.cost;
   function.longest_unrolled = longest_unrolled;

@@ -1,5 +1,6 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <map>
@@ -84,6 +85,9 @@ class LlvmGenerator final : public CodeGenerator {
           LLVMInitializeAArch64TargetInfo, LLVMInitializeAArch64Target, LLVMInitializeAArch64TargetMC,
           LLVMInitializeAArch64AsmPrinter})
       initialize();
+    // Addresses are simple already, and strength reduction would take a quarter of the time. This LLVM is ours alone.
+    const std::array options = {"ramie", "-disable-lsr"};
+    LLVMParseCommandLineOptions(options.size(), options.data(), "");
   }
 
   MachineCode compile(std::span<const Function* const> functions, const Machine& machine) const override {

@@ -3,6 +3,8 @@
 #include "plugins/llvm/memory_access.h"
 #include "plugins/llvm/scalar_code.h"
 
+#include <map>
+
 namespace ramie::detail::cpu {
 namespace {
 
@@ -67,7 +69,8 @@ class KernelEmitter {
     counters_[nest_.tile_loop] = scaled_sum(lesser(tile, number(full)), tile, nest_.rows - 1);
     if (full == tiles) return emit_inside(0, {});
     for (const LLVMIntPredicate order : {LLVMIntSLT, LLVMIntSGE}) {
-      builder_.when(LLVMBuildICmp(builder_, order, tile, number(full), ""), {}, [&] { return emit_inside(0, {}); });
+      builder_.when(LLVMBuildICmp(builder_, order, tile, number(full), ""), {},
+                    [&] { return in_block([&] { return emit_inside(0, {}); }); });
       --rows_;
     }
     return {};
@@ -75,7 +78,8 @@ class KernelEmitter {
 
   LLVMValueRef number(int64_t value) const { return builder_.int64_constant(value); }
   LLVMValueRef scaled_sum(LLVMValueRef sum, LLVMValueRef term, int64_t factor) {
-    return LLVMBuildNSWAdd(builder_, sum, LLVMBuildNSWMul(builder_, term, number(factor), ""), "");
+    if (factor != 1) term = LLVMBuildNSWMul(builder_, term, number(factor), "");
+    return LLVMIsNull(sum) ? term : LLVMBuildNSWAdd(builder_, sum, term, "");
   }
   LLVMValueRef lesser(LLVMValueRef a, LLVMValueRef b) {
     return LLVMBuildSelect(builder_, LLVMBuildICmp(builder_, LLVMIntSLT, a, b, ""), a, b, "");
@@ -105,15 +109,22 @@ class KernelEmitter {
     const int64_t extent = kernel_.extents[loop];
     const int64_t stride = loop == nest_.vector_loop ? nest_.lanes : 1;
     const auto turn = [&](LLVMValueRef i, const State& state) {
-      counters_[loop] = LLVMBuildNSWMul(builder_, i, number(stride), "");
-      return emit_inside(depth + 1, state);
+      counters_[loop] = scaled_sum(number(0), i, stride);
+      return in_block([&] { return emit_inside(depth + 1, state); });
     };
     if (loop != nest_.vector_loop) {
       const int64_t unroll =
           depth + 1 == nest_.inner.size() && rows_ == nest_.rows && lanes_ == nest_.lanes ? nest_.unroll : 1;
       return builder_.loop(number(0), number(extent / unroll), initial, [&](LLVMValueRef i, State state) {
-        for (int64_t k = 0; k < unroll; ++k) state = turn(scaled_sum(number(k), i, unroll), state);
-        return state;
+        counters_[loop] = scaled_sum(number(0), i, unroll);
+        return in_block([&] {
+          for (int64_t k = 0; k < unroll; ++k) {
+            unrolled_turn_ = k;
+            state = emit_inside(depth + 1, state);
+          }
+          unrolled_turn_ = 0;
+          return state;
+        });
       });
     }
 
@@ -172,8 +183,8 @@ class KernelEmitter {
 
   void scatter(const Store& store, Value update) {
     const Value index = convert(value_of(store.index, 1), int64);
+    Access place = access(store.buffer, update.dtype, store.address);
     builder_.when(builder_.to_scalar(bitcast(index, uint64) < store.index_limit), {}, [&] {
-      Access place = access(store.buffer, update.dtype, store.address);
       place.first = scaled_sum(place.first, builder_.to_scalar(index), store.scale);
       if (store.combiner != Primitive::select)
         update = combine(store, splat(emit_load(builder_, place), lanes_), update);
@@ -211,13 +222,44 @@ class KernelEmitter {
     emit_store(place, partial);
   }
 
-  Access access(size_t buffer, DType dtype, const Affine& address) {
-    LLVMValueRef first = number(address.offset + (nest_.tile_loop < 0 ? 0 : row_ * address.steps[nest_.tile_loop]));
-    for (size_t loop = 0; loop < address.steps.size(); ++loop) {
-      if (address.steps[loop] != 0) first = scaled_sum(first, counters_[loop], address.steps[loop]);
-    }
+  /// `first` counts from the buffer's start.
+  Access whole_access(size_t buffer, DType dtype, const Affine& address) {
     const int64_t step = nest_.vector_loop < 0 ? 0 : address.steps[nest_.vector_loop];
+    LLVMValueRef first = LLVMBuildNSWAdd(builder_, varying_part(address), number(constant_part(address)), "");
     return {buffers_[buffer], dtype, first, step, {}, lanes_, active_};
+  }
+
+  /// Neighbouring accesses share a pointer, and differ by a constant. Finding that out would take LLVM half its time.
+  Access access(size_t buffer, DType dtype, const Affine& address) {
+    LLVMValueRef position = varying_part(address);
+    LLVMValueRef& pointer = shared_[{buffers_[buffer], position, itemsize(dtype)}];
+    if (!pointer)
+      pointer = LLVMBuildGEP2(builder_, builder_.element_type(word_dtype(dtype)), buffers_[buffer], &position, 1, "");
+    const int64_t step = nest_.vector_loop < 0 ? 0 : address.steps[nest_.vector_loop];
+    return {pointer, dtype, number(constant_part(address)), step, {}, lanes_, active_};
+  }
+
+  int64_t constant_part(const Affine& address) const {
+    return address.offset + (nest_.tile_loop < 0 ? 0 : row_ * address.steps[nest_.tile_loop]) +
+           (unrolled_turn_ == 0 ? 0 : unrolled_turn_ * address.steps[nest_.inner.back()]);
+  }
+
+  LLVMValueRef varying_part(const Affine& address) {
+    LLVMValueRef sum = number(0);
+    for (const int64_t loop : joined({nest_.outer, nest_.inner})) {
+      if (address.steps[loop] == 0) continue;
+      LLVMValueRef& next = shared_[{sum, counters_[loop], address.steps[loop]}];
+      sum = next ? next : next = scaled_sum(sum, counters_[loop], address.steps[loop]);
+    }
+    return sum;
+  }
+
+  /// For code in a block of its own, whose values do not outlast it.
+  State in_block(FunctionRef<State()> emit_code) {
+    auto outside = shared_;
+    State state = emit_code();
+    shared_ = std::move(outside);
+    return state;
   }
 
   void emit_row(size_t level) {
@@ -240,7 +282,9 @@ class KernelEmitter {
     if (instruction.kind == Instruction::compute)
       return emit_elementwise(instruction.primitive, instruction.dtype, operands);
 
-    Access place = access(instruction.buffer, instruction.dtype, instruction.address);
+    const bool needs_position = instruction.kind == Instruction::counter || instruction.bound != 0;
+    Access place = needs_position ? whole_access(instruction.buffer, instruction.dtype, instruction.address)
+                                  : access(instruction.buffer, instruction.dtype, instruction.address);
     if (instruction.kind == Instruction::counter) {
       const Value first = convert(builder_.from_scalar(place.first, int64), instruction.dtype);
       return place.step == 0 ? first
@@ -269,6 +313,8 @@ class KernelEmitter {
   std::vector<std::vector<Value>> values_;  ///< For each row of a tile.
   int rows_;
   int row_ = 0;
+  int64_t unrolled_turn_ = 0;  ///< Of the last inner loop, beyond its counter.
+  std::map<std::tuple<LLVMValueRef, LLVMValueRef, int64_t>, LLVMValueRef> shared_;
   LLVMValueRef chunk_ = nullptr;
   int lanes_;
   int active_ = 1;  ///< The lanes in use: fewer in the last, partial vector.
