@@ -28,6 +28,7 @@ include(GNUInstallDirs)
 include(cmake/fast_build.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/ducc.cmake)
+include(cmake/ramie_export.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 

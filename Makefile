@@ -56,12 +56,13 @@ stress: build
 	RAMIE_CACHE_DIR= $(BUILD)/tests/stress_test
 	$(BUILD)/tests/embedding_test --gtest_brief=1 --gtest_filter='SharedTables.*' --gtest_repeat=20
 	RAMIE_CACHE_DIR= RAMIE_TEST_PROGRAMS=$(PROGRAMS) $(BUILD)/tests/compiler_test --gtest_brief=1
+	RAMIE_CACHE_DIR= RAMIE_TEST_PROGRAMS=$(PROGRAMS) $(BUILD)/tests/export_test --gtest_brief=1
 
 # Only the readers are instrumented. The seeds are the fixtures, and what is found beyond them is kept in the build folder.
 fuzz: build
 	$(INSTALL) clang
 	clang++-19 -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -Iinclude -Isrc \
-	  tests/io/fuzz_readers.cc src/libs/io/*.cc -o $(BUILD)/fuzz_readers \
+	  tests/io/fuzz_readers.cc src/libs/io/*.cc src/runtime/module_format.cc -o $(BUILD)/fuzz_readers \
 	  -L$(BUILD)/src -Wl,-rpath,$(CURDIR)/$(BUILD)/src -lramie -lfmt -lxxhash -lz
 	mkdir -p $(BUILD)/corpus
 	$(BUILD)/fuzz_readers -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(BUILD)/ $(BUILD)/corpus tests/fixtures
@@ -102,6 +103,7 @@ bench: build wheel $(TORCHREC)/ready $(LIBRARIES)/ready
 	PYTHONPATH=bench $(PEERS)/bin/python -m corpus aside
 	$(PEERS)/bin/python bench/sweeps.py
 	$(PEERS)/bin/python bench/pretrained.py
+	$(PEERS)/bin/python bench/exported.py $(BUILD)/examples
 	$(PEERS)/bin/python bench/python_overheads.py
 	$(PEERS)/bin/python bench/linalg.py
 	$(PEERS)/bin/python bench/numerics.py

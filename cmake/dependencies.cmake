@@ -10,7 +10,7 @@ find_package(LLVM CONFIG REQUIRED HINTS /usr/lib/llvm-19 /usr/lib/llvm-20 /usr/l
 if(LLVM_VERSION_MAJOR LESS 19)
   message(FATAL_ERROR "Ramie needs LLVM 19 or later, and ${LLVM_DIR} has ${LLVM_PACKAGE_VERSION}. Set LLVM_DIR.")
 endif()
-llvm_map_components_to_libnames(llvm_libraries aarch64codegen x86codegen)
+llvm_map_components_to_libnames(llvm_libraries aarch64codegen x86codegen x86asmparser)
 add_library(LLVM_static INTERFACE)
 target_include_directories(LLVM_static SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(LLVM_static INTERFACE ${llvm_libraries})

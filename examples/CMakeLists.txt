@@ -23,3 +23,6 @@ endforeach()
 
 add_executable(generate generate/main.cc generate/tokenizer.cc)
 target_link_libraries(generate PRIVATE ramie::ramie CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+add_executable(cart_pole_export cart_pole/export.cc)
+target_link_libraries(cart_pole_export PRIVATE ramie::ramie)

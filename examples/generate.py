@@ -1,6 +1,6 @@
 """Continues a text with a pretrained GPT-2, and a cache of keys and values.
 
-pip install huggingface_hub tokenizers
+pip install huggingface_hub 'tokenizers>=1'
 hf download openai-community/gpt2 config.json model.safetensors tokenizer.json --local-dir gpt2
 python generate.py gpt2 "The meaning of life is" --weights int8
 """
@@ -85,7 +85,7 @@ def main() -> None:
     parser.add_argument("--weights", choices=FORMATS, default="float32")
     options = parser.parse_args()
     config = json.loads((options.folder / "config.json").read_bytes())
-    tokenizer = Tokenizer.from_file(str(options.folder / "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(options.folder / "tokenizer.json")).compile()
     prompt = tokenizer.encode(options.prompt).ids
     if not 0 < len(prompt) <= config["n_positions"] - options.tokens:
         parser.error(f"the prompt must not be empty, and with the new tokens must fit in {config['n_positions']}")

@@ -24,10 +24,11 @@ function(ramie_tests name)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 
-foreach(folder base tree ir compiler backends array ops transforms backward io nn optim tabular manual public)
+foreach(folder base tree ir compiler backends array ops transforms backward io nn optim tabular export manual public)
   ramie_tests(${folder} ${folder}/*_test.cc)
 endforeach()
 target_sources(io_test PRIVATE io/fuzz_readers.cc)
+target_link_libraries(io_test PRIVATE PkgConfig::xxhash)
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
 
 ramie_test_program(gpu gpu/*_test.cc embedding/reference.cc)
@@ -150,7 +151,7 @@ if(CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)  # A sanitizer's own memory does 
   set_tests_properties(long_sequence PROPERTIES DISABLED ON)
 endif()
 add_test(NAME installed_package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/examples/installed_package_test.sh
-  ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples/line_fit ${CMAKE_CXX_COMPILER} "${CMAKE_CXX_FLAGS_RELEASE}")
+  ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/examples ${CMAKE_CXX_COMPILER} "${CMAKE_CXX_FLAGS_RELEASE}")
 
 add_test(NAME forgotten_field COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
   -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/tree/forgotten_field.cc)

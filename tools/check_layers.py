@@ -18,6 +18,7 @@ LIBRARIES = [
     "libs/nn",
     "libs/optim",
     "libs/embedding",
+    "libs/export",
 ]
 STACK = CORE + LIBRARIES
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libs/tabular/export.h"
 #include "options.h"
 
 namespace ramie::app {
@@ -25,6 +26,7 @@ void predict(const ScoreOptions& options);
 void evaluate(const ScoreOptions& options);
 void inspect(const std::string& folder);
 void quantize(const std::string& folder, const std::string& out, bool overwrite);
+void export_folder(const std::string& folder, const ExportOptions& options, const ExportSizes& sizes);
 void list_devices();
 void write_sample(int64_t rows, const std::string& format, std::uint64_t seed);
 

@@ -2,6 +2,7 @@
 #include <clocale>
 
 #include "commands.h"
+#include "libs/tabular/text_arrays.h"
 
 namespace ramie::app {
 namespace {
@@ -13,6 +14,7 @@ constexpr const char* kOverview = R"(ramie: from a log of events to a model that
   ramie eval DIR FILE...                         gives AUC, log loss and calibration
   ramie inspect DIR                              describes a model
   ramie quantize DIR --out DIR                   makes a copy with int8 tables
+  ramie export DIR --out DIR                     makes a library for C
   ramie devices                                  lists the devices
   ramie sample                                   writes a made-up log
 
@@ -137,6 +139,26 @@ std::function<Exit()> quantize_command(CLI::App& app) {
   return [] { return quantize(model, out, overwrite), Exit::done; };
 }
 
+std::function<Exit()> export_command(CLI::App& app) {
+  static std::string model;
+  static ExportOptions options;
+  static ExportSizes sizes;
+  app.description("Makes a static library for C of a model, with its preprocessing.");
+  app.add_option("model", model, "The model's folder")->required();
+  app.add_option("--target", options.target, "By default x86-64-v3, or on Arm aarch64")
+      ->check(CLI::IsMember({"x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64", "native"}));
+  app.add_flag("!--weights-beside", options.embed_weights, "Leave the weights in a file of their own");
+  app.option_defaults()->always_capture_default();
+  app.add_option("--out", options.directory, "The folder for the files");
+  app.add_option("--name", options.name, "Of the function and the files");
+  app.add_option("--rows", sizes.rows, "In each call")->check(CLI::Range(1, 1 << 16));
+  app.add_option("--text-bytes", sizes.text_bytes, "The room for a category, with its final zero")
+      ->check(CLI::Range(int64_t{8}, kLongestHashed));
+  app.add_option("--bag-items", sizes.bag_items, "The room in a bag")->check(CLI::Range(1, 4096));
+  app.footer("Example:\n  ramie export model --name clicks --out library");
+  return [] { return export_folder(model, options, sizes), Exit::done; };
+}
+
 std::function<Exit()> devices_command(CLI::App& app) {
   app.description("Lists the devices.");
   return [] { return list_devices(), Exit::done; };
@@ -158,8 +180,8 @@ std::function<Exit()> sample_command(CLI::App& app) {
 Exit run(int argc, char** argv) {
   const std::map<std::string, Command> commands = {{"train", train_command},       {"predict", predict_command},
                                                    {"eval", eval_command},         {"inspect", inspect_command},
-                                                   {"quantize", quantize_command}, {"devices", devices_command},
-                                                   {"sample", sample_command}};
+                                                   {"quantize", quantize_command}, {"export", export_command},
+                                                   {"devices", devices_command},   {"sample", sample_command}};
   const std::string name = argc > 1 ? argv[1] : "";
   if (name == "--version") return fmt::print("ramie {}\n", RAMIE_VERSION_TEXT), Exit::done;
   if (name == "--help" || name == "-h" || name == "help") return fmt::print("{}", kOverview), Exit::done;

@@ -61,6 +61,10 @@ void quantize(const std::string& folder, const std::string& out, bool overwrite)
   say(stdout, "{} has the model with int8 tables", out);
 }
 
+void export_folder(const std::string& folder, const ExportOptions& options, const ExportSizes& sizes) {
+  say(stdout, "{} declares the model", export_model(load_model(folder), options, sizes).string());
+}
+
 void list_devices() {
   distributed::initialize();
   for (const Device device : devices()) say(stdout, "{}  in process {}", device.name(), device.process_index());

@@ -16,6 +16,7 @@ namespace generate {
 namespace {
 
 using namespace ramie;
+using nn::gelu, nn::softmax, nn::standardize;
 
 struct Layer {
   Array keys, values;  ///< [heads, length, width]

@@ -3,6 +3,7 @@
 #include "ramie/core.h"
 #include "ramie/custom_op.h"
 #include "ramie/embedding.h"
+#include "ramie/export.h"
 #include "ramie/fft.h"
 #include "ramie/image.h"
 #include "ramie/inference.h"

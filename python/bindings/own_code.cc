@@ -1,5 +1,6 @@
 #include <nanobind/ndarray.h>
 #include <ramie/custom_op.h>
+#include <ramie/export.h>
 
 #include "transforms.h"
 
@@ -35,9 +36,18 @@ void bind_own_code(nb::module_& m) {
           }));
         });
 
+  nb::class_<Library>(m, "Library")
+      .def("__init__", [](Library* self, const std::string& name, const std::string& directory,
+                          const std::string& target, int threads,
+                          bool embeds) { new (self) Library({name, directory, target, threads, embeds}, user_line()); })
+      .def("save", [](const Library& self) { return released([&] { return self.save().string(); }); });
+  m.def("load_exported",
+        [](const std::string& path) { return released([&, at = user_line()] { return load_exported(path, at); }); });
+
   using Input = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
   using Output = nb::ndarray<nb::c_contig, nb::device::cpu>;
   nb::class_<Compiled>(m, "Compiled")
+      .def("types", [](const Compiled& self) { return std::pair{self.inputs(), self.outputs()}; })
       .def("__copy__", [](const Compiled& self) { return released([&] { return self; }); })
       .def("save", [](const Compiled& self,
                       const std::string& path) { released([&, at = user_line()] { self.save(path, at); }); })

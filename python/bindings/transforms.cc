@@ -1,5 +1,7 @@
 #include "transforms.h"
 
+#include <ramie/export.h>
+
 // The type-erased transforms, on Python's functions and trees.
 
 namespace ramie::python {
@@ -94,6 +96,16 @@ void bind_jit(nb::module_& module) {
                  self, args, kwargs,
                  [&](JitCache& cache, Function f, const Tree& arguments, const JitOptions& /*options*/,
                      SourceLocation where) { return cache.compile(f, arguments, {on_calling_thread, true}, where); });
+           })
+      .def("_export",
+           [](nb::handle self, Library& library, const std::string& name, const nb::args& args,
+              const nb::kwargs& kwargs) {
+             Jit::with_arguments(self, args, kwargs,
+                                 [&](JitCache& /*cache*/, Function f, const Tree& arguments,
+                                     const JitOptions& /*options*/, SourceLocation where) {
+                                   library.add_erased(name, f, arguments);
+                                   return where.line;
+                                 });
            })
       .def("_memory", listing(&JitCache::memory));
 }

@@ -70,6 +70,7 @@ from ramie._devices import (
     local_device_count,
     local_devices,
 )
+from ramie._export import Library, export, load_exported
 from ramie._jit import ShapeDtypeStruct, eval_shape, jit, make_jaxpr, typeof
 from ramie._omitted import explain_missing
 from ramie._queues import queue, record_event, wait_event
@@ -98,6 +99,7 @@ __all__ = [
     "Device",
     "Event",
     "Gate",
+    "Library",
     "NamedSharding",
     "P",
     "ShapeDtypeStruct",
@@ -132,6 +134,7 @@ __all__ = [
     "eval_shape",
     "example_libraries",
     "experimental",
+    "export",
     "flatten_util",
     "grad",
     "hessian",
@@ -146,6 +149,7 @@ __all__ = [
     "lax",
     "linear_transpose",
     "linearize",
+    "load_exported",
     "local_device_count",
     "local_devices",
     "machine_limits",

@@ -36,7 +36,7 @@ class Handle:
         return out
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes its machine code, plan and constants to one file, which C++'s `load_exported` reads."""
+        """Writes its machine code, plan and constants to one file, which `load_exported` reads."""
         self._compiled.save(os.fspath(path))
 
     def __copy__(self) -> "Handle":

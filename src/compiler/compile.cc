@@ -106,12 +106,6 @@ std::vector<Executable::Function> generate(const std::vector<CodePtr>& codes, co
   return target.accelerator ? spread(own, for_cpu, target.accelerator->generate(filter(codes, ~for_cpu))) : own;
 }
 
-std::shared_ptr<const Executable> with_code(Lowered lowered, const Target& target) {
-  lowered.executable.functions = generate(lowered.codes, target);
-  lowered.executable.machine = static_cast<const Machine&>(target);
-  return std::make_shared<Executable>(std::move(lowered.executable));
-}
-
 /// Writes each stage of one compilation into the folder that the setting `dump` names.
 class Dump {
  public:
@@ -133,7 +127,7 @@ class Dump {
 
 }  // namespace
 
-std::shared_ptr<const Executable> compile(const Program& program, size_t separate, const Target& whole) {
+Lowered plan_program(const Program& program, size_t separate, const Target& whole) {
   Dump dump;
   if (dump.wanted()) dump.write("traced", to_string(program));
   const auto plan = [&](const Program& candidate, int64_t shrinking = 1) {
@@ -157,11 +151,13 @@ std::shared_ptr<const Executable> compile(const Program& program, size_t separat
   Lowered lowered =
       program.uses(Primitive::budget) ? fit_to_budget(clean_up(*inline_calls(program)), plan) : plan(program);
   if (dump.wanted()) dump.write("kernels", lowered.executable.listing);
-  return with_code(std::move(lowered), whole);
+  return lowered;
 }
 
-std::shared_ptr<const Executable> compile_optimized(const Program& program, const Target& target) {
-  return with_code(lower(program, target, false), target);
+std::shared_ptr<const Executable> with_code(Lowered lowered, const Target& target) {
+  lowered.executable.functions = generate(lowered.codes, target);
+  lowered.executable.machine = static_cast<const Machine&>(target);
+  return std::make_shared<Executable>(std::move(lowered.executable));
 }
 
 }  // namespace ramie::detail

@@ -177,6 +177,8 @@ T decoded(std::string_view bytes) try {
   T value;
   Archive<false>::visit(Cbor::from_cbor(bytes), value);
   return value;
+} catch (const std::logic_error& error) {
+  fail("it is damaged: {}", error.what());
 } catch (const Cbor::exception& error) {
   fail("it is damaged: {}", error.what());
 }

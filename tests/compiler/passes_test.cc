@@ -47,7 +47,8 @@ TEST(Arithmetic, RemaindersAreExact) {
   const Array near = round(x) * y;  // Quotients that may round to a whole number.
   for (const Array& each : {x, near}) {
     std::vector<float> expected = each.to_vector<float>();
-    std::ranges::transform(expected, y.to_vector<float>(), expected.begin(), std::fmodf);
+    std::ranges::transform(expected, y.to_vector<float>(), expected.begin(),
+                           [](float a, float b) { return std::fmod(a, b); });
     EXPECT_TRUE(same(jit([](const Array& a, const Array& b) { return fmod(a, b); })(each, y), array(expected)));
   }
   const auto both = [](const Array& a, const Array& b) { return Inputs{truncate_divide(a, b), fmod(a, b)}; };

@@ -221,6 +221,15 @@ void sum_many_updates() {
   }).compiled_text(placeholder({8}, float32), placeholder({5000}, int32));
 }
 
+void draw_in_a_loop_and_convolve() {
+  jit([](const Array& x, const Array& keys) {
+    const auto step = [](const Array& total, const Array& key) {
+      return std::pair{total + random::normal(key, {}), total};
+    };
+    return conv(x, x) * scan(step, zeros({}), keys).first;
+  }).compiled_text(placeholder({2, 2, 2}, float32), placeholder({20}, prng_key));
+}
+
 /// Few processors have the instruction, so the pass is told that this one does.
 bool pairs_halves_where_it_can() {
   const detail::Type type{bfloat16, {256, 256}};
@@ -248,8 +257,8 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
     }
     fs::remove_all(folder);
   };
-  for (const auto& compile_one :
-       {factor_small_matrices, stream_from_the_host, sum_on_a_gpu, reduce_twice, update_two_tables, sum_many_updates}) {
+  for (const auto& compile_one : {factor_small_matrices, stream_from_the_host, sum_on_a_gpu, reduce_twice,
+                                  update_two_tables, sum_many_updates, draw_in_a_loop_and_convolve}) {
     compile_one();
     read_dumps();
   }

@@ -1,6 +1,7 @@
 """The manual's samples. Each test gives one the names that it leaves out, and checks what it claims."""
 
 import runpy
+import subprocess
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +13,8 @@ import ramie
 import ramie.numpy as jnp
 from ramie import nn
 
-SAMPLES = runpy.run_path(Path(__file__).parents[2] / "tools" / "samples.py")["samples"]("python")
+READ_SAMPLES = runpy.run_path(Path(__file__).parents[2] / "tools" / "samples.py")["samples"]
+SAMPLES = READ_SAMPLES("python")
 
 
 @pytest.fixture
@@ -37,6 +39,17 @@ def test_embeddings_embedding_tables(run, request):
     done = run(key=0, mesh=ramie.make_mesh((2,), ("data",)), values=[1, 9999, 1], lengths=[2, 1])
     assert done.moved.weight_bytes == 5000 * 16 * 4
     assert np.flatnonzero(np.asarray(done.bags.state("movie")["m"]).any(1)).tolist() == [1, 9999]
+
+
+def test_export_from_python_to_c(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run()
+    Path("main.c").write_text(READ_SAMPLES("c")["export_from_python_to_c"])
+    command, expected = READ_SAMPLES("sh")["export_from_python_to_c"].split("# ")
+    assert (
+        subprocess.run(command, shell=True, check=True, capture_output=True, text=True).stdout.split()
+        == expected.split()
+    )
 
 
 def test_inference_inference(run):

@@ -17,6 +17,7 @@ import numpy as np
 import pytest
 
 import ramie
+from c_library import CLibrary
 from ramie.tabular import Predictor
 
 ROOT = Path(__file__).parents[2]
@@ -505,3 +506,41 @@ def test_a_model_that_is_being_replaced_is_read_whole():
         while not writer.done():
             assert Predictor("served").predict(row) in expected
         writer.result()
+
+
+@pytest.mark.parametrize("is_quantized", [False, True])
+def test_an_exported_model_predicts_as_the_program_does(is_quantized):
+    rng = np.random.default_rng(0)
+    words = ["7", "true", "Paris", "ab", *("xyzé"[: 1 + n % 4] * (n // 4 + 1) for n in range(0, 99, 7))]
+    header = ["label", "a word", "price", "int", "when", "place"]
+
+    def row(i, word):
+        when = np.datetime64("2024-01-01T00:00:00") + rng.integers(10**7)
+        price = rng.choice(["", "0", "2.5", f"{rng.normal():.3f}"])
+        return [
+            int(rng.random() < 0.2 + 0.6 * (i % 2)),
+            word,
+            price,
+            "|".join(rng.choice(words[:4], i % 4)),
+            when,
+            [i % 2, 0.5 * i],
+        ]
+
+    save("log.csv", [header, *(row(i, words[i % len(words)]) for i in range(2000))])
+    run("train", "log.csv", "--label", "label", "--bag", "int", "--out", "model", "--epochs", 3)
+    model = "small" if is_quantized else "model"
+    run("quantize", "model", "--out", "small")
+    rows = [row(i, word) for i, word in enumerate([*words, "7.0", "TRUE", " paris\t", "new", "", "N/A"])]
+    run("export", model, "--name", "clicks", "--rows", len(rows), "--text-bytes", 128, "--bag-items", 3)
+
+    def texts(cells):
+        return np.array([cell.encode() for cell in cells], "S128").view(np.uint8)
+
+    _, word, price, bag, when, place = zip(*rows, strict=True)
+    inputs = {"a_word": texts(word), "int_": [texts([*each.split("|"), "", ""][:3]) for each in bag], "place": place}
+    inputs |= {"price": [float(each or "nan") for each in price], "when": np.array(when).astype(np.int64)}
+    library = CLibrary(Path("clicks.h").absolute())
+    expected = Predictor(model).predict([dict(zip(header, map(str, each), strict=True)) for each in rows])
+    np.testing.assert_allclose(library(inputs)["probability"], expected, atol=1e-6)
+    with pytest.raises(RuntimeError, match="fills its field"):
+        library(inputs | {"a_word": texts(["w" * 128] * len(rows))})

@@ -74,8 +74,7 @@ TEST(RealTime, EachOpKeepsThePromiseOrIsRefused) {
         detail::copy_from_host({expected.dtype(), memory.data(), outputs[0].size()}, &expected.shape(), {});
     EXPECT_TRUE(close(got, expected, op.tolerance_for(got.dtype()))) << op.name;
   }
-  EXPECT_THAT(refused, ::testing::ElementsAre("conv", "conv_depthwise", "conv_strided", "conv_transposed", "eigh",
-                                              "fft", "real_fft", "svd"));
+  EXPECT_THAT(refused, ::testing::ElementsAre("eigh", "svd"));
 }
 
 }  // namespace

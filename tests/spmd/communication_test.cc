@@ -50,9 +50,13 @@ TEST(Communication, TheBytesOnTheWireFollowTheFormulas) {
   if (!network || network != std::string("tcp")) GTEST_SKIP() << "it needs TCP on a network that nothing else uses";
   const int64_t n = process_count();
   for (const Cost& cost : kCosts) {
-    const double before = bytes_on_loopback();
-    shard_map(cost.f, {make_mesh({n}, "i"), P("i"), P("i")})(ones({n * kElements}));
-    EXPECT_NEAR((bytes_on_loopback() - before) / (n * cost.blocks(n) * kBlock), 1, 0.02) << &cost - kCosts;
+    double least = HUGE_VAL;  // On a busy machine TCP sends some segments twice.
+    for (int turn = 0; turn < 4; ++turn) {
+      const double before = bytes_on_loopback();
+      shard_map(cost.f, {make_mesh({n}, "i"), P("i"), P("i")})(ones({n * kElements}));
+      least = std::min(least, bytes_on_loopback() - before);
+    }
+    EXPECT_NEAR(least / (n * cost.blocks(n) * kBlock), 1, 0.02) << &cost - kCosts;
   }
 }
 

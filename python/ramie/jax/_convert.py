@@ -1,13 +1,14 @@
 """A JAX function as a Ramie function."""
 
 import functools
-from collections.abc import Callable
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
 import numpy as np
 
-from ramie import _core, _dtypes
+from ramie import _core, _dtypes, tree
 from ramie._core import Array
 from ramie._custom import custom_vjp
 from ramie._jit import ShapeDtypeStruct
@@ -88,3 +89,28 @@ def convert(f: Callable[..., Any]) -> Callable[..., Any]:
         return _differentiable(flat, *map(_leaf, leaves))
 
     return converted
+
+
+def _by_path(values: Any) -> Any:
+    named: dict[str, Any] = OrderedDict()
+    for path, x in jax.tree.leaves_with_path(values):
+        if not path:
+            return x
+        name = jax.tree_util.keystr(path, simple=True, separator=".")
+        named[f"{name}.{len(named)}" if name in named else name] = x
+    return named
+
+
+def with_plain_trees(f: Callable[..., Any], args: Sequence[Any]) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+    """`f` and its arguments for Ramie, which need not know JAX's kinds of node. The leaves keep their paths."""
+    structure = jax.tree.structure(tuple(args))
+
+    def plain(*given: Any) -> Any:
+        result = convert(f)(*jax.tree.unflatten(structure, tree.leaves(given)))
+        return tuple(map(_by_path, result)) if type(result) in (tuple, list) else _by_path(result)
+
+    def like(x: Any) -> Any:
+        aval = x if isinstance(x, jax.ShapeDtypeStruct) else jax.typeof(x)
+        return ShapeDtypeStruct(aval.shape, _dtypes.KEY if is_key(aval.dtype) else aval.dtype)
+
+    return plain, tuple(_by_path(jax.tree.map(like, each)) for each in args)

@@ -28,11 +28,15 @@ struct Function final : Code {
   int64_t steps_per_poll = 1;
 };
 
+struct Standalone;
+
 /// The interface of the plug-in "llvm".
 class CodeGenerator {
  public:
   /// With an entry for each function. Threads may call it at the same time.
   virtual MachineCode compile(std::span<const Function* const> functions, const Machine& machine) const = 0;
+  /// An ELF object.
+  virtual std::string compile(const Standalone& library, const Machine& machine) const = 0;
 
  protected:
   ~CodeGenerator() = default;

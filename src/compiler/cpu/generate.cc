@@ -15,10 +15,7 @@ constexpr int64_t kSizeOfAFunction = 30;
 constexpr int64_t kMostInABatch = 12;  // A batch stays loaded while any of its functions is in use.
 
 MachineCode code_for(std::span<const Function* const> batch, const Machine& machine, std::string key) {
-  const auto compile = [&] {
-    static const CodeGenerator& llvm = plug_in<CodeGenerator>("llvm");
-    return llvm.compile(batch, machine);
-  };
+  const auto compile = [&] { return code_generator().compile(batch, machine); };
   const DiskCache disk = DiskCache::of_kernels();
   if (!disk.keeps_anything()) return compile();
   static const std::string version = hex_digest(own_build_id() + build_id(plug_in_path("llvm")));
@@ -31,6 +28,11 @@ MachineCode code_for(std::span<const Function* const> batch, const Machine& mach
 }
 
 }  // namespace
+
+const CodeGenerator& code_generator() {
+  static const CodeGenerator& llvm = plug_in<CodeGenerator>("llvm");
+  return llvm;
+}
 
 std::vector<Executable::Function> generate(const std::vector<CodePtr>& codes, const Machine& machine) {
   static Cache<std::string, Executable::Function> loaded(4096);

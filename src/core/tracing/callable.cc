@@ -20,11 +20,12 @@ struct CompileKey {
   size_t separate;
   int64_t threads;
   Backend* backend;
-  bool tensorfloat32;
+  bool tensorfloat32, has_libraries;
 
   friend bool operator==(const CompileKey& a, const CompileKey& b) {
     return a.backend == b.backend && a.separate == b.separate && a.threads == b.threads &&
-           a.tensorfloat32 == b.tensorfloat32 && SameProgram()(a.program, b.program);
+           a.tensorfloat32 == b.tensorfloat32 && a.has_libraries == b.has_libraries &&
+           SameProgram()(a.program, b.program);
   }
 };
 
@@ -35,17 +36,20 @@ struct HashCompileKey {
 }  // namespace
 
 std::shared_ptr<const Executable> compile_once(const ProgramPtr& program, size_t separate, int64_t threads,
-                                               Backend& backend) {
+                                               Backend& backend, bool has_libraries) {
   static auto* const cache = new Cache<CompileKey, std::shared_ptr<const Executable>, HashCompileKey>(256);
   const bool tensorfloat32 = backend.is_accelerator && settings().allow_tf32;
   return program->derived(
-      fmt::format("{} {} {} {}", static_cast<const void*>(&backend), separate, threads, tensorfloat32), [&] {
-        return cache->get({program, separate, threads, &backend, tensorfloat32}, [&] {
+      fmt::format("{} {} {} {} {}", static_cast<const void*>(&backend), separate, threads, tensorfloat32,
+                  has_libraries),
+      [&] {
+        return cache->get({program, separate, threads, &backend, tensorfloat32, has_libraries}, [&] {
           record_count(&Recording::compiles);
           Machine machine = Machine::chosen();
           machine.threads = threads;
-          return compile(*lower_complex(program, backend.is_accelerator), separate,
-                         Target(machine, backend.scheduler()));
+          Target target(machine, backend.scheduler());
+          target.has_libraries = has_libraries;
+          return compile(*lower_complex(program, backend.is_accelerator || !has_libraries), separate, target);
         });
       });
 }

@@ -6,7 +6,7 @@ namespace ramie::detail {
 
 /// Programs that compute the same share one executable.
 std::shared_ptr<const Executable> compile_once(const ProgramPtr& program, size_t separate, int64_t threads,
-                                               Backend& backend);
+                                               Backend& backend, bool has_libraries = true);
 
 /// A program to be run as native code, which is compiled at the first call.
 class Callable {

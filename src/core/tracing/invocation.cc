@@ -38,7 +38,7 @@ class Invocation {
   Invocation(const Program& program, const Executable& executable, const Site& site, const Arrays& targets)
       : program_(program), executable_(executable), site_(site), targets_(targets) {
     job.inputs = plan_.inputs;
-    job.cost = plan_.cost / kGeneratedCodeGain;
+    job.cost = site.device->is_accelerator() ? plan_.cost : plan_.cost / kGeneratedCodeGain;
     job.has_effects = program.has_effects() || !may_overwrite_;
     job.writes_last = !may_overwrite_;
     run.updates_resources = program.updates_resources();

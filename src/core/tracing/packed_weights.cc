@@ -70,9 +70,10 @@ PackedCall with_packed_weights(const std::shared_ptr<const Executable>& plain, c
   while (any(steady)) {
     const auto variant =
         plain->optimized->derived(fmt::format("packed {} {}", plain->machine.threads, to_string(steady)), [&] {
+          const Target target(plain->machine);
           auto [rest, packings] = without_packings(*plain->optimized, steady);
           return std::make_shared<const PrepackedExecutable>(
-              PrepackedExecutable{compile_optimized(*rest, Target(plain->machine)), std::move(packings)});
+              PrepackedExecutable{with_code(lower(*rest, target), target), std::move(packings)});
         });
     PackedCall call{variant->executable};
     const Mask before = steady;

@@ -56,7 +56,8 @@ Compiled compile_for_real_time(const Closure& closure, const CompileOptions& opt
   code->on_calling_thread = options.on_calling_thread;
   code->may_allocate = options.may_allocate;
   const int64_t threads = options.on_calling_thread ? 1 : settings().threads.load();
-  code->executable = compile_once(closure.program, program.outputs().size(), threads, cpu::backend());
+  code->executable =
+      compile_once(closure.program, program.outputs().size(), threads, cpu::backend(), options.may_allocate);
   if (!options.may_allocate) require_no_allocation(code->executable->plan);
   return Access::make<Compiled>(std::make_unique<CompiledState>(std::move(code)));
 }

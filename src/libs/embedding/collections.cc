@@ -7,6 +7,7 @@
 #include "core/tracing/trace.h"
 #include "libs/embedding/config.h"
 #include "libs/embedding/move.h"
+#include "libs/embedding/plain_lookup.h"
 #include "libs/embedding/tables/contents.h"
 #include "ramie/nn/variables.h"
 
@@ -174,14 +175,19 @@ std::optional<Mesh> TableCollection::mesh() const {
   return data ? std::optional(mesh_from(*data)) : std::nullopt;
 }
 
-Array TableCollection::weights(const std::string& table, SourceLocation where) const {
-  const Scope scope("weights", where);
+std::vector<Array> stored_weights(const Array& handle, const std::string& table) {
   const OpenTables open(handle);
   const size_t position = position_of(open.type(), table);
-  Array stored = read_plane(open, position, 0);
-  if (stored.dtype() != uint8) return stored;
-  const Array scale = expand_dims(read_plane(open, position, 1), 1);
-  return stored * scale + expand_dims(read_plane(open, position, 2), 1);
+  std::vector<Array> planes;
+  while (planes.size() < open.type().tables[position].first_slot())
+    planes.push_back(read_plane(open, position, planes.size()));
+  return planes;
+}
+
+Array TableCollection::weights(const std::string& table, SourceLocation where) const {
+  const Scope scope("weights", where);
+  const std::vector<Array> planes = stored_weights(handle, table);
+  return planes.size() == 1 ? planes[0] : planes[0] * expand_dims(planes[1], 1) + expand_dims(planes[2], 1);
 }
 
 NamedArrays TableCollection::state(const std::string& table, SourceLocation where) const {

@@ -111,4 +111,9 @@ Operation OnTables::as(Kind kind) const {
   return {Primitive::extension, attr::Extension{std::make_shared<TableOperation>(kind, *this)}};
 }
 
+const OnTables* OnTables::of(const Operation& op, Kind kind) {
+  const auto* own = dynamic_cast<const TableOperation*>(op.extension());
+  return own && own->kind == kind ? &own->how : nullptr;
+}
+
 }  // namespace ramie::detail

@@ -15,7 +15,8 @@ constexpr std::string_view kDigits = "0123456789";
 
 char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; }
 
-bool is_among(std::string_view cell, std::initializer_list<std::string_view> words) {
+template <class Words = std::initializer_list<std::string_view>>
+bool is_among(std::string_view cell, const Words& words) {
   return std::ranges::any_of(
       words, [&](std::string_view word) { return std::ranges::equal(word, cell, {}, {}, in_lower_case); });
 }
@@ -141,8 +142,7 @@ std::string folded(std::string_view text) {
 
 bool is_missing(std::string_view cell) {
   if (cell.empty()) return true;
-  return cell.size() <= 4 && kDigits.find(cell[0]) == std::string_view::npos &&
-         is_among(cell, {"?", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"});
+  return cell.size() <= 4 && kDigits.find(cell[0]) == std::string_view::npos && is_among(cell, kMissingMarks);
 }
 
 bool is_an_error_value(std::string_view cell) {

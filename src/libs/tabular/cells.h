@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 #include <string>
@@ -29,6 +30,9 @@ std::string without_gaps(std::string_view name);
 /// Where a column is among some. One that is the same only without gaps will do, if it is the only one.
 std::optional<std::size_t> find_name(std::span<const std::string> names, std::string_view name);
 
+inline constexpr std::array<std::string_view, 10> kMissingMarks = {"?",    "-",   "na",   "n/a",  "#n/a",
+                                                                   "<na>", "nan", "null", "none", "\\n"};
+/// Whether it is empty, or one of those in any case.
 bool is_missing(std::string_view cell);
 /// What a failed calculation leaves among numbers, such as inf or #DIV/0!
 bool is_an_error_value(std::string_view cell);

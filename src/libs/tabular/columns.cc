@@ -10,8 +10,6 @@
 namespace ramie::detail::tabular {
 namespace {
 
-constexpr double kMostSpreads = 4;  // An outlier counts for no more.
-
 std::uint64_t hash_of(std::string_view category) {
   const std::string_view text = canonical_category(category);
   return XXH3_64bits(text.data(), text.size());
@@ -35,7 +33,6 @@ void add_numbers(const Column& column, std::span<const double> given, std::vecto
 void add_buckets(const Column& column, double number, std::vector<std::int64_t>& ids) {
   ids.push_back(Column::kFirstBucket + (std::ranges::upper_bound(column.edges, number) - column.edges.begin()));
   if (column.role != Column::Role::time) return;
-  constexpr std::int64_t kHoursInWeek = 168;
   const auto hour = (static_cast<std::int64_t>(std::floor(number / 3600)) % kHoursInWeek + kHoursInWeek) % kHoursInWeek;
   ids.push_back(Column::kFirstBucket + column.buckets() + hour % 24);
   ids.push_back(Column::kFirstBucket + column.buckets() + 24 + hour / 24);
@@ -45,13 +42,14 @@ void add_buckets(const Column& column, double number, std::vector<std::int64_t>&
 
 std::optional<std::size_t> Column::find(std::uint64_t hash, std::string_view text) const {
   std::optional<std::size_t> found = vocabulary.find(hash);
-  if (!found && folds_case) {
-    const std::uint64_t lower = hash_of(folded(text));
-    found = vocabulary.find(lower);
-    if (const auto other = spellings.find(lower); other != spellings.end())
-      found = found ? std::nullopt : vocabulary.find(other->second);
-  }
+  if (!found && folds_case) found = find_folded(hash_of(folded(text)));
   return found && *found < in_use ? found : std::nullopt;
+}
+
+std::optional<std::size_t> Column::find_folded(std::uint64_t lower) const {
+  const std::optional<std::size_t> found = vocabulary.find(lower);
+  const auto other = spellings.find(lower);
+  return other == spellings.end() ? found : found ? std::nullopt : vocabulary.find(other->second);
 }
 
 void Column::add_spelling(std::uint64_t hash, std::string_view text) {

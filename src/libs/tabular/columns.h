@@ -11,6 +11,9 @@
 
 namespace ramie::detail::tabular {
 
+inline constexpr double kMostSpreads = 4;  ///< An outlier counts for no more.
+inline constexpr std::int64_t kHoursInWeek = 168;
+
 /// When a row of a training log came: its time, and then its place among those of that time.
 using Moment = std::pair<double, std::uint64_t>;
 
@@ -54,6 +57,8 @@ struct Column {
 
   /// Where a value is in the vocabulary.
   std::optional<std::size_t> find(std::uint64_t hash, std::string_view text) const;
+  /// The only one that has this hash in lower case.
+  std::optional<std::size_t> find_folded(std::uint64_t lower) const;
   /// Notes how a value of the vocabulary is written.
   void add_spelling(std::uint64_t hash, std::string_view text);
 };

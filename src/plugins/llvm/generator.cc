@@ -10,6 +10,7 @@
 #include "plugins/llvm/link.h"
 #include "plugins/llvm/looped_nest.h"
 #include "plugins/llvm/scalar_code.h"
+#include "plugins/llvm/standalone.h"
 #include "plugins/llvm/whole_loop.h"
 #include "runtime/plug_ins.h"
 
@@ -77,13 +78,43 @@ void emit_function(Builder& builder, const Function& function, const Machine& ma
   emit_looped(builder, nest->kernel, choose_loop_nest(nest->kernel, machine), buffers, begin, end);
 }
 
+LLVMValueRef add_kernel(LLVMModuleRef module, const std::string& name, const Function& function,
+                        const Machine& machine) {
+  LLVMValueRef kernel = add_function(module, name, machine);
+  Builder builder(module, kernel);
+  builder.has_masks = machine.vector_bytes == 64;
+  builder.converts_float16 = machine.runs_code_for(Machine::named("x86-64-v3"));
+  emit_function(builder, function, machine);
+  LLVMBuildRetVoid(builder);
+  return kernel;
+}
+
+std::string object_of(const Machine& machine, FunctionRef<void(LLVMModuleRef)> fill) {
+  const auto llvm = llvm_machine_for(machine);
+  const auto context = own(LLVMContextCreate(), LLVMContextDispose);
+  const auto module = own(LLVMModuleCreateWithNameInContext("kernels", context.get()), LLVMDisposeModule);
+  LLVMSetTarget(module.get(), triple_of(machine));
+  LLVMSetModuleDataLayout(module.get(), own(LLVMCreateTargetDataLayout(llvm.get()), LLVMDisposeTargetData).get());
+  fill(module.get());
+
+  // No optimisation passes run: on explicit vector code they cost time and gain nothing.
+  char* message = nullptr;
+  const bool malformed = LLVMVerifyModule(module.get(), LLVMReturnStatusAction, &message);
+  if (const std::string complaint = take_message(message); malformed) internal_error(complaint);
+  LLVMMemoryBufferRef object = nullptr;
+  if (LLVMTargetMachineEmitToMemoryBuffer(llvm.get(), module.get(), LLVMObjectFile, &message, &object))
+    internal_error(take_message(message));
+  const auto owned = own(object, LLVMDisposeMemoryBuffer);
+  return {LLVMGetBufferStart(object), LLVMGetBufferSize(object)};
+}
+
 class LlvmGenerator final : public CodeGenerator {
  public:
   LlvmGenerator() {
     for (const auto initialize :
          {LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC, LLVMInitializeX86AsmPrinter,
-          LLVMInitializeAArch64TargetInfo, LLVMInitializeAArch64Target, LLVMInitializeAArch64TargetMC,
-          LLVMInitializeAArch64AsmPrinter})
+          LLVMInitializeX86AsmParser, LLVMInitializeAArch64TargetInfo, LLVMInitializeAArch64Target,
+          LLVMInitializeAArch64TargetMC, LLVMInitializeAArch64AsmPrinter})
       initialize();
     // Addresses are simple already, and strength reduction would take a quarter of the time. This LLVM is ours alone.
     const std::array options = {"ramie", "-disable-lsr"};
@@ -91,28 +122,16 @@ class LlvmGenerator final : public CodeGenerator {
   }
 
   MachineCode compile(std::span<const Function* const> functions, const Machine& machine) const override {
-    const auto llvm = llvm_machine_for(machine);
-    const auto context = own(LLVMContextCreate(), LLVMContextDispose);
-    const auto module = own(LLVMModuleCreateWithNameInContext("kernels", context.get()), LLVMDisposeModule);
-    LLVMSetTarget(module.get(), triple_of(machine));
-    LLVMSetModuleDataLayout(module.get(), own(LLVMCreateTargetDataLayout(llvm.get()), LLVMDisposeTargetData).get());
-    for (size_t i = 0; i < functions.size(); ++i) {
-      Builder builder(module.get(), add_function(module.get(), fmt::format("f{}", i), machine));
-      builder.has_masks = machine.vector_bytes == 64;
-      builder.converts_float16 = machine.runs_code_for(Machine::named("x86-64-v3"));
-      emit_function(builder, *functions[i], machine);
-      LLVMBuildRetVoid(builder);
-    }
+    return link(object_of(machine, [&](LLVMModuleRef module) {
+      for (size_t i = 0; i < functions.size(); ++i) add_kernel(module, fmt::format("f{}", i), *functions[i], machine);
+    }));
+  }
 
-    // No optimisation passes run: on explicit vector code they cost time and gain nothing.
-    char* message = nullptr;
-    const bool malformed = LLVMVerifyModule(module.get(), LLVMReturnStatusAction, &message);
-    if (const std::string complaint = take_message(message); malformed) internal_error(complaint);
-    LLVMMemoryBufferRef object = nullptr;
-    if (LLVMTargetMachineEmitToMemoryBuffer(llvm.get(), module.get(), LLVMObjectFile, &message, &object))
-      internal_error(take_message(message));
-    const auto owned = own(object, LLVMDisposeMemoryBuffer);
-    return link({LLVMGetBufferStart(object), LLVMGetBufferSize(object)});
+  std::string compile(const Standalone& library, const Machine& machine) const override {
+    return object_of(machine, [&](LLVMModuleRef module) {
+      emit_standalone(module, library, machine,
+                      [&](const Function& function) { return add_kernel(module, "ramie.kernel", function, machine); });
+    });
   }
 };
 

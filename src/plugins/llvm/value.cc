@@ -199,12 +199,12 @@ Builder::State Builder::repeat(const State& initial, FunctionRef<LLVMValueRef(co
   return state;
 }
 
-void Builder::return_if(LLVMValueRef condition) {
+void Builder::return_if(LLVMValueRef condition, LLVMValueRef result) {
   LLVMBasicBlockRef taken = new_block();
   LLVMBasicBlockRef after = new_block();
   LLVMBuildCondBr(ir_, condition, taken, after);
   LLVMPositionBuilderAtEnd(ir_, taken);
-  LLVMBuildRetVoid(ir_);
+  result ? LLVMBuildRet(ir_, result) : LLVMBuildRetVoid(ir_);
   LLVMPositionBuilderAtEnd(ir_, after);
 }
 

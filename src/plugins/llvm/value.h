@@ -40,6 +40,7 @@ class Builder {
   bool converts_float16 = false;  ///< Whether the processor has instructions for that.
 
   operator LLVMBuilderRef() const { return ir_; }
+  LLVMModuleRef module() const { return module_; }
   LLVMContextRef context() const { return LLVMGetModuleContext(module_); }
   LLVMTypeRef pointer_type() const { return LLVMPointerTypeInContext(context(), 0); }
   LLVMTypeRef element_type(DType dtype) const;
@@ -74,7 +75,7 @@ class Builder {
   enum Frequency : unsigned char { sometimes, rarely };
   State when(LLVMValueRef condition, const State& otherwise, FunctionRef<State()> change,
              Frequency frequency = sometimes);
-  void return_if(LLVMValueRef condition);
+  void return_if(LLVMValueRef condition, LLVMValueRef result = nullptr);
 
  private:
   LLVMBasicBlockRef new_block() { return LLVMAppendBasicBlockInContext(context(), function_, ""); }

@@ -35,7 +35,7 @@ Operation without_keys(Operation op) {
 
 class ComplexLowering {
  public:
-  explicit ComplexLowering(bool for_accelerator) : for_accelerator_(for_accelerator) {}
+  explicit ComplexLowering(bool without_fft) : without_fft_(without_fft) {}
 
   ProgramPtr run(const Program& program) {
     Values inputs;
@@ -100,7 +100,7 @@ class ComplexLowering {
   Values lowered(const Program& program, const Node& node, const Values& operands) {
     const Primitive primitive = node.op.primitive;
     if (primitive == Primitive::call || runs_first(primitive)) return splice(node.op.program(), operands);
-    if (primitive == Primitive::fft && for_accelerator_ && program.type(node.outputs[0]).size() > 0) {
+    if (primitive == Primitive::fft && without_fft_ && program.type(node.outputs[0]).size() > 0) {
       const Type& x = program.type(node.inputs[0]);
       const auto expand = [&](const Arrays& own) { return Arrays{fft_by_products(node.op.as<attr::Fft>(), own[0])}; };
       return splice(*trace_program({Type{x.dtype, x.shape}}, expand), operands);
@@ -115,7 +115,7 @@ class ComplexLowering {
     if (is_library_call(primitive) && std::ranges::any_of(types, is_packed))
       std::ranges::transform(types, std::back_inserter(op.packs), &Type::dtype);
     for (size_t i = 0; i < op.executed_programs().size(); ++i)
-      op.programs[i] = lower_complex(op.programs[i], for_accelerator_);
+      op.programs[i] = lower_complex(op.programs[i], without_fft_);
     Vars inputs;
     for (const size_t operand : operands) inputs.push_back(whole(operand));
     Values results;
@@ -149,7 +149,7 @@ class ComplexLowering {
     return add_value(std::move(result));
   }
 
-  bool for_accelerator_;
+  bool without_fft_;
   ProgramBuilder builder_;
   std::vector<Value> values_;
 };
@@ -165,8 +165,8 @@ Parts parts_of(const Array& x) {
 
 }  // namespace
 
-ProgramPtr lower_complex(const ProgramPtr& program, bool for_accelerator) {
-  return needs_lowering(*program) ? ComplexLowering(for_accelerator).run(*program) : program;
+ProgramPtr lower_complex(const ProgramPtr& program, bool without_fft) {
+  return needs_lowering(*program) ? ComplexLowering(without_fft).run(*program) : program;
 }
 
 bool computes_on_complex(const Operation& op, const OperandTypes& operands, const Type& result) {

@@ -7,8 +7,8 @@
 // or passed on they have their `packed` type, whose bytes are the same.
 namespace ramie::detail {
 
-/// The program without complex types or keys. If it is `for_accelerator`, its Fourier transforms become products too.
-ProgramPtr lower_complex(const ProgramPtr& program, bool for_accelerator);
+/// The program without complex types or keys. If it is to be `without_fft`, its Fourier transforms become products too.
+ProgramPtr lower_complex(const ProgramPtr& program, bool without_fft);
 
 /// Whether the operation does more with complex numbers than a precompiled kernel can: move them, or call a library.
 bool computes_on_complex(const Operation& op, const OperandTypes& operands, const Type& result);

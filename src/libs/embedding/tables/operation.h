@@ -27,6 +27,8 @@ struct OnTables {
 
   /// The primitive of that kind, with these attributes.
   Operation as(Kind kind) const;
+  /// The attributes of an operation, if it is of that kind.
+  static const OnTables* of(const Operation& op, Kind kind);
 };
 
 }  // namespace ramie::detail
