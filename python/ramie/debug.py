@@ -9,7 +9,7 @@ import numpy as np
 from ramie import _core, tree
 from ramie._callback import io_callback
 
-__all__ = ["callback", "print"]
+__all__ = ["callback", "check", "print"]
 
 
 def _later(f: Callable[..., Any], args: Any, kwargs: Any) -> tuple[Callable[[list[Any]], None], list[Any]]:
@@ -37,3 +37,8 @@ def callback(callback: Callable[..., Any], *args: Any, ordered: bool = False, **
     """Calls a function with NumPy's arrays when the program runs, once and in order."""
     call, arrays = _later(callback, args, kwargs)
     io_callback(call, None, arrays)
+
+
+def check(condition: Any, message: str) -> None:
+    """Fails the call with that message unless all of the condition holds."""
+    _core.check(condition, message.replace("{", "{{").replace("}", "}}"))

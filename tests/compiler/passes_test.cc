@@ -58,6 +58,17 @@ TEST(Arithmetic, RemaindersAreExact) {
   }
 }
 
+TEST(Vectors, ALastPartialOneMayBeWidened) {
+  for (const int64_t size : {3, 6, 10, 12, 20, 24, 28, 44}) {
+    const auto f = [](const Array& x) {
+      const Array bits = bitcast(x + 1, uint32);
+      return Inputs{astype(bits, uint64) << 32 | astype(bits + 1, uint64), astype(astype(bits, uint16) + 1, uint32),
+                    astype(x + 1, float64)};
+    };
+    EXPECT_TRUE(agrees_with_eager(f, 0, sample({size}, float32, 1))) << size;
+  }
+}
+
 TEST(BatchedSteps, DrawsLeaveTheLoopWhetherKeysAreCarriedOrScanned) {
   for (const int64_t length : {9, 1031, 3000}) {
     for (const bool reverse : {false, true}) {

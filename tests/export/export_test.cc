@@ -99,11 +99,11 @@ TEST_P(Exported, TheOpTableAgreesWithJit) {
       };
       const std::string message = message_of(attempt);
       if (message == "nothing was thrown") continue;
-      EXPECT_THAT(message, HasSubstr("needs LAPACK"));
+      EXPECT_THAT(message, HasSubstr("cannot be exported"));
       refused.emplace_back(op.name);
     }
   }
-  EXPECT_THAT(refused, ::testing::Each(::testing::AnyOf("eigh", "svd")));
+  EXPECT_THAT(refused, ::testing::Each(::testing::AnyOf("eigh", "svd", "custom_op")));
   expect_all_agree();
 }
 

@@ -68,14 +68,14 @@ def test_an_output_may_be_where_any_input_is():
 
 def test_a_failed_check_is_a_code_and_leaves_the_state_as_it_was():
     def step(x):
-        ramie.debug.check(x[0] < 1, 'the "value" is {}', x[0])
+        ramie.debug.check(x[0] < 1, 'the "value" is {large}')
         return x + 1
 
     library, state = (
         exported(lambda x: ramie.lax.fori_loop(0, 2, lambda _, y: step(y), x), jnp.ones(1)),
         np.zeros(1, "f"),
     )
-    with pytest.raises(RuntimeError, match=r'test_export.py:\d+: the "value" is \?'):
+    with pytest.raises(RuntimeError, match=r'test_export.py:\d+: the "value" is {large}'):
         library({"arg0": state}, out={"out0": state})
     assert state == 0
 

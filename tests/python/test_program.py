@@ -523,7 +523,7 @@ def test_an_exported_model_predicts_as_the_program_does(is_quantized):
             price,
             "|".join(rng.choice(words[:4], i % 4)),
             when,
-            [i % 2, 0.5 * i],
+            rng.normal(size=3).round(4).tolist(),
         ]
 
     save("log.csv", [header, *(row(i, words[i % len(words)]) for i in range(2000))])

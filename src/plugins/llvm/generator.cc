@@ -1,5 +1,6 @@
 #include <llvm-c/Analysis.h>
 #include <llvm-c/Core.h>
+#include <llvm-c/ErrorHandling.h>
 #include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
@@ -116,6 +117,9 @@ class LlvmGenerator final : public CodeGenerator {
           LLVMInitializeX86AsmParser, LLVMInitializeAArch64TargetInfo, LLVMInitializeAArch64Target,
           LLVMInitializeAArch64TargetMC, LLVMInitializeAArch64AsmPrinter})
       initialize();
+    // It would otherwise end the process. It cleans nothing up on the way out, which only leaks.
+    LLVMInstallFatalErrorHandler(
+        [](const char* reason) { internal_error(fmt::format("LLVM failed: {:.300}", reason)); });
     // Addresses are simple already, and strength reduction would take a quarter of the time. This LLVM is ours alone.
     const std::array options = {"ramie", "-disable-lsr"};
     LLVMParseCommandLineOptions(options.size(), options.data(), "");

@@ -78,7 +78,10 @@ Value emit_load(Builder& builder, const Access& access) {
 void emit_store(const Access& access, Value value) {
   Builder& builder = *value.builder;
   const Value words = to_bits(splat(value, access.lanes));
-  if (access.step == 1 && is_masked(builder, access.active)) {
+  // LLVM 19 cannot select a widened register of which only half is stored.
+  const bool has_half_register = builder.has_masks && access.active * itemsize(access.dtype) > kLine &&
+                                 access.active != whole_lanes(access.active);
+  if (access.step == 1 && (has_half_register || is_masked(builder, access.active))) {
     const Value all = lanes_of(words, 0, whole_lanes(access.active));
     const Value mask = builder.ramp(int32, all.lanes, 1) < access.active;
     builder.intrinsic("llvm.masked.store", {LLVMTypeOf(all.ir), builder.pointer_type()},
