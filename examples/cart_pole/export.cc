@@ -1,5 +1,5 @@
 // Exports the controller's training for train.c, which sees the weights and the optimiser's state as one vector.
-#include "controller.h"
+#include "training.h"
 
 int main(int argc, char** argv) {
   using namespace cart_pole;

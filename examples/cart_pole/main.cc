@@ -2,7 +2,7 @@
 // through a handle that works on plain memory, and never allocates.
 #include <fmt/format.h>
 
-#include "controller.h"
+#include "training.h"
 
 namespace {
 

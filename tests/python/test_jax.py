@@ -109,6 +109,9 @@ PROGRAMS = {
     "platforms": lambda x: lax.platform_dependent(x, tpu=jnp.sin, default=jnp.cos),
     "checkpoint": jax.grad(lambda x: jax.checkpoint(lambda y: jnp.sin(jnp.sin(y)))(x).sum()),
     "gathers outside": lambda x: [x.at[OUTSIDE].get(mode=mode) for mode in ("clip", "fill", "promise_in_bounds")],
+    "blocks": lambda x: [
+        getattr(x.at[1:, 1:-1], how)(x[:-1, 2:]).at[0, 1:].set(2) for how in ("add", "subtract", "min")
+    ],
     "scatters outside": lambda x: [x.at[OUTSIDE].add(x, mode=mode) for mode in ("clip", "drop", "promise_in_bounds")],
     "scatters": lambda x: [getattr(x.at[1:3, ::2], how)(0.5) for how in ("set", "multiply", "min", "max", "subtract")],
     "apply": lambda x: x.at[jnp.array([1, 1, 4])].apply(jnp.sin),

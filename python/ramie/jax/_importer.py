@@ -104,8 +104,9 @@ class Importer:
         def read(atom: Any) -> Array:
             return self._constant(atom.val, atom.aval) if type(atom) is core.Literal else values[atom]
 
+        producers = {var: eqn for eqn in jaxpr.eqns for var in eqn.outvars}
         for eqn in jaxpr.eqns:
-            results = self._apply(eqn, [*map(read, eqn.invars)])
+            results = self._apply(Context(self, eqn, producers), [*map(read, eqn.invars)])
             for var, result in zip(
                 eqn.outvars, results if isinstance(results, list | tuple) else [results], strict=True
             ):
@@ -115,24 +116,25 @@ class Importer:
     def _constant(self, value: Any, aval: Any) -> Array:
         return self.given[id(value)] if id(value) in self.given else from_jax(value, aval)
 
-    def _apply(self, eqn: Any, operands: list[Array]) -> Any:
+    def _apply(self, at: "Context", operands: list[Array]) -> Any:
+        eqn = at.eqn
         name = eqn.primitive.name
         found = RULES.get(name)
         if found is None or not _is_jaxs_own(eqn.primitive):
-            return self._expand(eqn, operands)
+            return self._expand(at, operands)
         taken = {}
         for key, value in eqn.params.items():
             if key in found.parameters:
                 taken[key] = value
             elif key not in found.ignored and not (key == "accuracy" and value is None):
                 raise Unsupported(f"{name} with {key}={value!r:.60}")
-        return found.function(*[Context(self, eqn)] * found.needs_context, *operands, **taken)
+        return found.function(*[at] * found.needs_context, *operands, **taken)
 
-    def _expand(self, eqn: Any, operands: list[Array]) -> list[Array]:
-        function = self.expansion(eqn)
+    def _expand(self, at: "Context", operands: list[Array]) -> list[Array]:
+        function = self.expansion(at.eqn)
         if function is None:
-            raise Unsupported(f"the primitive {eqn.primitive.name}")
-        return Context(self, eqn).through_jax(lambda *args: function(*args), operands)
+            raise Unsupported(f"the primitive {at.eqn.primitive.name}")
+        return at.through_jax(lambda *args: function(*args), operands)
 
 
 def _is_jaxs_own(primitive: Any) -> bool:
@@ -156,10 +158,21 @@ class Context:
 
     run: Importer
     eqn: Any
+    producers: Mapping[Any, Any]
 
     @property
     def result(self) -> Any:
         return self.eqn.outvars[0].aval
+
+    def known(self, atom: Any) -> list[int] | None:
+        """The elements of an index vector that is only put together from literals."""
+        if type(atom) is core.Literal:
+            return [int(each) for each in np.ravel(atom.val)] if atom.aval.ndim < 2 else None
+        eqn = self.producers.get(atom)
+        if eqn is None or eqn.primitive.name not in ("broadcast_in_dim", "concatenate", "stack") or atom.aval.ndim > 1:
+            return None
+        elements = [each for part in eqn.invars for each in self.known(part) or ()]
+        return elements if len(elements) == atom.aval.size else None
 
     def setting(self, name: str) -> Any:
         """One of JAX's, as it was when the equation was traced."""

@@ -107,15 +107,29 @@ def _gather(
     return lax.gather(x, starts, dimension_numbers, slice_sizes, mode=_mode(mode, "clip"), fill_value=fill)
 
 
-def _scatter(function: Callable[..., Array]) -> Callable[..., Array]:
-    def scatter(x: Array, starts: Array, updates: Array, *, dimension_numbers: Any, mode: Any) -> Array:
+def _block(at: Context, x: Array, updates: Array, numbers: Any) -> tuple[tuple[slice, ...], Array] | None:
+    """A scatter to one known place within the array, as slices and their values, which need no indices."""
+    starts = at.known(at.eqn.invars[1])
+    if starts is None or at.eqn.invars[1].aval.ndim != 1 or numbers.operand_batching_dims:
+        return None
+    values = rnp.expand_dims(updates, numbers.inserted_window_dims)
+    first = dict(zip(numbers.scatter_dims_to_operand_dims, starts, strict=True))
+    slices = tuple(slice(first.get(axis, 0), first.get(axis, 0) + size) for axis, size in enumerate(values.shape))
+    fits = all(each.start >= 0 and each.stop <= size for each, size in zip(slices, x.shape, strict=True))
+    return (slices, values) if fits else None
+
+
+def _scatter(function: Callable[..., Array], method: str) -> Callable[..., Array]:
+    def scatter(at: Context, x: Array, starts: Array, updates: Array, *, dimension_numbers: Any, mode: Any) -> Any:
+        if block := _block(at, x, updates, dimension_numbers):
+            return getattr(x.at[block[0]], method)(block[1])
         return function(x, starts, updates, dimension_numbers, mode=_mode(mode, "fill"))
 
     return scatter
 
 
-for _name in ("add", "sub", "mul", "min", "max"):
-    rule(f"scatter-{_name}", ignoring="update_jaxpr update_consts")(_scatter(getattr(lax, f"scatter_{_name}")))
+for _name, _method in {"add": "add", "sub": "subtract", "mul": "multiply", "min": "min", "max": "max"}.items():
+    rule(f"scatter-{_name}", ignoring="update_jaxpr update_consts")(_scatter(getattr(lax, f"scatter_{_name}"), _method))
 
 
 @rule("scatter")
@@ -131,7 +145,7 @@ def _overwrite(
     update_consts: Any,
 ) -> Array:
     if update_jaxpr is None or update_jaxpr.outvars == update_jaxpr.invars[1:]:
-        return lax.scatter(x, starts, updates, dimension_numbers, mode=_mode(mode, "fill"))
+        return _scatter(lax.scatter, "set")(at, x, starts, updates, dimension_numbers=dimension_numbers, mode=mode)
     used = [*update_jaxpr.outvars, *(atom for eqn in update_jaxpr.eqns for atom in eqn.invars)]
     if update_consts or any(atom is update_jaxpr.invars[1] for atom in used):
         raise Unsupported("a scatter with a function of its own")
