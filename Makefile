@@ -93,7 +93,7 @@ $(LIBRARIES)/ready:
 # From Python it is the wheel that is timed, beside the newest peers.
 bench: build wheel $(TORCHREC)/ready $(LIBRARIES)/ready
 	test -d $(PEERS) || $$(tools/new_python.sh) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch huggingface_hub onnx onnxruntime
+	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch huggingface_hub onnx onnxruntime casadi
 	$(PEERS)/bin/pip install --quiet --force-reinstall --no-deps dist/ramie-*.whl
 	$(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 	$(PEERS)/bin/python bench/chart.py $(BUILD)/dense.json $(BUILD)/speedups.svg
@@ -118,6 +118,11 @@ bench: build wheel $(TORCHREC)/ready $(LIBRARIES)/ready
 	$(PEERS)/bin/python bench/tabular.py $(BUILD)
 	$(BUILD)/bench/microbenchmarks
 	$(BUILD)/bench/real_time
+	$(PEERS)/bin/python bench/control.py
+	$(INSTALL) bench
+	cmake --preset $(PRESET) -DRAMIE_CERES=ON
+	$(COMPILE) --target least_squares
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BUILD)/bench/least_squares
 
 lint: build
 	$(INSTALL) lint

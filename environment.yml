@@ -31,4 +31,5 @@ dependencies:
   - gmock
   - benchmark
   - eigen
+  - bzip2
   - pocl-cpu

@@ -19,3 +19,12 @@ if(MPI_C_FOUND)
   target_link_libraries(all_reduce PRIVATE ramie::ramie fmt::fmt MPI::MPI_C)
   target_compile_definitions(all_reduce PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()
+
+# Jets are given the whole of this processor too, but Eigen's alignment must stay that of Ceres's own build.
+option(RAMIE_CERES "Build the comparison with Ceres" OFF)
+if(RAMIE_CERES)
+  find_package(Ceres REQUIRED)
+  add_executable(least_squares least_squares.cc)
+  target_link_libraries(least_squares PRIVATE geometry Ceres::ceres)
+  target_compile_options(least_squares PRIVATE -O3 -march=native -DEIGEN_MAX_ALIGN_BYTES=16 -Wno-error)
+endif()

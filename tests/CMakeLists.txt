@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(Eigen3 REQUIRED)
 
 # Tests spend their time in the library, so they are built quickly rather than to run quickly.
 add_compile_options(-O0)
@@ -24,9 +25,11 @@ function(ramie_tests name)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
 endfunction()
 
-foreach(folder base tree ir compiler backends array ops transforms backward io nn optim tabular export manual public)
+foreach(folder base tree ir compiler backends array ops transforms backward io nn optim solvers tabular export manual public)
   ramie_tests(${folder} ${folder}/*_test.cc)
 endforeach()
+target_link_libraries(solvers_test PRIVATE geometry)
+target_link_libraries(manual_test PRIVATE geometry)
 target_sources(io_test PRIVATE io/fuzz_readers.cc)
 target_link_libraries(io_test PRIVATE PkgConfig::xxhash)
 target_link_libraries(array_test PRIVATE nlohmann_json::nlohmann_json)
@@ -62,7 +65,7 @@ target_include_directories(manual_test SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/manu
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*.h)
 list(FILTER headers EXCLUDE REGEX detail/)
 add_library(headers_alone OBJECT)
-target_link_libraries(headers_alone PRIVATE ramie::ramie)
+target_link_libraries(headers_alone PRIVATE ramie::ramie Eigen3::Eigen)
 set_target_properties(headers_alone PROPERTIES UNITY_BUILD OFF)
 foreach(header ${headers})
   file(CONFIGURE OUTPUT alone/${header}.cc CONTENT "#include <${header}>\n")
@@ -145,6 +148,14 @@ add_test(NAME predators COMMAND predators)
 set_tests_properties(predators PROPERTIES PASS_REGULAR_EXPRESSION "largest error is [0-5]\\.")
 add_test(NAME vortices COMMAND vortices)
 set_tests_properties(vortices PROPERTIES PASS_REGULAR_EXPRESSION "found to [0-9]\\.")
+add_test(NAME pose_graph COMMAND pose_graph)
+set_tests_properties(pose_graph PROPERTIES PASS_REGULAR_EXPRESSION "chi squared is (0\\.9|1\\.0)")
+add_test(NAME bundle_adjustment COMMAND bundle_adjustment)
+set_tests_properties(bundle_adjustment PROPERTIES PASS_REGULAR_EXPRESSION "error is 0\\.[78]. pixels")
+add_test(NAME quadrotor COMMAND quadrotor)
+set_tests_properties(quadrotor PROPERTIES PASS_REGULAR_EXPRESSION "ends 0\\.0[0-4]. m")
+add_test(NAME quadrotor_from_c COMMAND quadrotor_from_c)
+set_tests_properties(quadrotor_from_c PROPERTIES PASS_REGULAR_EXPRESSION "at 2\\.00 -1\\.00 1\\.00")
 add_test(NAME long_sequence COMMAND long_sequence)
 set_tests_properties(long_sequence PROPERTIES PASS_REGULAR_EXPRESSION "cannot allocate.*step 8  loss 0\\.[01]")
 if(CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)  # A sanitizer's own memory does not fit under the cap.
@@ -159,6 +170,26 @@ set_tests_properties(forgotten_field PROPERTIES PASS_REGULAR_EXPRESSION "decompo
 add_test(NAME forgotten_fields COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
   -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/tree/forgotten_fields.cc)
 set_tests_properties(forgotten_fields PROPERTIES PASS_REGULAR_EXPRESSION "no transform would see: add RAMIE_FIELDS")
+
+# Each of these must not compile, and must say why.
+function(ramie_trap name message)
+  add_test(NAME ${name} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DTRAP_${name} -I${PROJECT_SOURCE_DIR}/include
+    "-isystem$<JOIN:$<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>,>" ${CMAKE_CURRENT_SOURCE_DIR}/array/traps.cc)
+  set_tests_properties(${name} PROPERTIES PASS_REGULAR_EXPRESSION ${message})
+endfunction()
+ramie_trap(comma_in_brackets "error: top-level comma")
+ramie_trap(assigned_element "write x = x.at\\(0\\).set\\(1\\)")
+ramie_trap(matrix_without_header "include <ramie/eigen.h>")
+
+find_program(GDB gdb)
+if(GDB AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
+  add_executable(under_debugger array/under_debugger.cc)
+  target_link_libraries(under_debugger PRIVATE ramie::ramie)
+  target_compile_options(under_debugger PRIVATE -g)
+  add_test(NAME gdb_printer COMMAND ${GDB} -batch -nx -x ${PROJECT_SOURCE_DIR}/tools/printers.py
+    -ex "break look_at" -ex run -ex "print x" -ex continue -ex "print x" $<TARGET_FILE:under_debugger>)
+  set_tests_properties(gdb_printer PROPERTIES PASS_REGULAR_EXPRESSION "= f64.2. .1.5, 2.*= traced f64.2.")
+endif()
 
 add_executable(call_at_exit array/call_at_exit.cc)
 target_link_libraries(call_at_exit PRIVATE ramie::ramie)

@@ -10,9 +10,17 @@
 #include <vector>
 
 #include "ramie/detail/access.h"
+#include "ramie/detail/matrix.h"
 #include "ramie/dtype.h"
 #include "ramie/error.h"
 #include "ramie/shape.h"
+
+// C++20 reads `m[0, 1]` as `m[1]`. Write `m[{0, 1}]`.
+#if defined(__clang__)
+#pragma clang diagnostic error "-Wdeprecated-comma-subscript"
+#else
+#pragma GCC diagnostic error "-Wcomma-subscript"
+#endif
 
 namespace ramie {
 
@@ -37,9 +45,9 @@ class Array {
   Array(const Array&) = default;
   Array(Array&&) = default;
   ~Array() = default;
-  /// Only a variable can be assigned to: `x[0] = 1` would change nothing. Write `x = x.at(0).set(1)`.
   Array& operator=(const Array&) & = default;
   Array& operator=(Array&&) & = default;
+  Array& operator=(const Array&) && = delete;  // Arrays are immutable: for x[0] = 1, write x = x.at(0).set(1).
 
   /// A plain number. It is weakly typed: in `x * 0.1` it takes the dtype of `x`, and is rounded only then.
   template <class T>
@@ -90,8 +98,19 @@ class Array {
 
   /// The truth of the one element, as in `if (x > 0)`.
   explicit operator bool() const;
+  /// For code that was written for doubles, as in `return depth > 0;`. It gives no other number.
+  template <std::same_as<bool> Truth>
+  operator Truth() const {
+    return operator bool();
+  }
+  /// A copy as one of Eigen's matrices or quaternions, whose shape it must have.
+  template <detail::EigenObject T>
+  operator T() const {
+    return detail::EigenLeaf<T>::from_array(*this);
+  }
 
-  /// NumPy's indexing: `x[0]`, `x[rows]`, `x[{ellipsis, Slice{.step = 2}}]`. An index out of range is clamped.
+  /// NumPy's indexing: `x[0]`, `x[rows]`, `x[{ellipsis, Slice{.step = 2}}]`. Out of range, a plain number is an error,
+  /// and an array is clamped.
   Array operator[](const Indices& indices) const;
   /// The same elements, to read or update: `x.at({0, columns}).add(1)`.
   Selection at(const Indices& indices) const;

@@ -65,11 +65,34 @@ struct Point<F, std::tuple<Primals...>> {
 /// The derivatives by the chosen arguments: a tuple of them, or the one alone.
 template <class Arguments, std::size_t... Argnums>
 auto unflatten_derivatives(Tree&& tree) {
-  auto all = unflatten<std::tuple<std::tuple_element_t<Argnums, Arguments>...>>(std::move(tree));
+  auto all = unflatten<std::tuple<Unshaped<std::tuple_element_t<Argnums, Arguments>>...>>(std::move(tree));
   if constexpr (sizeof...(Argnums) == 1)
     return std::get<0>(std::move(all));
   else
     return all;
+}
+
+/// An argument with Eigen's matrices has a gradient of its own type.
+template <class Arg, class Gradient>
+auto like_argument(Gradient gradient) {
+  if constexpr (EigenValue<Arg>)
+    return pass_as<typename EigenLeaf<Arg>::Object>(gradient);
+  else if constexpr (has_matrices<Arg>())
+    return Arg(pass_as<Arg>(gradient));
+  else
+    return gradient;
+}
+
+template <class Given, std::size_t... Argnums>
+auto like_arguments(auto gradients) {
+  if constexpr (sizeof...(Argnums) == 1) {
+    return like_argument<std::tuple_element_t<Argnums, Given>...>(std::move(gradients));
+  } else {
+    const auto each = [](auto&... gradient) {
+      return std::tuple{like_argument<std::tuple_element_t<Argnums, Given>>(std::move(gradient))...};
+    };
+    return std::apply(each, gradients);
+  }
 }
 
 }  // namespace detail
@@ -95,7 +118,8 @@ struct Grad {
     auto [value, derivative] =
         value_and_grad(Typed::erase(f), Typed::flatten(args...), {{Argnums...}, has_aux, holomorphic},
                        WithValue ? "value_and_grad" : "grad", where);
-    auto grads = unflatten_derivatives<typename Typed::Arguments, Argnums...>(std::move(derivative));
+    auto grads = like_arguments<std::tuple<std::decay_t<Args>...>, Argnums...>(
+        unflatten_derivatives<typename Typed::Arguments, Argnums...>(std::move(derivative)));
     if constexpr (WithValue)
       return std::pair{unflatten<Result>(std::move(value)), std::move(grads)};
     else if constexpr (has_aux)

@@ -14,7 +14,7 @@ namespace ramie {
 struct CompileOptions {
   /// Otherwise large kernels are shared with the pool's threads, for which the caller then waits.
   bool on_calling_thread = true;
-  /// Accepts a program whose steps allocate or lock inside a library, such as a convolution.
+  /// Accepts a program whose steps allocate or lock inside a library, such as a large `eigh`.
   bool may_allocate = false;
 };
 

@@ -47,7 +47,12 @@ Tree fori_loop(const Operand& lower, const Array& upper, Function body, const Tr
 template <class Result, class... P>
 auto erase_as(auto& f, std::tuple<P...>* /*parameters*/) {
   return [&f](Tree arguments) {
-    const auto typed = [&](P... p) -> Result { return f(std::move(p)...); };
+    const auto typed = [&](P... p) -> Result {
+      if constexpr (std::is_void_v<Result>)
+        f(std::move(p)...);
+      else
+        return pass_as<Result>(f(std::move(p)...));
+    };
     return TypedCall<decltype(typed), P...>::erase(typed)(std::move(arguments));
   };
 }
@@ -65,6 +70,19 @@ auto cond(const Operand& predicate, OnTrue on_true, OnFalse on_false, const Oper
   using Typed = detail::Call<OnTrue, Operands...>;
   return detail::unflatten<typename Typed::Result>(
       detail::cond(predicate, Typed::erase(on_true), detail::erase_like<Typed>(on_false), Typed::flatten(operands...)));
+}
+
+struct BranchOptions {
+  std::size_t max_paths = detail::kMostPaths;
+};
+
+/// `f`, in which `if`, `?:` and `std::max` may test traced values. It is called for each path through them, and each
+/// test becomes a `cond`, so a path that is not taken cannot spoil a derivative.
+template <class F>
+auto trace_branches(F f, BranchOptions options = {}, SourceLocation where = {}) {
+  return detail::transformed(std::move(f), [options, where](detail::Function g, const detail::Tree& arguments) {
+    return detail::trace_branches(g, arguments, options.max_paths, where);
+  });
 }
 
 /// `branches[index](operands...)`, with the scalar `index` clamped.

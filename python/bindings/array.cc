@@ -203,12 +203,15 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("_has_derivative", detail::has_derivative)
       .def("_numpy", as_numpy)
       .def("_item", item)
+      .def("_truth", [](const Array& x) { return released([&] { return static_cast<bool>(x); }); })
       .def("_shared", for_dlpack<nb::ro>, nb::arg().none(), nb::rv_policy::reference)
       .def("_given", for_dlpack<>, nb::arg().none(), nb::rv_policy::reference)
       .def("_address", [](const Array& x) { return reinterpret_cast<std::uintptr_t>(address_on_gpu(x)); })
       .def(
           "__getitem__",
-          [](const Array& x, nb::handle key) { return released([chosen = select(x, key)] { return chosen.get(); }); },
+          [](const Array& x, nb::handle key) {
+            return released([chosen = select(x, key)] { return chosen.get({OutOfRange::clamp}); });
+          },
           nb::arg().none());
 
   const std::pair<const char*, Binary> arithmetic[] = {

@@ -184,6 +184,7 @@ void bind_backward(nb::module_& module);
 void bind_embedding(nb::module_& module);
 void bind_io(nb::module_& module);
 void bind_layers(nb::module_& module);
+void bind_least_squares(nb::module_& module);
 void bind_linalg(nb::module_& module);
 void bind_numerics(nb::module_& module);
 void bind_solvers(nb::module_& module);

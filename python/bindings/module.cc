@@ -116,6 +116,7 @@ NB_MODULE(_core, module) {
   bind_numerics(module);
   bind_special(module);
   bind_solvers(module);
+  bind_least_squares(module);
   bind_random(module);
   bind_stats(module);
   bind_own_code(module);

@@ -26,7 +26,10 @@ from ramie import (
     optim,
     random,
     scipy,
+    se3,
     sharding,
+    so3,
+    solvers,
     tabular,
     test_util,
     tree,
@@ -45,6 +48,7 @@ from ramie._autodiff import (
     value_and_grad,
     vjp,
 )
+from ramie._branches import trace_branches
 from ramie._callback import pure_callback
 from ramie._core import (
     Array,
@@ -77,6 +81,7 @@ from ramie._queues import queue, record_event, wait_event
 from ramie._remat import checkpoint, checkpoint_name, compute_on, remat, saved_residuals
 from ramie._settings import debug_nans, default_matmul_precision, disable_jit, enable_x64, named_call, named_scope
 from ramie._shard_map import pmap, shard_map
+from ramie._sparse import CompressedRows, sparse_hessian, sparse_jacobian
 from ramie._vmap import vmap
 from ramie.sharding import (
     NamedSharding,
@@ -96,6 +101,7 @@ __getattr__ = explain_missing(__name__)
 __all__ = [
     "Array",
     "Buffer",
+    "CompressedRows",
     "Device",
     "Event",
     "Gate",
@@ -175,11 +181,17 @@ __all__ = [
     "reshard",
     "saved_residuals",
     "scipy",
+    "se3",
     "set_mesh",
     "shard_map",
     "sharding",
+    "so3",
+    "solvers",
+    "sparse_hessian",
+    "sparse_jacobian",
     "tabular",
     "test_util",
+    "trace_branches",
     "tree",
     "tree_util",
     "typeof",

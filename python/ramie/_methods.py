@@ -62,9 +62,10 @@ class Selection:
             unique_indices: bool = False,
             wrap_negative_indices: bool = True,
         ) -> Array:
-            return _core.update(
-                self._chosen(wrap_negative_indices), how, rnp.asarray(values), out_of_range(mode, "drop")
-            )
+            given = rnp.asarray(values)
+            if given.dtype in (np.float64, np.complex128) and self._x.dtype in (np.float32, np.complex64):
+                given = given.astype(np.complex64 if given.dtype == np.complex128 else np.float32)  # C++ would widen.
+            return _core.update(self._chosen(wrap_negative_indices), how, given, out_of_range(mode, "drop"))
 
         return update
 
@@ -118,7 +119,7 @@ def _number(x: Array) -> Any:
 def _bool(x: Array) -> bool:
     if x.size != 1:
         raise _core.Error(f"the truth of an array of shape {x.shape} is ambiguous; use any or all")
-    return bool(x._item())
+    return x._truth()
 
 
 def _len(x: Array) -> int:

@@ -13,7 +13,20 @@ namespace {
 
 size_t bytes_of(const auto& view) { return view.size() * itemsize(view.dtype()); }
 
+bool is_strided(const auto& view) { return view.strides() && !view.strides()->is_row_major(); }
+
+/// Calls `copy(element, place)` with the offsets of each element in the view, and in row-major order.
+void for_each_element(const auto& view, const auto& copy) {
+  const auto [rows, columns, row_step, column_step] = *view.strides();
+  const auto size = static_cast<int64_t>(itemsize(view.dtype()));
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t j = 0; j < columns; ++j) copy((i * row_step + j * column_step) * size, (i * columns + j) * size, size);
+  }
+}
+
+/// A view that is strided is worked on in a copy, and so meets no other.
 bool overlap(const auto& a, const auto& b) {
+  if (is_strided(a) || is_strided(b)) return false;
   const auto first = reinterpret_cast<std::uintptr_t>(a.data());
   const auto second = reinterpret_cast<std::uintptr_t>(b.data());
   return first < second + bytes_of(b) && second < first + bytes_of(a);
@@ -24,9 +37,12 @@ void require_types(std::span<const ViewType> views, const std::vector<Type>& typ
   if (views.size() != types.size()) fail("there must be {} {}s, not {}", types.size(), role, views.size());
   for (size_t i = 0; i < views.size(); ++i) {
     const ViewType& view = views[i];
+    const auto& strides = view.strides();
+    const std::array<int64_t, 2> sides = {strides ? strides->rows : 0, strides ? strides->columns : 0};
+    const Sizes own = sides[0] > 1 && sides[1] > 1 ? Sizes(sides) : view.shape();
     if (view.dtype() != types[i].dtype || static_cast<int64_t>(view.size()) != types[i].size() ||
-        !(view.shape().empty() || std::ranges::equal(view.shape(), types[i].shape))) {
-      const Shape shape = view.shape().empty() ? Shape{static_cast<int64_t>(view.size())} : joined({view.shape()});
+        !(own.empty() || std::ranges::equal(own, types[i].shape)) || (is_strided(view) && types[i].rank() > 2)) {
+      const Shape shape = own.empty() ? Shape{static_cast<int64_t>(view.size())} : joined({own});
       fail("{} {} must be {}, not {}", role, i, to_string(types[i]), to_string(Type{view.dtype(), shape}));
     }
     if (reinterpret_cast<std::uintptr_t>(view.data()) % itemsize(real_dtype(view.dtype())) != 0)
@@ -60,6 +76,11 @@ void CompiledState::reserve_memory() {
   for (const Lease& constant : code->constants) arguments_.push_back(constant.data());
   arguments_.resize(plan.argument_bytes.size());
   for (const Type& type : code->outputs) spares_.push_back(touched(type.bytes()));
+  for (const Type& type : code->inputs) {
+    constexpr size_t kMostTouched = 1 << 20;  // A larger one may be weights, whose copy is never used.
+    const size_t bytes = type.rank() == 1 || type.rank() == 2 ? type.bytes() : 0;
+    copies_.push_back(bytes <= kMostTouched ? touched(bytes) : memory_.emplace_back(device_.pool(), bytes).data());
+  }
   arenas_ = {touched(plan.arena_bytes), touched(plan.host_arena_bytes)};
   if (!code->on_calling_thread) parallel_tasks(available_threads(), [](int64_t /*i*/) {});  // It starts them.
 }
@@ -75,18 +96,30 @@ void CompiledState::run(std::span<const ConstView> inputs, std::span<const View>
 
   if (memory_.empty()) reserve_memory();
   const Executable& executable = *code->executable;
-  for (size_t i = 0; i < inputs.size(); ++i)
-    arguments_[code->constants.size() + i] = const_cast<void*>(inputs[i].data());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    auto* given = static_cast<std::byte*>(const_cast<void*>(inputs[i].data()));
+    arguments_[code->constants.size() + i] = is_strided(inputs[i]) ? copies_[i] : given;
+    if (!is_strided(inputs[i])) continue;
+    for_each_element(inputs[i], [&](int64_t element, int64_t place, size_t size) {
+      std::memcpy(copies_[i] + place, given + element, size);
+    });
+  }
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto meets = [&](const auto& other) { return overlap(outputs[i], other); };
     if (std::ranges::any_of(outputs.first(i), meets)) fail("output {} overlaps an earlier one", i);
-    arguments_[executable.results[i]] = std::ranges::any_of(inputs, meets) ? spares_[i] : outputs[i].data();
+    arguments_[executable.results[i]] =
+        is_strided(outputs[i]) || std::ranges::any_of(inputs, meets) ? spares_[i] : outputs[i].data();
   }
   const auto work = [&] { executable.run_in(device_, arguments_.data(), arenas_[0], arenas_[1]); };
   code->on_calling_thread ? alone_.run(1, work) : work();
   for (size_t i = 0; i < outputs.size(); ++i) {
-    if (arguments_[executable.results[i]] == spares_[i])
-      std::memcpy(outputs[i].data(), spares_[i], bytes_of(outputs[i]));
+    const auto copy = [&](int64_t element, int64_t place, size_t size) {
+      std::memcpy(static_cast<std::byte*>(outputs[i].data()) + element, spares_[i] + place, size);
+    };
+    if (is_strided(outputs[i]))
+      for_each_element(outputs[i], copy);
+    else if (arguments_[executable.results[i]] == spares_[i])
+      copy(0, 0, bytes_of(outputs[i]));
   }
 }
 

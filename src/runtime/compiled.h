@@ -46,6 +46,7 @@ class CompiledState {
   std::deque<Lease> memory_;
   std::array<std::byte*, 2> arenas_{};
   std::vector<std::byte*> spares_;  ///< For each output, in case it is where an input is.
+  std::vector<std::byte*> copies_;  ///< For each input that may be a matrix, in case it is not row-major.
   std::vector<void*> arguments_;
   std::atomic<bool> is_busy_ = false;
 };

@@ -103,7 +103,7 @@ TEST_P(Exported, TheOpTableAgreesWithJit) {
       refused.emplace_back(op.name);
     }
   }
-  EXPECT_THAT(refused, ::testing::Each(::testing::AnyOf("eigh", "svd", "custom_op")));
+  EXPECT_THAT(refused, ::testing::Each(std::string("custom_op")));
   expect_all_agree();
 }
 

@@ -4,7 +4,9 @@
 #include <complex>
 #include <numbers>
 
+#include "bundle_adjustment/scene.h"
 #include "core/ops/promotion.h"
+#include "samples/geometry_eigen.h"
 #include "samples/readme_ramie.h"
 #include "support/compare.h"
 #include "support/scratch.h"
@@ -53,6 +55,23 @@ TEST_F(Manual, Readme) {
 }
 
 TEST_F(Manual, AComposite) { EXPECT_TRUE(holds(composite::soft_sign(-3.0), {-0.75})); }
+
+TEST_F(Manual, Eigen) {
+#include "samples/geometry_eigen.inc"
+  EXPECT_TRUE(holds(array(slope), {4, -3, -2, 1}));
+  EXPECT_TRUE(holds(array(unit), {0.6, 0, 0.8}));
+}
+
+TEST_F(Manual, LeastSquares) {
+#include "samples/geometry_least_squares.inc"
+  EXPECT_TRUE(holds(fit.blocks[0], {2, 0.7}));
+}
+
+TEST_F(Manual, ResidualsForCeres) {
+  const auto [cameras, points, camera_of, point_of, functors] = ring(5, 30);
+#include "samples/geometry_residuals_written_for_ceres.inc"
+  EXPECT_LT(solvers::least_squares(bundle).cost.item<double>(), 150);  // The noise costs 1 an observation.
+}
 
 TEST_F(Manual, OneCall) {
 #include "samples/architecture_one_call.inc"

@@ -81,7 +81,7 @@ TEST(Indexing, OutOfRangeClampsFillsDropsOrFails) {
   const Array x = array({10.f, 20.f, 30.f});
   const Array i = array<int64_t>({-1, 3, -4, int64_t{1} << 32});
   EXPECT_TRUE(holds(x[i], {30, 30, 10, 30}));
-  EXPECT_TRUE(holds(x[7], {30}));
+  EXPECT_TRUE(holds(x[array({7})], {30}));
   EXPECT_TRUE(holds(take(x, i), {30, NAN, NAN, NAN}));
   EXPECT_TRUE(holds(x.at(i).add(1), {10, 20, 31}));
   EXPECT_TRUE(holds(dynamic_slice(x, {5}, {2}), {20, 30}));

@@ -46,7 +46,7 @@ def test_fields_are_named_by_path_or_position():
 @pytest.mark.parametrize("name", ["int", "a/../b", '*/ "x', "sin", "9", "main", "", "NULL"])
 def test_any_names_give_a_header_that_compiles(name):
     keys = ['a"b', "a/b", "a.b", "a b", "*/ x", "int", "class", "", "é", "__x", "errno", "INT32_MAX", "int32_t", "0"]
-    keys += ["a_b_2", "linux", "bool", "\n#error", "I", "weights_file", "??/", "x" * 5000]
+    keys += ["a_b_2", "linux", "bool", "\n#error", "I", "EIO", "*/", "年龄", "weights_file", "??/", "x" * 5000]
     tree = {key: jnp.full(2, i) for i, key in enumerate(keys)}
     header = ramie.export(lambda x: x, tree, name=name, embed_weights=False)
     assert header.parent == Path()
@@ -83,7 +83,7 @@ def test_a_failed_check_is_a_code_and_leaves_the_state_as_it_was():
 @pytest.mark.parametrize(
     ("f", "words"),
     [
-        (lambda x: jnp.linalg.eigh(x)[0], "needs LAPACK"),
+        (lambda x: jnp.linalg.eigvals(x), "needs LAPACK"),
         (lambda x: ramie.pure_callback(np.sin, x, x), "calls back"),
         (lambda x: ramie.debug.print("{}", x), "prints"),
     ],
@@ -232,3 +232,21 @@ def test_a_flax_model_with_an_optax_optimiser_trains_to_jaxs_losses():
     for _ in range(20):
         state, loss = step(state, x)
         np.testing.assert_allclose(library(inputs, out=out)["out1"], loss, rtol=1e-4)
+
+
+def test_workspaces_do_not_grow_with_squares():
+    def step(carry, u):
+        return (jnp.zeros_like(carry[0]), carry[1] / 2 + carry[0].sum() + jnp.sin(u)), None
+
+    def loop(m, u):
+        return ramie.lax.scan(step, (m, u[0]), u)[0][1]
+
+    for f, *args in (jnp.linalg.qr, jnp.zeros((20000, 3))), (loop, jnp.zeros(100000, int), jnp.zeros(1000)):
+        header = ramie.export(f, *args, name="f").read_text()
+        assert int(header.split("F_WORKSPACE_BYTES")[1].split()[0]) < 2_000_000
+
+
+def test_a_jax_functions_static_and_weak_arguments_stay_so():
+    jax = pytest.importorskip("jax")
+    f = jax.jit(lambda x, k, scale: x[:k] * scale, static_argnames="k")
+    assert "out0; /* bf16[2] */" in ramie.export(f, jax.numpy.ones(4, "bfloat16"), 2, 0.5, name="f").read_text()

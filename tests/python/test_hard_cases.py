@@ -187,3 +187,13 @@ def test_an_eager_sum_makes_no_wide_copy():
     with ramie.profile() as profile:
         assert x.sum() == 1 << 26
     assert profile.peak_bytes.get("device", 0) < 1.1 * x.size
+
+
+@pytest.mark.parametrize("batch", [1, 3])
+def test_a_batched_loop_stops_updating_the_elements_that_have_ended(batch):
+    def fill(start, xs):
+        return ramie.lax.while_loop(lambda c: c[0] < 40, lambda c: (c[0] + 1, c[1].at[c[0]].add(1)), (start, xs))[1]
+
+    starts = 15 * np.arange(batch)
+    expected = (np.arange(64) >= starts[:, None]) & (np.arange(64) < 40)
+    np.testing.assert_array_equal(ramie.jit(ramie.vmap(fill))(starts, rnp.zeros((batch, 64))), expected)

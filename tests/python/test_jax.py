@@ -374,3 +374,14 @@ def test_the_declarations_of_xlas_interface_are_jaxlibs():
     source = Path(__file__).with_name("xla_declarations.cc")
     includes = [f"-I{ROOT / 'python' / 'bindings'}", "-isystem", jax.ffi.include_dir()]
     subprocess.run([os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", *includes, source], check=True)
+
+
+def test_top_k_orders_zeros_and_nans_as_xla_does():
+    assert_as_on_xla(lambda x: lax.top_k(x, 5), np.float32([-0.0, 0, -np.nan, np.nan, -1, 2]))
+
+
+def test_a_batched_loop_that_fills_a_buffer():
+    def fill(start, xs):
+        return lax.while_loop(lambda c: c[0] < 40, lambda c: (c[0] + 1, c[1].at[c[0]].set(c[0] * 1.0)), (start, xs))
+
+    assert_as_on_xla(jax.vmap(fill), np.int32([0, 15, 50]), np.ones((3, 64), np.float32))

@@ -52,6 +52,16 @@ def test_export_from_python_to_c(run, tmp_path, monkeypatch):
     )
 
 
+def test_geometry_branches(run, capsys):
+    run(jnp=jnp)
+    assert capsys.readouterr().out.replace(" ", "") == "[0.0.25]\n"
+
+
+def test_geometry_sparse_derivatives(run, capsys):
+    run(jnp=jnp)
+    assert capsys.readouterr().out == "(999, 1000) 1998\n"
+
+
 def test_inference_inference(run):
     np.testing.assert_allclose(run(weight=jnp.full((4, 2), 0.5), x=jnp.ones((3, 4))).y, np.full((3, 2), 2), rtol=1e-6)
 

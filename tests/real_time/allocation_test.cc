@@ -74,7 +74,7 @@ TEST(RealTime, EachOpKeepsThePromiseOrIsRefused) {
         detail::copy_from_host({expected.dtype(), memory.data(), outputs[0].size()}, &expected.shape(), {});
     EXPECT_TRUE(close(got, expected, op.tolerance_for(got.dtype()))) << op.name;
   }
-  EXPECT_THAT(refused, ::testing::ElementsAre("eigh", "svd"));
+  EXPECT_THAT(refused, ::testing::IsEmpty());
 }
 
 }  // namespace

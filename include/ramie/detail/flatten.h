@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "ramie/detail/matrix.h"
 #include "ramie/detail/structure.h"
 #include "ramie/detail/variable.h"
 
@@ -67,7 +68,9 @@ std::string number_to_string(float value);
 
 template <class T>
 constexpr bool holds_arrays() {
-  if constexpr (requires { typename T::mapped_type; })
+  if constexpr (EigenValue<T>)
+    return true;
+  else if constexpr (requires { typename T::mapped_type; })
     return holds_arrays<typename T::mapped_type>();
   else if constexpr (requires { typename T::value_type; })
     return holds_arrays<typename T::value_type>();
@@ -97,10 +100,18 @@ constexpr bool has_array_field(std::index_sequence<Before...> /*others*/) {
     return false;
 }
 
+/// An array that no `bool` parameter takes.
+template <class T>
+struct NoTruth : Leaf<T> {
+  template <std::same_as<bool> Truth>
+  operator Truth() const = delete;
+  explicit operator bool() const = delete;
+};
+
 /// Whether a class that is no tree has arrays in it, as far as its initialisers tell.
 template <class T>
 constexpr bool hides_arrays() {
-  using A = Leaf<T>;
+  using A = NoTruth<T>;
   if constexpr (!std::is_class_v<T> || std::is_trivially_copyable_v<T> || Text<T>)
     return false;
   else if constexpr (std::is_aggregate_v<T>)
@@ -184,6 +195,13 @@ void walk(Tree& tree, const auto& on_leaf, const auto& on_part) {
   if constexpr (std::same_as<T, Array>) {
     on_node([] { return Node{}; });
     on_leaf(tree);
+  } else if constexpr (EigenValue<T>) {
+    on_node([] { return Node{}; });
+    std::conditional_t<std::is_const_v<Tree>, const Leaf<T>, Leaf<T>> leaf = EigenLeaf<T>::to_array(tree);
+    on_leaf(leaf);
+    if constexpr (EigenObject<T> && !std::is_const_v<Tree>) {
+      if (leaf.defined()) tree = EigenLeaf<T>::from_array(leaf);
+    }
   } else if constexpr (ModuleVariable<T>) {
     on_node([&] { return Node{variable, !tree.empty(), nullptr, VariableAccess::label(tree)}; });
     if (!tree.empty()) visit(static_cast<std::conditional_t<std::is_const_v<Tree>, const Array, Array>&>(tree));
@@ -237,6 +255,9 @@ T rebuild(const Structure::Node*& nodes, LeafCursor& leaves) {
 
   if constexpr (std::same_as<T, Array>) {
     return std::move(*leaves++);
+  } else if constexpr (EigenValue<T>) {
+    static_assert(EigenObject<T>, "a map or an expression cannot be rebuilt: call eval(), or use Eigen::Matrix");
+    return EigenLeaf<T>::from_array(*leaves++);
   } else if constexpr (ModuleVariable<T>) {
     T result;
     VariableAccess::restore(result, std::static_pointer_cast<const Label>(node.value),

@@ -30,7 +30,7 @@ using Function = FunctionRef<Tree(Tree)>;
 template <class T>
 void append(Tree& tree, T&& value) {
   walk(
-      value,
+      static_cast<std::conditional_t<std::is_lvalue_reference_v<T>, const std::remove_reference_t<T>&, T&>>(value),
       [&](auto& leaf) {
         if constexpr (std::is_lvalue_reference_v<T>)
           tree.leaves.push_back(leaf);
@@ -59,8 +59,33 @@ T unflatten(Tree&& tree) {
 /// The type under which a value crosses a transform when no parameter says: numbers are traced.
 template <class T, class Plain = std::decay_t<T>>
 using Natural = std::conditional_t<std::same_as<Plain, Operand> || ReadsAsArray<Plain> || Complex<Plain> ||
-                                       (Number<Plain> && !std::same_as<Plain, bool>),
+                                       EigenValue<Plain> || (Number<Plain> && !std::same_as<Plain, bool>),
                                    Array, std::conditional_t<std::same_as<Plain, char*>, const char*, Plain>>;
+
+/// Whether it is a matrix of Eigen's, or a struct with one.
+template <class T>
+constexpr bool has_matrices() {
+  if constexpr (Record<T>) {
+    return []<class... Field>(std::tuple<Field&...>*) {
+      return (has_matrices<std::remove_const_t<Field>>() || ...);
+    }(static_cast<decltype(tree::Fields<T>::of(std::declval<T&>()))*>(nullptr));
+  } else {
+    return EigenValue<T>;
+  }
+}
+
+/// The same for an argument. What is templated on its scalar gets `Array` for that.
+template <class T>
+struct TracedAs : std::type_identity<Natural<T>> {};
+template <EigenValue T>
+struct TracedAs<T> : std::type_identity<typename EigenLeaf<T>::Traced> {};
+template <template <class> class Struct, std::floating_point Scalar>
+  requires(Record<Struct<Scalar>> && has_matrices<Struct<Scalar>>())
+struct TracedAs<Struct<Scalar>> : std::type_identity<Struct<Array>> {};
+
+/// A matrix is one array of any shape until a function is given it, since `vmap` and Jacobians add axes.
+template <class T>
+using Unshaped = std::conditional_t<EigenValue<T>, Array, T>;
 
 template <class Result, class... Parameters>
 std::tuple<std::decay_t<Parameters>...>* parameters_of(std::function<Result(Parameters...)>*);
@@ -94,7 +119,7 @@ template <class F, std::size_t I, class Arg>
 auto parameter_type() {
   using Declared = typename Signature<std::decay_t<F>>::Parameters;
   if constexpr (I >= std::tuple_size_v<Declared>)
-    return std::type_identity<Natural<Arg>>();
+    return std::type_identity<typename TracedAs<std::decay_t<Arg>>::type>();
   else if constexpr (std::same_as<std::tuple_element_t<I, Declared>, Operand>)
     return std::type_identity<Array>();
   else
@@ -108,11 +133,34 @@ using Parameter = typename decltype(parameter_type<F, I, Arg>())::type;
 /// `value` as a T, with no copy if it is one.
 template <class T, class Value>
 decltype(auto) pass_as(Value&& value) {
-  if constexpr (std::same_as<T, std::remove_cvref_t<Value>>)
+  using From = std::remove_cvref_t<Value>;
+  if constexpr (std::same_as<T, From>) {
     return std::forward<Value>(value);
-  else
+  } else if constexpr (EigenValue<From>) {
+    return [&]() -> T { return EigenLeaf<From>::to_array(value); }();
+  } else if constexpr (Record<T> && Record<From> && !std::convertible_to<Value, T>) {
+    static_assert(std::string_view(tree::Fields<T>::names) == tree::Fields<From>::names, "the structs differ");
+    T result{};
+    const auto assign = []<class Field>(Field& field, const auto& source) {
+      if constexpr (Number<Field> && std::same_as<decltype(source), const Array&>)
+        require_untraced(source), field = source.template item<Field>();
+      else
+        field = pass_as<Field>(source);
+    };
+    const auto assign_all = [&](auto&... fields) {
+      std::apply([&](const auto&... sources) { (assign(fields, sources), ...); }, tree::Fields<From>::of(value));
+    };
+    std::apply(assign_all, tree::Fields<T>::of(result));
+    return result;
+  } else {
     return [&]() -> T { return std::forward<Value>(value); }();
+  }
 }
+
+inline constexpr std::size_t kMostPaths = 64;
+/// `f(arguments)`, with a `cond` for each `if` in it on a traced value.
+Tree trace_branches(Function f, const Tree& arguments, std::size_t max_paths = kMostPaths,
+                    SourceLocation where = {nullptr, 0});
 
 /// A call of F with these parameter types.
 template <class F, class... P>
@@ -127,13 +175,13 @@ struct TypedCall {
   static Tree flatten(Args&&... args) {
     Tree tree;
     tree.structure.nodes.push_back({Structure::Kind::sequence, sizeof...(P)});
-    (append(tree, pass_as<P>(std::forward<Args>(args))), ...);
+    (append(tree, pass_as<Unshaped<P>>(std::forward<Args>(args))), ...);
     return tree;
   }
 
   /// `f` as a `Function`.
   static auto erase(F& f) {
-    return [&f](Tree arguments) -> Tree {
+    const auto erased = [&f](Tree arguments) -> Tree {
       if constexpr (std::is_void_v<Result>) {
         std::apply(f, unflatten<Arguments>(std::move(arguments)));
         return Tree::sequence({});
@@ -141,6 +189,11 @@ struct TypedCall {
         return detail::flatten(pass_as<Result>(std::apply(f, unflatten<Arguments>(std::move(arguments)))));
       }
     };
+    // Code that is written for Eigen's scalars branches on them.
+    if constexpr ((has_matrices<P>() || ...))
+      return [erased](Tree arguments) { return trace_branches(erased, arguments); };
+    else
+      return erased;
   }
 };
 

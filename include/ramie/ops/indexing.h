@@ -44,20 +44,23 @@ enum class OutOfRange : unsigned char {
 };
 
 struct ReadOptions {
-  OutOfRange out_of_range = OutOfRange::clamp;
+  /// By default a plain number that is out of range is an error, and an array is clamped.
+  std::optional<OutOfRange> out_of_range = {};
   /// By default NaN, the least signed or the greatest unsigned integer, or true.
   std::optional<Array> fill_value = {};
 };
 
-/// What `x.at(indices)` gives. An update returns a new array; where indices repeat, updates apply in order.
+/// What `x.at(indices)` gives. An update returns a new array; where indices repeat, updates apply in order. By default
+/// a plain number that is out of range is an error, and an update at such an element of an array is dropped. Float64
+/// values make a float32 array float64.
 class Selection {
  public:
   [[nodiscard]] Array get(const ReadOptions& options = {}) const;
-  [[nodiscard]] Array set(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
-  [[nodiscard]] Array add(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
-  [[nodiscard]] Array multiply(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
-  [[nodiscard]] Array min(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
-  [[nodiscard]] Array max(const Operand& values, OutOfRange out_of_range = OutOfRange::fill) const;
+  [[nodiscard]] Array set(const Operand& values, std::optional<OutOfRange> out_of_range = {}) const;
+  [[nodiscard]] Array add(const Operand& values, std::optional<OutOfRange> out_of_range = {}) const;
+  [[nodiscard]] Array multiply(const Operand& values, std::optional<OutOfRange> out_of_range = {}) const;
+  [[nodiscard]] Array min(const Operand& values, std::optional<OutOfRange> out_of_range = {}) const;
+  [[nodiscard]] Array max(const Operand& values, std::optional<OutOfRange> out_of_range = {}) const;
 
  private:
   friend class Array;

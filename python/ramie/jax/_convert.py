@@ -103,14 +103,21 @@ def _by_path(values: Any) -> Any:
 
 def with_plain_trees(f: Callable[..., Any], args: Sequence[Any]) -> tuple[Callable[..., Any], tuple[Any, ...]]:
     """`f` and its arguments for Ramie, which need not know JAX's kinds of node. The leaves keep their paths."""
-    structure = jax.tree.structure(tuple(args))
+    static = {i % len(args) for i in f._jit_info.static_argnums if -len(args) <= i < len(args)}  # type: ignore[attr-defined]
+    traced = tuple(None if i in static else x for i, x in enumerate(args))
+    structure = jax.tree.structure(traced)
+
+    def whole(*given: Any) -> Any:
+        return f(*(args[i] if i in static else x for i, x in enumerate(given)))
 
     def plain(*given: Any) -> Any:
-        result = convert(f)(*jax.tree.unflatten(structure, tree.leaves(given)))
+        result = convert(whole)(*jax.tree.unflatten(structure, tree.leaves(given)))
         return tuple(map(_by_path, result)) if type(result) in (tuple, list) else _by_path(result)
 
     def like(x: Any) -> Any:
         aval = x if isinstance(x, jax.ShapeDtypeStruct) else jax.typeof(x)
+        if aval.weak_type and not aval.shape and aval.dtype.itemsize <= 4:
+            return np.zeros((), aval.dtype).item()
         return ShapeDtypeStruct(aval.shape, _dtypes.KEY if is_key(aval.dtype) else aval.dtype)
 
-    return plain, tuple(_by_path(jax.tree.map(like, each)) for each in args)
+    return plain, tuple(_by_path(jax.tree.map(like, each)) for each in traced)

@@ -246,7 +246,12 @@ def _sort(*operands: Array, dimension: int, num_keys: int) -> Any:
 
 @rule("top_k", ignoring="is_stable")
 def _top_k(x: Array, *, k: int, axis: int = -1) -> tuple[Array, Array]:
-    return lax.top_k(x, k, axis=axis)
+    if not rnp.issubdtype(x.dtype, rnp.floating):
+        return lax.top_k(x, k, axis=axis)
+    # XLA orders floats by their bits, so -0 is below 0, and a NaN with its sign set is below all.
+    bits = lax.bitcast_convert_type(x, f"int{8 * x.dtype.itemsize}")
+    places = lax.top_k(rnp.where(bits < 0, bits ^ rnp.iinfo(bits.dtype).max, bits), k, axis=axis)[1]
+    return rnp.take_along_axis(x, places, axis), places
 
 
 @rule("approx_top_k", ignoring="k recall_target reduction_input_size_override aggregate_to_topk")

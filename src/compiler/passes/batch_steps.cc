@@ -42,7 +42,8 @@ class StepBatcher {
  public:
   explicit StepBatcher(const Operation& scan)
       : body_(scan.program()), loop_(scan.as<attr::Scan>()), runs_ahead_(loop_.carries) {
-    for (size_t i = 0; i < loop_.carries; ++i) runs_ahead_[i] = is_integer(body_.type(carry(i)).dtype);
+    for (size_t i = 0; i < loop_.carries; ++i)
+      runs_ahead_[i] = is_integer(body_.type(carry(i)).dtype) && body_.type(carry(i)).size() <= kLargestBatched;
     for (Mask before; before != runs_ahead_ || kinds_.empty();) {
       classify();
       before = runs_ahead_;

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "compiler/passes/jacobi.h"
 #include "compiler/passes/loop_matrices.h"
 #include "compiler/passes/passes.h"
 
@@ -94,22 +95,55 @@ Stack reflected(const Stack& rows, const Stack& line, const Stack& head, const S
   return select(largest.equals(0), rows, rows - (rows * v).reduced(P::add) * (gap.with(P::abs) / norm) * v);
 }
 
-/// Householder's reflections take [A | I] to [R | transpose(Q)]. Each of its columns is a row here.
+/// Householder's reflections take A to R and, in reverse, the identity to Q. Each column is a row here.
 Stacks qr(const Stack& a, bool complete) {
-  const Stack position = a.transposed().positions();
-  Stack both =
-      Stack::above_each_other({a.transposed(), select(position.equals(position.transposed()), a.like(1), a.like(0))});
   const int64_t rank = std::min(a.rows(), a.columns()), steps = std::min(rank, a.rows() - 1);
-  const auto step = [](const Stacks& given, const looped::Step& k) -> Stacks {
-    const Stack line = given[0].row_at(k.index);
-    return {reflected(given[0], line, line.column_at(k.index), k.number)};
-  };
-  if (!is_unrolled(a) && steps > 0) both = looped::iterate({}, {both}, steps, false, step)[0];
-  for (int64_t k = 0; k < steps && is_unrolled(a); ++k)
-    both = reflected(both, both.row(k), both.row(k).column(k), a.like(static_cast<double>(k)));
   const int64_t kept = complete ? a.rows() : rank;
-  const Stack result = both.column(0, kept).transposed();
-  return {result.column(a.columns(), a.rows()).transposed(), result.column(0, a.columns())};
+  const Stack position = a.transposed().positions();
+  Stack r = a.transposed(), q = select(position.equals(position.column(0, kept).transposed()), a.like(1), a.like(0));
+  if (is_unrolled(a) || steps == 0) {
+    Stacks lines;
+    const auto by_line = [&](const Stack& rows, int64_t k) {
+      return reflected(rows, lines[k], lines[k].column(k), a.like(static_cast<double>(k)));
+    };
+    for (int64_t k = 0; k < steps; ++k) lines.push_back(r.row(k)), r = by_line(r, k);
+    for (int64_t k = steps; k-- > 0;) q = by_line(q, k);
+  } else {
+    const auto down = [](const Stacks& given, const looped::Step& k) -> Stacks {
+      const Stack line = given[0].row_at(k.index);
+      return {reflected(given[0], line, line.column_at(k.index), k.number), line};
+    };
+    const auto up = [](const Stacks& given, const looped::Step& k) -> Stacks {
+      const Stack line = given[0].row_at(k.index);
+      return {reflected(given[1], line, line.column_at(k.index), k.number)};
+    };
+    const Stacks reduced = looped::iterate({}, {r}, steps, false, down);
+    r = reduced[0], q = looped::iterate({reduced[1]}, {q}, steps, true, up)[0];
+  }
+  return {q.transposed(), r.column(0, kept).transposed()};
+}
+
+/// QR makes U orthogonal even where the singular values are zero.
+Stacks svd(const Stack& a, bool complete) {
+  if (a.rows() < a.columns()) {
+    const Stacks other = svd(a.transposed(), complete);
+    return {other[0], other[2].transposed(), other[1].transposed()};
+  }
+  const Stacks parts = jacobi::svd(a);
+  const Stack q = qr(parts[1], complete)[0];
+  const Stack agreement = (q.transposed() * parts[1].widened(q.columns() - a.columns()).transposed()).reduced(P::add);
+  return {parts[0], select(agreement.transposed() < 0, q.with(P::negative), q), parts[2]};
+}
+
+std::optional<Stacks> factors_of(const Stack& a, const attr::Factorize& how, const Target& target) {
+  if (how.kind == attr::Factorize::cholesky) return cholesky(a);
+  if (how.kind == attr::Factorize::lu) return lu(a);
+  if (how.kind == attr::Factorize::qr) return qr(a, how.complete);
+  if (how.kind > attr::Factorize::svd || target.accelerator || target.has_libraries ||
+      std::min(a.rows(), a.columns()) > jacobi::kLargest)
+    return {};
+  const Stacks factors = how.kind == attr::Factorize::eigh ? jacobi::eigh(a) : svd(a, how.complete);
+  return how.values_only ? head(factors, 1) : factors;
 }
 
 Vars expanded(const Target& target, Rewriter& r, const Operation& op, const Vars& operands) {
@@ -123,11 +157,8 @@ Vars expanded(const Target& target, Rewriter& r, const Operation& op, const Vars
   if (!is_generated || r.type(operands.back()).size() == 0) return r.keep(op, operands);
   if (op.primitive == P::triangular_solve) return {substituted(a, {r, operands[1]}, op.as<attr::Triangular>()).var()};
 
-  const auto& how = op.as<attr::Factorize>();
-  if (how.kind >= attr::Factorize::eigh) return r.keep(op, operands);  // These iterate.
-  Stacks factors = how.kind == attr::Factorize::cholesky ? cholesky(a)
-                   : how.kind == attr::Factorize::lu     ? lu(a)
-                                                         : qr(a, how.complete);
+  Stacks factors = factors_of(a, op.as<attr::Factorize>(), target).value_or(Stacks());
+  if (factors.empty()) return r.keep(op, operands);
   for (Stack& factor : factors) factor = factor.flattened();
   return {r.reshape(Stack::side_by_side(factors).var(), r.old_program().type(r.old_node().outputs[0]).shape)};
 }

@@ -117,6 +117,39 @@ Maybe by_scattering_into_addend(Rewriter& r, const Vars& operands, const Type& r
   return {};
 }
 
+/// A batched loop keeps the old array for the elements that have ended. Dropping their updates does not copy it.
+Maybe by_dropping_updates(Rewriter& r, const Vars& operands, const Type& result) {
+  const auto unshaped = [&](Var x) { return r.made_by(x, P::reshape) ? r.made_by(x, P::reshape)->inputs[0] : x; };
+  const Node* found = r.made_by(unshaped(operands[1]), P::scatter);
+  if (!found || unshaped(found->inputs[0]) != unshaped(operands[2]) ||
+      r.type(found->inputs[2]).size() * 4 > result.size())
+    return {};
+  Node scatter = *found;
+  const Var condition = before_broadcast(r, operands[0]);
+  const Shape own = r.type(condition).shape, places = r.type(scatter.inputs[1]).shape,
+              into = r.type(scatter.inputs[0]).shape;
+  const int64_t choices = product(own);
+  int64_t leading = std::ssize(own);
+  while (leading > 0 && own[leading - 1] == 1) --leading;
+  if (leading > 0 && (own.size() != result.shape.size() || part(own, 0, leading) != part(result.shape, 0, leading)))
+    return {};
+
+  const attr::Scatter& how = scatter.op.as<attr::Scatter>();
+  const Type index{r.type(scatter.inputs[1]).dtype, places};
+  const auto number = [&](int64_t value) { return r.filled(Scalar::of(value).cast(index.dtype), places); };
+  Var holds = kNoVar;
+  if (product(part(into, 0, how.batch)) % choices == 0) {
+    holds = r.reshape(r.broadcast(r.reshape(condition, {choices, 1}), {choices, index.size() / choices}), places);
+  } else if (how.axis == 0 && into[0] % choices == 0) {
+    const Var owners = r.emit({P::truncate_divide}, {scatter.inputs[1], number(into[0] / choices)});
+    holds = r.emit({P::gather, attr::Gather{0}}, {r.reshape(condition, {choices}), owners});
+  } else {
+    return {};
+  }
+  scatter.inputs[1] = r.emit({P::select}, {holds, scatter.inputs[1], number(-1)});
+  return r.reshape(r.emit(scatter.op, scatter.inputs), result.shape);
+}
+
 /// The one slice of x along its first axis, if x is made of views that repeat it.
 Maybe repeated_slice(Rewriter& r, Var x) {
   const Shape shape = r.type(x).shape;
@@ -166,6 +199,7 @@ Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
   Maybe simpler = without_empty_operands(r, op, operands, result);
   if (!simpler) simpler = by_identity(r, op, operands, result);
   if (!simpler && op.primitive == P::add) simpler = by_scattering_into_addend(r, operands, result);
+  if (!simpler && op.primitive == P::select) simpler = by_dropping_updates(r, operands, result);
   if (!simpler && op.primitive == P::matmul) simpler = by_stacking_vectors(r, operands, result);
   if (!simpler && is_view(op.primitive)) simpler = by_merging_views(r, op, operands[0], result);
   if (!simpler && is_elementwise(op.primitive)) simpler = by_sinking_broadcasts(r, op, operands, result);

@@ -83,6 +83,7 @@ class Indexer {
   }
 
   Array read(const ReadOptions& options) {
+    if (!options.out_of_range) require_numbers_in_range();
     const Shape dropped = take_known_positions();
     Shape start;
     Shape stop;
@@ -97,21 +98,33 @@ class Indexer {
       term = {0, term.count, 1, term.positions};
     }
     x_ = flip(slice(x_, start, stop, step), reversed);
-    return has_arrays() ? locate(options.out_of_range).read(options.fill_value) : squeeze(x_, dropped);
+    return has_arrays() ? locate(options.out_of_range.value_or(OutOfRange::clamp)).read(options.fill_value)
+                        : squeeze(x_, dropped);
   }
 
-  Array update(Primitive combiner, const Array& values, OutOfRange out_of_range) const {
+  Array update(Primitive combiner, const Array& values, std::optional<OutOfRange> out_of_range) const {
+    if (!out_of_range) require_numbers_in_range();
     const auto fitted = [&](const Shape& target) {
       Shape shape = values.shape();
       while (shape.size() > target.size() && shape[0] == 1) shape.erase(shape.begin());
       return broadcast_to(reshape(promote_to(values, weak_dtype(x_)), shape), target);
     };
     if (const std::optional<Shape> block = large_block()) return with_block(x_, combiner, fitted(*block));
-    const Positions positions = locate(out_of_range);
+    const Positions positions = locate(out_of_range.value_or(OutOfRange::fill));
     return positions.update(combiner, fitted(positions.shape()));
   }
 
  private:
+  void require_numbers_in_range() const {
+    for (const Term& term : terms_) {
+      if (!term.positions.defined() || !data_of(term.positions).literal || !is_integer(term.positions.dtype()))
+        continue;
+      const auto position = term.positions.item<double>(), size = static_cast<double>(term.count);
+      if (position < -size || position >= size)
+        fail<IndexError>("index {} is out of range for axis {} of {}", position, &term - terms_.data(), type_name(x_));
+    }
+  }
+
   /// The shape of what is selected, if it is one block and so much of the array that writing all of that is quicker.
   std::optional<Shape> large_block() const {
     Shape block;
@@ -211,12 +224,15 @@ class Indexer {
 };
 
 Array update(const char* name, const Array& x, const Indices& indices, Primitive combiner, const Operand& values,
-             OutOfRange out_of_range) {
+             std::optional<OutOfRange> out_of_range) {
   const Scope scope(name, values.where);
   if (!is_inexact(x.dtype()) && is_inexact(values.dtype())) {
     fail("{} cannot hold {}; convert one of them with astype", type_name(x), type_name(values));
   }
-  return reshape(Indexer(x, indices).update(combiner, values, out_of_range), x.shape());
+  // `zeros` is float32 unless it is told, and must not round doubles.
+  const bool widens = real_dtype(x.dtype()) == float32 && real_dtype(values.dtype()) == float64 && !values.weak();
+  const Array target = widens ? astype(x, promote_types(x.dtype(), float64)) : x;
+  return reshape(Indexer(target, indices).update(combiner, values, out_of_range), x.shape());
 }
 
 }  // namespace
@@ -229,19 +245,19 @@ Array Selection::get(const ReadOptions& options) const {
   return Indexer(x_, indices_).read(options);
 }
 
-Array Selection::set(const Operand& values, OutOfRange out_of_range) const {
+Array Selection::set(const Operand& values, std::optional<OutOfRange> out_of_range) const {
   return update("at.set", x_, indices_, Primitive::select, values, out_of_range);
 }
-Array Selection::add(const Operand& values, OutOfRange out_of_range) const {
+Array Selection::add(const Operand& values, std::optional<OutOfRange> out_of_range) const {
   return update("at.add", x_, indices_, Primitive::add, values, out_of_range);
 }
-Array Selection::multiply(const Operand& values, OutOfRange out_of_range) const {
+Array Selection::multiply(const Operand& values, std::optional<OutOfRange> out_of_range) const {
   return update("at.multiply", x_, indices_, Primitive::multiply, values, out_of_range);
 }
-Array Selection::min(const Operand& values, OutOfRange out_of_range) const {
+Array Selection::min(const Operand& values, std::optional<OutOfRange> out_of_range) const {
   return update("at.min", x_, indices_, Primitive::minimum, values, out_of_range);
 }
-Array Selection::max(const Operand& values, OutOfRange out_of_range) const {
+Array Selection::max(const Operand& values, std::optional<OutOfRange> out_of_range) const {
   return update("at.max", x_, indices_, Primitive::maximum, values, out_of_range);
 }
 

@@ -92,7 +92,7 @@ List each_of(const List& arrays, const auto& f) {
 Array gather(const Operand& x, const Operand& starts, const WindowAxes& axes, const Shape& sizes,
              const ReadOptions& options) {
   const Scope scope("gather", x.where);
-  return Windows(x, starts, axes, sizes, options.out_of_range).read(options.fill_value);
+  return Windows(x, starts, axes, sizes, options.out_of_range.value_or(OutOfRange::clamp)).read(options.fill_value);
 }
 
 Array scatter(const Operand& x, const Operand& starts, const Operand& updates, const WindowAxes& axes,

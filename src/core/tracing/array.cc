@@ -7,6 +7,7 @@
 #include "core/tracing/array_data.h"
 #include "core/tracing/devices.h"
 #include "core/tracing/dispatch.h"
+#include "core/tracing/path.h"
 #include "core/tracing/sharded.h"
 #include "core/tracing/trace.h"
 #include "ramie/detail/interop.h"
@@ -50,6 +51,15 @@ Array make_literal(Scalar exact, DType dtype, bool weak) {
   const Scalar element = exact.cast(dtype);
   data->literal = {element, weak ? exact : element};
   return ArrayAccess::wrap(std::move(data));
+}
+
+void require_untraced(const Array& x) {
+  if (is_tracer(x)) {
+    fail<TracerError>(
+        "a matrix of plain numbers cannot hold a traced {}; make Array its scalar, as in "
+        "Eigen::Vector3<Array>, or template the struct or the function on its scalar",
+        type_name(x));
+  }
 }
 
 Array make_placeholder(Type type) {
@@ -170,7 +180,8 @@ Array::operator bool() const {
   // A conversion has no line of its own, but the comparison that made a tracer is nearly always on the same one.
   const Scope scope("bool", Trace::origin_of(*this));
   if (size() != 1) fail("the truth of {} is ambiguous; use any or all", type_name(*this));
-  return item<bool>();
+  const std::optional<bool> chosen = Path::decide(*this);
+  return chosen ? *chosen : item<bool>();
 }
 
 Borrowed::~Borrowed() {
@@ -190,5 +201,16 @@ std::string to_string(const Array& x) {
 std::ostream& operator<<(std::ostream& out, const Array& x) { return out << to_string(x); }
 std::ostream& operator<<(std::ostream& out, DType dtype) { return out << name_of(dtype); }
 std::ostream& detail::operator<<(std::ostream& out, const Shape& shape) { return out << to_string(shape); }
+
+/// For the debuggers' printers. It computes nothing, so a traced array shows its type alone.
+extern "C" const char* ramie_describe(const Array* x) noexcept {
+  thread_local std::string text;
+  try {
+    text = x->defined() && is_tracer(*x) ? "traced " + type_name(*x) : to_string(*x);
+  } catch (const std::exception& error) {
+    text = error.what();
+  }
+  return text.c_str();
+}
 
 }  // namespace ramie

@@ -210,7 +210,8 @@ Array Trace::value_of(const Array& x) {
   if (owner->has_values_) return owner->evaluate(data_of(x).var);
   while (owner->outer_ && !owner->outer_->has_values_) owner = owner->outer_;
   fail<TracerError>(
-      "a traced {} has no value under {} ({}); branch on it with cond or where, or make it a static argument",
+      "a traced {} has no value under {} ({}); branch on it with cond, where or trace_branches, or make it a static "
+      "argument",
       type_name(x), owner->record_->name, to_string(owner->record_->where));
 }
 

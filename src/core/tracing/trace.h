@@ -51,6 +51,8 @@ class Trace {
   /// How many times what is now recorded will be differentiated.
   static int derivative_order() { return current() ? current()->order_ : 0; }
 
+  /// Whether what is now computed has values, as it has outside all traces and under a derivative alone.
+  static bool has_values() { return !current() || current()->has_values_; }
   /// Whether what is now recorded is in a placed region, where all kinds of memory mix.
   static bool in_region() { return current() && current()->in_region_; }
 

@@ -1,6 +1,7 @@
 #include "core/tracing/weak_floats.h"
 
 #include "core/tracing/dispatch.h"
+#include "core/tracing/trace.h"
 
 namespace ramie::detail {
 
@@ -24,6 +25,12 @@ bool can_follow(const WeakRecipe& recipe) {
   return std::ranges::all_of(recipe.operands, [](const WeakRecipe::Ingredient& each) {
     return each.recipe ? can_follow(*each.recipe)
                        : std::ranges::none_of(data_of(each.array).shards, &Storage::is_donated);
+  });
+}
+
+bool is_of_numbers(const WeakRecipe& recipe) {
+  return std::ranges::all_of(recipe.operands, [](const WeakRecipe::Ingredient& each) {
+    return each.recipe ? is_of_numbers(*each.recipe) : data_of(each.array).literal.has_value();
   });
 }
 
@@ -52,6 +59,10 @@ void note_recipe(const Array& result, const Operation& op, std::span<const Array
     recipe.operands.push_back({inner ? Array() : x, inner});
     recipe.steps += inner ? inner->steps : 0;
     can_gain = can_gain || inner || data_of(x).literal;
+  }
+  if (recipe.steps > kLongestRecipe && result.ndim() == 0 && is_of_numbers(recipe)) {
+    const Array exact = Trace::untraced([&] { return follow(recipe); });
+    recipe = {{Primitive::convert, attr::Cast{float32, true}}, {{Array(exact.item<double>())}}};
   }
   if (can_gain && recipe.steps <= kLongestRecipe)
     data_of(result).recipe = std::make_shared<WeakRecipe>(std::move(recipe));

@@ -93,7 +93,7 @@ void number_checks(const Plan& plan, ExportedFunction& function, std::vector<std
       fail("this cannot be exported, since it {}",
            primitive == Primitive::print ? "prints"
            : primitive == Primitive::factorize || primitive == Primitive::triangular_solve
-               ? "needs LAPACK, as do eigh, svd and complex factorisations"
+               ? "needs LAPACK, as do eig, complex factorisations, and eigh, svd, pinv and lstsq beyond 16 x 16"
                : "calls back into the program that traced it");
     }
     function.checks[&step] = static_cast<int>(messages.size());
@@ -103,11 +103,13 @@ void number_checks(const Plan& plan, ExportedFunction& function, std::vector<std
   }
 }
 
-std::vector<ExportedFunction::Field> fields_of(const std::vector<std::string>& names, const Types& types) {
+std::vector<ExportedFunction::Field> fields_of(const std::vector<std::string>& names, const Structure& tree,
+                                               const Types& types) {
+  const std::vector<std::string> paths = tree.paths();
   std::vector<ExportedFunction::Field> fields;
   for (size_t i = 0; i < names.size(); ++i) {
     if (types[i].resource) fail("{} is a collection of tables; capture it, rather than pass or return it", names[i]);
-    fields.push_back({names[i], types[i]});
+    fields.push_back({names[i], types[i], paths[i]});
   }
   return fields;
 }
@@ -149,8 +151,9 @@ void Library::add_erased(const std::string& name, Function f, Tree arguments) {
   const Staged staged(f, arguments, take_buffers(arguments.structure));
   if (staged.uses_buffers()) fail("an exported function works on its caller's memory, so it cannot use a Buffer");
   if (staged.program().mesh()) fail("an exported function runs on one device, so it cannot use a mesh");
-  function.inputs = fields_of(field_names(staged.arguments(), "arg", {kWeightsField}), staged.types());
-  function.outputs = fields_of(field_names(staged.result(), "out"), staged.program().output_types());
+  function.inputs =
+      fields_of(field_names(staged.arguments(), "arg", {kWeightsField}), staged.arguments(), staged.types());
+  function.outputs = fields_of(field_names(staged.result(), "out"), staged.result(), staged.program().output_types());
   prepare(without_tables(staged.closure()), parts_->target, function);
   function.lowered.executable.machine = static_cast<const Machine&>(parts_->target);
   number_checks(function.lowered.executable.plan, function, parts_->messages);

@@ -2,7 +2,7 @@
 
 #include "libs/export/parts.h"
 
-// Nothing of the user's reaches the header but identifiers.
+// Nothing of the user's reaches the header but identifiers, and escaped paths in comments.
 
 namespace ramie::detail {
 namespace {
@@ -24,12 +24,21 @@ std::string c_type(DType dtype) {
   return dtype == float32 ? "float" : dtype == float64 ? "double" : fmt::format("{}_t", name_of(dtype));
 }
 
+/// It tells apart keys whose identifiers do not, and cannot end a comment or hold a trigraph.
+std::string in_comment(const std::string& path) {
+  constexpr size_t kLongest = 200;
+  std::string text;
+  for (const char c : fmt::format("{:?}", path.substr(0, kLongest)))
+    text += c == '*' || c == '?' ? fmt::format("\\x{:x}", static_cast<int>(c)) : std::string(1, c);
+  return text;
+}
+
 std::string struct_of(const std::string& function, const Fields& fields, bool are_inputs, bool has_weights) {
   std::string members, sizes;
-  for (const auto& [name, type] : fields) {
+  for (const auto& [name, type, path] : fields) {
     const DType part = stored_as(type.dtype);
-    members += fmt::format("  {}{}* {}; /* {} */\n", are_inputs ? "const " : "", c_type(part), name,
-                           to_string(Type{type.dtype, type.shape}));
+    members += fmt::format("  {}{}* {}; /* {}{} */\n", are_inputs ? "const " : "", c_type(part), name,
+                           to_string(Type{type.dtype, type.shape}), path.empty() ? "" : " at " + in_comment(path));
     sizes += fmt::format("#define {}_{}_SIZE_{} {}\n", in_capitals(function), are_inputs ? "INPUT" : "OUTPUT", name,
                          type.bytes() / itemsize(part));
   }

@@ -21,7 +21,7 @@ constexpr std::string_view kReserved =
     " short signed sizeof static static_assert static_cast struct switch template this thread_local throw true try"
     " typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile while xor xor_eq"
     " assert complex errno i386 imaginary linux main math_errhandling noreturn offsetof std stderr stdin stdout unix"
-    " I EOF NAN ";
+    " I EIO EOF M_E NAN ";
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
@@ -48,7 +48,8 @@ std::string identifier_for(std::string_view text) {
 std::string function_name_for(std::string_view text) {
   static void* const c_library = dlopen(LIBM_SO, RTLD_NOW);
   const std::string name = identifier_for(text);
-  return dlsym(c_library, name.c_str()) ? name + "_" : name;
+  const bool hides_a_library = name == "c" || name == "m";
+  return hides_a_library || dlsym(c_library, name.c_str()) ? name + "_" : name;
 }
 
 std::vector<std::string> field_names(const Structure& tree, std::string_view prefix, std::set<std::string> taken) {

@@ -12,6 +12,7 @@ struct ExportedFunction {
   struct Field {
     std::string name;
     Type type;
+    std::string path;
   };
 
   std::string name;

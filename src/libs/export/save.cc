@@ -48,8 +48,8 @@ size_t save_weights(const std::filesystem::path& path, const SharedConstants& co
 std::string module_of(const ExportedFunction& function, const Target& target) {
   Module module = Module::of(*with_code(function.lowered, target));
   for (const Array& x : function.constants) module.constants.emplace_back(bytes_of(read(x)));
-  for (const auto& [name, type] : function.inputs) module.inputs.push_back(type);
-  for (const auto& [name, type] : function.outputs) module.outputs.push_back(type);
+  for (const auto& field : function.inputs) module.inputs.push_back(field.type);
+  for (const auto& field : function.outputs) module.outputs.push_back(field.type);
   module.on_calling_thread = target.threads == 1;
   return encode(module);
 }

@@ -96,7 +96,7 @@ struct Integrator {
 };
 
 /// The equation, with all that it captured as operands.
-struct Problem {
+struct InitialValue {
   Array y0, times;
   List captured;
   std::array<Array, 4> limits;
@@ -109,7 +109,7 @@ Array slope_at(const Program& program, const List& captured, const Array& y, con
   return evaluate(program, concat(Arrays(), captured, Arrays{y, t}))[0];
 }
 
-Array solution_of(const Program& program, const Problem& problem) {
+Array solution_of(const Program& program, const InitialValue& problem) {
   const Integrator integrator{[&](const Array& y, const Array& t) { return slope_at(program, problem.captured, y, t); },
                               problem.options()};
   const auto reach = [&](const Progress& from, const Array& t) { return integrator.reach(from, t); };
@@ -118,7 +118,8 @@ Array solution_of(const Program& program, const Problem& problem) {
 
 /// Back from each time to the one before, with the state, its cotangent and that of what was captured. Each of those is
 /// another call of `odeint`, which has derivatives in turn.
-Problem cotangents_of(const Program& program, const Problem& problem, const Array& ys, const Array& cotangents) {
+InitialValue cotangents_of(const Program& program, const InitialValue& problem, const Array& ys,
+                           const Array& cotangents) {
   const Mask varies = mask_of(problem.captured, [](const Array& x) { return is_inexact(x.dtype()); });
   const auto adjoint_slope = [&](const List& state, const Array& minus_t) {
     const auto f = [&](const Array& y, const List& own) {
@@ -145,7 +146,7 @@ Problem cotangents_of(const Program& program, const Problem& problem, const Arra
   const std::array intervals{ys[Slice{1}], cotangents[Slice{1}], problem.times[Slice{1}], problem.times[Slice{0, -1}]};
   const auto [totals, by_times] = ramie::scan(go_back, none, intervals, {.reverse = true});
   const Array by_start = -effect_of_time(problem.y0, problem.times[0], totals[0]);
-  const Problem zeros = tree::map([](const Array& x) { return zeros_like(x); }, problem);
+  const InitialValue zeros = tree::map([](const Array& x) { return zeros_like(x); }, problem);
   return {totals[0] + cotangents[0], concatenate({expand_dims(by_start, 0), by_times}),
           spread(tail(totals, 1), varies, filter(zeros.captured, ~varies)), zeros.limits};
 }
@@ -165,13 +166,13 @@ Array odeint(const std::function<Array(const Array&, const Array&)>& slope, cons
     return Arrays{astype(promote_to(own, weak_dtype(y)), y.dtype())};
   };
   const Closure closure = close_over(checked, {type_of(y), type_of(t).with_shape({})});
-  const auto plain = [&](const Problem& problem) { return solution_of(*closure.program, problem); };
-  std::function<Array(const Problem&)> solve;
-  const auto forward = [&](const Problem& problem) {
+  const auto plain = [&](const InitialValue& problem) { return solution_of(*closure.program, problem); };
+  std::function<Array(const InitialValue&)> solve;
+  const auto forward = [&](const InitialValue& problem) {
     const Array ys = solve(problem);
     return std::pair{ys, std::pair{problem, ys}};
   };
-  const auto backward = [&](const std::pair<Problem, Array>& kept, const Array& cotangents) {
+  const auto backward = [&](const std::pair<InitialValue, Array>& kept, const Array& cotangents) {
     return cotangents_of(*closure.program, kept.first, kept.second, cotangents);
   };
   solve = custom_vjp(plain, forward, backward);

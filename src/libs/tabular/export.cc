@@ -86,20 +86,21 @@ class ArrayEncoder {
   std::vector<Array> values_of(const NamedArrays& cells) const {
     std::vector<Array> texts, numbers;
     std::vector<std::uint64_t> text_salts, number_salts;
-    std::vector<bool> is_item;
+    std::vector<Array> is_item;  // Of a bag with several. One alone is the whole cell, which may be a missing mark.
     for (std::size_t i = 0; i < columns_.size(); ++i) {
       const Array& own = cells.at(columns_[i].name);
       if (is_text(columns_[i])) {
         texts.push_back(reshape(own, {-1, sizes_.text_bytes}));
         text_salts.resize(text_salts.size() + texts.back().shape(0), SortedVocabularies::salt(i, false));
-        is_item.resize(text_salts.size(), columns_[i].role == Role::bag);
+        const Array is_filled = reshape(texts.back()[{Slice{}, 0}], {sizes_.rows, -1}) != 0;
+        is_item.push_back(ravel(broadcast_to(sum(is_filled, {1, true}) > 1, is_filled.shape())));
       } else if (columns_[i].role == Role::number) {
         numbers.push_back(own);
         number_salts.resize(number_salts.size() + own.size(), SortedVocabularies::salt(i, false));
       }
     }
     Array of_texts, of_numbers;
-    if (!texts.empty()) of_texts = rows_of_texts(concatenate(texts), array(text_salts), array(is_item));
+    if (!texts.empty()) of_texts = rows_of_texts(concatenate(texts), array(text_salts), concatenate(is_item));
     if (!numbers.empty()) {
       const Array all = concatenate(numbers);
       of_numbers = maximum(vocabularies_.find(hashes_of_numbers(where(all == 0, 0, all)) + array(number_salts)),

@@ -2,17 +2,11 @@
 
 #include <cstring>
 
+#include "core/base/clones.h"
 #include "core/base/thread_pool.h"
 #include "libs/embedding/tables/elements.h"
 #include "libs/embedding/tables/type.h"
 #include "runtime/device.h"
-
-/// The function, and all that it inlines, is compiled for each width of vector. All give the same bits.
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-#define RAMIE_FOR_EACH_PROCESSOR [[gnu::flatten, gnu::target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")]]
-#else
-#define RAMIE_FOR_EACH_PROCESSOR [[gnu::flatten]]
-#endif
 
 namespace ramie::detail::cpu {
 
