@@ -49,7 +49,7 @@ def main() -> None:
         generator.add(horizon)
         source, library = generator.generate(folder + "/"), Path(folder, "horizon.so")
         subprocess.run(["cc", "-O3", "-march=native", "-shared", "-fPIC", source, "-o", library], check=True)
-        generated = ctypes.CDLL(library)[horizon.name()]
+        generated = ctypes.CDLL(str(library))[horizon.name()]
     pointers = ctypes.c_void_p * max(horizon.sz_arg(), horizon.sz_res())
     work = (ctypes.c_int64 * (horizon.sz_iw() + 1))(), (ctypes.c_double * (horizon.sz_w() + 1))()
     arguments = pointers(given.ctypes.data), pointers(theirs.ctypes.data), *work, 0

@@ -9,7 +9,7 @@ import argparse
 import functools
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from ramie import Array, inference, nn
 
 Weights = dict[str, Any]
 Cache = list[tuple[Array, Array]]
-FORMATS = {
+FORMATS: dict[str, Callable[[Any], Any]] = {
     "float32": lambda w: w,
     "bfloat16": lambda w: w.astype(rnp.bfloat16),
     "int8": lambda w: inference.quantize(w, 8),

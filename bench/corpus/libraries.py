@@ -59,7 +59,7 @@ def linen_lstm(jax: Any, jnp: Any) -> Program:
     class Network(nn.Module):
         @nn.compact
         def __call__(self, x: Any) -> Any:
-            return nn.Dense(5)(nn.RNN(nn.OptimizedLSTMCell(64))(x)[:, -1])
+            return nn.Dense(5)(jnp.asarray(nn.RNN(nn.OptimizedLSTMCell(64))(x))[:, -1])
 
     return classifier_step(jax, Network(), normal(32, 50, 16), integers(5, 32))
 

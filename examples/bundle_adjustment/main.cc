@@ -1,6 +1,4 @@
 // Adjusts a bundle, from a BAL file if one is given, and draws its points from above in bundle_adjustment.svg.
-#include <ramie/ops/statistics.h>
-
 #include "../plot.h"
 #include "scene.h"
 
@@ -16,7 +14,8 @@ int main(int argc, char** argv) try {
   Plot plot("bundle_adjustment.svg", 2);
   for (const auto& [title, points] : {std::pair{"the first guess", scene.points}, {"adjusted", solution.blocks[1]}}) {
     const Array some = points[Slice{.step = 1 + points.shape(0) / 2000}];
-    const Array places = clip((some - median(some, {0})) / (8 * median(abs(some - median(some, {0})))) + 0.5, 0, 1);
+    const Array centred = some - quantile(some, 0.5, {0});
+    const Array places = clip(centred / (8 * quantile(abs(centred), 0.5)) + 0.5, 0, 1);
     plot.panel(title);
     plot.dots(places[{Slice{}, 0}], places[{Slice{}, 2}], "steelblue");
   }

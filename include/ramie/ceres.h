@@ -93,14 +93,14 @@ inline Scalar hypot(const Scalar& a, const Scalar& b, const Scalar& c) { return 
 // clang-format on
 inline int fpclassify(const Scalar& a) { return a == 0 ? FP_ZERO : FP_NORMAL; }
 
-/// The functor's residuals. Where it returns false they are NaN, which the solver does not step to.
+/// The functor's residuals. Where it returns false they are NaN, which the solver does not step to. `elements` are
+/// those of all the blocks, or none while it is skimmed.
 template <int Count, int... Sizes>
-std::array<Scalar, Count> call(const auto& functor, const Array* blocks) {
+std::array<Scalar, Count> call(const auto& functor, std::span<const Array> elements) {
   std::tuple<std::array<Scalar, Sizes>...> all;
-  std::uint64_t id = 0;
+  std::size_t next = 0;
   const auto fill = [&](auto& block) {
-    const std::vector<Array> elements = blocks ? elements_of_block(*blocks++, std::ssize(block)) : std::vector<Array>();
-    for (std::size_t i = 0; i < block.size(); ++i) block[i] = {blocks ? elements[i] : Array(), ++id};
+    for (Scalar& x : block) x = {elements.empty() ? Array() : elements[next], next + 1}, ++next;
   };
   std::apply([&](auto&... block) { (fill(block), ...); }, all);
   std::array<Scalar, Count> residuals;
@@ -109,11 +109,17 @@ std::array<Scalar, Count> call(const auto& functor, const Array* blocks) {
   return residuals;
 }
 
+/// Only scalars enter and leave the paths, so that a batch of them is one loop.
 template <int Count, int... Sizes>
-Array residuals_of(const auto& functor, const Array* blocks) {
-  std::vector<Array> values;
-  for (const Scalar& residual : call<Count, Sizes...>(functor, blocks)) values.push_back(residual.value());
-  return stack(values);
+Array residuals_of(const auto& functor, std::span<const Array> blocks, const Tape::StandIns& stand_ins = {}) {
+  const auto path = [&](const std::vector<Array>& elements) {
+    Tape tape;
+    tape.stand_ins = stand_ins;
+    std::vector<Array> values;
+    for (const Scalar& residual : call<Count, Sizes...>(functor, elements)) values.push_back(residual.value());
+    return values;
+  };
+  return stack(ramie::trace_branches(path)(elements_of_blocks(blocks, {Sizes...})));
 }
 
 template <class Functor, int Count, int... Sizes>
@@ -124,7 +130,7 @@ struct Function {
   template <std::same_as<Array>... Blocks>
     requires(sizeof...(Blocks) == sizeof...(Sizes))
   Array operator()(const Blocks&... blocks) const {
-    return residuals_of<Count, Sizes...>(functor, std::array{blocks...}.data());
+    return residuals_of<Count, Sizes...>(functor, std::array{blocks...});
   }
 };
 
@@ -146,7 +152,7 @@ namespace ramie {
 /// `ceres::AutoDiffCostFunction`: the count of residuals, and then of each block.
 template <int Count, int... Sizes>
 auto ceres_function(auto functor) {
-  return trace_branches(detail::taped::Function<decltype(functor), Count, Sizes...>{std::move(functor)});
+  return detail::taped::Function<decltype(functor), Count, Sizes...>{std::move(functor)};
 }
 
 /// One residual for each functor. They may differ in their numbers, which become the data, but not in their steps.
@@ -156,16 +162,16 @@ solvers::Residuals ceres_residuals(const std::vector<Functor>& functors, const s
   using namespace detail;
   if (functors.empty()) throw Error("ceres_residuals needs at least one functor");
   // This bounds the paths, and gives the functor's static scalars their values.
-  eval_shape(ceres_function<Count, Sizes...>(functors[0]), placeholder({Sizes}, float64)...);
+  ramie::eval_shape(ceres_function<Count, Sizes...>(functors[0]), placeholder({Sizes}, float64)...);
   const auto run = [&](std::size_t i) {
-    for (const taped::Scalar& residual : taped::call<Count, Sizes...>(functors[i], nullptr))
+    for (const taped::Scalar& residual : taped::call<Count, Sizes...>(functors[i], {}))
       Tape::current->shape = mixed_hash(Tape::current->shape, residual.id());
   };
   const Skimmed skimmed = skim(functors.size(), run, where);
   const auto function = [first = functors[0], columns = skimmed.columns](const std::vector<Array>& x) {
-    Tape tape;
-    for (const auto& [place, column] : columns) tape.stand_ins[place] = x[sizeof...(Sizes)][column];
-    return taped::residuals_of<Count, Sizes...>(first, x.data());
+    Tape::StandIns stand_ins;
+    for (const auto& [place, column] : columns) stand_ins[place] = x[sizeof...(Sizes)][column];
+    return taped::residuals_of<Count, Sizes...>(first, x, stand_ins);
   };
   return {function, {std::begin(reads), std::end(reads)}, {skimmed.data}, std::move(loss)};
 }

@@ -22,11 +22,12 @@ TEST(SparseHessian, OfAnArrowTakesMemoryForItsEntriesAlone) {
   const auto energy = [](const Array& x) { return sum(square(x[Slice{1}] - x[0] * x[Slice{0, -1}])); };
   const Array x = sample({12}, float64, 0);
   EXPECT_TRUE(close(to_dense(jit(sparse_hessian(energy))(x)), hessian(energy)(x), 1e-13));
-  const auto bytes = [&](int64_t size) {
-    return jit(sparse_hessian(energy)).memory(placeholder({size}, float64)).working_bytes.at("device");
-  };
-  EXPECT_LE(bytes(20000), 11 * bytes(2000));
-  EXPECT_EQ(sparse_hessian(energy)(sample({2000}, float64, 0)).data.size(), 5 * 2000 - 6);
+  for (const int64_t size : {2000, 20000}) {
+    const auto compiled = jit(sparse_hessian(energy));
+    const Array large = sample({size}, float64, 0);
+    EXPECT_EQ(compiled(large).data.size(), 5 * size - 6);
+    EXPECT_LE(compiled.memory(large).working_bytes.at("device"), 4 * sizeof(double) * 5 * size);
+  }
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ constexpr std::uint64_t mixed_hash(std::uint64_t a, std::uint64_t b) {
 
 /// What the scalars of this thread do while it lives.
 struct Tape {
+  using StandIns = std::unordered_map<std::uint64_t, Array>;  ///< For doubles, by their places.
   static inline thread_local Tape* current = nullptr;
 
   Tape() { current = this; }
@@ -45,8 +46,8 @@ struct Tape {
   std::vector<char> answers;
   std::size_t tests = 0;
   std::vector<double> numbers;
-  std::vector<std::uint64_t>* places = nullptr;        ///< If it is set, it gets that of each number.
-  std::unordered_map<std::uint64_t, Array> stand_ins;  ///< By place.
+  std::vector<std::uint64_t>* places = nullptr;  ///< If it is set, it gets that of each number.
+  StandIns stand_ins;
 };
 
 /// The doubles that differ among some objects.
@@ -58,7 +59,7 @@ struct Skimmed {
 /// `run(i)` calls an object once. Throws unless all compute alike.
 Skimmed skim(std::size_t count, FunctionRef<void(std::size_t)> run, SourceLocation where);
 
-/// The elements of a block. Throws unless it has so many.
-std::vector<Array> elements_of_block(const Array& block, std::int64_t size);
+/// The elements of the first blocks. Throws unless they have those sizes.
+std::vector<Array> elements_of_blocks(std::span<const Array> blocks, const Shape& sizes);
 
 }  // namespace ramie::detail

@@ -167,7 +167,7 @@ class Context:
     def known(self, atom: Any) -> list[int] | None:
         """The elements of an index vector that is only put together from literals."""
         if type(atom) is core.Literal:
-            return [int(each) for each in np.ravel(atom.val)] if atom.aval.ndim < 2 else None
+            return [int(each) for each in np.ravel(atom.val)] if np.ndim(atom.val) < 2 else None
         eqn = self.producers.get(atom)
         if eqn is None or eqn.primitive.name not in ("broadcast_in_dim", "concatenate", "stack") or atom.aval.ndim > 1:
             return None

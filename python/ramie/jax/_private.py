@@ -138,7 +138,7 @@ def _as_one_call(request: Request, call: Call) -> Any:
     values = [value for value, _ in request.constants]
     # JAX hoists either literals or a jaxpr's constants, by its version.
     as_literals = [core.Literal(value, aval) for value, aval in request.constants]
-    constants = [core.Var(aval) for _, aval in request.constants] if ClosedJaxpr is core.Jaxpr else []
+    constants = [core.Var(aval) for _, aval in request.constants] if issubclass(ClosedJaxpr, core.Jaxpr) else []
     operands = [*(constants or as_literals), *jaxpr.invars]
     results = [core.Var(atom.aval) for atom in jaxpr.outvars]
     kept = {each for each in jaxpr.effects if not isinstance(each, effects.JaxprInputEffect)}

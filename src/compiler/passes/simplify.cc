@@ -117,6 +117,38 @@ Maybe by_scattering_into_addend(Rewriter& r, const Vars& operands, const Type& r
   return {};
 }
 
+/// The parts of a pad or a concatenation along one axis.
+Vars parts_along(Rewriter& r, Var x, int64_t axis) {
+  if (const Node* joint = r.made_by(x, P::concatenate); joint && joint->op.as<attr::Concatenate>().axis == axis)
+    return joint->inputs;
+  const Node* pad = r.made_by(x, P::pad);
+  if (!pad) return {};
+  const Type type = r.type(x);
+  const Var inner = pad->inputs[0];
+  const int64_t low = pad->op.as<attr::Pad>().low[axis];
+  const Shape slab = with_entry(type.shape, axis, 1);
+  if (r.type(inner).shape != slab) return {};
+  Vars parts(type.shape[axis], r.filled(Scalar::of(0).cast(type.dtype), slab));
+  parts[low] = inner;
+  return parts;
+}
+
+/// The gradient of x[0], x[1], ... is a sum of pads, in which each term would be computed for each element.
+Maybe by_joining_pads(Rewriter& r, const Vars& operands, const Type& result) {
+  constexpr int64_t kMostParts = 32, kLeastPartSize = 64;
+  for (int64_t axis = 0; axis < result.rank(); ++axis) {
+    const int64_t count = result.shape[axis];
+    if (count < 3 || count > kMostParts || result.size() < count * kLeastPartSize) continue;
+    Vars a = parts_along(r, operands[0], axis);
+    const Vars b = parts_along(r, operands[1], axis);
+    if (std::ssize(a) != count || std::ssize(b) != count) continue;
+    for (int64_t i = 0; i < count; ++i)
+      a[i] = is_constant(r, a[i], 0) ? b[i] : is_constant(r, b[i], 0) ? a[i] : r.emit({P::add}, {a[i], b[i]});
+    return r.emit({P::concatenate, attr::Concatenate{axis}}, a);
+  }
+  return {};
+}
+
 /// A batched loop keeps the old array for the elements that have ended. Dropping their updates does not copy it.
 Maybe by_dropping_updates(Rewriter& r, const Vars& operands, const Type& result) {
   const auto unshaped = [&](Var x) { return r.made_by(x, P::reshape) ? r.made_by(x, P::reshape)->inputs[0] : x; };
@@ -199,6 +231,9 @@ Vars simplified(Rewriter& r, const Operation& op, const Vars& operands) {
   Maybe simpler = without_empty_operands(r, op, operands, result);
   if (!simpler) simpler = by_identity(r, op, operands, result);
   if (!simpler && op.primitive == P::add) simpler = by_scattering_into_addend(r, operands, result);
+  const auto is_pad = [&](Var x) { return r.made_by(x, P::pad) != nullptr; };
+  if (!simpler && op.primitive == P::add && std::ranges::any_of(operands, is_pad))
+    simpler = by_joining_pads(r, operands, result);
   if (!simpler && op.primitive == P::select) simpler = by_dropping_updates(r, operands, result);
   if (!simpler && op.primitive == P::matmul) simpler = by_stacking_vectors(r, operands, result);
   if (!simpler && is_view(op.primitive)) simpler = by_merging_views(r, op, operands[0], result);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include "libs/solvers/block_product.h"
@@ -9,7 +8,7 @@
 namespace ramie::detail {
 
 /// The layout of a symmetric matrix of dense blocks, with room for its Cholesky factor, and the work on such a matrix.
-/// Each block column is one dense panel, and all those after the sparse ones are a single panel, for LAPACK.
+/// Block columns with the same rows are one dense panel, and so are all those after the sparse ones, for LAPACK.
 class BlockCholesky {
  public:
   BlockCholesky(Graph neighbours, std::vector<std::int32_t> widths);
@@ -19,7 +18,7 @@ class BlockCholesky {
   /// Only the blocks in the lower triangle of the order of elimination are stored.
   bool stores(std::int32_t row, std::int32_t column) const { return positions_[row] >= positions_[column]; }
   size_t offset(std::int32_t row, std::int32_t column) const;
-  std::int64_t stride(std::int32_t column) const { return panel_of(column).height; }
+  std::int64_t stride(std::int32_t column) const { return panels_[panel_of_[column]].height; }
   /// The offset of each element of the diagonal.
   const std::vector<size_t>& diagonal() const { return diagonal_; }
 
@@ -32,19 +31,15 @@ class BlockCholesky {
     std::int32_t block, row;
   };
   struct Panel {
-    size_t offset, first_row, first_entry, last_entry;
+    size_t offset, first_row, first_below, last_entry;
     std::int64_t height = 0, width = 0;
   };
 
-  bool is_dense(std::int32_t block) const { return static_cast<size_t>(positions_[block]) >= panels_.size() - 1; }
-  const Panel& panel_of(std::int32_t block) const {
-    return is_dense(block) ? panels_.back() : panels_[positions_[block]];
-  }
   void eliminate_sparse(double* matrix) const;
   void update_later(double* matrix, const Panel& panel) const;
 
-  std::vector<std::int32_t> widths_, positions_;
-  std::vector<std::int32_t> dense_rows_;  ///< Of each block that is in the last panel.
+  /// For each block. It starts at the same column of its panel as row.
+  std::vector<std::int32_t> widths_, positions_, panel_of_, columns_;
   std::vector<Panel> panels_;
   std::vector<Entry> entries_;
   std::vector<std::int32_t> elements_;  ///< For each row of each panel, its place in a vector.

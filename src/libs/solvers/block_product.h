@@ -44,6 +44,7 @@ struct BlockProduct {
   template <int Rows>
   void add_rows(std::int64_t i, std::int64_t columns) const {
     std::int64_t j = 0;
+    for (; j + 6 <= columns; j += 6) add_tile<Rows, 6>(i, j);
     for (; j + 3 <= columns; j += 3) add_tile<Rows, 3>(i, j);
     for (; j < columns; ++j) add_tile<Rows, 1>(i, j);
   }
@@ -54,10 +55,10 @@ struct BlockProduct {
     Column sums[Width] = {}, column;
     for (std::int64_t k = 0; k < depth; ++k) {
       std::memcpy(&column, &a(i, k), sizeof column);
-#pragma GCC unroll 3
+#pragma GCC unroll 6
       for (int c = 0; c < Width; ++c) sums[c] += column * b(j + c, k);
     }
-#pragma GCC unroll 3
+#pragma GCC unroll 6
     for (int c = 0; c < Width; ++c) {
       std::memcpy(&column, &target(i, j + c), sizeof column);
       column += sign * sums[c];

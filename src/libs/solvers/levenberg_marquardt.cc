@@ -12,6 +12,7 @@ namespace {
 
 constexpr double kFirstDamping = 1e-4, kLeastDamping = 1e-16, kMostDamping = 1e32;
 constexpr double kLeastGain = 1e-3;  // Of the predicted fall in the cost, for a step to be taken.
+constexpr double kLargeFall = 0.9;   // A step that gives it is not small, whatever the other unknowns' sizes.
 // Steps that are small only because they are damped so much, on a slope so steep, have met a wall.
 constexpr double kStalledDamping = 1e3, kStalledGradient = 1e-4;
 
@@ -114,7 +115,7 @@ solvers::Solution LevenbergMarquardt::solve(List values, const List& parameters)
       now.step = norm_of({taken});
       gain = (now.cost - cost) / predicted;
       has_ended = std::max(std::abs(now.cost - cost), predicted) <= options_.cost_tolerance * now.cost ||
-                  now.step <= options_.step_tolerance * norm_of(values);
+                  (now.step <= options_.step_tolerance * norm_of(values) && !(cost < kLargeFall * now.cost));
       if (!std::isfinite(cost)) undefined_at = trial;
       if (gain > kLeastGain) values = trial, now.cost = cost;
     }

@@ -66,9 +66,14 @@ Skimmed skim(size_t count, FunctionRef<void(size_t)> run, SourceLocation where) 
   return skimmed;
 }
 
-std::vector<Array> elements_of_block(const Array& block, int64_t size) {
-  if (block.size() != size) fail("the functor takes a block of {} numbers, not {}", size, type_name(block));
-  return unstack(ravel(block));
+std::vector<Array> elements_of_blocks(std::span<const Array> blocks, const Shape& sizes) {
+  std::vector<Array> all;
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    if (blocks[i].size() != sizes[i])
+      fail("the functor takes a block of {} numbers, not {}", sizes[i], type_name(blocks[i]));
+    all = concat(all, unstack(ravel(blocks[i])));
+  }
+  return all;
 }
 
 }  // namespace ramie::detail
