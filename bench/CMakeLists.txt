@@ -20,11 +20,12 @@ if(MPI_C_FOUND)
   target_compile_definitions(all_reduce PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()
 
-# Jets are given the whole of this processor too, but Eigen's alignment must stay that of Ceres's own build.
+# Jets are several times slower unless all of them is inlined. Eigen's alignment must stay that of Ceres's own build.
 option(RAMIE_CERES "Build the comparison with Ceres" OFF)
 if(RAMIE_CERES)
   find_package(Ceres REQUIRED)
   add_executable(least_squares least_squares.cc)
   target_link_libraries(least_squares PRIVATE geometry Ceres::ceres)
-  target_compile_options(least_squares PRIVATE -O3 -march=native -DEIGEN_MAX_ALIGN_BYTES=16 -Wno-error)
+  target_compile_options(least_squares PRIVATE -O3 -march=x86-64-v3 -DEIGEN_MAX_ALIGN_BYTES=16 -Wno-error
+    "$<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=2000;-finline-limit=100000>")
 endif()

@@ -188,7 +188,7 @@ if(GDB AND NOT CMAKE_CXX_FLAGS_RELEASE MATCHES -fsanitize)
   target_compile_options(under_debugger PRIVATE -g)
   add_test(NAME gdb_printer COMMAND ${GDB} -batch -nx -x ${PROJECT_SOURCE_DIR}/tools/printers.py
     -ex "break look_at" -ex run -ex "print x" -ex continue -ex "print x" $<TARGET_FILE:under_debugger>)
-  set_tests_properties(gdb_printer PROPERTIES PASS_REGULAR_EXPRESSION "= f64.2. .1.5, 2.*= traced f64.2.")
+  set_tests_properties(gdb_printer PROPERTIES PASS_REGULAR_EXPRESSION "= f64.2. .1.5, +2.*= traced f64.2.")
 endif()
 
 add_executable(call_at_exit array/call_at_exit.cc)

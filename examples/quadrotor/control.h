@@ -55,7 +55,7 @@ inline Array improve(const Array& state, const Array& target, const Array& last_
                            std::array{by_state, by_control, states, plan}, {.reverse = true})
                           .second;
 
-  const auto follow = [&, &states = states](const Array& fraction) {
+  const auto follow = [&](const Array& fraction) {
     const auto step = [&](const Array& x, const std::array<Array, 3>& at) {
       const Array u = clip(at[1] + matmul(at[2], concatenate({reshape(fraction, {1}), x - at[0]})), -2.4, 4);
       return std::pair{advance(x, u), Pair{u, sum(weights * square(x - goal)) + sum(square(u))}};

@@ -69,7 +69,7 @@ void bind_least_squares(nb::module_& m) {
   m.def("least_squares", least_squares, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
         nb::arg().none());
   m.def("covariances", covariances);
-#define RAMIE_LOSS(name) define(m, #name "_loss", +[](X scale, X squared) { return solvers::name(scale)(squared); })
+#define RAMIE_LOSS(name) define(m, "robust_" #name, +[](X scale, X squared) { return solvers::name(scale)(squared); })
   RAMIE_LOSS(huber);
   RAMIE_LOSS(soft_l1);
   RAMIE_LOSS(cauchy);

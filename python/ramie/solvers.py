@@ -48,22 +48,22 @@ def poses() -> Manifold:
 
 def huber(scale: ArrayLike) -> Loss:
     """The square up to `scale`, and then linear in the norm."""
-    return partial(_core.huber_loss, scale)
+    return partial(_core.robust_huber, scale)
 
 
 def soft_l1(scale: ArrayLike) -> Loss:
     """A smooth `huber`."""
-    return partial(_core.soft_l1_loss, scale)
+    return partial(_core.robust_soft_l1, scale)
 
 
 def cauchy(scale: ArrayLike) -> Loss:
     """Logarithmic above `scale`."""
-    return partial(_core.cauchy_loss, scale)
+    return partial(_core.robust_cauchy, scale)
 
 
 def tukey(scale: ArrayLike) -> Loss:
     """Constant above `scale`."""
-    return partial(_core.tukey_loss, scale)
+    return partial(_core.robust_tukey, scale)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ TEST(SparseJacobian, IsTheDenseOneOnRandomPrograms) {
   for (unsigned seed = 0; seed < (given ? std::stoul(given) : 30); ++seed) {
     const RandomProgram f{seed};
     const auto [x, unravel] = ravel_pytree(f.inputs(float64));
-    const auto flat = [&, &unravel = unravel](const Array& v) { return ravel_pytree(f(unravel(v))).first; };
-    const std::string refusal = message_of([&, &x = x] { jvp(flat, x, x); });
+    const auto flat = [&](const Array& v) { return ravel_pytree(f(unravel(v))).first; };
+    const std::string refusal = message_of([&] { jvp(flat, x, x); });
     if (refusal.find("custom_vjp") != std::string::npos) continue;
     EXPECT_TRUE(close(to_dense(sparse_jacobian(f)(f.inputs(float64))), jacfwd(flat)(x), 1e-10)) << seed;
   }

@@ -55,9 +55,9 @@ TEST(Handle, MemoryOfAnotherTypeOrSizeIsRefused) {
 }
 
 TEST(Handle, WhatWouldAllocateMustBeAskedFor) {
-  const auto f = jit([](const Array& a) { return linalg::eigvalsh(a); });
+  const auto f = jit([](const Array& a) { return linalg::eigvalsh(pad(a, {{0, 15}, {0, 15}}))[Slice{15}]; });
   const Array a = placeholder({2, 2}, float64);
-  EXPECT_FAILS(f.compile(a), "the factorize of f64[2,2] at compiled_test.cc");
+  EXPECT_FAILS(f.compile(a), "the factorize of f64[17,17] at compiled_test.cc");
   std::array<double, 2> values{};
   f.compile(CompileOptions{.may_allocate = true}, a)({std::array{2.0, 1.0, 1.0, 2.0}}, {values});
   EXPECT_THAT(values, ElementsAre(::testing::DoubleEq(1), ::testing::DoubleEq(3)));

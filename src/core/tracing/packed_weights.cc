@@ -38,7 +38,9 @@ bool is_steady(const Array& x) {
   Storage& storage = *storage_of(x);
   if (storage.is_donated() || storage.is_buffer() || storage.memory()->borrowed() || storage.device().is_accelerator())
     return false;
-  return storage.packed_uses >= kCallsBeforeKeeping || storage.packed_uses++ >= kCallsBeforeKeeping;
+  if (storage.packed_uses >= kCallsBeforeKeeping) return true;
+  ++storage.packed_uses;
+  return false;
 }
 
 /// Undefined if there is no room.

@@ -1,7 +1,5 @@
 #include "ramie/inference.h"
 
-#include "ramie/debug.h"
-
 #include <bit>
 
 #include "core/ops/promotion.h"
@@ -36,7 +34,6 @@ Quantized quantize(const Operand& weight, const QuantizeOptions& options) {
   if (options.bits != 8 && options.bits != 4) fail("the bits must be 8 or 4, not {}", options.bits);
   if (options.group < 0 || options.group * options.bits % 8 != 0)
     fail("a group of {} weights of {} bits is no whole number of bytes", options.group, options.bits);
-  debug::check(isfinite(weight), "a weight that is not finite cannot be quantised");
   const int64_t rows = weight.shape(0), columns = weight.shape(1);
   const int64_t group = options.group > 0   ? std::min(options.group, rows + rows % 2)
                         : options.bits == 8 ? rows

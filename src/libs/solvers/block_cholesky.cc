@@ -111,8 +111,7 @@ inline void BlockCholesky::update_later(double* matrix, const Panel& panel) cons
     for (const Entry* row = column; row != end;) {
       const int32_t from = row->row, to = row_of(row->block);
       int32_t rows = 0;
-      do rows += widths_[row->block];
-      while (++row != end && row_of(row->block) == to + rows);
+      for (; row != end && row_of(row->block) == to + rows; ++row) rows += widths_[row->block];
       BlockProduct{target.from(to), factor.from(from), factor.from(column->row), panel.width, -1}.add(
           rows, widths_[column->block]);
     }
@@ -146,12 +145,13 @@ void BlockCholesky::solve(const double* factor, std::span<double> x) const {
       for (int64_t i = j + 1; i < panel.height; ++i) x[places[i]] -= l(i, j) * solved;
     }
   }
-  for (auto panel = panels_.rbegin(); panel != panels_.rend(); ++panel) {
-    const Columns<const double> l{factor + panel->offset, panel->height};
-    const int32_t* places = elements_.data() + panel->first_row;
-    for (int64_t j = panel->width; j-- > 0;) {
+  for (size_t left = panels_.size(); left-- > 0;) {
+    const Panel& panel = panels_[left];
+    const Columns<const double> l{factor + panel.offset, panel.height};
+    const int32_t* places = elements_.data() + panel.first_row;
+    for (int64_t j = panel.width; j-- > 0;) {
       double rest = x[places[j]];
-      for (int64_t i = j + 1; i < panel->height; ++i) rest -= l(i, j) * x[places[i]];
+      for (int64_t i = j + 1; i < panel.height; ++i) rest -= l(i, j) * x[places[i]];
       x[places[j]] = rest / l(j, j);
     }
   }

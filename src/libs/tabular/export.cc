@@ -137,7 +137,7 @@ class ArrayEncoder {
   }
 
   static Array ids_of_number(const Column& column, const Array& x, const Array& value) {
-    const Array bucket = Column::kFirstBucket + sum(astype(array(column.edges) <= x, int32), {1, true});
+    Array bucket = Column::kFirstBucket + sum(astype(array(column.edges) <= x, int32), {1, true});
     if (column.role == Role::number) return concatenate({bucket, value}, 1);
     if (column.role == Role::vector) return bucket;
     const Array hour = astype(remainder(floor(x / 3600), kHoursInWeek), int32),
