@@ -118,7 +118,7 @@ TEST(Convolutions, AllThreeRolesAreGeneratedForAnyGeometry) {
       {{1, 5, 5, 300}, {3, 3, 300, 17}, {.padding = Padding::same}},
       {{2, 4, 5, 4, 2}, {2, 3, 1, 2, 3}, {}}};
   for (const auto& [image, kernel, options] : cases) {
-    const auto f = [&options = options](const Array& x, const Array& w) {
+    const auto f = [&options](const Array& x, const Array& w) {
       const auto loss = [&](const std::pair<Array, Array>& both) {
         return sum(sin(conv(both.first, both.second, options)));
       };

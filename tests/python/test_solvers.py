@@ -109,6 +109,15 @@ def test_a_fit_and_its_covariance_are_scipys(name):
         np.testing.assert_allclose(covariance, np.linalg.inv(expected.jac.T @ expected.jac), rtol=1e-6)
 
 
+def test_exact_fits_converge_under_vmap_to_zeros_too():
+    def fit(y):
+        line = Residuals(lambda p, t, y: p[0] * t + p[1] - y, [(0, 0)], [TIMES, y])
+        return solvers.least_squares(Problem([Unknowns(np.ones((1, 2)))], [line])).blocks[0][0]
+
+    lines = np.array([[2, 1], [3, 0], [0, 0]])
+    np.testing.assert_allclose(ramie.vmap(fit)(lines[:, :1] * TIMES + lines[:, 1:]), lines, atol=1e-10)
+
+
 def test_the_gradient_through_a_solution_is_that_of_differences():
     first, second = np.array([0, 1, 2, 3, 0]), np.array([1, 2, 3, 0, 2])
 

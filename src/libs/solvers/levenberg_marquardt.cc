@@ -12,7 +12,6 @@ namespace {
 
 constexpr double kFirstDamping = 1e-4, kLeastDamping = 1e-16, kMostDamping = 1e32;
 constexpr double kLeastGain = 1e-3;  // Of the predicted fall in the cost, for a step to be taken.
-constexpr double kLargeFall = 0.9;   // A step that gives it is not small, whatever the other unknowns' sizes.
 // Steps that are small only because they are damped so much, on a slope so steep, have met a wall.
 constexpr double kStalledDamping = 1e3, kStalledGradient = 1e-4;
 
@@ -95,6 +94,7 @@ solvers::Solution LevenbergMarquardt::solve(List values, const List& parameters)
   const size_t size = equations.gradient().size();
   const std::vector<double> floors = least_scales(equations.diagonal());
   std::vector<double> damping(size);
+  const double least_norm = options_.step_tolerance * norm_of(values);  // For a solution of zeros.
   List undefined_at;  // The last trial at which the cost was not finite.
   bool has_ended = now.gradient <= options_.gradient_tolerance;
   for (double growth = 2; !has_ended && now.number < options_.max_iterations && now.damping < kMostDamping;) {
@@ -115,7 +115,7 @@ solvers::Solution LevenbergMarquardt::solve(List values, const List& parameters)
       now.step = norm_of({taken});
       gain = (now.cost - cost) / predicted;
       has_ended = std::max(std::abs(now.cost - cost), predicted) <= options_.cost_tolerance * now.cost ||
-                  (now.step <= options_.step_tolerance * norm_of(values) && !(cost < kLargeFall * now.cost));
+                  now.step <= options_.step_tolerance * std::max(norm_of(values), least_norm);
       if (!std::isfinite(cost)) undefined_at = trial;
       if (gain > kLeastGain) values = trial, now.cost = cost;
     }

@@ -20,7 +20,9 @@ Skimmed skim(size_t count, FunctionRef<void(size_t)> run, SourceLocation where) 
   for (size_t i = 0; i < count; ++i) {
     tape.places = i == 0 ? &places : nullptr;
     tape.shape = 0;
+    size_t paths = 0;
     do {
+      if (++paths > kMostPaths) fail("functor {} has over {} paths", i, kMostPaths);
       tape.place = tape.tests = 0;
       run(i);
       while (!tape.answers.empty() && tape.answers.back()) tape.answers.pop_back();
