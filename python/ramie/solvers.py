@@ -1,12 +1,15 @@
 """Nonlinear least squares over blocks: the least ½ Σ loss(|residual|²). It works in float64."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from ramie import _core, se3, so3
 from ramie._core import Array, Iteration
+from ramie.io import _exact
 from ramie.typing import ArrayLike
 
 __all__ = [
@@ -74,6 +77,10 @@ class Unknowns:
     manifold: Manifold | None = None
     fixed: Sequence[int] = ()
 
+    def __post_init__(self) -> None:
+        if np.asarray(self.fixed).dtype == bool:
+            raise _core.Error("fixed lists the positions of blocks, and is no mask; use np.flatnonzero")
+
 
 @dataclass(frozen=True)
 class Residuals:
@@ -109,6 +116,14 @@ class Solution(NamedTuple):
     converged: Array
 
 
+def _with_all_digits(problem: Problem) -> Problem:
+    """Elsewhere NumPy's float64 becomes float32 on its way in."""
+    return Problem(
+        [replace(own, blocks=_exact(own.blocks)) for own in problem.unknowns],
+        [replace(own, data=[_exact(x) for x in own.data]) for own in problem.residuals],
+    )
+
+
 def least_squares(
     problem: Problem,
     *,
@@ -125,11 +140,11 @@ def least_squares(
     """
     tolerances = cost_tolerance, step_tolerance, gradient_tolerance
     *blocks, cost, iterations, converged = _core.least_squares(
-        *problem, max_iterations, *tolerances, must_converge, report
+        *_with_all_digits(problem), max_iterations, *tolerances, must_converge, report
     )
     return Solution(blocks, cost, iterations, converged)
 
 
 def covariances(problem: Problem, solution: Solution, blocks: tuple[int, ArrayLike]) -> Array:
     """For some blocks of one of the unknowns, their squares on the diagonal of (JᵀJ)⁻¹, in the tangent space."""
-    return _core.covariances(*problem, solution.blocks, blocks)
+    return _core.covariances(*_with_all_digits(problem), solution.blocks, blocks)

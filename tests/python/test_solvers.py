@@ -174,3 +174,14 @@ def test_a_failure_names_its_block():
         solvers.covariances(free, solvers.least_squares(free), (0, 0))
     with pytest.raises(IndexError, match="reads block 2, but unknowns 0 have 2"):
         solvers.least_squares(Problem(free.unknowns, [Residuals(lambda a: a, [(0, 2)])]))
+
+
+def test_numpys_doubles_lose_no_digits_to_least_squares():
+    data = 5e6 + np.array([0.1, 0.2, 0.3])
+    unknowns = [solvers.Unknowns(np.array([[0.0]])), solvers.Unknowns(np.array([[5e6 + 0.1]]), fixed=[0])]
+    residuals = solvers.Residuals(lambda x, y: x - y, [(0, 0)], [data])
+    mean, fixed = solvers.least_squares(solvers.Problem(unknowns, [residuals])).blocks
+    assert mean.item() == pytest.approx(5e6 + 0.2, abs=1e-4)
+    assert fixed.item() == 5e6 + 0.1
+    with pytest.raises(ValueError, match="no mask"):
+        solvers.Unknowns(np.zeros((2, 1)), fixed=[False, True])
