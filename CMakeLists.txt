@@ -32,7 +32,7 @@ include(cmake/ramie_export.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 
-if(RAMIE_PROGRAM AND CSV_LIBRARY)
+if(RAMIE_PROGRAM)
   add_subdirectory(apps)
 endif()
 if(RAMIE_PYTHON)

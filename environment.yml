@@ -25,6 +25,8 @@ dependencies:
   - openmpi
   - ocl-icd
   - opencl-headers
+  # For Parquet
+  - libparquet
   # For the tests and benchmarks
   - python >=3.12,<3.14
   - gtest

@@ -3,10 +3,8 @@ find_package(benchmark REQUIRED)
 add_executable(microbenchmarks kernels.cc overheads.cc)
 target_link_libraries(microbenchmarks PRIVATE ramie::ramie benchmark::benchmark_main)
 
-if(TARGET ramie_commands)
-  add_executable(training_from_file training_from_file.cc)
-  target_link_libraries(training_from_file PRIVATE ramie_commands)
-endif()
+add_executable(training_from_file training_from_file.cc)
+target_link_libraries(training_from_file PRIVATE ramie::ramie ramie_internal)
 
 # Eigen is given the whole of this processor, as Ramie's generated code is.
 find_package(Eigen3 REQUIRED)

@@ -7,6 +7,7 @@ import csv
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -14,7 +15,10 @@ import time
 import timeit
 from pathlib import Path
 
+import pyarrow as pa
 from embeddings import header
+from pyarrow import csv as pa_csv
+from pyarrow import dataset
 
 from ramie.tabular import Predictor
 
@@ -54,18 +58,49 @@ def one_row(predictor: Predictor, file: Path) -> float:
     return sorted(timeit.repeat(lambda: predictor.predict(row), number=1, repeat=10_001))[5000] * 1e6
 
 
+def as_parquet(log: str) -> str:
+    """With the types that Arrow would infer, but for the ids, and its default row groups and compression."""
+    types = (
+        {"label": pa.int8()}
+        | {f"I{i}": pa.int64() for i in range(1, 14)}
+        | {f"C{i}": pa.string() for i in range(1, 27)}
+    )
+    options = pa_csv.ReadOptions(column_names=list(types)), pa_csv.ParseOptions(delimiter="\t")
+    batches = pa_csv.open_csv(log, *options, pa_csv.ConvertOptions(column_types=types))
+    dataset.write_dataset(
+        batches,
+        "parquet",
+        format="parquet",
+        min_rows_per_group=1 << 17,
+        preserve_order=True,
+        existing_data_behavior="delete_matching",
+    )
+    return "parquet"
+
+
+def bytes_read(train: list[str], *launcher: str | Path) -> list[int]:
+    """By each process, as the kernel counts them."""
+    counting = ["sh", "-c", '"$@" >/dev/null && grep rchar /proc/$$/io', "sh"]
+    return [int(count) for count in re.findall(r"rchar: (\d+)", output(*launcher, *counting, *train))]
+
+
 def long_logs() -> None:
-    header("rows", "from the file, rows/s", "from memory", "ratio", "the survey, s", "peak MB", "without the tables")
-    for rows in (1_000_000, 10_000_000):
+    header("rows", "from the file, rows/s", "from memory", "ratio", "the survey, s")
+    for rows, convert in (1_000_000, str), (10_000_000, as_parquet):
         with open("log.tsv", "w") as log:
             subprocess.run([PROGRAM, "sample", "--format=criteo", f"--rows={rows}"], stdout=log, check=True)
-        from_file, from_memory, survey = map(float, output(BUILD / "bench" / "training_from_file", "log.tsv").split())
-        train = [str(PROGRAM), "train", "log.tsv", "--format=criteo", "--epochs=1", "--out=long", "--overwrite"]
-        peak = 1024 * os.wait4(subprocess.Popen(train, stdout=subprocess.DEVNULL).pid, 0)[2].ru_maxrss
-        table_rows, width = map(int, re.findall(r"have (\d+) rows of (\d+)", output(PROGRAM, "inspect", "long"))[0])
-        tables = 4 * table_rows * (width + 3)  # With the linear part's weight, and the optimisers' state for both.
+        file = convert("log.tsv")
+        from_file, from_memory, survey = map(float, output(BUILD / "bench" / "training_from_file", file).split())
         figures = f"{from_file:.0f} | {from_memory:.0f} | {from_file / from_memory:.2f} | {survey:.0f}"
-        print(f"| {rows} | {figures} | {peak / 1e6:.0f} | {(peak - tables) / 1e6:.0f} |", flush=True)
+        print(f"| {rows} in {file} | {figures} |", flush=True)
+    train = [str(PROGRAM), "train", file, "--format=criteo", "--epochs=1", "--out=long", "--overwrite"]
+    (alone,), shared = bytes_read(train), bytes_read(train, LAUNCHER, "shared", "-n", "2")
+    peak = 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(
+        f"\nAt most {peak / 1e6:.0f} MB. Two processes read",
+        *(f"{own / alone:.2f}" for own in shared),
+        "of one's bytes.",
+    )
 
 
 if __name__ == "__main__":

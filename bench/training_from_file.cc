@@ -1,14 +1,16 @@
-// The rate of `ramie train`'s steps from a Criteo-format file, beside that of the same steps from memory.
+// The rate of `ramie train`'s steps from a file with Criteo's columns, beside that of other such steps from memory.
 #include <chrono>
 
-#include "learner.h"
-#include "survey.h"
+#include "libs/tabular/training/batches.h"
+#include "libs/tabular/training/learner.h"
+#include "libs/tabular/training/progress.h"
+#include "libs/tabular/training/survey.h"
 
-namespace ramie::app {
+namespace ramie::detail::tabular {
 namespace {
 
 constexpr int64_t kBatch = 2048;
-constexpr size_t kStepsInRound = 200;
+constexpr int64_t kStepsInRound = 100;
 
 /// In seconds.
 double timed(const auto& work) {
@@ -19,27 +21,24 @@ double timed(const auto& work) {
 
 // The two take turns through one epoch. The reader is at most a few batches ahead, so it rests in the other's turns.
 void compare(const std::string& file) {
-  TrainOptions options{.files = {file}, .reading = {.format = "criteo"}, .extras = {"label"}};
+  TrainOptions options{.logs = {.files = {file}, .format = "criteo"}};
   Schema schema;
-  RunLogs logs(options, schema);
+  RunLogs logs(options, schema, {}, false);
   Survey found;
   const double surveying = timed([&] { found = survey(logs, options, schema); });
-  Learner learner(schema, {options.learning_rate});
+  Learner learner(schema, {.learning_rate = options.learning_rate, .tables = {mesh_to_train_on("cpu", 1)}});
 
-  Batches batches(logs.training, schema, {options.extras, found.holdout, false, kBatch, 1, 0});
+  Batches batches(logs.training, schema,
+                  {logs.extras, found.holdout, false, kBatch, {nullptr, found.order, 0}, Progress().window});
   learner.step(batches.next().value());
-  double from_file = 0;
-  double from_memory = 0;
-  double rows = 0;
-  for (std::vector<Batch> kept(kStepsInRound); kept.size() == kStepsInRound; rows += kBatch * kept.size()) {
-    kept.clear();
+  double from_file = 0, from_memory = 0, rows = 0;
+  for (int64_t round = 0; round < found.training_rows / (2 * kStepsInRound * kBatch + kBatch);
+       ++round, rows += kStepsInRound * kBatch) {
     from_file += timed([&] {
-      while (kept.size() < kStepsInRound) {
-        const std::optional<Batch> batch = batches.next();
-        if (!batch) break;
-        learner.step(kept.emplace_back(*batch));
-      }
+      for (int64_t step = 0; step < kStepsInRound; ++step) learner.step(batches.next().value());
     });
+    std::vector<Batch> kept;
+    while (std::ssize(kept) < kStepsInRound) kept.push_back(batches.next().value());
     from_memory += timed([&] {
       for (const Batch& batch : kept) learner.step(batch);
     });
@@ -48,9 +47,9 @@ void compare(const std::string& file) {
 }
 
 }  // namespace
-}  // namespace ramie::app
+}  // namespace ramie::detail::tabular
 
 int main(int argc, char** argv) {
   if (argc != 2) return std::fputs("usage: training_from_file CRITEO_FILE\n", stderr), 2;
-  ramie::app::compare(argv[1]);
+  ramie::detail::tabular::compare(argv[1]);
 }

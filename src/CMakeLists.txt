@@ -37,7 +37,7 @@ ramie_layer(ramie_cpu SOURCES runtime/cpu)
 ramie_layer(ramie_compiler SOURCES compiler compiler/* USES PkgConfig::xxhash)
 ramie_layer(ramie_kernels SOURCES core/eager libs/embedding/cpu libs/embedding/tables)
 ramie_layer(ramie_core SOURCES core/tracing core/tracing/* core/ops core/ops/* core/transforms core/transforms/* core/spmd)
-ramie_layer(ramie_libs SOURCES libs/* libs/embedding/gpu USES ${json} PkgConfig::xxhash ZLIB::ZLIB)
+ramie_layer(ramie_libs SOURCES libs/* libs/embedding/gpu libs/tabular/* USES ${json} PkgConfig::xxhash ZLIB::ZLIB)
 
 # Precompiled kernels round after every operation, on every processor, and are worth vectorising.
 foreach(kernels ramie_cpu ramie_kernels)
@@ -88,6 +88,12 @@ if(TARGET DUCC)
     target_compile_options(ramie_fft_avx2 PRIVATE -O3 -march=x86-64-v3 -ffp-contract=fast)
     target_compile_options(ramie_fft PRIVATE -O1 -DDUCC0_NO_SIMD)
   endif()
+endif()
+
+if(TARGET ramie_parquet)
+  ramie_plug_in(arrow ramie_parquet)
+  set_property(TARGET ramie_arrow APPEND PROPERTY INSTALL_RPATH $ORIGIN/../pyarrow)
+  add_dependencies(ramie ramie_arrow)
 endif()
 
 if(MPI_C_FOUND)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# build_wheel.sh PYTHON writes into dist/ a wheel that holds every library that it needs, but for MPI.
+# build_wheel.sh PYTHON writes into dist/ a wheel that holds every library that it needs, but for MPI and Arrow.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$PWD/build/wheel
@@ -13,7 +13,7 @@ openblas=$(python -c 'import scipy_openblas32; print(scipy_openblas32.get_lib_di
 mkdir -p "$work/notices"
 cp "$openblas"/../../scipy_openblas32-*.dist-info/licenses/LICENSE.txt "$work/notices/openblas.txt"
 for package in llvm-19-dev libdnnl-dev ocl-icd-opencl-dev libgomp1 libfmt-dev libxxhash-dev libzstd-dev \
-  nlohmann-json3-dev libcli11-dev libcsv-dev; do
+  nlohmann-json3-dev libcli11-dev; do
   cp "/usr/share/doc/$package/copyright" "$work/notices/${package%-dev}.txt"
 done
 pip download --quiet --no-deps --no-binary ducc0 --requirement tools/ducc_requirements.txt --dest "$work"
@@ -28,6 +28,6 @@ PKG_CONFIG_PATH=$openblas/pkgconfig pip wheel --no-deps --no-build-isolation --w
   --config-settings cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache \
   --config-settings cmake.define.DUCC_SOURCE_DIR="$ducc" \
   --config-settings cmake.define.RAMIE_NOTICES="$work/notices"
-# A job must use the MPI of its launcher.
-auditwheel repair --exclude 'libmpi.so*' --wheel-dir dist "$work"/ramie-*.whl
+# A job must use the MPI of its launcher, and Arrow is an extra.
+auditwheel repair --exclude 'libmpi.so*' --exclude 'libarrow.so*' --exclude 'libparquet.so*' --wheel-dir dist "$work"/ramie-*.whl
 du --human-readable dist/ramie-*.whl

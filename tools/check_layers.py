@@ -26,7 +26,7 @@ STACK = CORE + LIBRARIES
 BELOW = {
     **{layer: STACK[:i] for i, layer in enumerate(STACK)},
     "libs/tabular": [],  # An application of the public API.
-    **{f"plugins/{name}": FOUNDATION for name in ("onednn", "lapack", "fft", "mpi")},
+    **{f"plugins/{name}": FOUNDATION for name in ("onednn", "lapack", "fft", "mpi", "arrow")},
     **{f"plugins/{name}": [*FOUNDATION, "compiler"] for name in ("llvm", "gpu")},
     **{f"plugins/{name}": [*FOUNDATION, "compiler", "plugins/gpu"] for name in ("cuda", "opencl")},
 }
@@ -38,12 +38,15 @@ OWNERS: dict[str, list[str | None]] = {
     "cblas": ["plugins/lapack"],
     "lapacke": ["plugins/lapack"],
     "ducc0": ["plugins/fft"],
+    "arrow/": ["plugins/arrow"],
+    "parquet/": ["plugins/arrow"],
     "CL/": ["plugins/opencl"],
     "cuda.h": ["plugins/cuda"],
     "mpi.h": ["plugins/mpi", None],
 }
 
-APPLICATIONS = {"apps": "libs/tabular"}
+# It times the steps of training apart from its reading.
+INSIDERS = {"training_from_file.cc": "libs/tabular"}
 
 INCLUDE = re.compile(r'^#include [<"](.+)[>"]', re.MULTILINE)
 
@@ -66,7 +69,7 @@ def violations() -> Iterator[str]:
             if file.suffix not in (".h", ".cc"):
                 continue
             name, text = file.relative_to(ROOT), file.read_text()
-            layer = layer_of(str(file.relative_to(ROOT / folder))) if folder == "src" else APPLICATIONS.get(folder)
+            layer = layer_of(str(file.relative_to(ROOT / folder))) if folder == "src" else INSIDERS.get(file.name)
             if folder == "src" and layer is None:
                 yield f"{name} is in no layer"
             if layer is not None and not layer.startswith("libs/") and "embedding" in text.lower():

@@ -1,9 +1,11 @@
-#include <cmath>
+#include "sample.h"
 
 #include <fmt/ranges.h>
-#include <random>
 
-#include "commands.h"
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <random>
 
 // Made-up logs. The seed picks the rows, and the world that they come from is always the same.
 
@@ -45,6 +47,18 @@ class Sampler {
                        uniform() < 0.03 ? "" : fmt::format("{:.2f}", price), fmt::join(tags, "|"), clicked);
   }
 
+  /// Users mostly watch films of their own genre, and rate those higher.
+  std::string rating(int64_t row) {
+    constexpr std::array kGenres = {"drama",   "comedy",   "horror",  "western",
+                                    "musical", "thriller", "cartoon", "documentary"};
+    const std::uint64_t user = random_() % 2000, favourite = scrambled(0, user) % kGenres.size();
+    const std::uint64_t genre = uniform() < 0.7 ? favourite : random_() % kGenres.size(),
+                        item = kGenres.size() * skewed(100) + genre;
+    const double stars = 3 + effect(1, user) + effect(2, item) + (genre == favourite ? 1 : 0) + 2 * uniform() - 1;
+    return fmt::format("{},u{:04},i{:03},{},{}", 1'700'000'000 + 10 * row, user, item, kGenres.at(genre),
+                       std::clamp(std::lround(stars), 1L, 5L));
+  }
+
   std::string criteo() {
     std::string cells;
     double logit = -1.3;
@@ -72,7 +86,11 @@ class Sampler {
 void write_sample(int64_t rows, const std::string& format, std::uint64_t seed) {
   Sampler sampler(seed);
   if (format == "csv") fmt::print("time,user,item,device,price,tags,clicked\n");
-  for (int64_t row = 0; row < rows; ++row) fmt::print("{}\n", format == "csv" ? sampler.click(row) : sampler.criteo());
+  if (format == "ratings") fmt::print("time,user,item,genre,rating\n");
+  for (int64_t row = 0; row < rows; ++row)
+    fmt::print("{}\n", format == "csv"       ? sampler.click(row)
+                       : format == "ratings" ? sampler.rating(row)
+                                             : sampler.criteo());
 }
 
 }  // namespace ramie::app

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "ramie/error.h"
 
 // One program, run by several processes. docs/meshes.md says how to launch it.
@@ -18,6 +21,9 @@ void initialize(SourceLocation where = {});
 
 /// Returns when all processes have called it.
 void barrier(SourceLocation where = {});
+
+/// The bytes that each process gives, in the order of the processes.
+std::vector<std::string> all_gather(std::string_view own, SourceLocation where = {});
 
 }  // namespace distributed
 }  // namespace ramie

@@ -44,6 +44,11 @@ Optimizer from_python(nb::handle object, At /*where*/) {
 }
 
 template <>
+IdMap from_python(nb::handle object, At /*where*/) {
+  return {field<int64_t>(object, "admit_after"), member<IdMap::Eviction>(object.attr("evict_by"))};
+}
+
+template <>
 Table from_python(nb::handle object, At /*where*/) {
   return {field<std::string>(object, "name"),
           field<int64_t>(object, "rows"),
@@ -53,7 +58,9 @@ Table from_python(nb::handle object, At /*where*/) {
           field<std::optional<Optimizer>>(object, "optimizer"),
           field<DType>(object, "dtype"),
           field<bool>(object, "hashed"),
-          field<std::optional<double>>(object, "init_bound")};
+          field<std::optional<double>>(object, "init_bound"),
+          field<std::optional<IdMap>>(object, "id_map"),
+          field<int>(object, "bits")};
 }
 
 template <>
@@ -112,6 +119,7 @@ auto fields_of(const Plan& plan) {
 auto fields_of(const Proposal& proposal) {
   return std::tuple(fields_of(proposal.plan), proposal.bytes, proposal.seconds, to_string(proposal));
 }
+auto fields_of(const Jagged& lists) { return std::tuple(lists.values, lists.offsets, lists.weights); }
 auto fields_of(Batch batch) { return std::tuple(batch.values, batch.offsets, batch.weights); }
 
 nb::tuple fields_of(const Table& table) {
@@ -121,8 +129,10 @@ nb::tuple fields_of(const Table& table) {
     const auto& [b1, b2, eps, weight_decay, l2] = options;
     optimizer = nb::make_tuple(static_cast<int>(kind), rate, b1, b2, eps, weight_decay, l2);
   }
+  nb::object id_map = nb::none();
+  if (table.id_map) id_map = nb::make_tuple(table.id_map->admit_after, static_cast<int>(table.id_map->evict_by));
   return nb::make_tuple(table.name, table.rows, table.width, table.features, static_cast<int>(table.pooling), optimizer,
-                        from_dtype(table.dtype), table.hashed, table.init_bound);
+                        from_dtype(table.dtype), table.hashed, table.init_bound, id_map, table.bits);
 }
 
 void bind_batches(nb::module_& m) {
@@ -131,6 +141,12 @@ void bind_batches(nb::module_& m) {
       +[](const std::vector<std::string>& keys, const Operand& values, MaybeArray lengths, MaybeArray offsets,
           MaybeArray weights, std::optional<int64_t> capacity) {
         return fields_of(KeyedJagged(keys, values, {lengths, offsets, weights, capacity}));
+      });
+  define(m, "jagged_of_key", +[](Batch batch, Name key) { return fields_of(batch[key]); });
+  define(
+      m, "to_padded_dense",
+      +[](const Array& values, const Array& offsets, std::optional<int64_t> length, const Operand& padding) {
+        return Jagged{values, offsets}.to_padded_dense(length, padding);
       });
   define(
       m, "shard_jagged", +[](Batch batch, Mesh mesh, bool is_local, std::optional<int64_t> capacity, At at) {
@@ -166,8 +182,8 @@ void bind_collections(nb::module_& m) {
   define(
       m, "make_tables",
       +[](const std::vector<Table>& tables, const Operand& key, std::optional<Mesh> mesh, const Plan& plan, bool skips,
-          bool initialize, const std::string& memory_kind, bool pooled) {
-        return detail::make_tables(tables, key, {mesh, plan, skips, initialize, memory_kind}, pooled);
+          bool initialize, const std::string& memory_kind, const std::string& on_disk, bool pooled) {
+        return detail::make_tables(tables, key, {mesh, plan, skips, initialize, memory_kind, on_disk}, pooled);
       });
   define(m, "table_memory_kind", +[](Tables own) { return std::string(own.memory_kind()); });
   m.def("table_configs", [](nb::handle own) {
@@ -176,6 +192,14 @@ void bind_collections(nb::module_& m) {
     return all;
   });
   define(m, "look_up_tables", detail::look_up_tables);
+  define(m, "pooled_by_key", detail::pooled_by_key);
+  define(
+      m, "rows_by_key", +[](const Array& handle, Batch batch, At at) {
+        std::map<std::string, std::pair<Array, Array>> all;
+        for (const auto& [key, rows] : detail::rows_by_key(handle, batch, at)) all[key] = {rows.values, rows.offsets};
+        return all;
+      });
+  define(m, "table_rows_of", +[](Tables own, Name table, const Operand& ids) { return own.rows_of(table, ids); });
   define(m, "apply_table_gradients", detail::apply_table_gradients);
   define(m, "with_table_weights", detail::with_table_weights);
   define(m, "quantize_tables", detail::quantize_tables);
@@ -203,8 +227,8 @@ void bind_embedding(nb::module_& m) {
         return Tree::sequence({});
       });
   define_transform(
-      m, "load_with_tables", +[](At at, Path folder, const Tree& like, bool mapped, bool grow) {
-        return detail::load_with_tables(folder, like, {mapped, grow}, at);
+      m, "load_with_tables", +[](At at, Path folder, const Tree& like, bool mapped, bool grow, bool partial) {
+        return detail::load_with_tables(folder, like, {mapped, grow, partial}, at);
       });
   define(m, "load_arrays_beside_tables", load_arrays);
   define(m, "load_tables_metadata", load_metadata);

@@ -206,7 +206,7 @@ TEST(Jagged, ABatchThatIsSpoiltLaterOrInATraceChangesNothing) {
   EXPECT_FAILS(step(bags, spoilt), "offsets must not fall, nor leave");
   spoilt.offsets = arange(4, int64);
   EXPECT_FAILS(step(bags, spoilt), "no batch of 2 keys");
-  EXPECT_FAILS(step(bags, KeyedJagged({"a"}, array({1}), {array({1})})), R"(the table "t" needs the key "b")");
+  EXPECT_FAILS(step(bags, KeyedJagged({"c"}, array({1}), {array({1})})), R"(the table "t" needs the key "a" or "b")");
   const auto from_lengths =
       jit([&](const Bags& now, const Array& lengths) { return train(now, {{"a", "b"}, array({1, 2}), {lengths}}); },
           {.donate_argnums = {0}});

@@ -9,3 +9,6 @@ os.environ["RAMIE_CACHE_DIR"] = ""
 os.environ["JAX_DISABLE_MOST_OPTIMIZATIONS"] = "1"
 os.environ["JAX_COMPILATION_CACHE_DIR"] = str(Path(__file__).parents[2] / "build" / "jax")
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+
+# It imports Ramie, and so comes last.
+from program import clean, in_a_folder_of_its_own  # noqa: F401

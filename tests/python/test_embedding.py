@@ -1,6 +1,7 @@
 """The tables from Python. tests/embedding has every sharding and optimiser; these cover what the binding adds."""
 
 import copy
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
@@ -180,3 +181,88 @@ def test_mistakes_are_named():
         with pytest.raises(ValueError, match=text):
             call()
     assert_same(bags.weights("t")[4], np.float32([4, 40]))
+
+
+def test_a_batch_and_its_rows_are_taken_apart_by_key():
+    batch = six_bags()
+    assert batch.lengths.tolist() == [2, 0, 1, 1, 1, 3]
+    assert (batch["b"].values.tolist(), batch["b"].lengths.tolist()) == ([3, 4, 1, 1, 2], [1, 1, 3])
+    padded = [[3, -1], [4, -1], [1, 1]]
+    assert batch["b"].to_padded_dense(2, -1).tolist() == padded
+    assert ramie.jit(lambda own: own["b"].to_padded_dense(2, -1))(batch).tolist() == padded
+    assert counting_rows().by_key(batch)["b"].tolist() == [[3, 30], [4, 40], [4, 40]]
+    rows = counting_rows(kind=E.EmbeddingCollection)
+    expected = [[[0, 0], [1, 10]], [[0, 0], [0, 0]], [[2, 20], [0, 0]]]
+    assert rows.by_key(batch)["a"].to_padded_dense().tolist() == expected
+    gradient = ramie.jit(ramie.grad(lambda own, ids: own.by_key(ids)["b"].to_padded_dense(2).sum()))(rows, batch)
+    assert gradient.to_dense(rows.tables[0].name)[:, 0].tolist() == [0, 2, 0, 1, 1]
+    with pytest.raises(KeyError, match="no key 'c'"):
+        batch["c"]
+
+
+def test_a_shared_table_takes_a_batch_with_some_of_its_keys(mesh):
+    batch = E.KeyedJagged(["b"], [3, 4, 1, 1, 2], lengths=[1, 1, 3])
+    for bags, ids in (counting_rows("mean"), batch), (counting_rows("mean", mesh=mesh), batch.shard(mesh)):
+        np.testing.assert_allclose(bags(ids), [[3, 30], [4, 40], [4 / 3, 40 / 3]], rtol=1e-6)
+        assert list(bags.by_key(ids)) == ["b"]
+    with pytest.raises(Error, match='needs the key "a" or "b"'):
+        counting_rows()(E.KeyedJagged(["c"], [1], lengths=[1]))
+
+
+@pytest.mark.parametrize("sharding", SHARDINGS)
+@pytest.mark.parametrize("hashed", [False, True])
+def test_a_softmax_is_tied_to_a_tables_weights(mesh, sharding, hashed):
+    tables = [E.Table("other", 3, 2), E.Table("item", 7, 4, optimizer=E.SGD(0.5), hashed=hashed)]
+    bags = E.EmbeddingBagCollection(tables, 0, mesh=mesh, plan={"item": sharding})
+    batch = E.KeyedJagged(["other", "item"], [0, 1, 2, 6], lengths=[1, 1, 1, 1])
+    before, rows = np.asarray(bags.weights("item")), np.asarray(bags.rows_of("item", [2, 6]))
+
+    def loss(own):
+        return -nn.log_softmax(own.by_key(batch)["item"] @ own.weights("item").T)[:, 3].sum()
+
+    expected = jax.grad(lambda w: -jax.nn.log_softmax(w[rows] @ w.T)[:, 3].sum())(before)
+    np.testing.assert_array_equal(ramie.jit(lambda own: own.weights("item"))(bags), before)
+    bags = ramie.jit(lambda own: own.apply_gradients(ramie.grad(loss)(own)), donate_argnums=0)(bags)
+    np.testing.assert_allclose(bags.weights("item"), before - 0.5 * expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("width", [1, 7, 130])
+def test_four_bits_round_each_weight_to_a_fifteenth_of_its_rows_range(mesh, width, tmp_path):
+    bags = E.EmbeddingBagCollection([E.Table("t", 9, width)], 0, mesh=mesh, plan={"t": E.ColumnWise()})
+    exact, small = np.asarray(bags.weights("t")), bags.quantize(4)
+    least, step = exact.min(1, keepdims=True), np.ptp(exact, axis=1, keepdims=True) / 15
+    expected = least + step * np.round((exact - least) / np.where(step > 0, step, 1))
+    E.save(tmp_path, small)
+    like = E.EmbeddingBagCollection(small.tables, 0, initialize=False)
+    for own in E.load(tmp_path, like), small.reshard({"t": E.RowWise()})[0]:
+        np.testing.assert_allclose(own.weights("t"), expected, atol=1e-6)
+        pooled = own(E.KeyedJagged(["t"], [8, 0, 3], lengths=[1, 2]))
+        np.testing.assert_allclose(pooled, [expected[8], expected[0] + expected[3]], atol=1e-6)
+    with pytest.raises(Error, match="cannot have 3 bits"):
+        bags.quantize(3)
+
+
+def test_tables_on_disk_train_reshard_and_load_as_those_in_memory(mesh, tmp_path):
+    def step(own):
+        return own.apply_gradients(ramie.grad(lambda each: (each(six_bags()) ** 2).sum())(own))
+
+    def new(**options):
+        return counting_rows(optimizer=E.Adam(0.1), mesh=mesh, **options)
+
+    name = new().tables[0].name
+    bags = step(new(on_disk=tmp_path)).reshard({name: E.ColumnWise()})[0]
+    assert f"{tmp_path}/ramie-" in Path("/proc/self/maps").read_text()
+    assert not list(tmp_path.iterdir())
+    E.save(tmp_path / "saved", bags)
+    bags = step(E.load(tmp_path / "saved", new(on_disk=tmp_path)))
+    np.testing.assert_array_equal(bags.weights(name), step(step(new())).weights(name))
+    with pytest.raises(OSError, match="absent: No such file"):
+        new(on_disk=tmp_path / "absent")
+
+
+def test_an_id_map_is_configured_from_python():
+    table = E.Table("t", 100, 2, optimizer=E.SGD(1), id_map=E.IdMap(2, "age"))
+    bags, batch = E.EmbeddingBagCollection([table], 0), E.KeyedJagged(["t"], [2**64 - 1, -1, 2**40], lengths=[3])
+    assert bags.tables == [table]
+    bags = bags.apply_gradients(ramie.grad(lambda own: own(batch).sum())(bags))
+    assert (bags.rows_of("t", [-1, 2**40, 2**32 - 1]) >= 0).tolist() == [True, False, False]

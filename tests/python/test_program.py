@@ -1,9 +1,6 @@
 """The program ramie, run as a user runs it."""
 
-import csv
 import gzip
-import io
-import json
 import os
 import re
 import shutil
@@ -18,72 +15,23 @@ import pytest
 
 import ramie
 from c_library import CLibrary
+from program import (
+    ON_TWO_PROCESSES,
+    PROGRAM,
+    ROOT,
+    SMALL,
+    changed,
+    figures,
+    predictions,
+    run,
+    sample,
+    save,
+    text_of,
+    with_cell,
+)
 from ramie.tabular import Predictor
 
-ROOT = Path(__file__).parents[2]
-PROGRAM = Path(ramie.__file__).parents[2] / "apps" / "ramie"
-ON_TWO_PROCESSES = [ROOT / "tools" / "run_locally.sh", "shared", "-n", "2"]
-SMALL = ["--label", "clicked", "--ignore", "time", "--epochs", "2", "--batch", "64"]
-
-pytestmark = pytest.mark.skipif(not PROGRAM.exists(), reason="the build has no program, for want of libcsv")
-
-
-@pytest.fixture(autouse=True)
-def _in_a_folder_of_its_own(tmp_path, tmp_path_factory, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("RAMIE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "kernels"))
-    monkeypatch.delenv("RAMIE_CPU_DEVICES", raising=False)
-
-
-def run(*arguments, code=0, launcher=(), **options):
-    done = subprocess.run([*launcher, PROGRAM, *map(str, arguments)], capture_output=True, text=True, **options)
-    assert done.returncode == code, done.stderr
-    return done
-
-
-def sample(rows=1500, seed=0):
-    return list(csv.reader(io.StringIO(run("sample", "--rows", rows, "--seed", seed).stdout)))
-
-
-def text_of(rows, **dialect):
-    out = io.StringIO()
-    csv.writer(out, **{"lineterminator": "\n", **dialect}).writerows(rows)
-    return out.getvalue()
-
-
-def save(name, content):
-    content = text_of(content) if isinstance(content, list) else content
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return name
-
-
-def predictions(model, file, *options):
-    lines = run("predict", model, file, *options).stdout.split()
-    assert lines[0] == "probability"
-    return np.array([np.nan if line == "NA" else float(line) for line in lines[1:]])
-
-
-def figures(model, file):
-    return json.loads(run("eval", model, file, "--json").stdout)
-
-
-@pytest.fixture(scope="module")
-def clean(tmp_path_factory):
-    """A log's rows, its file, its model and that model's predictions."""
-    folder, rows = tmp_path_factory.mktemp("clean"), sample()
-    log = save(folder / "log.csv", rows)
-    run("train", log, *SMALL, "--out", folder / "model")
-    return rows, log, folder / "model", predictions(folder / "model", log)
-
-
-def changed(rows, column, change):
-    at = rows[0].index(column)
-    return [rows[0], *([*row[:at], change(row[at]), *row[at + 1 :]] for row in rows[1:])]
-
-
-def with_cell(rows, line, column, cell):
-    return [*rows[: line - 1], changed([rows[0], rows[line - 1]], column, lambda _: cell)[1], *rows[line:]]
-
+pytestmark = pytest.mark.usefixtures("in_a_folder_of_its_own")
 
 SAVED_AS = {
     "by a European spreadsheet": lambda rows: (
@@ -385,7 +333,7 @@ def test_a_model_is_never_overwritten_unasked_and_a_damaged_one_is_refused(clean
     save("own/manifest.json", "{}")
     run("train", log, *SMALL, "--out", "own", "--resume", code=4)
     assert Path("own/checkpoint").exists()
-    run("train", log, "--init-from", model, "--ignore", "user", "--out", "next", code=2)
+    run("train", log, "--init-from", model, "--number", "user", "--out", "next", code=2)
     run("quantize", model, "--out", model, code=4)
     run("quantize", model, "--out", "copy")
     largest = max(Path("copy").rglob("*.safetensors"), key=lambda file: file.stat().st_size)
@@ -461,8 +409,8 @@ def test_python_scores_rows_from_many_threads(clean):
     typed = [{**row, "price": float(row["price"]) if row["price"] else None} for row in records[:200]]
     with ThreadPoolExecutor(8) as pool:
         np.testing.assert_allclose(list(pool.map(predictor.predict, typed)), expected[:200], atol=1e-6)
-    with pytest.raises(ValueError, match="a cell is text or a number"):
-        predictor.predict({**records[0], "tags": ["news"]})
+    with pytest.raises(ValueError, match="a cell is text, a number or a list"):
+        predictor.predict({**records[0], "tags": {"news"}})
 
 
 def test_help_version_and_bad_options():
@@ -478,7 +426,10 @@ def test_the_tutorial_runs_from_start_to_end():
     script = "".join(re.findall(r"```sh\n(.*?)```", page, re.S))
     path = f"{PROGRAM.parent}:{os.environ['PATH']}"
     subprocess.run(["bash", "-euo", "pipefail", "-c", script], env={**os.environ, "PATH": path}, check=True)
-    exec(re.findall(r"```python\n(.*?)```", page, re.S)[0], {})
+    exec("".join(re.findall(r"```python\n(.*?)```", page, re.S)), {})
+    towers = figures("towers", "later_ratings.csv")
+    assert towers["recall"] > 1.5 * towers["popular_recall"]
+    assert Path("best.csv").read_text().startswith("user,rank,item,score\n")
     assert figures("small", "later.csv")["auc"] > 0.74
 
 

@@ -1,6 +1,7 @@
 #include "libs/tabular/cells.h"
 
-#include "libs/tabular/columns.h"
+#include "libs/tabular/logs/splitter.h"
+#include "libs/tabular/reader.h"
 #include "support/compare.h"
 
 namespace ramie::testing {
@@ -45,17 +46,31 @@ TEST(Vocabulary, PruningKeepsTheMostFrequentInTheirOrder) {
 }
 
 TEST(Columns, MissingUnknownAndBucketedValuesHaveTheirOwnRows) {
-  Columns columns = {{.name = "n", .role = Column::Role::number, .edges = {10}}, {"tags", Column::Role::bag}};
-  ParsedRow row;
-  row.parse(columns, std::array<std::string_view, 2>{"10", "new | known"}, Decimal::unknown);
-  columns[1].vocabulary.add(row.values(1)[1]);
-  Encoded encoded(columns);
-  encoded.add(columns, row);
-  row.parse(columns, std::array<std::string_view, 2>{"N/A", ""}, Decimal::unknown);
-  encoded.add(columns, row);
-  EXPECT_THAT(encoded.ids[0], ElementsAre(Column::kFirstBucket + 1, Column::kUnknown, Column::kMissing));
-  EXPECT_THAT(encoded.ids[1], ElementsAre(Column::kUnknown, columns[1].first_value(), Column::kMissing));
-  EXPECT_THAT(encoded.numbers, ElementsAre(::testing::FloatEq(std::log(11.0F)), 0));
+  Schema schema{{{.name = "n", .role = Column::Role::number, .edges = {10}}, {"tags", Column::Role::bag}}};
+  schema.columns[1].vocabulary.add(hash_of("known"));
+  Chunk chunk(2);
+  chunk.places.resize(2);
+  chunk.columns = {{"10", "N/A"}, {"new | known", ""}};
+  Reader reader(schema, {});
+  reader.read(chunk);
+  const auto inputs = batch_of(schema, reader.encode(chunk, {}), 2).inputs;
+  EXPECT_THAT(inputs.ids["n"].values.to_vector<int64_t>(),
+              ElementsAre(Column::kFirstBucket + 1, Column::kUnknown, Column::kMissing));
+  EXPECT_THAT(inputs.ids["tags"].values.to_vector<int64_t>(),
+              ElementsAre(Column::kUnknown, schema.columns[1].first_value(), Column::kMissing));
+  EXPECT_THAT(inputs.numbers.to_vector<float>(), ElementsAre(::testing::FloatEq(std::log(11.0F)), 0));
+}
+
+TEST(Splitter, QuotesAreCharactersUnlessTheyEncloseACell) {
+  Splitter splitter;
+  const auto cells = [&](std::string_view row) {
+    const auto found = splitter.split(row, ',');
+    return found ? std::vector(found->begin(), found->end()) : std::vector<std::string_view>();
+  };
+  EXPECT_THAT(cells(R"( "a,""b""" ,27" tv,"","x"y",)"), ElementsAre(R"(a,"b")", R"(27" tv)", "", R"(x"y)", ""));
+  EXPECT_THAT(cells("\"a\nb\",c"), ElementsAre("a\nb", "c"));
+  for (const char* row : {R"(a,"b)", R"("a"")", "\"a\nb\"c\"", "\"a\nb\",c\"d"})
+    EXPECT_THAT(cells(row), ElementsAre()) << row;
 }
 
 TEST(Cells, AmountsAreNumbers) {

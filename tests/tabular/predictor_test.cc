@@ -1,5 +1,6 @@
 #include <ramie/io.h>
 #include <ramie/tabular.h>
+#include <unistd.h>
 
 #include <thread>
 
@@ -53,6 +54,22 @@ TEST(Predictor, ABadRowOrFolderIsNamed) {
   EXPECT_FAILS(model.predict(rows), "the row lacks it");
   EXPECT_THROW(Predictor(RAMIE_FIXTURES), io::FileError);
   EXPECT_FAILS(Predictor(RAMIE_FIXTURES "/tables1"), "not one of ramie train");
+}
+
+TEST(Tabular, ALogIsTrainedOnAndMeasuredWithoutTheProgram) {
+  const std::filesystem::path folder = ::testing::TempDir() + "tabular" + std::to_string(getpid());
+  const tabular::Logs log{{RAMIE_FIXTURES "/run1/log.csv"}};
+  std::string said;
+  tabular::TrainOptions options{log, folder, {"clicked", "price"}};
+  std::tie(options.time, options.epochs) = std::pair{"time", 1};
+  tabular::train(options, {[&](const std::string& line) { said += line; }});
+  EXPECT_THAT(said, ::testing::HasSubstr(R"(and the number "price")"));
+  EXPECT_EQ(tabular::evaluate(options.out, log).rows, 400);
+  EXPECT_THAT(Predictor(options.out).labels(), ::testing::ElementsAre("clicked", "price"));
+  EXPECT_THROW(tabular::train(options), io::FileError);
+  options.overwrite = true;
+  EXPECT_THROW(tabular::train(options, {.should_stop = [] { return true; }}), tabular::Interrupted);
+  std::filesystem::remove_all(folder);
 }
 
 }  // namespace

@@ -15,6 +15,8 @@ import ramie, ramie.numpy as jnp, numpy as np
 image, kernel = jnp.ones((2, 8, 40, 40)), jnp.ones((16, 8, 3, 3))
 result = ramie.jit(lambda x, k: ramie.lax.conv_general_dilated(x, k, (1, 1), "VALID"))(image, kernel)
 assert (np.asarray(result) == 72).all()
+strided = ramie.grad(lambda x: ramie.lax.conv_general_dilated(x, kernel, (2, 2), "VALID").sum())  # This is oneDNN's.
+assert ramie.jit(strided)(image)[0, 0, 2, 2] == 64
 matrix = np.cov(np.random.default_rng(0).normal(size=(200, 400))).astype(np.float32)
 np.testing.assert_allclose(jnp.linalg.eigh(matrix)[0], np.linalg.eigvalsh(matrix), atol=1e-4)
 assert ramie.jit(ramie.grad(lambda x: x**3))(2.0) == 12
@@ -65,3 +67,10 @@ def test_the_program_trains(tmp_path):
     (tmp_path / "log.csv").write_text(output("ramie", "sample"))
     output("ramie", "train", "log.csv", "--label=clicked", "--out=model", cwd=tmp_path)
     assert json.loads(output("ramie", "eval", "model", "log.csv", "--json", cwd=tmp_path))["auc"] > 0.7
+
+
+def test_the_program_reads_parquet_with_the_arrow_beside_it(tmp_path):
+    table = "pa.table({'x': ['a', 'b'] * 200, 'y': [0, 1] * 200})"
+    python(f"import pyarrow as pa, pyarrow.parquet as pq; pq.write_table({table}, '{tmp_path}/log')")
+    output("ramie", "train", "log", "--label=y", "--out=model", cwd=tmp_path)
+    assert json.loads(output("ramie", "eval", "model", "log", "--json", cwd=tmp_path))["auc"] == 1

@@ -12,6 +12,8 @@ struct LoadOptions {
   bool mapped = false;
   /// Whether a table may have more rows than it had. The new ones, and their state, are zeros.
   bool grow = false;
+  /// Whether a collection may lack tables that it had, or have new ones, which are zeros.
+  bool partial = false;
 };
 
 }  // namespace ramie::embedding

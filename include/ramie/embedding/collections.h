@@ -19,6 +19,8 @@ struct CollectionOptions {
   bool initialize = true;
   /// On a mesh of GPUs, "host" keeps the tables out of their memory.
   std::string memory_kind = "device";
+  /// With a folder, the tables are mapped from nameless files there, and may be larger than memory.
+  std::string on_disk = {};
 };
 
 struct ReshardOptions {
@@ -39,11 +41,14 @@ namespace ramie::detail {
 Array make_tables(std::vector<embedding::Table> tables, const Operand& key, const embedding::CollectionOptions& options,
                   bool pooled);
 Array look_up_tables(const Array& handle, const embedding::KeyedJagged& batch, SourceLocation where);
+NamedArrays pooled_by_key(const Array& handle, const embedding::KeyedJagged& batch, SourceLocation where);
+std::map<std::string, embedding::Jagged> rows_by_key(const Array& handle, const embedding::KeyedJagged& batch,
+                                                     SourceLocation where);
 Array apply_table_gradients(const Array& handle, const Array& gradient, const Operand& rate_factor);
 Array with_table_weights(const Array& handle, const std::string& table, const Operand& weights);
 std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const embedding::Plan& plan,
                                                   std::string_view memory_kind, SourceLocation where);
-Array quantize_tables(const Array& handle, SourceLocation where);
+Array quantize_tables(const Array& handle, int bits, SourceLocation where);
 /// Their type as text, or nothing if the array is no handle.
 std::optional<std::string> tables_behind(const Array& x);
 
@@ -58,9 +63,12 @@ class TableCollection {
   std::optional<Mesh> mesh() const;
   std::string_view memory_kind() const;
 
-  /// A copy of one whole table, and of each slot of its optimiser's state. All processes call these.
+  /// A copy of one whole table, which can be traced and differentiated. All processes call these three.
   Array weights(const std::string& table, SourceLocation where = {}) const;
+  /// A copy of each slot of its optimiser's state, and of its id map.
   NamedArrays state(const std::string& table, SourceLocation where = {}) const;
+  /// The row that each id has now, or -1.
+  Array rows_of(const std::string& table, const Operand& ids) const;
   /// For a gradient: one table's, as an array.
   Array to_dense(const std::string& table, SourceLocation where = {}) const;
 
@@ -102,8 +110,10 @@ class Collection : public TableCollection {  // NOLINT(bugprone-crtp-constructor
     return {Self(std::move(moved)), bytes};
   }
 
-  /// A copy for serving, in int8 with a scale and a minimum for each row, and with no optimisers.
-  [[nodiscard]] Self quantize(SourceLocation where = {}) const { return Self(quantize_tables(handle, where)); }
+  /// A copy for serving, in 8 or 4 bits with a scale and a minimum for each row, and with no optimisers.
+  [[nodiscard]] Self quantize(int bits = 8, SourceLocation where = {}) const {
+    return Self(quantize_tables(handle, bits, where));
+  }
 
   RAMIE_FIELDS(handle);
 };
@@ -112,12 +122,18 @@ class Collection : public TableCollection {  // NOLINT(bugprone-crtp-constructor
 
 namespace ramie::embedding {
 
-/// A call gives float32 [samples, sum of widths]: each bag's pooled rows, by table and then by feature.
+/// A call gives float32 [samples, sum of widths]: each bag's pooled rows, by table and then by feature. The
+/// batch may lack some of the features of a table, which are then left out.
 struct EmbeddingBagCollection : detail::Collection<EmbeddingBagCollection> {
   using Collection::Collection;
   /// `key` is a seed or a key.
   EmbeddingBagCollection(std::vector<Table> configs, const Operand& key, const CollectionOptions& options = {})
       : Collection(detail::make_tables(std::move(configs), key, options, true)) {}
+
+  /// The same, as [samples, width] for each key. One that several tables have is named `key@table`.
+  NamedArrays by_key(const KeyedJagged& batch, SourceLocation where = {}) const {
+    return detail::pooled_by_key(handle, batch, where);
+  }
 };
 
 /// A call gives float32 [capacity, width]: the row of each of the batch's values. The tables have one width.
@@ -125,6 +141,11 @@ struct EmbeddingCollection : detail::Collection<EmbeddingCollection> {
   using Collection::Collection;
   EmbeddingCollection(std::vector<Table> configs, const Operand& key, const CollectionOptions& options = {})
       : Collection(detail::make_tables(std::move(configs), key, options, false)) {}
+
+  /// The same, with each key's rows in their bags.
+  std::map<std::string, Jagged> by_key(const KeyedJagged& batch, SourceLocation where = {}) const {
+    return detail::rows_by_key(handle, batch, where);
+  }
 };
 
 }  // namespace ramie::embedding

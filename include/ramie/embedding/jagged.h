@@ -18,6 +18,18 @@ struct JaggedOptions {
   std::optional<std::int64_t> capacity = {};
 };
 
+/// A list for each sample, of ids or of their rows.
+struct Jagged {
+  Array lengths() const;
+  /// [samples, length, ...]: each list, cut or padded at its end. By default to the longest, which cannot be traced.
+  Array to_padded_dense(std::optional<std::int64_t> length = {}, const Operand& padding = 0) const;
+
+  Array values;  ///< If it is traced, zeros follow the last list.
+  Array offsets;
+  std::optional<Array> weights;
+  RAMIE_FIELDS(values, offsets, weights);
+};
+
 /// A batch: for each key and sample, a bag of ids. It is checked when it is made.
 class KeyedJagged {
  public:
@@ -28,6 +40,10 @@ class KeyedJagged {
   /// Of each device, if it is sharded.
   std::int64_t batch_size() const { return (offsets.shape(-1) - 1) / std::ssize(keys); }
   std::int64_t capacity() const { return values.shape(-1); }
+  /// Of all the bags.
+  Array lengths() const;
+  /// The bags of one key.
+  Jagged operator[](const std::string& key) const;
 
   /// The samples, shared out in order among the devices of a mesh, along a new first axis of each array. All processes
   /// give the same batch. The capacity is each device's, and by default a power of two that only grows.

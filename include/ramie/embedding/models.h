@@ -32,6 +32,9 @@ struct DLRM {
   Array operator()(const Operand& numbers, const KeyedJagged& ids) const;
 
   struct Dense {
+    /// [samples, the top's outputs], from pooled rows of any origin.
+    Array operator()(const Operand& numbers, const Array& pooled) const;
+
     nn::MLP bottom, top;
     RAMIE_FIELDS(bottom, top);
   };
@@ -67,6 +70,9 @@ struct DCN {
   Array operator()(const Operand& numbers, const KeyedJagged& ids) const;
 
   struct Dense {
+    /// As DLRM's.
+    Array operator()(const Operand& numbers, const Array& pooled) const;
+
     nn::MLP bottom;
     std::vector<CrossLayer> cross;
     nn::MLP top;

@@ -49,6 +49,18 @@ inline Optimizer PartialRowWiseAdam(double rate, OptimizerOptions options = {}) 
 
 enum class Pooling : unsigned char { sum, mean };
 
+/// Gives ids without bound rows of their own, for as long as they deserve them. It changes in `apply_gradients` alone.
+struct IdMap {
+  enum class Eviction : unsigned char { frequency, age };
+
+  /// How often an id must have been in a gradient to get a row. Until then its row reads as zeros.
+  std::int64_t admit_after = 1;
+  /// Who loses a row when there is no free one: the rarest id, or the one that was used longest ago.
+  Eviction evict_by = Eviction::frequency;
+
+  friend bool operator==(const IdMap&, const IdMap&) = default;
+};
+
 struct Table {
   std::string name;
   std::int64_t rows = 0;
@@ -64,6 +76,10 @@ struct Table {
   bool hashed = false;
   /// Initial values are uniform within this, by default sqrt(1 / rows).
   std::optional<double> init_bound = {};
+  /// With one, an id may be any 64 bits, and no two share a row.
+  std::optional<IdMap> id_map = {};
+  /// Of each weight of an int8 table: 8, or 4 for two in a byte.
+  int bits = 8;
 
   friend bool operator==(const Table&, const Table&) = default;
 };

@@ -2,7 +2,7 @@
 
 from ramie.embedding._checkpoints import load, load_arrays, load_metadata, save
 from ramie.embedding._collections import EmbeddingBagCollection, EmbeddingCollection, Moved
-from ramie.embedding._jagged import KeyedJagged
+from ramie.embedding._jagged import Jagged, KeyedJagged
 from ramie.embedding._models import DCN, DLRM, CrossLayer
 from ramie.embedding._plans import (
     ColumnWise,
@@ -18,11 +18,21 @@ from ramie.embedding._plans import (
     propose,
     to_json,
 )
-from ramie.embedding._tables import SGD, Adagrad, Adam, Optimizer, PartialRowWiseAdam, Pooling, RowWiseAdagrad, Table
+from ramie.embedding._tables import (
+    SGD,
+    Adagrad,
+    Adam,
+    IdMap,
+    Optimizer,
+    PartialRowWiseAdam,
+    Pooling,
+    RowWiseAdagrad,
+    Table,
+)
 
 __all__ = [
     "DCN", "DLRM", "SGD", "Adagrad", "Adam", "ColumnWise", "CrossLayer", "DataParallel", "EmbeddingBagCollection",
-    "EmbeddingCollection", "Grid", "KeyedJagged", "Moved", "Optimizer", "PartialRowWiseAdam", "PlannerOptions",
-    "Pooling", "Proposal", "RowWise", "RowWiseAdagrad", "Sharding", "Table", "TableRowWise", "TableWise", "load",
-    "load_arrays", "load_metadata", "plan_from_json", "propose", "save", "to_json",
+    "EmbeddingCollection", "Grid", "IdMap", "Jagged", "KeyedJagged", "Moved", "Optimizer", "PartialRowWiseAdam",
+    "PlannerOptions", "Pooling", "Proposal", "RowWise", "RowWiseAdagrad", "Sharding", "Table", "TableRowWise",
+    "TableWise", "load", "load_arrays", "load_metadata", "plan_from_json", "propose", "save", "to_json",
 ]  # fmt: skip

@@ -16,13 +16,15 @@ def save(folder: Path, arrays: Any, metadata: Mapping[str, str] | None = None) -
     _core.save_with_tables(os.fspath(folder), tree.map(_exact, arrays), _checked(metadata))
 
 
-def load(folder: Path, like: T, *, mapped: bool = False, grow: bool = False) -> T:
+def load(folder: Path, like: T, *, mapped: bool = False, grow: bool = False, partial: bool = False) -> T:
     """`like` with the folder's contents, under its own meshes and plans.
 
     `mapped` tables are read from the files as they are used, so they may be larger than memory. They are read-only, and
     keep the blocks that they were saved in. With `grow` a table may have more rows than it had, which are then zeros.
+    With `partial` a collection may lack tables that it had, or have new ones, which are zeros too.
     """
-    return cast(T, _core.load_with_tables(os.fspath(folder), with_placeholders(tree.map(_exact, like)), mapped, grow))
+    wanted = with_placeholders(tree.map(_exact, like))
+    return cast(T, _core.load_with_tables(os.fspath(folder), wanted, mapped, grow, partial))
 
 
 def load_arrays(folder: Path) -> dict[str, _core.Array]:

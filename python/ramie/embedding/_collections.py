@@ -1,14 +1,16 @@
 """Collections of tables."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from ramie import _core
 from ramie._core import Array
-from ramie.embedding._jagged import KeyedJagged, require_batch
+from ramie.embedding._jagged import Jagged, KeyedJagged, require_batch, with_all_bits
 from ramie.embedding._plans import Plan, PlannerOptions, Proposal, Sharding, plan_of, require_plan
 from ramie.embedding._tables import Table, require_tables
+from ramie.io import Path
 from ramie.nn import Module
 from ramie.sharding import Mesh, require_mesh
 from ramie.typing import ArrayLike
@@ -38,16 +40,18 @@ class Collection(Module):
         skip_out_of_range: bool = False,
         initialize: bool = True,
         memory_kind: str = "device",
+        on_disk: Path = "",
     ) -> None:
         """`key` is a seed or a key. The planner places the tables that the plan leaves out.
 
         Tables that are about to be loaded need not be initialised, and then take no memory. On a mesh of GPUs,
-        "host" keeps them out of the GPUs' memory.
+        "host" keeps them out of the GPUs' memory. With a folder for `on_disk` they are mapped from nameless files
+        there, and may be larger than memory.
         """
         if mesh is not None:
             require_mesh(mesh)
         options = mesh and mesh._core, require_plan(plan or {}), skip_out_of_range, initialize, memory_kind
-        self.handle = _core.make_tables(require_tables(tables), key, *options, self._is_pooled)
+        self.handle = _core.make_tables(require_tables(tables), key, *options, os.fspath(on_disk), self._is_pooled)
 
     def _with(self, handle: Array) -> Self:
         other = object.__new__(type(self))
@@ -78,9 +82,9 @@ class Collection(Module):
         handle, *moved = _core.reshard_tables(self, require_plan(plan), memory_kind or self.memory_kind)
         return self._with(handle), Moved(*moved)
 
-    def quantize(self) -> Self:
-        """A copy for serving, in int8 with a scale and a minimum for each row, and with no optimisers."""
-        return self._with(_core.quantize_tables(self.handle))
+    def quantize(self, bits: int = 8) -> Self:
+        """A copy for serving, in 8 or 4 bits with a scale and a minimum for each row, and with no optimisers."""
+        return self._with(_core.quantize_tables(self.handle, bits))
 
     @property
     def tables(self) -> list[Table]:
@@ -100,12 +104,16 @@ class Collection(Module):
         return _core.table_memory_kind(self)
 
     def weights(self, table: str) -> Array:
-        """A copy of one whole table. All processes call it."""
+        """A copy of one whole table, which can be traced and differentiated. All processes call it."""
         return _core.table_weights(self, table)
 
     def state(self, table: str) -> dict[str, Array]:
-        """The same for each slot of its optimiser's state."""
+        """The same for each slot of its optimiser's state, and of its id map."""
         return _core.table_state(self, table)
+
+    def rows_of(self, table: str, ids: Any) -> Array:
+        """The row that each id has now, or -1."""
+        return _core.table_rows_of(self, table, with_all_bits(ids))
 
     def to_dense(self, table: str) -> Array:
         """For a gradient: one table's, as an array."""
@@ -134,8 +142,16 @@ class EmbeddingBagCollection(Collection):
 
     _is_pooled = True
 
+    def by_key(self, batch: KeyedJagged) -> dict[str, Array]:
+        """The same, as [samples, width] for each key. One that several tables have is named `key@table`."""
+        return _core.pooled_by_key(self.handle, require_batch(batch))
+
 
 class EmbeddingCollection(Collection):
     """A call gives float32 [capacity, width]: the row of each of the batch's values. The tables have one width."""
 
     _is_pooled = False
+
+    def by_key(self, batch: KeyedJagged) -> dict[str, Jagged]:
+        """The same, with each key's rows in their bags."""
+        return {key: Jagged(*rows) for key, rows in _core.rows_by_key(self.handle, require_batch(batch)).items()}

@@ -1,7 +1,7 @@
 """Batches of bags of ids."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -9,9 +9,10 @@ from ramie import _core, _dtypes, tree_util
 from ramie._core import Array
 from ramie.embedding._tables import names_in
 from ramie.sharding import Mesh, require_mesh
+from ramie.typing import ArrayLike
 
 
-def _with_all_bits(given: Any) -> Array | None:
+def with_all_bits(given: Any) -> Array | None:
     if given is None or isinstance(given, Array):
         return given
     data = np.asanyarray(given)
@@ -20,6 +21,22 @@ def _with_all_bits(given: Any) -> Array | None:
     if data.dtype.kind == "O":
         raise _core.Error(f"KeyedJagged needs flat arrays of numbers of at most 64 bits, not {given!r:.80}")
     return _dtypes.from_numpy(data, data.dtype)
+
+
+class Jagged(NamedTuple):
+    """A list for each sample, of ids or of their rows. If it is traced, zeros follow the last list."""
+
+    values: Array
+    offsets: Array
+    weights: Array | None = None
+
+    @property
+    def lengths(self) -> Array:
+        return self.offsets[1:] - self.offsets[:-1]
+
+    def to_padded_dense(self, desired_length: int | None = None, padding_value: ArrayLike = 0) -> Array:
+        """[samples, length, ...]: each list, cut or padded at its end. By default to the longest, unless traced."""
+        return _core.to_padded_dense(self.values, self.offsets, desired_length, padding_value)
 
 
 class KeyedJagged:
@@ -45,7 +62,7 @@ class KeyedJagged:
         capacity: int | None = None,
     ) -> None:
         self.keys = names_in(keys)
-        arrays = map(_with_all_bits, (values, lengths, offsets, weights))
+        arrays = map(with_all_bits, (values, lengths, offsets, weights))
         self.values, self.offsets, self.weights = _core.keyed_jagged(self.keys, *arrays, capacity)
 
     @property
@@ -56,6 +73,17 @@ class KeyedJagged:
     @property
     def capacity(self) -> int:
         return self.values.shape[-1]
+
+    @property
+    def lengths(self) -> Array:
+        """Of all the bags."""
+        return self.offsets[..., 1:] - self.offsets[..., :-1]
+
+    def __getitem__(self, key: str) -> Jagged:
+        """The bags of one key."""
+        if key not in self.keys:
+            raise KeyError(f"the batch has no key {key!r}, but {list(self.keys)}")
+        return Jagged(*_core.jagged_of_key(self, key))
 
     def shard(self, mesh: Mesh, capacity: int | None = None) -> Self:
         """The samples, shared out in order among the devices, along a new first axis. All processes give the same."""

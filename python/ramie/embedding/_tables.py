@@ -76,10 +76,30 @@ class Pooling(enum.StrEnum):
 
 
 @dataclass(frozen=True)
+class IdMap:
+    """Gives ids without bound rows of their own, for as long as they deserve them. It changes in `apply_gradients`.
+
+    An id gets a row once it has been in gradients `admit_after` times, and until then reads as zeros. If no row is
+    free it takes that of the rarest id, or with `evict_by="age"` of the one that was used longest ago.
+    """
+
+    class Eviction(enum.StrEnum):
+        frequency = enum.auto()
+        age = enum.auto()
+
+    admit_after: int = 1
+    evict_by: str = Eviction.frequency
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "evict_by", self.Eviction(self.evict_by))
+
+
+@dataclass(frozen=True)
 class Table:
     """The `features` are the keys that are looked up in it, by default its name. Only an optimiser changes it.
 
-    If it is `hashed`, an id may be any 64 bits. Initial values are uniform within `init_bound`, or sqrt(1 / rows).
+    If it is `hashed` or has an `id_map`, an id may be any 64 bits. Initial values are uniform within `init_bound`, or
+    sqrt(1 / rows). An int8 table has 8 or 4 `bits` for each weight.
     """
 
     name: str
@@ -91,6 +111,8 @@ class Table:
     dtype: DTypeLike = "float32"
     hashed: bool = False
     init_bound: float | None = None
+    id_map: IdMap | None = None
+    bits: int = 8
 
     def __post_init__(self) -> None:
         names_in([self.name])
@@ -98,15 +120,18 @@ class Table:
             raise _core.Error(
                 f"a table needs a fused optimiser, such as embedding.Adam(0.01), not {self.optimizer!r:.80}"
             )
+        if not isinstance(self.id_map, IdMap | None):
+            raise _core.Error(f"an id map is an embedding.IdMap, not {self.id_map!r:.80}")
         object.__setattr__(self, "features", names_in(self.features) or (self.name,))
         object.__setattr__(self, "pooling", Pooling(self.pooling))
         object.__setattr__(self, "dtype", _dtypes.resolve(self.dtype))
 
     @classmethod
     def _of(cls, fields: Any) -> Self:
-        name, rows, width, features, pooling, fused, *rest = fields
+        name, rows, width, features, pooling, fused, dtype, hashed, bound, mapped, bits = fields
         optimizer = fused and Optimizer(list(Optimizer.Kind)[fused[0]], *fused[1:])
-        return cls(name, rows, width, features, list(Pooling)[pooling], optimizer, *rest)
+        id_map = mapped and IdMap(mapped[0], list(IdMap.Eviction)[mapped[1]])
+        return cls(name, rows, width, features, list(Pooling)[pooling], optimizer, dtype, hashed, bound, id_map, bits)
 
 
 def require_tables(given: Iterable[Table]) -> list[Table]:

@@ -77,7 +77,7 @@ def _window(window: Any, length: int, dtype: Any) -> Array:
     if isinstance(window, str) and window == "hann":
         window = np.hanning(length + 1)[:-1] if length > 1 else np.ones(1)
     elif isinstance(window, str | tuple):
-        import scipy.signal  # type: ignore[import-untyped]
+        import scipy.signal
 
         window = scipy.signal.get_window(window, length)
     if rnp.shape(window) != (length,):

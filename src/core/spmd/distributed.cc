@@ -19,4 +19,10 @@ void distributed::barrier(SourceLocation where) {
   if (detail::process_count() > 1) detail::CollectiveCall(detail::digest_of("barrier")).end(nullptr);
 }
 
+std::vector<std::string> distributed::all_gather(std::string_view own, SourceLocation where) {
+  const detail::Scope scope("distributed::all_gather", where);
+  if (detail::process_count() == 1) return {std::string(own)};
+  return detail::CollectiveCall(detail::digest_of("all_gather")).gather(own);
+}
+
 }  // namespace ramie

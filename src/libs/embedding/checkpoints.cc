@@ -74,20 +74,23 @@ class SavedTables {
 
   Stores load(const TablesData& like, const embedding::LoadOptions& options) {
     const bool mapped = options.mapped;
-    if (saved_.tables.size() != like.tables.size())
+    const bool is_partial = options.partial && !mapped;
+    if (saved_.tables.size() != like.tables.size() && !is_partial)
       refuse(fmt::format("it has {} tables, and the tree {}", saved_.tables.size(), like.tables.size()));
     embedding::Plan same_blocks;
-    std::vector<std::pair<size_t, TableData>> stored;
+    std::map<size_t, std::pair<size_t, TableData>> stored;
     for (const TableData& table : like.tables) {
-      embedding::Sharding sharding = stored.emplace_back(find(table, options.grow && !mapped)).second.sharding;
+      if (is_partial && named(table.config.name) == saved_.tables.end()) continue;
+      const auto found = stored.emplace(&table - like.tables.data(), find(table, options.grow && !mapped)).first;
+      embedding::Sharding sharding = found->second.second.sharding;
       for (int64_t& device : sharding.devices) device %= like.devices();
       same_blocks.emplace(table.config.name, sharding);
     }
     const Stores stores =
         new_stores(mapped ? with_plan(like, same_blocks, MemoryKind::host) : like, saved_.seed, saved_.steps);
     if (!mapped) allocate_missing(stores);
-    for (size_t i = 0; i < stored.size(); ++i) {
-      const auto& [position, table] = stored[i];
+    for (const auto& [i, found] : stored) {
+      const auto& [position, table] = found;
       mapped ? map(position, table, stores, i) : copy(position, table, stores, i);
     }
     return stores;
@@ -98,13 +101,18 @@ class SavedTables {
     fail<io::FileError>("cannot load {} from {}: {}", path_, folder_.string(), cause);
   }
 
+  Json::const_iterator named(const std::string& name) const {
+    return std::ranges::find_if(saved_.tables,
+                                [&](const Json& table) { return table.contains("name") && table["name"] == name; });
+  }
+
   /// Its position there, and its blocks.
   std::pair<size_t, TableData> find(const TableData& wanted, bool may_grow) const try {
     const std::string& name = wanted.config.name;
-    const auto found = std::ranges::find_if(saved_.tables, [&](const Json& table) { return table.at("name") == name; });
+    const auto found = named(name);
     if (found == saved_.tables.end()) refuse(fmt::format(R"(it has no table "{}")", name));
     embedding::Table config = wanted.config;
-    if (may_grow && !config.hashed) config.rows = std::clamp<int64_t>(found->at("rows"), 1, config.rows);
+    if (may_grow && !wanted.takes_any_id()) config.rows = std::clamp<int64_t>(found->at("rows"), 1, config.rows);
     Json expected = to_json(wanted);
     expected["rows"] = config.rows;
     for (const char* key : {"rows", "width", "dtype", "hash"}) {
@@ -113,7 +121,7 @@ class SavedTables {
                            expected[key].dump()));
     }
     // A table with no state can take just the weights.
-    if (wanted.planes.size() > wanted.first_slot() && found->at("optimizer") != expected["optimizer"])
+    if (wanted.end_of_slots() > wanted.first_slot() && found->at("optimizer") != expected["optimizer"])
       refuse(fmt::format(R"("{}" has the state of {:.40} there, but needs that of {})", name,
                          found->at("optimizer").dump(), expected["optimizer"].dump()));
     const Shape hosts(std::max<size_t>(saved_.writers.size(), 1), 0);

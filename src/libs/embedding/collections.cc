@@ -6,9 +6,12 @@
 #include "core/tracing/places.h"
 #include "core/tracing/trace.h"
 #include "libs/embedding/config.h"
+#include "libs/embedding/lookup.h"
 #include "libs/embedding/move.h"
 #include "libs/embedding/plain_lookup.h"
 #include "libs/embedding/tables/contents.h"
+#include "libs/embedding/tables/elements.h"
+#include "libs/embedding/tables/id_map.h"
 #include "ramie/nn/variables.h"
 
 // What is done to tables between steps.
@@ -52,7 +55,8 @@ Block whole_of(const TableData& table) { return {0, table.config.rows, 0, table.
 Array read_plane(const OpenTables& open, size_t position, size_t plane) {
   const TableData& table = open.type().tables[position];
   const Plane& kind = table.planes[plane];
-  Type type{kind.dtype, kind.one_a_row ? Shape{table.config.rows} : Shape{table.config.rows, table.config.width}};
+  Type type{kind.dtype, kind.one_a_row ? Shape{table.config.rows}
+                                       : Shape{table.config.rows, kind.elements_for(table.config.width)}};
   const bool together = spans_processes(open.type());
   const std::string what = fmt::format("read {} {} {}", position, plane, open.type().text);
   StoragePtr storage;
@@ -85,8 +89,8 @@ Array make_tables(std::vector<embedding::Table> tables, const Operand& key, cons
     wishes.fixed.emplace(name, resolved(sharding, name, hosts_of(mesh)));
   const MemoryKind memory = parse_memory_kind(options.memory_kind);
   if (options.plan.size() < tables.size()) wishes.memory = room_for_tables(mesh, memory);
-  const TablesData& type =
-      type_for(tables, embedding::propose(tables, wishes).plan, pooled, options.skip_out_of_range, mesh, memory);
+  const TablesData& type = type_for(tables, embedding::propose(tables, wishes).plan,
+                                    {{}, pooled, options.skip_out_of_range, mesh, false, options.on_disk}, memory);
 
   const auto words = stream_key(key).to_vector<std::uint64_t>();
   const std::uint64_t seed = words[0] << 32 | words[1];
@@ -134,7 +138,7 @@ std::pair<Array, embedding::Moved> reshard_tables(const Array& handle, const emb
   return {handle_to(stores), moved};
 }
 
-Array quantize_tables(const Array& handle, SourceLocation where) {
+Array quantize_tables(const Array& handle, int bits, SourceLocation where) {
   const Scope scope("quantize", where);
   const OpenTables open(handle);
   const TablesData& given = open.type();
@@ -143,19 +147,19 @@ Array quantize_tables(const Array& handle, SourceLocation where) {
   embedding::Plan whole_rows = plan_of(given);
   for (embedding::Table& config : configs) {
     if (config.dtype == int8) fail(R"(the table "{}" is quantized already)", config.name);
-    std::tie(config.dtype, config.optimizer) = std::pair{int8, std::nullopt};
+    std::tie(config.dtype, config.bits, config.optimizer) = std::tuple{int8, bits, std::nullopt};
     if (embedding::Sharding& own = whole_rows[config.name]; own.columns > 1) own = embedding::RowWise(own.devices);
   }
+  check_tables(configs);
   const TablesData& floats = with_plan(given, whole_rows, MemoryKind::host);
   const Stores sources = relocated(open, floats, false).first;
   const Stores targets =
-      new_stores(type_for(configs, whole_rows, given.pooled, given.skips, given.mesh, MemoryKind::host),
-                 sources[0]->seed, sources[0]->steps);
+      new_stores(type_for(configs, whole_rows, given, MemoryKind::host), sources[0]->seed, sources[0]->steps);
   all_or_none(spans_processes(given), "quantize", [&] {
     allocate_missing(targets);
     for_each_shard(targets, [&](size_t store, size_t table, size_t block) {
       quantize(floats.tables[table], floats.tables[table].blocks[block], sources[store]->shards[table][block],
-               targets[store]->shards[table][block]);
+               targets[store]->tables.tables[table], targets[store]->shards[table][block]);
     });
   });
   return reshard_tables(handle_to(targets), plan_of(given), name_of(given.memory()), where).first;
@@ -181,11 +185,16 @@ std::vector<Array> stored_weights(const Array& handle, const std::string& table)
   std::vector<Array> planes;
   while (planes.size() < open.type().tables[position].first_slot())
     planes.push_back(read_plane(open, position, planes.size()));
+  const embedding::Table& config = open.type().tables[position].config;
+  if (config.bits == 4)
+    planes[0] =
+        reshape(stack({planes[0] & 15, planes[0] >> 4}, 2), {config.rows, -1})[{Slice{}, Slice{0, config.width}}];
   return planes;
 }
 
 Array TableCollection::weights(const std::string& table, SourceLocation where) const {
   const Scope scope("weights", where);
+  if (Trace::current()) return traced_weights(handle, table, where);
   const std::vector<Array> planes = stored_weights(handle, table);
   return planes.size() == 1 ? planes[0] : planes[0] * expand_dims(planes[1], 1) + expand_dims(planes[2], 1);
 }
@@ -200,6 +209,30 @@ NamedArrays TableCollection::state(const std::string& table, SourceLocation wher
     slots.emplace(own.planes[plane].name, read_plane(open, position, plane));
   if (slots.contains("m")) slots.emplace("count", astype(open.stores[0]->steps, int64));
   return slots;
+}
+
+Array TableCollection::rows_of(const std::string& table, const Operand& ids) const {
+  const Scope scope("rows_of", ids.where);
+  if (!is_integer(ids.dtype())) fail("ids must be integers, not {}", type_name(ids));
+  std::vector<int64_t> rows = astype(ids, int64).to_vector<int64_t>();
+  const OpenTables open(handle);
+  const size_t position = position_of(open.type(), table);
+  const TableData& own = open.type().tables[position];
+  const int64_t count = own.config.rows;
+  for (int64_t& id : std::span(rows).first(own.config.id_map ? 0 : rows.size()))
+    id = own.config.hashed ? hashed_row(id, count) : id >= 0 && id < count ? id : -1;
+  if (own.config.id_map) {
+    const auto plane = [&](size_t i) {
+      return read_plane(open, position, own.end_of_slots() + i).to_vector<int64_t>();
+    };
+    std::vector<int64_t> owners = plane(0), expiry = plane(1);
+    const BlockIdMap map(owners.data(), expiry.data(), count);
+    for (int64_t& id : rows) {
+      const std::uint32_t row = map.find(hashed_row(id, count), id);
+      id = row == kNoRow ? -1 : int64_t{row};
+    }
+  }
+  return array(std::move(rows), ids.shape());
 }
 
 embedding::PlannerOptions TableCollection::measured_load(SourceLocation where) const {

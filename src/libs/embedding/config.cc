@@ -6,6 +6,7 @@
 #include <set>
 
 #include "libs/embedding/json.h"
+#include "libs/embedding/tables/id_map.h"
 #include "runtime/collectives/transport.h"
 
 namespace ramie::detail {
@@ -73,6 +74,12 @@ void check_tables(std::vector<Table>& tables) {
            name_of(table.dtype));
     if (table.init_bound && !(*table.init_bound >= 0 && *table.init_bound < INFINITY))
       fail(R"(the table "{}" cannot have init_bound = {})", table.name, *table.init_bound);
+    if (table.bits != 8 && (table.bits != 4 || table.dtype != int8))
+      fail(R"(the table "{}" cannot have {} bits; an int8 one may have 8 or 4)", table.name, table.bits);
+    if (table.id_map && table.hashed) fail(R"(the table "{}" cannot both be hashed and have an id map)", table.name);
+    if (table.id_map && (table.id_map->admit_after < 1 || table.id_map->admit_after > kLatestAdmission))
+      fail(R"(the id map of "{}" may admit after 1 to {} uses, not {})", table.name, kLatestAdmission,
+           table.id_map->admit_after);
     if (table.features.empty()) table.features = {table.name};
     if (std::set(table.features.begin(), table.features.end()).size() < table.features.size())
       fail(R"(the table "{}" has a feature twice: {})", table.name, table.features);
@@ -124,15 +131,24 @@ void require_known_names(const std::vector<Table>& tables, const std::vector<std
   }
 }
 
-const TablesData& type_for(const std::vector<Table>& tables, const embedding::Plan& plan, bool pooled, bool skips,
-                           const MeshData* mesh, MemoryKind memory) {
+const TablesData& type_for(const std::vector<Table>& tables, const embedding::Plan& plan, const TablesPlan& like,
+                           MemoryKind memory) {
   require_known_names(tables, names_in(plan));
-  TablesPlan type{{}, pooled, skips, mesh, mesh && mesh->is_of_accelerators() && memory == MemoryKind::device};
-  const Shape hosts = hosts_of(mesh);
-  Json all = {pooled, skips, type.are_on_accelerators};
+  const bool pooled = like.pooled;
+  TablesPlan type{{},
+                  pooled,
+                  like.skips,
+                  like.mesh,
+                  like.mesh && like.mesh->is_of_accelerators() && memory == MemoryKind::device,
+                  like.on_disk};
+  const Shape hosts = hosts_of(type.mesh);
+  Json all = {pooled, type.skips, type.are_on_accelerators, type.on_disk};
   std::set<std::string> features;
   for (const Table& table : tables) {
     all.push_back(to_json(type.tables.emplace_back(table, resolved(plan.at(table.name), table.name, hosts))));
+    if (type.are_on_accelerators && (table.id_map || table.bits == 4 || !type.on_disk.empty()))
+      fail(R"(the table "{}" has an id map, or 4 bits, or is on disk; on GPUs that needs the memory kind "host")",
+           table.name);
     if (!pooled && table.width != tables[0].width)
       fail(R"(without pooling the tables need one width, but "{}" has {} and the first {})", table.name, table.width,
            tables[0].width);
@@ -147,7 +163,7 @@ const TablesData& type_for(const std::vector<Table>& tables, const embedding::Pl
 
 const TablesData& with_plan(const TablesData& tables, embedding::Plan plan, std::optional<MemoryKind> memory) {
   plan.merge(plan_of(tables));
-  return type_for(configs_of(tables), plan, tables.pooled, tables.skips, tables.mesh, memory.value_or(tables.memory()));
+  return type_for(configs_of(tables), plan, tables, memory.value_or(tables.memory()));
 }
 
 std::vector<Table> configs_of(const TablesData& tables) {

@@ -34,9 +34,9 @@ std::vector<std::string> names_in(const auto& map) {
   return names;
 }
 
-/// The plan has every table.
-const TablesData& type_for(const std::vector<embedding::Table>& tables, const embedding::Plan& plan, bool pooled,
-                           bool skips, const MeshData* mesh, MemoryKind memory);
+/// The plan has every table. What is not about one table is as in `like`.
+const TablesData& type_for(const std::vector<embedding::Table>& tables, const embedding::Plan& plan,
+                           const TablesPlan& like, MemoryKind memory);
 /// The same tables under another plan, which may leave some where they are.
 const TablesData& with_plan(const TablesData& tables, embedding::Plan plan, std::optional<MemoryKind> memory = {});
 

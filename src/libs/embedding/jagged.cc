@@ -146,6 +146,34 @@ KeyedJagged::KeyedJagged(std::vector<std::string> names, const Operand& ids, con
   if (options.weights) weights = padded(astype(*options.weights, float32), room);
 }
 
+Array Jagged::lengths() const { return diff(offsets); }
+
+Array Jagged::to_padded_dense(std::optional<int64_t> length, const Operand& padding) const {
+  const Scope scope("to_padded_dense", padding.where);
+  if (!length && !Trace::has_value(offsets)) fail("the lengths are traced, so say which one to pad to");
+  if (length.value_or(0) < 0) fail("cannot pad to a length of {}", *length);
+  const int64_t most = length ? *length : max(pad(lengths(), {{1, 0}})).item<int64_t>();
+  const Array places = expand_dims(offsets[Slice{0, -1}], 1) + arange(most, int64);
+  const Array filler = broadcast_to(astype(padding, values.dtype()), with_entry(values.shape(), 0, 1));
+  return concatenate({values, filler})[where(places < expand_dims(offsets[Slice{1}], 1), places, values.shape(0))];
+}
+
+Array KeyedJagged::lengths() const { return diff(offsets); }
+
+Jagged KeyedJagged::operator[](const std::string& key) const {
+  const int64_t position = std::ranges::find(keys, key) - keys.begin();
+  if (position == std::ssize(keys))
+    fail<IndexError>(R"(the batch has no key "{}", but {:.300})", key, fmt::to_string(keys));
+  if (offsets.ndim() > 1 && offsets.shape(0) > 1) fail("a sharded batch has no bags by key, but inside shard_map");
+  if (offsets.ndim() > 1) return tree::map([](const Array& x) { return x[0]; }, *this)[key];
+  const Array own = offsets[Slice{position * batch_size(), (position + 1) * batch_size() + 1}];
+  const auto cut = [&](const Array& x) {
+    if (Trace::has_value(own)) return x[Slice{own[0].item<int64_t>(), own[-1].item<int64_t>()}];
+    return Jagged{x, stack({own[0], own[-1]})}.to_padded_dense(x.shape(0))[0];
+  };
+  return {cut(values), own - own[0], weights ? std::optional(cut(*weights)) : std::nullopt};
+}
+
 KeyedJagged KeyedJagged::shard(const Mesh& mesh, std::optional<int64_t> capacity, SourceLocation where) const {
   const Scope scope("KeyedJagged::shard", where);
   std::vector<Part> all = in_parts(*this, mesh.size());

@@ -34,13 +34,19 @@ Json to_json(const TableData& table) {
   Json json = {{"name", config.name},
                {"rows", config.rows},
                {"width", config.width},
-               {"dtype", name_of(config.dtype)},
-               {"hash", config.hashed ? "splitmix64" : "none"},
+               {"dtype", config.bits == 4 ? "int4" : name_of(config.dtype)},
+               {"hash", config.id_map   ? "id_map"
+                        : config.hashed ? "splitmix64"
+                                        : "none"},
                {"features", config.features},
                {"pooling", config.pooling == embedding::Pooling::mean ? "mean" : "sum"},
                {"optimizer", config.optimizer ? kOptimizers[static_cast<int>(config.optimizer->kind)] : "none"},
                {"plan", to_json(table.sharding)}};
   if (config.init_bound) json["init_bound"] = *config.init_bound;
+  if (config.id_map) {
+    json["id_map"] = {{"admit_after", config.id_map->admit_after},
+                      {"evict_by", config.id_map->evict_by == embedding::IdMap::Eviction::age ? "age" : "frequency"}};
+  }
   if (config.optimizer) {
     const auto& [b1, b2, eps, weight_decay, l2] = config.optimizer->options;
     json["options"] = {{"learning_rate", config.optimizer->learning_rate},

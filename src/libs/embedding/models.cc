@@ -49,9 +49,12 @@ DLRM::DLRM(EmbeddingBagCollection bags, int64_t numbers, nn::Rng& rng, const DLR
                       {}, where);
 }
 
+Array DLRM::Dense::operator()(const Operand& numbers, const Array& pooled) const {
+  return top({detail::dot_interaction({bottom(numbers), numbers.where}, pooled), numbers.where});
+}
+
 Array DLRM::operator()(const Operand& numbers, const KeyedJagged& ids) const {
-  const Array all = detail::dot_interaction({dense.bottom(numbers), numbers.where}, tables(ids, numbers.where));
-  return squeeze(dense.top({all, numbers.where}), 1);
+  return squeeze(dense(numbers, tables(ids, numbers.where)), 1);
 }
 
 DCN::DCN(EmbeddingBagCollection bags, int64_t numbers, nn::Rng& rng, const DCNOptions& options, SourceLocation where)
@@ -62,12 +65,15 @@ DCN::DCN(EmbeddingBagCollection bags, int64_t numbers, nn::Rng& rng, const DCNOp
   dense.top = nn::MLP(joined({Shape{width}, options.top, Shape{1}}), rng, {}, where);
 }
 
-Array DCN::operator()(const Operand& numbers, const KeyedJagged& ids) const {
-  const Operand first(concatenate({dense.bottom(numbers), tables(ids, numbers.where)}, 1, numbers.where),
-                      numbers.where);
+Array DCN::Dense::operator()(const Operand& numbers, const Array& pooled) const {
+  const Operand first(concatenate({bottom(numbers), pooled}, 1, numbers.where), numbers.where);
   Array x = first;
-  for (const CrossLayer& layer : dense.cross) x = layer(first, x);
-  return squeeze(dense.top({x, numbers.where}), 1);
+  for (const CrossLayer& layer : cross) x = layer(first, x);
+  return top({x, numbers.where});
+}
+
+Array DCN::operator()(const Operand& numbers, const KeyedJagged& ids) const {
+  return squeeze(dense(numbers, tables(ids, numbers.where)), 1);
 }
 
 }  // namespace embedding

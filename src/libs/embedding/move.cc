@@ -5,6 +5,7 @@
 
 #include "core/base/thread_pool.h"
 #include "core/tracing/devices.h"
+#include "libs/embedding/cpu/rows.h"
 #include "runtime/collectives/timeout.h"
 
 namespace ramie::detail {
@@ -100,10 +101,13 @@ void make(const std::vector<Copy>& copies) {
   }
   parallel_tasks(std::ssize(tasks), [&](int64_t i) {
     const auto [from, to, rows, row_bytes] = tasks[i];
-    const bool is_one_run = from.stride == row_bytes && to.stride == row_bytes;
-    for (int64_t row = 0; row < (is_one_run ? 1 : rows); ++row)
-      std::memcpy(to.first + row * to.stride, from.first + row * from.stride,
-                  is_one_run ? rows * row_bytes : row_bytes);
+    if (from.stride == row_bytes && to.stride == row_bytes)
+      return void(std::memcpy(to.first, from.first, rows * row_bytes));
+    for (int64_t row = 0; row < rows; ++row) {
+      // The processor's own prefetcher stops at each small page, and fetches the columns between too.
+      cpu::prefetch(from.first + std::min(row + 32, rows - 1) * from.stride, row_bytes);
+      std::memcpy(to.first + row * to.stride, from.first + row * from.stride, row_bytes);
+    }
   });
 }
 
@@ -165,7 +169,8 @@ class ChunkMover {
   Rows in(const Holding& holding, const Piece& piece) const {
     const Plane& plane = table_.planes[piece.plane];
     const size_t stride = plane.row_bytes(holding.block);
-    const size_t within = plane.one_a_row ? 0 : (piece.part.column - holding.block.column) * itemsize(plane.dtype);
+    const size_t within =
+        plane.one_a_row ? 0 : plane.elements_for(piece.part.column - holding.block.column) * itemsize(plane.dtype);
     return {holding.shard->plane<std::byte>(piece.plane) + (piece.part.row - holding.block.row) * stride + within,
             stride, holding.shard};
   }

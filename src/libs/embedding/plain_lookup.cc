@@ -58,6 +58,7 @@ Array plain_lookup(const Operation& op, const Arrays& operands) {
   Array unpooled = zeros({capacity, tables.width}, float32);
   for (size_t i = 0; i < tables.features.size(); ++i) {
     const embedding::Table& table = tables.tables[tables.features[i].table].config;
+    if (table.id_map) fail(R"(the table "{}" has an id map, which cannot be exported)", table.name);
     const int64_t first_bag = how->keys[i] * samples;
     const auto add = [&](const Array& at, const std::pair<Array, Array>& so_far) {
       const Array id = table.hashed ? hashed_rows(values[at], table.rows) : values[at];

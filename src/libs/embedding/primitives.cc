@@ -18,7 +18,7 @@ class TableOperation final : public Extension {
   TableOperation(OnTables::Kind own, OnTables given) : kind(own), how(std::move(given)) {
     const TablesData& tables = *how.tables;
     name = kTableOpNames.at(kind);
-    resource = &tables;
+    resource = tables.handle().resource;
     attributes = fmt::format("{}, keys={} of {}, copies={}, table={}, factor_varies={}, summed={}", tables.to_string(),
                              to_string(how.keys), how.key_count, how.copies, how.table, how.factor_varies,
                              to_string(how.summed));

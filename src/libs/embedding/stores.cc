@@ -32,7 +32,7 @@ void allocate_missing(const Stores& stores) {
       for (size_t block = 0; block < table.blocks.size(); ++block) {
         TableShard& shard = store->shards[i][block];
         if (table.blocks[block].is_on(store->device) && shard.planes.empty())
-          shard = TableShard::allocate(table, table.blocks[block], store->accelerator);
+          shard = TableShard::allocate(table, table.blocks[block], store->accelerator, store->tables.on_disk);
       }
     }
   }

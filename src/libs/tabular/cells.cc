@@ -1,6 +1,7 @@
 #include "libs/tabular/cells.h"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <charconv>
@@ -8,10 +9,13 @@
 #include <cmath>
 #include <cwctype>
 
+#include "ramie/tabular.h"
+
 namespace ramie::detail::tabular {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
+constexpr size_t kExactDigits = 15;
 
 char in_lower_case(char c) { return c >= 'A' && c <= 'Z' ? c + ('a' - 'A') : c; }
 
@@ -107,12 +111,18 @@ void split_bracketed(std::string_view list, std::vector<std::string_view>& items
 BadRow::BadRow(std::string_view column, std::string_view cause)
     : Error(fmt::format("column {}: {}", in_quotes(column), cause)) {}
 
+InUtf8::InUtf8() {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  before_ = uselocale(utf8);
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr size_t kShown = 60;
   return fmt::format("{:?}{}", text.substr(0, kShown), text.size() > kShown ? "..." : "");
 }
 
 std::string_view trimmed(std::string_view text) {
+  if (text.empty() || (text.front() > ' ' && text.back() > ' ' && isascii(text.front() | text.back()))) return text;
   constexpr std::string_view kNoBreakSpace = "\u00a0";
   for (size_t before = SIZE_MAX; text.size() < before;) {
     before = text.size();
@@ -122,27 +132,29 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+bool may_have_capitals(std::string_view text) {
+  return std::ranges::any_of(text, [](char c) { return c != in_lower_case(c) || !isascii(c); });
+}
+
 std::string folded(std::string_view text) {
   std::string lower(trimmed(text));
   if (std::ranges::all_of(lower, isascii)) {
     std::ranges::transform(lower, lower.begin(), in_lower_case);
     return lower;
   }
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t before = uselocale(utf8);
+  const InUtf8 locale;
   std::wstring wide(lower.size(), 0);
   if (std::mbstowcs(wide.data(), lower.c_str(), wide.size()) != SIZE_MAX) {
     std::ranges::transform(wide, wide.begin(), std::towlower);
     lower.resize(std::wcstombs(nullptr, wide.c_str(), 0));
     std::wcstombs(lower.data(), wide.c_str(), lower.size());
   }
-  uselocale(before);
   return lower;
 }
 
 bool is_missing(std::string_view cell) {
   if (cell.empty()) return true;
-  return cell.size() <= 4 && kDigits.find(cell[0]) == std::string_view::npos && is_among(cell, kMissingMarks);
+  return cell.size() <= 4 && (cell[0] < '0' || cell[0] > '9') && is_among(cell, kMissingMarks);
 }
 
 bool is_an_error_value(std::string_view cell) {
@@ -170,6 +182,10 @@ bool is_in_brackets(std::string_view cell) {
 }
 
 void split_list(std::string_view cell, char separator, std::vector<std::string_view>& items) {
+  if (is_marked_list(cell))
+    separator = kItemMark;
+  else if (separator == kItemMark)
+    separator = is_in_brackets(cell) ? kBrackets : '|';
   if (separator == kBrackets)
     return split_bracketed(is_in_brackets(cell) ? cell.substr(1, cell.size() - 2) : cell, items);
   for (size_t begin = 0, end = 0; begin < cell.size(); begin = end + 1) {
@@ -179,12 +195,17 @@ void split_list(std::string_view cell, char separator, std::vector<std::string_v
 }
 
 std::optional<double> number_in(std::string_view cell, Decimal decimal) {
+  std::uint64_t whole = 0;  // The commonest kind is read many times faster so.
+  if (!cell.empty() && cell.size() <= kExactDigits &&
+      std::from_chars(cell.begin(), cell.end(), whole).ptr == cell.end())
+    return static_cast<double>(whole);
   if (const std::optional<double> bare = bare_number(cell, decimal)) return bare;
   return cell.find_first_of(kDigits) == std::string_view::npos ? std::nullopt : bare_number(undecorated(cell), decimal);
 }
 
 double require_number(std::string_view column, std::string_view cell, Decimal decimal) {
   if (const std::optional<double> number = number_in(cell, decimal)) return *number;
+  if (is_marked_list(cell)) throw BadRow(column, "this is a list, and not one number");
   const bool with_comma = number_in(cell, Decimal::comma).has_value();
   const bool with_point = number_in(cell, Decimal::point).has_value();
   const char* cause = with_comma && with_point
@@ -196,7 +217,6 @@ double require_number(std::string_view column, std::string_view cell, Decimal de
 }
 
 bool is_written_as_an_id(std::string_view cell) {
-  constexpr size_t kExactDigits = 15;
   return ((cell.size() > 1 && cell[0] == '0') || cell.size() > kExactDigits) &&
          cell.find_first_not_of(kDigits, cell.starts_with('-')) == std::string_view::npos;
 }
@@ -205,6 +225,11 @@ std::string_view canonical_category(std::string_view cell) {
   if (cell.ends_with(".0") && cell.find_first_not_of(kDigits, cell.starts_with('-')) == cell.size() - 2)
     return cell.substr(0, cell.size() - 2);
   return is_among(cell, {"true"}) ? "true" : is_among(cell, {"false"}) ? "false" : cell;
+}
+
+std::uint64_t hash_of(std::string_view category) {
+  const std::string_view text = canonical_category(category);
+  return XXH3_64bits(text.data(), text.size());
 }
 
 std::string canonical_label(std::string_view cell) {
@@ -216,3 +241,9 @@ std::string canonical_label(std::string_view cell) {
 }
 
 }  // namespace ramie::detail::tabular
+
+std::string ramie::tabular::list_cell(std::span<const std::string> items) {
+  std::string cell(1, detail::tabular::kItemMark);
+  for (const std::string& item : items) (cell += item) += detail::tabular::kItemMark;
+  return cell;
+}

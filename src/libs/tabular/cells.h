@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <clocale>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,9 +21,23 @@ struct BadRow : Error {
   BadRow(std::string_view column, std::string_view cause);
 };
 
+/// While it lives, this thread's C library reads UTF-8, whatever the program's locale.
+class InUtf8 {
+ public:
+  InUtf8();
+  ~InUtf8() { uselocale(before_); }
+  InUtf8(const InUtf8&) = delete;
+  InUtf8& operator=(const InUtf8&) = delete;
+
+ private:
+  locale_t before_;
+};
+
 /// The start of a user's text, in quotes and escaped, for a message.
 std::string in_quotes(std::string_view text);
 std::string_view trimmed(std::string_view text);
+/// Whether `folded` could change a trimmed text.
+bool may_have_capitals(std::string_view text);
 /// Trimmed and in lower case, as names are compared.
 std::string folded(std::string_view text);
 
@@ -36,6 +52,11 @@ inline constexpr std::array<std::string_view, 10> kMissingMarks = {"?",    "-", 
 bool is_missing(std::string_view cell);
 /// What a failed calculation leaves among numbers, such as inf or #DIV/0!
 bool is_an_error_value(std::string_view cell);
+
+/// A list from a format that has lists is each item after this, which no text has. As a column's separator it stands
+/// for brackets, or else bars.
+inline constexpr char kItemMark = '\0';
+inline bool is_marked_list(std::string_view cell) { return cell.starts_with(kItemMark); }
 
 /// The separator of a list that is in brackets, as Python and JSON write them.
 inline constexpr char kBrackets = '[';
@@ -58,6 +79,10 @@ std::optional<double> number_in(std::string_view cell, Decimal decimal);
 inline Decimal decimal_of_element(std::string_view element) {
   return element.find(',') == std::string_view::npos ? Decimal::point : Decimal::comma;
 }
+/// The same in a column of times, whose times of day would be slow to rule out.
+inline std::optional<double> count_in(std::string_view cell, Decimal decimal) {
+  return cell.find(':') == std::string_view::npos ? number_in(cell, decimal) : std::nullopt;
+}
 /// Throws with the cause if there is none.
 double require_number(std::string_view column, std::string_view cell, Decimal decimal);
 /// Whether a number would lose some of it: zeros in front, or more digits than a double has.
@@ -65,6 +90,8 @@ bool is_written_as_an_id(std::string_view cell);
 
 /// A category without what spreadsheets and data frames change as they save: 7.0 is 7, and TRUE is true.
 std::string_view canonical_category(std::string_view cell);
+/// XXH3 of that.
+std::uint64_t hash_of(std::string_view category);
 /// One spelling for all that mean the same, such as 1, 1.0, yes and TRUE.
 std::string canonical_label(std::string_view cell);
 

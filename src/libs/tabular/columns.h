@@ -3,7 +3,7 @@
 #include <map>
 #include <span>
 
-#include "libs/tabular/cells.h"
+#include "libs/tabular/logs/chunk.h"
 #include "libs/tabular/times.h"
 #include "libs/tabular/vocabulary.h"
 
@@ -30,7 +30,9 @@ struct Column {
   double center = 0, spread = 1;   ///< Of a number, once it is `compressed`.
   std::vector<double> centers = {}, spreads = {};  ///< The same, for each element of a vector.
   DateOrder date_order = DateOrder::unknown;
-  std::size_t place = 0;  ///< In the first file. The model does not depend on it.
+  bool counts_seconds = false;  ///< Whether a time may be a number, since 1970.
+  bool is_of_user = false;      ///< In a two-tower model, rather than of the item.
+  std::size_t place = 0;        ///< In the first file. The model does not depend on it.
 
   /// A number has its frequent values here as well, so that a code in digits loses nothing by being taken for one.
   Vocabulary vocabulary = {};
@@ -49,18 +51,25 @@ struct Column {
   /// How often a fresh value must have come to have a row. If it had that row from its first time on, training would
   /// see which values are to come again, and prediction cannot.
   std::size_t needed = 0;
-  std::vector<Moment> since = {};  ///< When each had come that often. It is not stored.
+  std::vector<Moment> since = {};  ///< When each had come that often, which ascends. It is not stored.
 
   std::int64_t buckets() const { return role == Role::category || role == Role::bag ? 0 : std::ssize(edges) + 1; }
   std::int64_t first_value() const { return kFirstBucket + buckets() + (role == Role::time ? 24 + 7 : 0); }
+  std::int64_t numbers() const { return role == Role::number ? 1 : std::ssize(centers); }
   std::int64_t rows() const { return first_value() + static_cast<std::int64_t>(vocabulary.size()); }
 
   /// Where a value is in the vocabulary.
-  std::optional<std::size_t> find(std::uint64_t hash, std::string_view text) const;
+  std::optional<std::size_t> find(std::uint64_t hash, std::string_view text) const {
+    std::size_t found = vocabulary.find(hash).value_or(SIZE_MAX);
+    if (found == SIZE_MAX && folds_case)
+      found = find_folded(may_have_capitals(text) ? hash_of(folded(text)) : hash).value_or(SIZE_MAX);
+    return found < in_use ? std::optional(found) : std::nullopt;
+  }
   /// The only one that has this hash in lower case.
   std::optional<std::size_t> find_folded(std::uint64_t lower) const;
   /// Notes how a value of the vocabulary is written.
   void add_spelling(std::uint64_t hash, std::string_view text);
+  void add_spelling(std::uint64_t hash, std::uint64_t lower);
 };
 
 using Columns = std::vector<Column>;
@@ -71,17 +80,22 @@ double compressed(double number);
 std::int64_t count_numbers(const Columns& columns);
 std::vector<const Column*> in_file_order(const Columns& columns);
 
-/// A row whose cells are all sound.
-class ParsedRow {
+/// One column of a chunk, whose text it refers to.
+class ParsedColumn {
  public:
-  /// `cells` are trimmed, begin with one for each column, and must outlive its use. Throws `BadRow`.
-  void parse(const Columns& columns, std::span<const std::string_view> cells, Decimal decimal);
+  /// A row whose cell is not sound gets that fault.
+  void parse(const Column& column, Chunk& chunk, std::size_t position);
 
   /// A number, a time or the elements of a vector. A missing cell has none.
-  std::span<const double> numbers(std::size_t column) const { return part(numbers_, number_starts_, column); }
+  std::span<const double> numbers(std::size_t row) const { return part(numbers_, number_starts_, row); }
   /// The hashes of the cell's values, and their text. A missing cell has none.
-  std::span<const std::uint64_t> values(std::size_t column) const { return part(hashes_, starts_, column); }
-  std::span<const std::string_view> texts(std::size_t column) const { return part(texts_, starts_, column); }
+  std::span<const std::uint64_t> values(std::size_t row) const { return part(hashes_, starts_, row); }
+  std::span<const std::string_view> texts(std::size_t row) const { return part(texts_, starts_, row); }
+
+  /// Readies a vocabulary for the values of the rows that soon follow.
+  void look_ahead(const Vocabulary& vocabulary, std::size_t row) const {
+    for (std::size_t i = starts_[row]; i < starts_[row + 1]; ++i) vocabulary.look_ahead(hashes_, i);
+  }
 
  private:
   template <class T>
@@ -94,27 +108,6 @@ class ParsedRow {
   std::vector<std::uint64_t> hashes_;
   std::vector<std::string_view> texts_, elements_;
   std::vector<std::size_t> starts_, number_starts_;
-};
-
-/// What is known of a row of the training log.
-struct Circumstances {
-  std::optional<Moment> moment = {};
-  /// With this, a newcomer is taken for unknown half of the time. So the row for those learns what to expect of the
-  /// values that are yet to come, which are often unlike the merely rare.
-  std::optional<std::uint64_t> noise = {};
-};
-
-/// Some rows, as a network takes them.
-struct Encoded {
-  explicit Encoded(const Columns& columns) : ids(columns.size()), lengths(columns.size()) {}
-
-  void add(const Columns& columns, const ParsedRow& row, const Circumstances& circumstances = {});
-  /// A row of nothing, to fill a batch.
-  void add_blank(const Columns& columns);
-
-  std::int64_t rows = 0;
-  std::vector<float> numbers;                           ///< By row, with at least one in each.
-  std::vector<std::vector<std::int64_t>> ids, lengths;  ///< By column.
 };
 
 }  // namespace ramie::detail::tabular

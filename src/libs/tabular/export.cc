@@ -1,9 +1,9 @@
-#include "libs/tabular/export.h"
-
+#include "ramie/export.h"
+#include "libs/tabular/folder.h"
 #include "libs/tabular/text_arrays.h"
 #include "ramie/core.h"
 
-// `ParsedRow` and `Encoded`, as operations on arrays.
+// `ParsedColumn` and `Reader::encode`, as operations on arrays.
 
 namespace ramie::detail::tabular {
 namespace {
@@ -54,7 +54,7 @@ class SortedVocabularies {
 /// Each column's ids are [rows, slots], with -1 in the slots that are not used.
 class ArrayEncoder {
  public:
-  ArrayEncoder(const Columns& columns, const ExportSizes& sizes)
+  ArrayEncoder(const Columns& columns, const LibraryOptions& sizes)
       : columns_(columns), sizes_(sizes), vocabularies_(columns) {}
 
   Inputs operator()(const NamedArrays& cells) const {
@@ -146,11 +146,11 @@ class ArrayEncoder {
   }
 
   const Columns& columns_;
-  const ExportSizes sizes_;
+  const LibraryOptions sizes_;
   const SortedVocabularies vocabularies_;
 };
 
-Array cells_like(const Column& column, const ExportSizes& sizes) {
+Array cells_like(const Column& column, const LibraryOptions& sizes) {
   switch (column.role) {
     case Role::category: return placeholder({sizes.rows, sizes.text_bytes}, uint8);
     case Role::bag: return placeholder({sizes.rows, sizes.bag_items, sizes.text_bytes}, uint8);
@@ -161,14 +161,26 @@ Array cells_like(const Column& column, const ExportSizes& sizes) {
 
 }  // namespace
 
-std::filesystem::path export_model(const Model& model, const ExportOptions& options, const ExportSizes& sizes) {
-  const ArrayEncoder encode(model.schema.columns, sizes);
-  NamedArrays like;
-  for (const Column& column : model.schema.columns) like[column.name] = cells_like(column, sizes);
-  const auto predict = [&](const NamedArrays& cells) {
-    return NamedArrays{{"probability", nn::sigmoid(model.network(encode(cells)))}};
-  };
-  return export_function(options, predict, like);
-}
-
 }  // namespace ramie::detail::tabular
+
+std::filesystem::path ramie::tabular::export_library(const std::filesystem::path& folder,
+                                                     const LibraryOptions& options) {
+  using namespace detail::tabular;
+  if (options.rows < 1 || options.bag_items < 1 || options.text_bytes < 8 || options.text_bytes > kLongestHashed)
+    refuse<OptionError>("a library needs room for a row, for an item of a bag, and for 8 to {} bytes of text",
+                        kLongestHashed);
+  const Model model = load_model(folder);
+  const Schema& schema = model.schema;
+  if (schema.history > 0 || schema.is_two_tower())
+    refuse<OptionError>("a model with a history, or with two towers, cannot be exported");
+  const ArrayEncoder encode(schema.columns, options);
+  NamedArrays like;
+  for (const Column& column : schema.columns) like[column.name] = cells_like(column, options);
+  const auto predict = [&](const NamedArrays& cells) {
+    const Array all = model.network.predictions(schema, encode(cells));
+    NamedArrays results;
+    for (int64_t i = 0; const std::string& name : schema.names_of_predictions()) results[name] = all[{Slice{}, i++}];
+    return results;
+  };
+  return export_function({options.name, options.directory, options.target, 1, options.embed_weights}, predict, like);
+}

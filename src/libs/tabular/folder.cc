@@ -22,27 +22,36 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Decimal, {{Decimal::unknown, "unknown"},
                                        {Decimal::point, "point"},
                                        {Decimal::comma, "comma"},
                                        {Decimal::doubtful, "doubtful"}})
-// What version 1 lacks has its default.
+NLOHMANN_JSON_SERIALIZE_ENUM(Label::Kind, {{Label::Kind::classes, "classes"},
+                                           {Label::Kind::threshold, "threshold"},
+                                           {Label::Kind::number, "number"}})
+// What earlier versions lack has its default.
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Column, name, role, separator, edges, center, spread, centers, spreads,
-                                                date_order, place, in_use, folds_case, missing_share, magnitude,
-                                                first_fresh, first_newcomer, needed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, kind, width, is_quantized)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schema, columns, architecture, label, positive, negative, weight,
-                                                format, decimal, time_order, notes)
+                                                date_order, counts_seconds, is_of_user, place, in_use, folds_case,
+                                                missing_share, magnitude, first_fresh, first_newcomer, needed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Label, column, kind, positive, negative, comparison, threshold, center, spread)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Architecture, kind, width, is_quantized, bits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Schema, columns, architecture, labels, weight, time, user, item,
+                                                history, history_from, history_separator, format, header, left_out,
+                                                lists_left_out, decimal, time_order, notes)
 
 namespace {
 
 namespace fs = std::filesystem;
 using nlohmann::json;
 
-constexpr const char* kVersion = "2";
+constexpr const char* kVersion = "3";
+
+const std::map<std::string, DType> kStoredTypes = {
+    {"uint8", uint8}, {"int32", int32}, {"int64", int64}, {"uint64", uint64}, {"float32", float32}};
 
 struct Stored {
   Network network;
   optim::State optimizer;
   std::vector<Array> hashes;     ///< Of each column's vocabulary.
   std::vector<Array> spellings;  ///< Of each column, pair after pair.
-  RAMIE_FIELDS(network, optimizer, hashes, spellings);
+  NamedArrays arrays;
+  RAMIE_FIELDS(network, optimizer, hashes, spellings, arrays);
 };
 
 io::Metadata metadata_of(const fs::path& folder) {
@@ -53,7 +62,7 @@ io::Metadata metadata_of(const fs::path& folder) {
     throw refuse("holds no model; ramie train makes one");
   io::Metadata metadata = embedding::load_metadata(folder);
   if (!metadata.contains("model_version")) throw refuse("holds a checkpoint, but not one of ramie train");
-  if (metadata["model_version"] != kVersion && metadata["model_version"] != "1")
+  if (const std::string& version = metadata["model_version"]; version != kVersion && version != "2" && version != "1")
     throw refuse(fmt::format("has format version {:.20}, and this Ramie reads up to version {}; use a newer one",
                              metadata["model_version"], kVersion));
   return metadata;
@@ -70,13 +79,21 @@ Stored load_stored(const fs::path& folder, Stored like, const embedding::LoadOpt
     like.hashes.push_back(placeholder({size}, uint64));
   for (const std::int64_t size : json::parse(metadata.at("spelling_sizes")))
     like.spellings.push_back(placeholder({size}, uint64));
+  const json types = json::parse(metadata.try_emplace("array_types", "{}").first->second);
+  for (const auto& [name, type] : types.items()) {
+    const auto shape = type.at("shape").get<std::vector<std::int64_t>>();
+    like.arrays[name] = placeholder({shape.begin(), shape.end()}, kStoredTypes.at(type.at("dtype").get<std::string>()));
+  }
   return embedding::load(folder, like, options);
 }
 
 }  // namespace
 
 void save_model(const fs::path& folder, const Schema& schema, const Network& network, const optim::State& optimizer) {
-  Stored stored{network, optimizer};
+  Stored stored{network, optimizer, {}, {}, schema.arrays};
+  json types = json::object();
+  for (const auto& [name, x] : schema.arrays)
+    types[name] = {{"dtype", name_of(x.dtype())}, {"shape", std::vector(x.shape().begin(), x.shape().end())}};
   json sizes = json::array();
   json spelling_sizes = json::array();
   for (const Column& column : schema.columns) {
@@ -90,13 +107,20 @@ void save_model(const fs::path& folder, const Schema& schema, const Network& net
   embedding::save(folder, stored,
                   {{"model_version", kVersion},
                    {"schema", json(schema).dump()},
+                   {"array_types", types.dump()},
                    {"vocabulary_sizes", sizes.dump()},
                    {"spelling_sizes", spelling_sizes.dump()}});
 }
 
 Schema load_schema(const fs::path& folder) try {
-  Schema schema = json::parse(metadata_of(folder).at("schema"));
+  const json stored = json::parse(metadata_of(folder).at("schema"));
+  Schema schema = stored;
+  if (!stored.contains("labels"))
+    schema.labels = {{stored.at("label"), Label::Kind::classes, stored.at("positive"), stored.at("negative")}};
   NamedArrays arrays = embedding::load_arrays(folder);
+  for (const std::string_view prefix = "arrays."; const auto& [path, x] : arrays) {
+    if (path.starts_with(prefix)) schema.arrays[path.substr(prefix.size())] = x;
+  }
   for (std::size_t i = 0; i < schema.columns.size(); ++i) {
     for (const std::uint64_t hash : arrays.at(fmt::format("hashes.{}", i)).to_vector<std::uint64_t>())
       schema.columns[i].vocabulary.add(hash);
@@ -111,8 +135,12 @@ Schema load_schema(const fs::path& folder) try {
 
 std::pair<Network, optim::State> load_weights(const fs::path& folder, const Network& network,
                                               const optim::State& optimizer) {
-  Stored stored = load_stored(folder, {network, optimizer}, {.grow = true});
+  Stored stored = load_stored(folder, {network, optimizer}, {.grow = true, .partial = true});
   return {std::move(stored.network), std::move(stored.optimizer)};
+}
+
+Events events_of(const Schema& schema) {
+  return Events(schema.arrays.contains(kEvents) ? schema.arrays.at(kEvents) : Array());
 }
 
 Model load_model(const fs::path& folder) {
@@ -122,7 +150,7 @@ Model load_model(const fs::path& folder) {
     Model model;
     try {
       model.schema = load_schema(folder);
-      model.network = load_stored(folder, {Network(model.schema.columns, model.schema.architecture, {})}, {}).network;
+      model.network = load_stored(folder, {Network(model.schema, {})}, {}).network;
     } catch (const Error&) {
       failure = std::current_exception();
     }

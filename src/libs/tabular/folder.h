@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libs/tabular/events.h"
 #include "libs/tabular/network.h"
 #include "ramie/optim.h"
 
@@ -7,17 +8,13 @@
 
 namespace ramie::detail::tabular {
 
-/// All about a model but its weights.
-struct Schema {
-  Columns columns;
-  Architecture architecture;
-  std::string label, positive, negative;
-  std::string weight;                         ///< The column of the rows' weights, or nothing.
-  std::string format;                         ///< Of the files that it was trained on.
-  Decimal decimal = Decimal::unknown;         ///< Of those too.
-  DateOrder time_order = DateOrder::unknown;  ///< Of their column of times.
-  io::Metadata notes;                         ///< Whatever else the trainer wants to keep.
-};
+/// The folder within a model's that marks its run as unfinished. It is removed at the end, so no user would pick the
+/// name.
+inline constexpr const char* kCheckpoint = "ramie-checkpoint";
+/// The note that a model has if it has learnt nothing, and that of its validations: for each, the epochs and the loss.
+inline constexpr const char *kUseless = "warning", *kCurve = "curve";
+/// The array of the users' latest events.
+inline constexpr const char* kEvents = "events";
 
 /// It replaces what was there at one stroke. All processes call it.
 void save_model(const std::filesystem::path& folder, const Schema& schema, const Network& network,
@@ -25,7 +22,7 @@ void save_model(const std::filesystem::path& folder, const Schema& schema, const
 
 /// Throws `io::FileError` unless the folder has a whole model, in a version that this one knows.
 Schema load_schema(const std::filesystem::path& folder);
-/// Its weights, in the places of these. The tables may have gained rows.
+/// Its weights, in the places of these. Tables may have come, gone or gained rows.
 std::pair<Network, optim::State> load_weights(const std::filesystem::path& folder, const Network& network,
                                               const optim::State& optimizer = {});
 
@@ -35,5 +32,8 @@ struct Model {
 };
 /// For prediction. Both parts are of one save, even while a trainer writes the folder.
 Model load_model(const std::filesystem::path& folder);
+
+/// Those that it has stored.
+Events events_of(const Schema& schema);
 
 }  // namespace ramie::detail::tabular

@@ -1,6 +1,8 @@
 #include "libs/tabular/times.h"
 
 #include <array>
+#include <charconv>
+#include <chrono>
 #include <cstdlib>
 #include <ctime>
 #include <string>
@@ -59,10 +61,37 @@ std::optional<Time> time_of_day(const char* text) {
   return Time{3600.0 * parts.tm_hour + 60.0 * parts.tm_min + seconds, static_cast<double>(parts.tm_gmtoff)};
 }
 
+/// 2024-01-31 23:59:00 with any fraction, which is what most logs have, without the cost of `strptime`.
+std::optional<Time> plain_time(std::string_view cell) {
+  constexpr std::string_view kPattern = "0000-00-00 00:00:00";
+  const auto fits = [](char own, char wanted) {
+    return wanted == '0' ? own >= '0' && own <= '9' : own == wanted || (own == 'T' && wanted == ' ');
+  };
+  if (!std::ranges::equal(cell.substr(0, kPattern.size()), kPattern, fits)) return {};
+  const auto field = [&](size_t at) { return static_cast<unsigned>(10 * (cell[at] - '0') + cell[at + 1] - '0'); };
+  const std::chrono::year_month_day date{std::chrono::year(static_cast<int>(100 * field(0) + field(2))),
+                                         std::chrono::month(field(5)), std::chrono::day(field(8))};
+  double seconds = 0;
+  const char* end = std::from_chars(&cell[17], cell.end(), seconds, std::chars_format::fixed).ptr;
+  if (end + cell.ends_with('Z') != cell.end() || !date.ok() || field(0) < 10 || field(11) > 23 || field(14) > 59 ||
+      seconds >= 61)
+    return {};
+  return Time{86400.0 * static_cast<double>(std::chrono::sys_days(date).time_since_epoch().count()) +
+              (3600.0 * field(11) + 60.0 * field(14) + seconds)};
+}
+
 }  // namespace
 
+double seconds_from_unix(double count) {
+  constexpr double kLatest = 1e11;  // In the year 5138, or as milliseconds in 1973.
+  while (std::abs(count) > kLatest) count /= 1000;
+  return count;
+}
+
 std::optional<Time> time_in(std::string_view cell, DateOrder order) {
+  if (const std::optional<Time> plain = plain_time(cell)) return plain;
   if (cell.size() < 6 || cell.size() > 48) return {};
+  const InUtf8 locale;  // So that the names of months are English in any program.
   std::string text(cell);
   // Python's logging has a comma before the milliseconds.
   if (const size_t comma = text.rfind(','); comma != std::string::npos && comma >= 3 && text[comma - 3] == ':')

@@ -20,6 +20,9 @@ std::optional<Time> time_in(std::string_view cell, DateOrder order);
 /// Throws `BadRow` if there is none.
 Time require_time(std::string_view column, std::string_view cell, DateOrder order);
 
+/// From a count of seconds since 1970, or of their thousandths, millionths or billionths.
+double seconds_from_unix(double count);
+
 /// Finds the order of a column's dates from those that can be read in only one.
 class DateOrders {
  public:

@@ -10,21 +10,9 @@ Vocabulary::Vocabulary(std::vector<std::uint64_t> hashes, std::vector<float> cou
   index();
 }
 
-std::size_t Vocabulary::slot_for(std::uint64_t hash) const {
-  const std::size_t mask = slots_.size() - 1;
-  std::size_t slot = hash & mask;
-  while (slots_[slot] != 0 && hashes_[slots_[slot] - 1] != hash) slot = (slot + 1) & mask;
-  return slot;
-}
-
 void Vocabulary::index() {
-  slots_ = std::vector<std::uint32_t>(std::bit_ceil(2 * size() + 1));
+  slots_ = std::vector<std::uint32_t>(std::bit_ceil(4 * size() + 1));
   for (std::uint32_t i = 0; i < size(); ++i) slots_[slot_for(hashes_[i])] = i + 1;
-}
-
-std::optional<std::size_t> Vocabulary::find(std::uint64_t hash) const {
-  const std::uint32_t position = slots_[slot_for(hash)];
-  return position == 0 ? std::nullopt : std::optional<std::size_t>(position - 1);
 }
 
 void Vocabulary::add(std::uint64_t hash, float count) {
@@ -36,7 +24,7 @@ void Vocabulary::add(std::uint64_t hash, float count) {
   hashes_.push_back(hash);
   counts_.push_back(count);
   position = size();
-  if (2 * size() >= slots_.size()) index();
+  if (4 * size() >= slots_.size()) index();
 }
 
 void Vocabulary::prune(std::size_t most, float least_count) {

@@ -27,7 +27,7 @@ RoutedBatch::RoutedBatch(const OnTables& how, const Tensor* tensors, DeviceState
 bool RoutedBatch::find_rows(size_t feature, std::span<const int64_t> ids, std::uint32_t* rows) const {
   const embedding::Table& table = tables().tables[tables().features[feature].table].config;
   const auto is_outside = [count = static_cast<std::uint64_t>(table.rows)](std::uint64_t id) { return id >= count; };
-  if (table.hashed)
+  if (table.hashed || table.id_map)
     return std::ranges::transform(ids, rows, [&](int64_t id) { return hashed_row(id, table.rows); }), true;
   std::ranges::transform(ids, rows,
                          [&](int64_t id) { return is_outside(id) ? kSkipped : static_cast<std::uint32_t>(id); });

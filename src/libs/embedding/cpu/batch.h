@@ -27,6 +27,7 @@ class RoutedBatch {
 
   const TablesData& tables() const { return *how_.tables; }
   int64_t samples() const { return samples_; }
+  const int64_t* ids() const { return ids_; }
   /// Null if there are none.
   const float* weights() const { return weights_; }
   /// For each feature, those that have any ids.
@@ -34,7 +35,7 @@ class RoutedBatch {
 
  private:
   void route(size_t feature, DeviceState& place);
-  /// The row of each id. Returns whether all have one.
+  /// The row of each id, or its home in an id map. Returns whether all have one.
   bool find_rows(size_t feature, std::span<const int64_t> ids, std::uint32_t* rows) const;
 
   const OnTables& how_;

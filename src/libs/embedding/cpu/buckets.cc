@@ -11,7 +11,8 @@ Bucket::Bucket(std::byte* data) {
   std::memcpy(&head, data, sizeof head);
   rows = reinterpret_cast<std::uint32_t*>(data + sizeof head);
   ends = rows + head.ids;
-  cotangents = reinterpret_cast<float*>(ends + head.bags);
+  raw_ids = ends + head.bags;
+  cotangents = reinterpret_cast<float*>(raw_ids + (head.has_raw_ids ? 2 * size_t{head.ids} : 0));
   weights = head.has_weights ? std::exchange(cotangents, cotangents + head.ids) : nullptr;
 }
 
@@ -28,7 +29,8 @@ IdExchange::IdExchange(const RoutedBatch& batch, const TableCall& call, const fl
                               route.bag_count,
                               static_cast<std::uint32_t>(block.columns),
                               batch.weights() != nullptr,
-                              cotangents != nullptr};
+                              cotangents != nullptr,
+                              tables.tables[table].config.id_map.has_value()};
     const int64_t first = block.owner != kEveryDevice ? block.owner : to_every_copy ? 0 : call.device;
     const int64_t last = block.owner == kEveryDevice && to_every_copy ? tables.devices() : first + 1;
     for (int64_t device = first; device < last && !block.empty(); ++device, total += head.bytes())
@@ -59,6 +61,8 @@ void IdExchange::pack(const Sent& sent, std::byte* data, const float* cotangents
   std::copy_n(route.rows, route.id_count, bucket.rows);
   std::copy_n(route.ends, route.bag_count, bucket.ends);
   for (size_t i = 0; i < route.id_count && bucket.weights; ++i) bucket.weights[i] = batch_.weights()[route.position(i)];
+  for (size_t i = 0; i < route.id_count && sent.head.has_raw_ids; ++i)
+    std::memcpy(bucket.raw_ids + 2 * i, batch_.ids() + route.position(i), sizeof(int64_t));
   const TablesData& tables = batch_.tables();
   const int64_t column = tables.features[route.feature].column + block_of(sent).column;
   for (size_t bag = 0; bag < route.bag_count && cotangents; ++bag) {

@@ -9,10 +9,12 @@ namespace ramie::detail::cpu {
 struct Bucket {
   struct Header {
     std::uint32_t table, block, ids, bags, columns;
-    std::uint16_t has_weights, has_cotangents;
+    bool has_weights, has_cotangents;
+    bool has_raw_ids;  ///< For an id map, in which the rows are only their homes.
 
     size_t bytes() const {
-      return sizeof *this + 4 * (size_t{ids} * (1 + has_weights) + size_t{bags} * (1 + has_cotangents * columns));
+      return sizeof *this +
+             4 * (size_t{ids} * (1 + has_weights + 2 * has_raw_ids) + size_t{bags} * (1 + has_cotangents * columns));
     }
   };
 
@@ -21,11 +23,15 @@ struct Bucket {
   Header head;
   std::uint32_t* rows;
   std::uint32_t* ends;
-  float* weights;     ///< Null if there are none.
-  float* cotangents;  ///< Of the block's columns, for each bag.
-  int64_t peer = 0;   ///< The device that it is from, or for.
+  std::uint32_t* raw_ids;  ///< In halves, since they are not aligned.
+  float* weights;          ///< Null if there are none.
+  float* cotangents;       ///< Of the block's columns, for each bag.
+  int64_t peer = 0;        ///< The device that it is from, or for.
 
   std::uint32_t begin_of(size_t bag) const { return bag == 0 ? 0 : ends[bag - 1]; }
+  int64_t raw_id(size_t i) const {
+    return static_cast<int64_t>(raw_ids[2 * i] | std::uint64_t{raw_ids[2 * i + 1]} << 32);
+  }
   float weight(size_t i) const { return weights ? weights[i] : 1; }
 };
 

@@ -20,6 +20,11 @@ void for_each_row(const MergedGradient& merged, const TablesData& tables, const 
   });
 }
 
+/// For where it only matters that the ids are told apart.
+constexpr auto kNumbered = [](size_t /*table*/, size_t /*block*/, std::span<IdUses> ids) {
+  for (std::uint32_t row = 0; IdUses & own : ids) own.row = row++;
+};
+
 }  // namespace
 
 void table_gradient(const OnTables& how, const Tensors& tensors, const TableCall& call) {
@@ -29,8 +34,9 @@ void table_gradient(const OnTables& how, const Tensors& tensors, const TableCall
 }
 
 void table_norm(const OnTables& how, const Tensors& tensors, const TableCall& call) {
-  const MergedGradient merged(SparseGradient::shared(*tensors[0].as<Handle>(), *how.tables, call), *how.tables,
-                              call.place, [](size_t /*table*/) { return true; });
+  const MergedGradient merged(
+      SparseGradient::shared(*tensors[0].as<Handle>(), *how.tables, call), *how.tables, call.place,
+      [](size_t /*table*/) { return true; }, kNumbered);
   std::vector<double> squares(merged.groups().size());
   for_each_row(merged, *how.tables, call,
                [&](size_t group, const Block& /*block*/, size_t /*row*/, const std::vector<float>& sums) {
@@ -44,8 +50,9 @@ void table_norm(const OnTables& how, const Tensors& tensors, const TableCall& ca
 
 void table_dense(const OnTables& how, const Tensors& tensors, const TableCall& call) {
   const Tensor& result = tensors.back();
-  const MergedGradient merged(SparseGradient::shared(*tensors[0].as<Handle>(), *how.tables, call), *how.tables,
-                              call.place, [&](int64_t table) { return table == how.table; });
+  const MergedGradient merged(
+      SparseGradient::shared(*tensors[0].as<Handle>(), *how.tables, call), *how.tables, call.place,
+      [&](int64_t table) { return table == how.table; }, kNumbered);
   std::fill_n(result.as<float>(), result.type->size(), 0);
   for_each_row(merged, *how.tables, call,
                [&](size_t /*group*/, const Block& block, size_t row, const std::vector<float>& sums) {

@@ -2,6 +2,7 @@
 
 #include "libs/embedding/cpu/buckets.h"
 #include "libs/embedding/tables/gradient.h"
+#include "libs/embedding/tables/id_map.h"
 
 namespace ramie::detail::cpu {
 
@@ -32,9 +33,12 @@ struct RowGroup {
 /// A gradient with the uses of each row brought together. Blocks with the same uses are grouped alike on any device.
 class MergedGradient {
  public:
-  /// Only of the tables that are `wanted`.
+  /// Fills in the rows of a block's distinct ids, which are sorted by their sets.
+  using FindRows = FunctionRef<void(size_t table, size_t block, std::span<IdUses>)>;
+
+  /// Only of the tables that are `wanted`. The ids of an id map that get no row are left out.
   MergedGradient(const SparseGradient& gradient, const TablesData& tables, DeviceState& place,
-                 FunctionRef<bool(size_t)> wanted);
+                 FunctionRef<bool(size_t)> wanted, FindRows find_rows);
 
   /// By table and block.
   const std::vector<RowGroup>& groups() const { return groups_; }

@@ -1,17 +1,32 @@
 #include "libs/embedding/cpu/buckets.h"
 #include "libs/embedding/cpu/operations.h"
-#include "libs/embedding/tables/store.h"
+#include "libs/embedding/tables/id_map.h"
 
 namespace ramie::detail::cpu {
 namespace {
 
+/// Replaces the homes of some ids by their rows.
+void find_mapped_rows(const TableStore& store, const Bucket& bucket, size_t begin, size_t end) {
+  const TableData& table = store.tables.tables[bucket.head.table];
+  const TableShard& shard = store.shards[bucket.head.table][bucket.head.block];
+  const BlockIdMap map(table, table.blocks[bucket.head.block], shard);
+  for (size_t i = begin; i < end; ++i) {
+    prefetch_table(shard.plane<int64_t>(table.end_of_slots()), sizeof(int64_t), i, end,
+                   [&](size_t k) -> size_t { return bucket.rows[k]; });
+    bucket.rows[i] = map.find(bucket.rows[i], bucket.raw_id(i));
+  }
+}
+
 /// Calls `use(bag, term_at)` for some of a bucket's bags, where `term_at(i, may_prefetch)` is the row of its i-th id.
 void for_each_bag(const TableStore& store, const Bucket& bucket, size_t first, size_t last, const auto& use) {
+  const TableData& table = store.tables.tables[bucket.head.table];
   const TableShard& shard = store.shards[bucket.head.table][bucket.head.block];
-  const int64_t columns = bucket.head.columns;
+  const int64_t columns = table.planes[0].elements_for(bucket.head.columns);
   const size_t end = bucket.ends[last - 1];
+  if (bucket.head.has_raw_ids) find_mapped_rows(store, bucket, bucket.begin_of(first), end);
   const auto with_weights = [&]<class T>() {
     const T* weights = shard.plane<T>(0);
+    const std::vector<T> zeros(bucket.head.has_raw_ids ? columns : 0);
     const auto fetch = [&](size_t i) {
       const auto row_at = [&](size_t k) -> size_t { return bucket.rows[k]; };
       prefetch_table(weights, columns * sizeof(T), i, end, row_at);
@@ -22,6 +37,7 @@ void for_each_bag(const TableStore& store, const Bucket& bucket, size_t first, s
       use(bag, [&, begin = bucket.begin_of(bag)](size_t i, bool may_prefetch) {
         if (may_prefetch) fetch(begin + i);
         const size_t row = bucket.rows[begin + i];
+        if (row == kNoRow) return Term<T>{zeros.data(), 0};
         const float weight = bucket.weight(begin + i);
         if constexpr (sizeof(T) == 1)
           return Term<T>{weights + row * columns, weight * shard.plane<float>(1)[row],
@@ -31,8 +47,9 @@ void for_each_bag(const TableStore& store, const Bucket& bucket, size_t first, s
       });
     }
   };
-  const DType dtype = store.tables.tables[bucket.head.table].config.dtype;
-  dtype == int8 ? with_weights.template operator()<std::uint8_t>() : visit_weights(dtype, with_weights);
+  if (table.planes[0].has_nibbles) return with_weights.template operator()<Nibbles>();
+  table.config.dtype == int8 ? with_weights.template operator()<std::uint8_t>()
+                             : visit_weights(table.config.dtype, with_weights);
 }
 
 RAMIE_FOR_EACH_PROCESSOR void pool(const TableStore& store, const Bucket& bucket, size_t first, size_t last,
@@ -57,8 +74,7 @@ void dots(const TableStore& store, const Bucket& bucket, size_t first, size_t la
     for (size_t i = bucket.begin_of(bag); i < bucket.ends[bag]; ++i) {
       const auto term = term_at(i - bucket.begin_of(bag), true);
       float sum = 0;
-      for (size_t j = 0; j < bucket.head.columns; ++j)
-        sum += (term.factor * widen(term.row[j]) + term.offset) * cotangent[j];
+      for (int64_t j = 0; j < bucket.head.columns; ++j) sum += (term.factor * term[j] + term.offset) * cotangent[j];
       results[i] = sum;
     }
   });
@@ -82,7 +98,7 @@ void count_load(TableStore& store, const RoutedBatch& batch, int64_t copies) {
 void table_lookup(const OnTables& how, const Tensors& tensors, const TableCall& call) {
   TableStore& store = TablesValue::behind(*tensors[0].as<Handle>()).current();
   const RoutedBatch batch(how, &tensors[1], call.place);
-  count_load(store, batch, how.copies);
+  if (!how.tables->viewed) count_load(store, batch, how.copies);
   clear(tensors.back());
   IdExchange(batch, call, nullptr)
       .collect(

@@ -13,12 +13,37 @@ constexpr size_t kUsesInGroup = 4096;
 constexpr int kMostDigitBits = 11;
 
 struct BlockUses {
-  std::vector<std::pair<const Bucket*, float>> buckets;
+  std::vector<std::pair<Bucket, float>> buckets;
+  std::vector<std::uint32_t> mapped_rows;  ///< With an id map, the buckets' rows are these.
   size_t count = 0;
   size_t first_use = 0, first_group = 0;
 
   int group_bits() const { return std::min<int>(std::bit_width(count / kUsesInGroup), kMostDigitBits); }
 };
+
+void map_ids(BlockUses& block, FunctionRef<void(std::span<IdUses>)> find_rows) {
+  struct Place {
+    std::uint32_t home, position;
+    int64_t id;
+  };
+  std::vector<Place> places;
+  block.mapped_rows.resize(block.count);
+  for (auto& [bucket, factor] : block.buckets) {
+    const std::uint32_t* homes = std::exchange(bucket.rows, block.mapped_rows.data() + places.size());
+    for (size_t i = 0; i < bucket.head.ids; ++i)
+      places.push_back({homes[i], static_cast<std::uint32_t>(places.size()), bucket.raw_id(i)});
+  }
+  std::ranges::sort(places, {}, [](const Place& place) { return std::pair(place.home, place.id); });
+  std::vector<IdUses> ids;
+  for (const Place& place : places) {
+    if (ids.empty() || ids.back().id != place.id) ids.push_back({place.home, place.id, 0});
+    ++ids.back().count;
+  }
+  find_rows(ids);
+  for (auto place = places.begin(); const IdUses& own : ids) {
+    for (int64_t i = 0; i < own.count; ++i) block.mapped_rows[place++->position] = own.row;
+  }
+}
 
 void deal(const BlockUses& block, Use* uses, std::span<RowGroup> groups) {
   const size_t mask = groups.size() - 1;
@@ -26,14 +51,16 @@ void deal(const BlockUses& block, Use* uses, std::span<RowGroup> groups) {
   const auto group_of = [mask, bits = block.group_bits()](std::uint32_t row) { return (row ^ row >> bits) & mask; };
   std::vector<size_t> next(groups.size() + 1);
   for (const auto& [bucket, factor] : block.buckets) {
-    for (size_t i = 0; i < bucket->head.ids; ++i) ++next[group_of(bucket->rows[i]) + 1];
+    for (size_t i = 0; i < bucket.head.ids; ++i) next[group_of(bucket.rows[i]) + 1] += bucket.rows[i] != kNoRow;
   }
   std::partial_sum(next.begin(), next.end(), next.begin());
   for (size_t i = 0; i < groups.size(); ++i) groups[i].uses = {uses + next[i], uses + next[i + 1]};
   for (const auto& [bucket, factor] : block.buckets) {
-    for (size_t bag = 0, i = 0; bag < bucket->head.bags; ++bag) {
-      for (const float* cotangent = bucket->cotangents + bag * bucket->head.columns; i < bucket->ends[bag]; ++i)
-        uses[next[group_of(bucket->rows[i])]++] = {bucket->rows[i], factor * bucket->weight(i), cotangent};
+    for (size_t bag = 0, i = 0; bag < bucket.head.bags; ++bag) {
+      for (const float* cotangent = bucket.cotangents + bag * bucket.head.columns; i < bucket.ends[bag]; ++i) {
+        const std::uint32_t row = bucket.rows[i];
+        if (row != kNoRow) uses[next[group_of(row)]++] = {row, factor * bucket.weight(i), cotangent};
+      }
     }
   }
 }
@@ -72,23 +99,27 @@ std::span<std::uint32_t> find_starts(std::span<const Use> uses, std::uint32_t* s
 }  // namespace
 
 MergedGradient::MergedGradient(const SparseGradient& gradient, const TablesData& tables, DeviceState& place,
-                               FunctionRef<bool(size_t)> wanted) {
+                               FunctionRef<bool(size_t)> wanted, FindRows find_rows) {
   std::map<std::pair<size_t, size_t>, BlockUses> by_block;
   for (const auto& [received, serial, factors] : gradient.terms) {
     for (const Bucket& bucket : static_cast<const Received*>(received.get())->buckets) {
       if (!wanted(bucket.head.table)) continue;
       BlockUses& block = by_block[{bucket.head.table, bucket.head.block}];
-      block.buckets.emplace_back(&bucket, factors[bucket.peer]);
+      block.buckets.emplace_back(bucket, factors[bucket.peer]);
       block.count += bucket.head.ids;
     }
   }
   std::vector<const BlockUses*> blocks;
-  std::vector<int> sorted_bits;
+  std::vector<std::pair<int, int>> unsorted_bits;
   for (auto& [key, block] : by_block) {
     block.first_use = std::exchange(use_count_, use_count_ + block.count);
     block.first_group = groups_.size();
     groups_.resize(groups_.size() + (size_t{1} << block.group_bits()), {key.first, key.second});
-    sorted_bits.resize(groups_.size(), block.group_bits());
+    const TableData& table = tables.tables[key.first];
+    if (table.config.id_map)
+      map_ids(block, [&, &at = key](std::span<IdUses> ids) { find_rows(at.first, at.second, ids); });
+    const size_t rows = std::max<size_t>(table.blocks[key.second].rows, block.mapped_rows.size());
+    unsorted_bits.resize(groups_.size(), {block.group_bits(), std::bit_width(rows - 1)});
     blocks.push_back(&block);
   }
   uses_ = Scratch<Use>(place, use_count_);
@@ -99,8 +130,7 @@ MergedGradient::MergedGradient(const SparseGradient& gradient, const TablesData&
   });
   for_each_group([&](size_t i) {
     RowGroup& group = groups_[i];
-    sort(group.uses, sorted_bits[i],
-         std::bit_width<std::uint64_t>(tables.tables[group.table].blocks[group.block].rows - 1), place);
+    sort(group.uses, unsorted_bits[i].first, unsorted_bits[i].second, place);
     group.starts = find_starts(group.uses, starts_.data() + (group.uses.data() - uses_.data()) + i);
   });
 }

@@ -12,7 +12,7 @@ namespace ramie::detail::cpu {
 Shape blocks_beside(const TableData& table, size_t block) {
   const int64_t columns = table.sharding.columns;
   const int64_t first = static_cast<int64_t>(block) / columns * columns;
-  const Shape all = range(first, first + (columns > 1 && table.planes.back().one_a_row ? columns : 0));
+  const Shape all = range(first, first + (columns > 1 && table.has_row_wise_slot() ? columns : 0));
   return filter(all, mask_of(all, [&](int64_t other) { return !table.blocks[other].empty(); }));
 }
 

@@ -31,7 +31,7 @@ void for_each_index(size_t count, size_t cost, const auto& f) {
   for (size_t i = 0; i < count; ++i) f(i);
 }
 
-inline constexpr int64_t kRowsAhead = 8;
+inline constexpr int64_t kRowsAhead = 16;
 
 inline void prefetch(const void* row, size_t bytes) {
   constexpr std::uintptr_t kLine = 64;
@@ -44,7 +44,7 @@ inline void prefetch(const void* row, size_t bytes) {
 /// Before the i-th of a run of scattered rows is used. Those further on are first touched in a burst, so that the walks
 /// of the page tables for them overlap.
 void prefetch_table(const void* table, size_t row_bytes, size_t i, size_t end, const auto& row_at) {
-  constexpr size_t kBurst = 16;
+  constexpr size_t kBurst = 32;
   const auto address = [&](size_t k) { return static_cast<const char*>(table) + row_at(k) * row_bytes; };
   if (i % kBurst == 0) {
     for (size_t k = i + kBurst; k < std::min(i + 2 * kBurst, end); ++k) prefetch(address(k), 1);
@@ -52,11 +52,24 @@ void prefetch_table(const void* table, size_t row_bytes, size_t i, size_t end, c
   if (i + kRowsAhead < end) prefetch(address(i + kRowsAhead), row_bytes);
 }
 
+/// Two weights of 4 bits.
+struct Nibbles {
+  std::uint8_t bits;
+};
+
 /// A row, times a factor, plus an offset.
 template <class T>
 struct Term {
   const T* row;
   float factor, offset = 0;
+
+  /// As it is stored.
+  float operator[](int64_t column) const {
+    if constexpr (std::same_as<T, Nibbles>)
+      return row[column / 2].bits >> column % 2 * 4 & 15;
+    else
+      return widen(row[column]);
+  }
 };
 
 /// Spelt out, since a vectoriser left to itself keeps a tile of sums in memory.
@@ -73,7 +86,7 @@ struct Floats {
     } else {
       float wide[Lanes];
 #pragma GCC unroll 1  // Unrolled, it is not vectorised.
-      for (int i = 0; i < Lanes; ++i) wide[i] = widen(term.row[column + i]);
+      for (int i = 0; i < Lanes; ++i) wide[i] = term[column + i];
       std::memcpy(&x, wide, sizeof x);
     }
     lanes += sizeof(T) == 1 ? term.factor * x + term.offset : term.factor * x;

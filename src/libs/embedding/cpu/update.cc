@@ -2,6 +2,7 @@
 #include "libs/embedding/cpu/gradient.h"
 #include "libs/embedding/cpu/operations.h"
 #include "libs/embedding/cpu/row_squares.h"
+#include "libs/embedding/tables/contents.h"
 #include "libs/embedding/tables/step.h"
 
 // The fused backward pass: each distinct row's gradient is summed in registers, and applied at once.
@@ -60,7 +61,7 @@ class Stepper {
     const int64_t columns = block_.columns;
     SmallVector<float, 256> sums(columns);
     const auto fetch = [&](size_t i, size_t plane) {
-      if (plane >= table_.planes.size()) return;
+      if (plane >= table_.end_of_slots()) return;
       prefetch_table(shard_.plane<std::byte>(plane), table_.planes[plane].row_bytes(block_), i, group_.rows(),
                      [&](size_t k) { return group_.row(k); });
     };
@@ -143,6 +144,35 @@ void save_rows(TableStore& store, const MergedGradient& merged) {
   }
 }
 
+/// The id map's own step.
+void admit(TableStore& store, size_t position, size_t index, std::span<IdUses> ids, bool may_be_undone) {
+  constexpr size_t kIdsInShare = 512;
+  const TableData& table = store.tables.tables[position];
+  const Block& block = table.blocks[index];
+  const TableShard& shard = store.shards[position][index];
+  const BlockIdMap map(table, block, shard);
+  const std::uint64_t key = table_key(store.seed, table.config.name);
+  std::mutex saving;
+  const auto will_change = [&](std::uint32_t row) {
+    if (!may_be_undone) return;
+    const std::lock_guard lock(saving);
+    SavedRows& saved = store.saved[{position, index}];
+    saved.save(saved.extend(table, block, 1), table, block, shard, row);
+  };
+  const auto admitted = [&](std::uint32_t row, int64_t id) { reset_row(table, block, shard, mix(key, id), row); };
+  const auto end_of_set = [&](size_t i) {
+    return std::ranges::upper_bound(ids.subspan(i), ids[i].set(), {}, &IdUses::set) - ids.begin();
+  };
+  // A task has the sets that begin within its share of the ids.
+  for_each_index(ceil_div(std::ssize(ids), kIdsInShare), 512 * ids.size(), [&](size_t task) {
+    const size_t end = std::min((task + 1) * kIdsInShare, ids.size());
+    for (size_t first = task == 0 ? 0 : end_of_set(task * kIdsInShare - 1), last = 0; first < end; first = last) {
+      last = end_of_set(first);
+      map.update(ids.subspan(first, last - first), table.config.id_map.value(), store.steps, will_change, admitted);
+    }
+  });
+}
+
 }  // namespace
 
 void table_update(const OnTables& how, const Tensors& tensors, const TableCall& call) {
@@ -152,7 +182,8 @@ void table_update(const OnTables& how, const Tensors& tensors, const TableCall& 
   require_writable(store);
   const MergedGradient merged(
       SparseGradient::shared(*tensors[1].as<Handle>(), tables, call, *tensors[2].as<std::uint32_t>()), tables,
-      call.place, [&](size_t table) { return tables.tables[table].config.optimizer.has_value(); });
+      call.place, [&](size_t table) { return tables.tables[table].config.optimizer.has_value(); },
+      [&](size_t table, size_t block, std::span<IdUses> ids) { admit(store, table, block, ids, !call.is_last); });
   const std::vector<RowGroup>& groups = merged.groups();
 
   Squares squares;

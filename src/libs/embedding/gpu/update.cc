@@ -96,9 +96,7 @@ Arguments save_rows(TableStore& store, const MergedGradient& merged, const Rows&
 
 /// For each use of all the tables that have a state for each row, the sum of squares of its whole row.
 Scratch squares_of_rows(const TableStore& store, const MergedGradient& merged, TableWork& work) {
-  const auto needs_them = [](const TableData& table) {
-    return table.config.optimizer && table.planes.back().one_a_row;
-  };
+  const auto needs_them = [](const TableData& table) { return table.has_row_wise_slot(); };
   const auto is_cut = [&](const TableData& table) { return needs_them(table) && table.sharding.columns > 1; };
   Scratch squares = work.zeros(merged.uses * sizeof(float));
   const auto add_own = [&](bool are_cut) {

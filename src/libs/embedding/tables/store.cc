@@ -1,10 +1,13 @@
 #include "libs/embedding/tables/store.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <unordered_set>
 
 #include "core/base/error.h"
+#include "ramie/io.h"
 #include "runtime/transfer.h"
 
 namespace ramie::detail {
@@ -22,6 +25,21 @@ std::shared_ptr<std::byte> map_zeros(size_t bytes) {
   return {static_cast<std::byte*>(data), [first, mapped](std::byte* /*data*/) { munmap(first, mapped); }};
 }
 
+/// The system keeps the pages that are in use, and writes the others back when it needs their memory.
+std::shared_ptr<std::byte> zeros_in(const std::string& folder, size_t bytes) {
+  std::string path = folder + "/ramie-XXXXXX";
+  const int file = mkostemp(path.data(), O_CLOEXEC);
+  if (file >= 0) unlink(path.c_str());
+  // Its room is taken now, or a full disk would later be a SIGBUS.
+  int cause = file < 0 ? errno : posix_fallocate(file, 0, static_cast<off_t>(bytes));
+  void* data = cause != 0 ? MAP_FAILED : mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  if (cause == 0 && data == MAP_FAILED) cause = errno;
+  if (file >= 0) close(file);
+  if (cause != 0) fail<io::FileError>("cannot keep {} bytes of a table in {}: {}", bytes, folder, std::strerror(cause));
+  madvise(data, bytes, MADV_RANDOM);
+  return {static_cast<std::byte*>(data), [bytes](std::byte* own) { munmap(own, bytes); }};
+}
+
 std::shared_ptr<std::byte> zeros_on(DeviceState& device, size_t bytes) {
   const auto memory = std::make_shared<Lease>(device.pool(), bytes);
   const int queue_id = device.transfer_queue().id();
@@ -31,11 +49,14 @@ std::shared_ptr<std::byte> zeros_on(DeviceState& device, size_t bytes) {
 
 }  // namespace
 
-TableShard TableShard::allocate(const TableData& table, const Block& block, DeviceState* accelerator) {
+TableShard TableShard::allocate(const TableData& table, const Block& block, DeviceState* accelerator,
+                                const std::string& on_disk) {
   TableShard shard{.accelerator = accelerator};
   for (const Plane& plane : table.planes) {
     const size_t bytes = block.rows * plane.row_bytes(block);
-    shard.planes.push_back(accelerator ? zeros_on(*accelerator, bytes) : map_zeros(bytes));
+    shard.planes.push_back(accelerator       ? zeros_on(*accelerator, bytes)
+                           : on_disk.empty() ? map_zeros(bytes)
+                                             : zeros_in(on_disk, bytes));
   }
   return shard;
 }

@@ -18,7 +18,8 @@ struct TableShard {
   DeviceState* accelerator = nullptr;
 
   /// Zeros. On the host they are in huge pages, which take no memory until they are written.
-  static TableShard allocate(const TableData& table, const Block& block, DeviceState* accelerator = nullptr);
+  static TableShard allocate(const TableData& table, const Block& block, DeviceState* accelerator = nullptr,
+                             const std::string& on_disk = "");
   /// Itself, or else a copy.
   TableShard on_host(const TableData& table, const Block& block) const;
   /// Between the host and a plane here, in either direction.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/base/intern.h"
+#include "libs/embedding/tables/id_map.h"
 
 namespace ramie::detail {
 namespace {
@@ -10,7 +11,8 @@ namespace {
 std::vector<Plane> planes_for(const embedding::Table& table) {
   using enum embedding::Optimizer::Kind;
   const Plane weights{"weights", table.dtype};
-  if (table.dtype == int8) return {{"weights", uint8}, {"scale", float32, true}, {"minimum", float32, true}};
+  if (table.dtype == int8)
+    return {{"weights", uint8, false, table.bits == 4}, {"scale", float32, true}, {"minimum", float32, true}};
   switch (table.optimizer ? table.optimizer->kind : sgd) {
     case adagrad: return {weights, {"s", float32}};
     case row_wise_adagrad: return {weights, {"s", float32, true}};
@@ -25,10 +27,15 @@ std::vector<Plane> planes_for(const embedding::Table& table) {
 
 TableData::TableData(embedding::Table table, embedding::Sharding plan)
     : config(std::move(table)), sharding(std::move(plan)), planes(planes_for(config)) {
+  if (config.id_map) planes.insert(planes.end(), kIdMapPlanes.begin(), kIdMapPlanes.end());
   const Shape owners = sharding.devices.empty() ? Shape{kEveryDevice} : sharding.devices;
   const int64_t row_blocks = std::ssize(owners) / sharding.columns;
-  const int64_t block_columns = ceil_div(config.width, sharding.columns);
-  block_rows = ceil_div(config.rows, row_blocks);
+  // No block splits a byte, or a set of an id map.
+  const auto share = [](int64_t all, int64_t parts, int64_t unit) {
+    return std::min(ceil_div(all, parts * unit) * unit, all);
+  };
+  const int64_t block_columns = share(config.width, sharding.columns, planes[0].has_nibbles ? 2 : 1);
+  block_rows = share(config.rows, row_blocks, config.id_map ? kRowsInSet : 1);
   for (int64_t i = 0; i < std::ssize(owners); ++i) {
     const int64_t row = std::min(i / sharding.columns * block_rows, config.rows);
     const int64_t column = std::min(i % sharding.columns * block_columns, config.width);
@@ -54,6 +61,17 @@ const TablesData* TablesData::intern(TablesPlan given) {
   }
   std::pair key{given.text, given.mesh};
   return interned(std::move(key), TablesData(std::move(given)));
+}
+
+const TablesData& TablesData::view_of_rows(size_t table) const {
+  TablesPlan view = *this;
+  for (TableData& each : view.tables) each.config.features.clear();
+  embedding::Table& own = view.tables[table].config;
+  std::tie(own.features, own.pooling, own.hashed) = std::tuple{std::vector{own.name}, embedding::Pooling::sum, false};
+  std::tie(view.pooled, view.width, view.viewed) = std::tuple{true, 0, this};
+  view.features.clear();
+  view.text += own.name;
+  return *intern(std::move(view));
 }
 
 std::string TablesData::explain(Misuse misuse, const std::string& subject) const {
