@@ -93,7 +93,8 @@ $(LIBRARIES)/ready:
 # From Python it is the wheel that is timed, beside the newest peers.
 bench: build wheel $(TORCHREC)/ready $(LIBRARIES)/ready
 	test -d $(PEERS) || $$(tools/new_python.sh) -m venv $(PEERS)
-	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch huggingface_hub onnx onnxruntime casadi
+	$(PEERS)/bin/pip install --quiet --upgrade jax flax torch huggingface_hub onnx onnxruntime casadi implicit pandas \
+	  $$(grep ^pyarrow tools/requirements.txt)
 	$(PEERS)/bin/pip install --quiet --force-reinstall --no-deps dist/ramie-*.whl
 	$(PEERS)/bin/python bench/dense.py --json $(BUILD)/dense.json $(ARGS)
 	$(PEERS)/bin/python bench/chart.py $(BUILD)/dense.json $(BUILD)/speedups.svg
@@ -115,7 +116,9 @@ bench: build wheel $(TORCHREC)/ready $(LIBRARIES)/ready
 	$(PEERS)/bin/python bench/backward_ops.py
 	$(PEERS)/bin/python bench/embeddings.py $(TORCHREC)/bin/python
 	$(PEERS)/bin/python bench/opencl.py $(BUILD)/examples/char_lm
+	$(PEERS)/bin/python bench/large_tables.py $(BUILD)
 	$(PEERS)/bin/python bench/tabular.py $(BUILD)
+	$(PEERS)/bin/python bench/recommenders.py
 	$(BUILD)/bench/microbenchmarks
 	$(BUILD)/bench/real_time
 	$(PEERS)/bin/python bench/control.py
