@@ -11,8 +11,12 @@
 /// Lists all the fields of a struct, which makes it a tree. Arrays and trees of arrays are its data; every other field
 /// is static: it needs `==`, and is part of the key under which transforms cache their work.
 #define RAMIE_FIELDS(...)                                                                             \
-  auto ramie_fields() { return std::tie(__VA_ARGS__); }                                               \
-  auto ramie_fields() const { return std::tie(__VA_ARGS__); }                                         \
+  auto ramie_fields() {                                                                               \
+    return [&](auto ramie_tie) { return ramie_tie(__VA_ARGS__); };                                    \
+  }                                                                                                   \
+  auto ramie_fields() const {                                                                         \
+    return [&](auto ramie_tie) { return ramie_tie(__VA_ARGS__); };                                    \
+  }                                                                                                   \
   static constexpr const char* ramie_field_names() { return #__VA_ARGS__; }                           \
   static auto ramie_fields_must_list_every_field() {                                                  \
     _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"") return              \

@@ -135,7 +135,7 @@ struct Archive {
       names.remove_prefix(std::min(names.size(), name.size() + 2));
       return name;
     };
-    std::apply([&](auto&... each) { (field(node, next_name(), each), ...); }, record.ramie_fields());
+    record.ramie_fields()([&](auto&... each) { (field(node, next_name(), each), ...); });
   }
 
   template <class T>

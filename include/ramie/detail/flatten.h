@@ -37,7 +37,8 @@ struct Fields<T> {
   static constexpr const char* names = T::ramie_field_names();
   static auto of(auto& value) {
     T::ramie_fields_must_list_every_field()(value);
-    return value.ramie_fields();
+    // The tuple is made here, since it is slow to compile and most structs of a header are never flattened.
+    return value.ramie_fields()([](auto&... field) { return std::tie(field...); });
   }
 };
 

@@ -183,8 +183,12 @@ class Lifted : public M {
 
   // A field with no name adds nothing to a path.
   static constexpr const char* ramie_field_names() { return ",transform"; }
-  auto ramie_fields() { return std::tie(static_cast<M&>(*this), transform_); }
-  auto ramie_fields() const { return std::tie(static_cast<const M&>(*this), transform_); }
+  auto ramie_fields() {
+    return [&](auto tie) { return tie(static_cast<M&>(*this), transform_); };
+  }
+  auto ramie_fields() const {
+    return [&](auto tie) { return tie(static_cast<const M&>(*this), transform_); };
+  }
   static auto ramie_fields_must_list_every_field() {
     return [](const auto& /*self*/) {};
   }
