@@ -21,7 +21,7 @@ class Scalar {
   Scalar(Number given) {
     const auto number = static_cast<double>(given);
     if (Tape* tape = Tape::current) {
-      id_ = tape->place = mixed_hash(tape->place, 0);
+      id_ = tape->place = hash_combine(tape->place, 0);
       if (tape->places) tape->places->push_back(id_);
       if (tape->skims) {
         tape->numbers.push_back(number);
@@ -41,7 +41,7 @@ class Scalar {
   static Scalar apply(F f, const Operands&... x) {
     static char name;
     auto id = static_cast<std::uint64_t>(reinterpret_cast<std::uintptr_t>(&name));
-    ((id = mixed_hash(id, x.id_)), ...);
+    ((id = hash_combine(id, x.id_)), ...);
     return {Tape::is_skimming() ? Array() : f(x.value()...), id};
   }
   bool truth() const { return Tape::current ? Tape::current->decide(id_, value_) : static_cast<bool>(value_); }
@@ -165,7 +165,7 @@ solvers::Residuals ceres_residuals(const std::vector<Functor>& functors, const s
   ramie::eval_shape(ceres_function<Count, Sizes...>(functors[0]), placeholder({Sizes}, float64)...);
   const auto run = [&](std::size_t i) {
     for (const taped::Scalar& residual : taped::call<Count, Sizes...>(functors[i], {}))
-      Tape::current->shape = mixed_hash(Tape::current->shape, residual.id());
+      Tape::current->shape = hash_combine(Tape::current->shape, residual.id());
   };
   const Skimmed skimmed = skim(functors.size(), run, where);
   const auto function = [first = functors[0], columns = skimmed.columns](const std::vector<Array>& x) {

@@ -79,6 +79,7 @@ constexpr Pass kPasses[] = {
     // Rounding is settled before anything is repeated, so that every copy of a value has the same bits.
     {"fuse_multiply_adds", on_any<fuse_multiply_adds>},
     {"tile_rows", on_cpu<tile_rows>},
+    {"unroll_jacobians", on_cpu<unroll_jacobians>},
     kCleanUp,
 
     // Layouts depend on the sizes of the tiles. A weight that a tile packs is the same for all, so it is hoisted.

@@ -238,6 +238,10 @@ bool pairs_halves_where_it_can() {
   return to_string(*detail::pair_halves(*program, detail::Target({"x86-64-v4", 64, true}))) != to_string(*program);
 }
 
+void differentiate_a_batch() {
+  jit(vmap(jacfwd([](const Array& x) { return x * x * x; }))).compiled_text(zeros({64, 16}));
+}
+
 TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
   if (devices("cuda").empty()) GTEST_SKIP() << "one pass is for GPUs";
   namespace fs = std::filesystem;
@@ -257,8 +261,9 @@ TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
     }
     fs::remove_all(folder);
   };
-  for (const auto& compile_one : {factor_small_matrices, stream_from_the_host, sum_on_a_gpu, reduce_twice,
-                                  update_two_tables, sum_many_updates, draw_in_a_loop_and_convolve}) {
+  for (const auto& compile_one :
+       {factor_small_matrices, stream_from_the_host, sum_on_a_gpu, reduce_twice, update_two_tables, sum_many_updates,
+        draw_in_a_loop_and_convolve, differentiate_a_batch}) {
     compile_one();
     read_dumps();
   }

@@ -6,16 +6,13 @@
 
 #include "ramie/array.h"
 #include "ramie/detail/function_ref.h"
+#include "ramie/detail/hash.h"
 
 // Ceres has an object for each residual, with its data inside, and a batch needs one function of that data. So each
 // object is skimmed: run along all its paths with a scalar that computes nothing, but lists the doubles that it meets
 // and hashes what is done with them. The first object is then traced, with data in the place of the doubles that vary.
 
 namespace ramie::detail {
-
-constexpr std::uint64_t mixed_hash(std::uint64_t a, std::uint64_t b) {
-  return ((a << 23 | a >> 41) ^ b) * 0x9e3779b97f4a7c15U + 1;
-}
 
 /// What the scalars of this thread do while it lives.
 struct Tape {
@@ -33,8 +30,8 @@ struct Tape {
   bool decide(std::uint64_t condition, const Array& truth) {
     if (skims && tests == answers.size()) extend();
     const bool answer = skims ? answers[tests++] : static_cast<bool>(truth);
-    place = mixed_hash(place, 1 + answer);
-    shape = mixed_hash(shape, condition);
+    place = hash_combine(place, 1 + answer);
+    shape = hash_combine(shape, condition);
     return answer;
   }
   void extend();

@@ -86,6 +86,10 @@ ProgramPtr fuse_multiply_adds(const Program& program);
 ///   scan over blocks of x, in runs { y = softmax(matmul(block, w)); total += matmul(transpose(block), y) }
 ProgramPtr tile_rows(const Program& program, const Target& target);
 
+/// Writes the Jacobians of a short batch element by element, without the terms that are always zero:
+///   j[50,2] = eye(2)[0] * y[50] + eye(2)[1] * x[50]   becomes   scan over vectors of rows { j = stack(y, x) }
+ProgramPtr unroll_jacobians(const Program& program, const Target& target);
+
 /// Stores values whose last axes are short, through loops too, in an order that fills vectors:
 ///   reduce((x[i,1,3] - y[1,j,3])^2, 2)   becomes   reduce((x[i,3,1] - transpose(y)[1,3,j])^2, 1)
 ///   scan { state[1000,4] }   becomes   scan { state[4,1000] }

@@ -7,6 +7,7 @@
 
 #include "core/ir/extension.h"
 #include "core/ir/primitive.h"
+#include "ramie/detail/hash.h"
 #include "ramie/detail/interop.h"
 #include "ramie/tree.h"
 
@@ -72,7 +73,8 @@ struct Constant {
 struct Iota {
   DType dtype;
   int64_t size;
-  RAMIE_ATTRIBUTES(Iota, dtype, size);
+  bool counts_basis = false;  ///< Of a Jacobian. Zeros that come of it are terms that are absent, even beside a NaN.
+  RAMIE_ATTRIBUTES(Iota, dtype, size, counts_basis);
 };
 
 /// convert, and bitcast between dtypes of one width.
@@ -368,7 +370,5 @@ std::vector<Shape> factor_shapes(const attr::Factorize& how, int64_t rows, int64
 
 /// The value that a reduction by `combiner` starts from.
 Scalar identity_of(Primitive combiner, DType dtype);
-
-inline size_t hash_combine(size_t seed, size_t value) { return (std::rotl(seed, 23) ^ value) * 0x9e3779b97f4a7c15U; }
 
 }  // namespace ramie::detail

@@ -1,6 +1,7 @@
 #include "ramie/autodiff.h"
 
 #include "core/ir/prune.h"
+#include "core/ops/promotion.h"
 #include "core/tracing/devices.h"
 #include "core/tracing/named_axes.h"
 #include "core/tracing/places.h"
@@ -178,9 +179,11 @@ std::vector<Arrays> apply_to_basis(const Program& linear, const Arrays& residual
   Shape starts = {0};
   for (const Type& type : types) starts.push_back(starts.back() + type.size());
   const int64_t total = starts.back();
+  const DType index = index_dtype(total);
+  const Array counter = reshape(bind({Primitive::iota, attr::Iota{index, total, true}}, {}), {total, 1});
   Arrays inputs = residuals;
   for (size_t i = 0; i < types.size(); ++i) {
-    const Array basis = eye(total, {types[i].size(), -starts[i], types[i].dtype});
+    const Array basis = astype(counter == iota(index, types[i].size()) + starts[i], types[i].dtype);
     inputs.push_back(moved(reshape(basis, with_inserted(types[i].shape, 0, total)), types[i].placement.memory));
   }
   const Mask batched = concat(Mask(residuals.size()), Mask(types.size(), true));

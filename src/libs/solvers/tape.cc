@@ -42,7 +42,7 @@ Skimmed skim(size_t count, FunctionRef<void(size_t)> run, SourceLocation where) 
   Mask varies(places.size());
   for (size_t row = 0; row < count; ++row) {
     for (size_t slot = 0; slot < places.size(); ++slot) {
-      hashes[slot] = mixed_hash(hashes[slot], bits(row, slot));
+      hashes[slot] = hash_combine(hashes[slot], bits(row, slot));
       if (bits(row, slot) != bits(0, slot)) varies[slot] = true;
     }
   }

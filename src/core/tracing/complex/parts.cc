@@ -106,8 +106,8 @@ Parts apply_to_parts(const Operation& op, std::span<const Parts> operands) {
             make_literal(value.imag(), value.real().dtype, false)};
   }
   if (op.primitive == P::iota) {
-    const auto [dtype, size] = op.as<attr::Iota>();
-    return converted({bind({P::iota, attr::Iota{real_dtype(dtype), size}}, {})}, dtype);
+    const auto& how = op.as<attr::Iota>();
+    return converted({bind({P::iota, attr::Iota{real_dtype(how.dtype), how.size}}, {})}, how.dtype);
   }
   const Parts &z = operands.front(), &w = operands.back();
   switch (op.primitive) {
