@@ -103,7 +103,7 @@ struct Iteration {
 std::string to_string(const Iteration& iteration);
 
 struct LeastSquaresOptions {
-  std::int64_t max_iterations = 500;
+  std::int64_t max_iterations = 1000;
   /// It has converged once the cost falls by at most this part, or a step is this part of the unknowns' norm, or the
   /// gradient is this small.
   double cost_tolerance = 1e-8, step_tolerance = 1e-10, gradient_tolerance = 1e-10;

@@ -127,7 +127,7 @@ def _with_all_digits(problem: Problem) -> Problem:
 def least_squares(
     problem: Problem,
     *,
-    max_iterations: int = 500,
+    max_iterations: int = 1000,
     cost_tolerance: float = 1e-8,
     step_tolerance: float = 1e-10,
     gradient_tolerance: float = 1e-10,

@@ -185,3 +185,11 @@ def test_numpys_doubles_lose_no_digits_to_least_squares():
     assert fixed.item() == 5e6 + 0.1
     with pytest.raises(ValueError, match="no mask"):
         solvers.Unknowns(np.zeros((2, 1)), fixed=[False, True])
+
+
+def test_steps_that_the_damping_keeps_small_are_not_convergence():
+    def valley(x):
+        return jnp.stack([x[0] + x[1], 1e-7 * (x[0] - x[1]) - 1])
+
+    fit = solvers.least_squares(Problem([Unknowns(np.zeros((1, 2)))], [Residuals(valley, [(0, 0)])]))
+    np.testing.assert_allclose(fit.blocks[0][0], [5e6, -5e6], rtol=1e-6)

@@ -12,6 +12,7 @@ namespace {
 
 constexpr double kFirstDamping = 1e-4, kLeastDamping = 1e-16, kMostDamping = 1e32;
 constexpr double kLeastGain = 1e-3;  // Of the predicted fall in the cost, for a step to be taken.
+constexpr double kHeldBack = 0.1;    // The damping's share of a predicted fall.
 // Steps that are small only because they are damped so much, on a slope so steep, have met a wall.
 constexpr double kStalledDamping = 1e3, kStalledGradient = 1e-4;
 
@@ -97,6 +98,7 @@ solvers::Solution LevenbergMarquardt::solve(List values, const List& parameters)
   const double least_norm = options_.step_tolerance * norm_of(values);  // For a solution of zeros.
   List undefined_at;  // The last trial at which the cost was not finite.
   bool has_ended = now.gradient <= options_.gradient_tolerance;
+  double last_small_fall = 0;
   for (double growth = 2; !has_ended && now.number < options_.max_iterations && now.damping < kMostDamping;) {
     std::vector<double> step(size);
     for (size_t i = 0; i < size; ++i) {
@@ -107,15 +109,21 @@ solvers::Solution LevenbergMarquardt::solve(List values, const List& parameters)
     double gain = 0;
     if (equations.factorize(damping)) {
       equations.solve(step);
-      double predicted = 0;
-      for (size_t i = 0; i < size; ++i) predicted += step[i] * (damping[i] * step[i] - equations.gradient()[i]) / 2;
+      double damped = 0, sloped = 0;
+      for (size_t i = 0; i < size; ++i)
+        damped += damping[i] * step[i] * step[i], sloped -= equations.gradient()[i] * step[i];
+      const double predicted = (damped + sloped) / 2;
       const Array taken = array(std::move(step));
       const auto [trial, total] = try_step_(values, parameters, taken);
       const auto cost = total.item<double>();
       now.step = norm_of({taken});
       gain = (now.cost - cost) / predicted;
-      has_ended = std::max(std::abs(now.cost - cost), predicted) <= options_.cost_tolerance * now.cost ||
-                  now.step <= options_.step_tolerance * std::max(norm_of(values), least_norm);
+      const bool is_small = std::max(std::abs(now.cost - cost), predicted) <= options_.cost_tolerance * now.cost ||
+                            now.step <= options_.step_tolerance * std::max(norm_of(values), least_norm);
+      // Along a narrow valley the steps are small until the damping has worn off, and meanwhile they grow.
+      const bool is_gathering = gain > kLeastGain && damped > kHeldBack * predicted && predicted > last_small_fall;
+      has_ended = is_small && !is_gathering;
+      last_small_fall = is_small ? predicted : 0;
       if (!std::isfinite(cost)) undefined_at = trial;
       if (gain > kLeastGain) values = trial, now.cost = cost;
     }

@@ -5,18 +5,15 @@
 
 namespace ramie::detail {
 
-BlockCholesky NormalLayout::analysed() {
-  std::vector<int32_t> widths;
+BlockGraph::BlockGraph(const BlockModel& source) : model(source) {
   std::vector<bool> moves;
-  starts = {0};
   for (const BlockModel::Kind& kind : model.kinds) {
     for (const bool is_free : kind.moves.span<bool>()) {
       for (int64_t i = 0; !is_free && i < kind.width; ++i) still.push_back(starts.back() + i);
-      moves.push_back(is_free), widths.push_back(static_cast<int32_t>(kind.width));
+      moves.push_back(is_free);
       starts.push_back(starts.back() + kind.width);
     }
   }
-  Graph neighbours(widths.size());
   for (const BlockModel::Term& term : model.terms) {
     const size_t reads = term.reads.size();
     std::vector<int32_t>& own = blocks.emplace_back(term.count * reads);
@@ -26,16 +23,29 @@ BlockCholesky NormalLayout::analysed() {
         own[std::exchange(i, i + reads)] = moves[block] ? block : -1;
       }
     }
+  }
+}
+
+Graph BlockGraph::neighbours() const {
+  Graph graph(starts.size() - 1);
+  for (size_t term = 0; const std::vector<int32_t>& own : blocks) {
+    const size_t reads = model.terms[term++].reads.size();
     for (size_t i = 0; i < own.size(); ++i) {
       for (const int32_t other : std::span(own).subspan(i - i % reads, reads)) {
-        if (own[i] >= 0 && other >= 0 && other != own[i]) neighbours[own[i]].push_back(other);
+        if (own[i] >= 0 && other >= 0 && other != own[i]) graph[own[i]].push_back(other);
       }
     }
   }
-  return {std::move(neighbours), std::move(widths)};
+  return graph;
 }
 
-NormalLayout::NormalLayout(const BlockModel& source) : model(source), cholesky(analysed()) {
+std::vector<int32_t> BlockGraph::widths() const {
+  std::vector<int32_t> all;
+  for (const BlockModel::Kind& kind : model.kinds) all.insert(all.end(), kind.count, static_cast<int32_t>(kind.width));
+  return all;
+}
+
+NormalLayout::NormalLayout(const BlockModel& source) : BlockGraph(source), cholesky(neighbours(), widths()) {
   for (const std::vector<int32_t>& own : blocks) {
     const size_t reads = model.terms[offsets.size()].reads.size();
     std::vector<size_t>& places = offsets.emplace_back();

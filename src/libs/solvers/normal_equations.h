@@ -5,19 +5,26 @@
 
 namespace ramie::detail {
 
-/// Where each residual's products go in the matrix.
-struct NormalLayout {
-  explicit NormalLayout(const BlockModel& source);
+/// Which blocks each residual moves.
+struct BlockGraph {
+  explicit BlockGraph(const BlockModel& source);
+
+  /// For each block, those that share a residual with it.
+  Graph neighbours() const;
+  std::vector<int32_t> widths() const;
 
   BlockModel model;
-  std::vector<int64_t> starts;               ///< Of each block in a step.
+  std::vector<int64_t> starts = {0};         ///< Of each block in a step.
   std::vector<std::vector<int32_t>> blocks;  ///< For each term, those of each residual, or -1 where one is fixed.
   std::vector<int64_t> still;                ///< The elements of a step that cannot move.
+};
+
+/// Where each residual's products go in the matrix.
+struct NormalLayout : BlockGraph {
+  explicit NormalLayout(const BlockModel& source);
+
   BlockCholesky cholesky;
   std::vector<std::vector<size_t>> offsets;  ///< For each term, of each pair of each residual's blocks that is stored.
-
- private:
-  BlockCholesky analysed();
 };
 
 /// The sum of the residuals' own matrices, and then its factor.
