@@ -24,6 +24,7 @@ void for_each_bag(const TableStore& store, const Bucket& bucket, size_t first, s
   const int64_t columns = table.planes[0].elements_for(bucket.head.columns);
   const size_t end = bucket.ends[last - 1];
   if (bucket.head.has_raw_ids) find_mapped_rows(store, bucket, bucket.begin_of(first), end);
+  shard.read_ahead(table, table.blocks[bucket.head.block], {bucket.rows + bucket.begin_of(first), bucket.rows + end});
   const auto with_weights = [&]<class T>() {
     const T* weights = shard.plane<T>(0);
     const std::vector<T> zeros(bucket.head.has_raw_ids ? columns : 0);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <unordered_set>
@@ -47,11 +48,17 @@ std::shared_ptr<std::byte> zeros_on(DeviceState& device, size_t bytes) {
   return {memory, memory->data()};
 }
 
+long blocks_read_by_thread() {
+  rusage usage{};
+  getrusage(RUSAGE_THREAD, &usage);
+  return usage.ru_inblock;
+}
+
 }  // namespace
 
 TableShard TableShard::allocate(const TableData& table, const Block& block, DeviceState* accelerator,
                                 const std::string& on_disk) {
-  TableShard shard{.accelerator = accelerator};
+  TableShard shard{.is_on_disk = !on_disk.empty(), .accelerator = accelerator};
   for (const Plane& plane : table.planes) {
     const size_t bytes = block.rows * plane.row_bytes(block);
     shard.planes.push_back(accelerator       ? zeros_on(*accelerator, bytes)
@@ -73,6 +80,28 @@ void TableShard::transfer(void* target, const void* source, size_t bytes) const 
   if (!accelerator) return void(std::memcpy(target, source, bytes));
   const int queue_id = accelerator->transfer_queue().id();
   run_to_end(accelerator->backend(), queue_id, [&] { accelerator->backend().copy(target, source, bytes, queue_id); });
+}
+
+void TableShard::read_ahead(const TableData& table, const Block& block, std::span<const std::uint32_t> rows) const {
+  constexpr size_t kSample = 16, kRun = 256;
+  static const auto page = static_cast<size_t>(getpagesize());
+  if ((!is_on_disk && !is_mapped) || rows.size() <= kSample) return;
+  const auto reads_disk = [&](size_t first, size_t count, const auto& fetch) {
+    const long before = blocks_read_by_thread();
+    for (const std::uint32_t row : rows.subspan(first, std::min(count, rows.size() - first))) {
+      for (size_t i = 0; i < planes.size() && row < block.rows; ++i)
+        fetch(planes[i].get() + row * table.planes[i].row_bytes(block), table.planes[i].row_bytes(block));
+    }
+    return blocks_read_by_thread() > before;
+  };
+  const auto touch = [](const volatile std::byte* row, size_t /*bytes*/) { [[maybe_unused]] const std::byte _ = *row; };
+  const auto advise = [](std::byte* row, size_t bytes) {
+    const size_t into_page = reinterpret_cast<std::uintptr_t>(row) % page;
+    madvise(row - into_page, into_page + bytes, MADV_WILLNEED);
+  };
+  // Advice costs more than a lookup in memory does, so it goes on only while it is needed.
+  if (!reads_disk(0, kSample, touch)) return;
+  for (size_t first = kSample; first < rows.size() && reads_disk(first, kRun, advise);) first += kRun;
 }
 
 void TableShard::release_rows(const TableData& table, const Block& block, int64_t begin, int64_t end) const {

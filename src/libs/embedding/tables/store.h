@@ -15,6 +15,7 @@ namespace ramie::detail {
 struct TableShard {
   std::vector<std::shared_ptr<std::byte>> planes;
   bool is_mapped = false;  ///< From a file, and so read-only.
+  bool is_on_disk = false;
   DeviceState* accelerator = nullptr;
 
   /// Zeros. On the host they are in huge pages, which take no memory until they are written.
@@ -24,6 +25,8 @@ struct TableShard {
   TableShard on_host(const TableData& table, const Block& block) const;
   /// Between the host and a plane here, in either direction.
   void transfer(void* target, const void* source, size_t bytes) const;
+  /// Has the disk read these rows together, which would otherwise be waited for one by one.
+  void read_ahead(const TableData& table, const Block& block, std::span<const std::uint32_t> rows) const;
   /// Gives back the memory of the rows in a range, as far as that is whole pages. Those before it are gone already.
   void release_rows(const TableData& table, const Block& block, int64_t begin, int64_t end) const;
 
