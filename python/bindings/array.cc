@@ -9,16 +9,6 @@ namespace {
 using Code = nb::dlpack::dtype_code;
 using Binary = Array (*)(const Operand&, const Operand&);
 
-nb::dlpack::dtype dlpack_dtype(DType dtype) {
-  const Code code = dtype == bool_       ? Code::Bool
-                    : dtype == bfloat16  ? Code::Bfloat
-                    : is_complex(dtype)  ? Code::Complex
-                    : is_floating(dtype) ? Code::Float
-                    : is_unsigned(dtype) ? Code::UInt
-                                         : Code::Int;
-  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize(dtype)), 1};
-}
-
 template <class... Annotations>
 nb::ndarray<Annotations...> describe(const detail::HostView& view, nb::handle owner, std::optional<int> gpu = {}) {
   const std::vector<std::size_t> shape(view.shape.begin(), view.shape.end());

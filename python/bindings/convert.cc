@@ -77,6 +77,17 @@ nb::handle from_dtype(DType dtype) {
   return PyTuple_GetItem(all.ptr(), static_cast<int>(dtype));
 }
 
+nb::dlpack::dtype dlpack_dtype(DType dtype) {
+  using Code = nb::dlpack::dtype_code;
+  const Code code = dtype == bool_       ? Code::Bool
+                    : dtype == bfloat16  ? Code::Bfloat
+                    : is_complex(dtype)  ? Code::Complex
+                    : is_floating(dtype) ? Code::Float
+                    : is_unsigned(dtype) ? Code::UInt
+                                         : Code::Int;
+  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize(dtype)), 1};
+}
+
 Shape to_shape(nb::handle object) {
   const auto to_size = [](nb::handle item) {
     const Py_ssize_t size = PyNumber_AsSsize_t(item.ptr(), PyExc_OverflowError);

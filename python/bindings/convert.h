@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
@@ -35,6 +36,7 @@ SourceLocation user_line();
 std::optional<Array> try_array(nb::handle object);
 Array to_array(nb::handle object);
 DType to_dtype(nb::handle object);
+nb::dlpack::dtype dlpack_dtype(DType dtype);
 nb::handle from_dtype(DType dtype);
 /// From an integer, or a sequence of them.
 Shape to_shape(nb::handle object);

@@ -2,6 +2,8 @@
 #include <nanobind/stl/map.h>
 #include <ramie/tabular.h>
 
+#include <sstream>
+
 #include "convert.h"
 
 namespace ramie::python {
@@ -122,6 +124,30 @@ void bind_tabular(nb::module_& m) {
             return to_json(evaluate(model, own, {k, keep_seen}, listener));
           });
         });
+  m.def("inspect_model", [](Path model, const nb::dict& logs, const nb::object& warning) {
+    const Inspection found = listening(nb::none(), warning, [&, own = from_python<Logs>(logs, {})](const Listener& l) {
+      return inspect(model, own, l);
+    });
+    return nb::make_tuple(found.text, found.html, found.importance);
+  });
+  m.def("embeddings_as_json",
+        [](Path model, const std::string& column, const nb::dict& ids, const nb::object& warning) {
+          return listening(nb::none(), warning, [&, own = from_python<Logs>(ids, {})](const Listener& listener) {
+            std::ostringstream lines;
+            write_embeddings(model, column, own, {lines, true}, listener);
+            return std::move(lines).str();
+          });
+        });
+  m.def("quantize_model", [](Path model, Path out, int bits, bool overwrite) {
+    released([&] { quantize(model, out, {bits, overwrite}); });
+  });
+  m.def("export_model", [](Path model, Path directory, const nb::dict& options) {
+    LibraryOptions o{directory};
+    Keywords set(options);
+    set("name", o.name)("target", o.target)("embed_weights", o.embed_weights);
+    set("rows", o.rows)("text_bytes", o.text_bytes)("bag_items", o.bag_items).finish();
+    return released([&] { return export_library(model, o); });
+  });
   m.def("list_cell", [](const std::vector<std::string>& items) { return list_cell(items); });
   bind_model<Predictor>(m, "Predictor")
       .def_prop_ro("columns", &Predictor::columns)

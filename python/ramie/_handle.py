@@ -3,6 +3,7 @@
 import copy
 import os
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,25 @@ class Handle:
     _arguments: Any
     _result: Any
 
+    @cached_property
+    def _flat_result(self) -> tuple[list[Any], tree.PyTreeDef]:
+        return tree.flatten(self._result)
+
+    @cached_property
+    def _structures(self) -> tuple[tree.PyTreeDef, tree.PyTreeDef]:
+        return tree.structure(self._arguments), tree.structure(self._result)
+
     def __call__(self, *args: Any, out: Any = None) -> Any:
         """Takes NumPy arrays or numbers, without the static arguments, and gives NumPy arrays: `out`, if it is given.
 
         An array of `out` may also be an argument.
         """
         if out is None:
-            out = tree.map(lambda like: np.empty(like.shape, like.dtype), self._result)
+            likes, result = self._flat_result
+            out = result.unflatten([np.empty(like.shape, like.dtype) for like in likes])
+        (given, arguments), (wanted, result) = tree.flatten(args), tree.flatten(out)
+        if (arguments, result) == self._structures and self._compiled.run_if_exact(given, wanted):
+            return out
         inputs = tree.map(self._input, self._arguments, args)
         outputs = tree.map(self._output, self._result, out)
         self._compiled.run([*map(_memory_of, tree.leaves(inputs))], [*map(_memory_of, tree.leaves(outputs))])

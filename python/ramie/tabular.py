@@ -11,7 +11,7 @@ import tempfile
 import warnings
 from collections.abc import Iterable, Mapping
 from numbers import Number
-from typing import Any, Protocol, overload
+from typing import Any, NamedTuple, Protocol, overload
 
 import numpy as np
 import numpy.typing as npt
@@ -19,7 +19,17 @@ import numpy.typing as npt
 from ramie import _core
 from ramie.io import Path
 
-__all__ = ["Predictor", "Recommender", "evaluate", "train"]
+__all__ = [
+    "Inspection",
+    "Predictor",
+    "Recommender",
+    "embeddings",
+    "evaluate",
+    "export_library",
+    "inspect",
+    "quantize",
+    "train",
+]
 
 _OF_READING = {"format", "columns", "has_header", "decimal", "max_bad_rows"}
 _LISTS = {"label", "ignore", "number", "category", "bag", "timestamp", "sharding"}
@@ -64,6 +74,42 @@ def train(log: Log, *, out: Path, valid: Log | None = None, verbose: bool = Fals
 def evaluate(folder: Path, log: Log, *, k: int = 20, keep_seen: bool = False, **reading: Any) -> dict[str, Any]:
     """The figures of `ramie eval --json`."""
     return dict(json.loads(_core.evaluate_on_logs(os.fspath(folder), _logs(log, reading), k, keep_seen, _warn)))
+
+
+class Inspection(NamedTuple):
+    text: str
+    html: str
+    importance: dict[str, float]
+    """With a log: by how much the loss rises when each column is shuffled, the greatest first."""
+
+
+def inspect(folder: Path, log: Log = (), **reading: Any) -> Inspection:
+    """Checks a model's files, and describes it."""
+    text, html, importance = _core.inspect_model(os.fspath(folder), _logs(log, reading), _warn)
+    return Inspection(text, html, dict(importance))
+
+
+def embeddings(
+    folder: Path, log: Log = (), *, column: str = "", **reading: Any
+) -> tuple[list[str], npt.NDArray[np.float32]]:
+    """A column's ids, by default the items', and a vector for each. Any model but two towers needs a log of the ids."""
+    lines = _core.embeddings_as_json(os.fspath(folder), column, _logs(log, reading), _warn)
+    ids, vectors = [], []
+    for line in lines.split("\n")[:-1]:
+        name, *vector = json.loads(line).values()
+        ids.append(name)
+        vectors.append(np.array(vector, np.float32))
+    return ids, np.array(vectors, np.float32)
+
+
+def quantize(folder: Path, out: Path, *, bits: int = 8, overwrite: bool = False) -> None:
+    """Makes a copy whose tables have 8 bits, or 4."""
+    _core.quantize_model(os.fspath(folder), os.fspath(out), bits, overwrite)
+
+
+def export_library(folder: Path, directory: Path = ".", **options: Any) -> pathlib.Path:
+    """Does what `ramie export` does, and gives the header. The options are `LibraryOptions` in <ramie/tabular.h>."""
+    return pathlib.Path(_core.export_model(os.fspath(folder), os.fspath(directory), options))
 
 
 def _as_cell(value: Any, decimal_mark: str = ".") -> str:

@@ -75,6 +75,18 @@ def test_a_handle_reads_and_writes_numpys_memory():
         handle(state, 1.0, out={**state, "x": np.zeros(6, "float32")[::2]})
 
 
+def test_a_handle_takes_only_exact_arrays_as_they_lie():
+    x = np.arange(6, dtype="float32").reshape(2, 3)
+    handle = ramie.jit(lambda x: 2 * x).compile(x)
+    for same in x, np.asfortranarray(x), x.astype(">f4"), np.repeat(x, 2, 1)[:, ::2], ramie.device_put(x):
+        np.testing.assert_array_equal(handle(same), 2 * x)
+    frozen = np.zeros_like(x)
+    frozen.flags.writeable = False
+    for out in frozen, ramie.device_put(frozen), np.zeros((3, 2), "float32"), np.zeros((2, 3), "int32"):
+        with pytest.raises(ValueError, match=r"out needs|must be f32"):
+            handle(x, out=out)
+
+
 def test_debug_nans_names_the_line():
     f, line = ramie.jit(lambda x: rnp.cos(rnp.log(x - 2))), inspect.currentframe().f_lineno
     ramie.config.update("jax_debug_nans", True)

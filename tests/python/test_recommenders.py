@@ -258,6 +258,22 @@ def test_another_model_gives_vectors_for_the_ids_of_a_log(clean):
     assert found.drop(columns="tags").drop_duplicates().shape == (8, 16)
 
 
+def test_python_does_what_the_other_commands_do(towers, clean):
+    _, log, model, expected = clean
+    ids, vectors = tabular.embeddings(towers[0])
+    written = table_of("embeddings", towers[0]).set_index("item")
+    assert ids == list(written.index)
+    np.testing.assert_array_equal(vectors, written.astype(np.float32))
+    found = tabular.inspect(model, log)
+    assert found.text == run("inspect", model, log).stdout
+    assert found.importance.keys() == set(tabular.Predictor(model).columns)
+    tabular.quantize(model, "small")
+    np.testing.assert_allclose(predictions("small", log), expected, atol=0.01)
+    assert "clicks" in tabular.export_library(model, "library", name="clicks").read_text()
+    with pytest.raises(TypeError, match="no option 'row'"):
+        tabular.export_library(model, "library", row=2)
+
+
 def test_kept_columns_stay_text(clean):
     rows, _, model, expected = clean
     ids = ["007", '=HYPERLINK("x")', "-5", "-2+3", "a,\nb", "@sum", ""]
