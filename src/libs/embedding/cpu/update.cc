@@ -133,15 +133,22 @@ void save_rows(TableStore& store, const MergedGradient& merged) {
     for (; last < groups.size() && std::pair{groups[last].table, groups[last].block} == own; ++last)
       places[last] = std::exchange(count, count + groups[last].rows());
     const TableData& table = store.tables.tables[own.first];
-    SavedRows& saved = store.saved[own];
-    const size_t start = saved.extend(table, table.blocks[own.second], count);
-    parallel_tasks(static_cast<int64_t>(last - first), [&](int64_t i) {
-      const RowGroup& group = groups[first + i];
-      for (size_t k = 0; k < group.rows(); ++k)
-        saved.save(start + places[first + i] + k, table, table.blocks[own.second], store.shards[own.first][own.second],
-                   group.row(k));
-    });
+    const size_t start = store.saved[own].extend(table, table.blocks[own.second], count);
+    for (size_t i = first; i < last; ++i) places[i] += start;
   }
+  merged.for_each_group([&](size_t index) {
+    const RowGroup& group = groups[index];
+    const TableData& table = store.tables.tables[group.table];
+    const Block& block = table.blocks[group.block];
+    const TableShard& shard = store.shards[group.table][group.block];
+    SavedRows& saved = store.saved.at({group.table, group.block});
+    for (size_t k = 0; k < group.rows(); ++k) {
+      for (size_t i = 0; i < table.planes.size(); ++i)
+        prefetch_table(shard.plane<std::byte>(i), table.planes[i].row_bytes(block), k, group.rows(),
+                       [&](size_t later) { return group.row(later); });
+      saved.save(places[index] + k, table, block, shard, group.row(k));
+    }
+  });
 }
 
 /// The id map's own step.
