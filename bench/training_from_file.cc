@@ -10,16 +10,17 @@ namespace ramie::detail::tabular {
 namespace {
 
 constexpr int64_t kBatch = 2048;
-constexpr int64_t kStepsInRound = 100;
+constexpr int64_t kStepsInRound = 200;
 
 /// In seconds.
 double timed(const auto& work) {
+  std::this_thread::sleep_for(std::chrono::milliseconds(500));  // For the reader to get ahead, and rest.
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-// The two take turns through one epoch. The reader is at most a few batches ahead, so it rests in the other's turns.
+// The two take turns through one epoch. The reader is at most 16 batches ahead, so it rests in the other's turns.
 void compare(const std::string& file) {
   TrainOptions options{.logs = {.files = {file}, .format = "criteo"}};
   Schema schema;

@@ -38,6 +38,7 @@ ramie_layer(ramie_compiler SOURCES compiler compiler/* USES PkgConfig::xxhash)
 ramie_layer(ramie_kernels SOURCES core/eager libs/embedding/cpu libs/embedding/tables)
 ramie_layer(ramie_core SOURCES core/tracing core/tracing/* core/ops core/ops/* core/transforms core/transforms/* core/spmd)
 ramie_layer(ramie_libs SOURCES libs/* libs/embedding/gpu libs/tabular/* USES ${json} PkgConfig::xxhash ZLIB::ZLIB)
+target_compile_definitions(ramie_libs PRIVATE XXH_INLINE_ALL) # Most of its hashes are of a few bytes.
 
 # Precompiled kernels round after every operation, on every processor, and are worth vectorising.
 foreach(kernels ramie_cpu ramie_kernels)

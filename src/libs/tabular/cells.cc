@@ -121,8 +121,7 @@ std::string in_quotes(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, kShown), text.size() > kShown ? "..." : "");
 }
 
-std::string_view trimmed(std::string_view text) {
-  if (text.empty() || (text.front() > ' ' && text.back() > ' ' && isascii(text.front() | text.back()))) return text;
+std::string_view without_outer_spaces(std::string_view text) {
   constexpr std::string_view kNoBreakSpace = "\u00a0";
   for (size_t before = SIZE_MAX; text.size() < before;) {
     before = text.size();
@@ -152,10 +151,7 @@ std::string folded(std::string_view text) {
   return lower;
 }
 
-bool is_missing(std::string_view cell) {
-  if (cell.empty()) return true;
-  return cell.size() <= 4 && (cell[0] < '0' || cell[0] > '9') && is_among(cell, kMissingMarks);
-}
+bool is_missing_mark(std::string_view cell) { return is_among(cell, kMissingMarks); }
 
 bool is_an_error_value(std::string_view cell) {
   return is_among(cell, {"inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞", "-nan", "#div/0!",
@@ -195,10 +191,12 @@ void split_list(std::string_view cell, char separator, std::vector<std::string_v
 }
 
 std::optional<double> number_in(std::string_view cell, Decimal decimal) {
-  std::uint64_t whole = 0;  // The commonest kind is read many times faster so.
-  if (!cell.empty() && cell.size() <= kExactDigits &&
-      std::from_chars(cell.begin(), cell.end(), whole).ptr == cell.end())
-    return static_cast<double>(whole);
+  // The commonest kind is read many times faster so.
+  int64_t whole = 0;
+  size_t digits = 0;
+  for (; digits < std::min(cell.size(), kExactDigits) && is_digit(cell[digits]); ++digits)
+    whole = 10 * whole + (cell[digits] - '0');
+  if (digits > 0 && digits == cell.size()) return static_cast<double>(whole);
   if (const std::optional<double> bare = bare_number(cell, decimal)) return bare;
   return cell.find_first_of(kDigits) == std::string_view::npos ? std::nullopt : bare_number(undecorated(cell), decimal);
 }
@@ -224,6 +222,7 @@ bool is_written_as_an_id(std::string_view cell) {
 std::string_view canonical_category(std::string_view cell) {
   if (cell.ends_with(".0") && cell.find_first_not_of(kDigits, cell.starts_with('-')) == cell.size() - 2)
     return cell.substr(0, cell.size() - 2);
+  if (cell.size() != 4 && cell.size() != 5) return cell;
   return is_among(cell, {"true"}) ? "true" : is_among(cell, {"false"}) ? "false" : cell;
 }
 

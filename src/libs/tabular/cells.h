@@ -35,7 +35,13 @@ class InUtf8 {
 
 /// The start of a user's text, in quotes and escaped, for a message.
 std::string in_quotes(std::string_view text);
-std::string_view trimmed(std::string_view text);
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+std::string_view without_outer_spaces(std::string_view text);
+/// The same, and quicker where there are none.
+inline std::string_view trimmed(std::string_view text) {
+  const auto is_plain = [](signed char c) { return c > ' '; };
+  return text.empty() || (is_plain(text.front()) && is_plain(text.back())) ? text : without_outer_spaces(text);
+}
 /// Whether `folded` could change a trimmed text.
 bool may_have_capitals(std::string_view text);
 /// Trimmed and in lower case, as names are compared.
@@ -48,8 +54,11 @@ std::optional<std::size_t> find_name(std::span<const std::string> names, std::st
 
 inline constexpr std::array<std::string_view, 10> kMissingMarks = {"?",    "-",   "na",   "n/a",  "#n/a",
                                                                    "<na>", "nan", "null", "none", "\\n"};
-/// Whether it is empty, or one of those in any case.
-bool is_missing(std::string_view cell);
+/// In any case.
+bool is_missing_mark(std::string_view cell);
+inline bool is_missing(std::string_view cell) {
+  return cell.empty() || (cell.size() <= 4 && !is_digit(cell[0]) && is_missing_mark(cell));
+}
 /// What a failed calculation leaves among numbers, such as inf or #DIV/0!
 bool is_an_error_value(std::string_view cell);
 

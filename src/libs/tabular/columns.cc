@@ -26,7 +26,16 @@ const char* name_of(Column::Role role) {
   return std::array<const char*, 5>{"number", "category", "bag", "vector", "time"}[static_cast<int>(role)];
 }
 
-double compressed(double number) { return std::copysign(std::log1p(std::fabs(number)), number); }
+double compressed(double number) {
+  static const auto of_counts = [] {
+    std::array<double, 1024> all;
+    for (std::size_t i = 0; i < all.size(); ++i) all[i] = std::log1p(static_cast<double>(i));
+    return all;
+  }();
+  const double size = std::fabs(number);
+  const int whole = size < of_counts.size() ? static_cast<int>(size) : 0;
+  return std::copysign(whole == size ? of_counts[whole] : std::log1p(size), number);
+}
 
 std::int64_t count_numbers(const Columns& columns) {
   std::int64_t count = 0;
@@ -43,24 +52,26 @@ std::vector<const Column*> in_file_order(const Columns& columns) {
 
 void ParsedColumn::parse(const Column& column, Chunk& chunk, std::size_t position) {
   numbers_.clear();
-  hashes_.clear();
   texts_.clear();
   starts_.resize(chunk.size() + 1);
   number_starts_.resize(chunk.size() + 1);
-  for (std::size_t row = 0; row < chunk.size(); ++row) {
+  for (std::size_t row = 0; const std::string_view cell : chunk.columns[position]) {
     try {
-      if (const std::string_view cell = chunk.columns[position][row]; !is_missing(cell))
-        parse_cell(column, cell, chunk.places[row].decimal);
+      if (!is_missing(cell)) parse_cell(column, cell, chunk.places[row].decimal);
     } catch (const BadRow& cause) {
       chunk.faults.emplace(row, cause.what());
     }
-    while (hashes_.size() < texts_.size()) hashes_.push_back(hash_of(texts_[hashes_.size()]));
-    starts_[row + 1] = hashes_.size();
-    number_starts_[row + 1] = numbers_.size();
+    starts_[++row] = texts_.size();
+    number_starts_[row] = numbers_.size();
   }
+  hashes_.resize(texts_.size());
+  if (column.role == Column::Role::number)
+    std::ranges::transform(numbers_, hashes_.begin(), [](double x) { return XXH3_64bits(&x, sizeof x); });
+  else
+    std::ranges::transform(texts_, hashes_.begin(), [](std::string_view text) { return hash_of(text); });
 }
 
-void ParsedColumn::parse_cell(const Column& column, std::string_view cell, Decimal decimal) {
+inline void ParsedColumn::parse_cell(const Column& column, std::string_view cell, Decimal decimal) {
   switch (column.role) {
     case Column::Role::category:
       if (is_marked_list(cell)) throw BadRow(column.name, "this is a list, and not one value");
@@ -76,7 +87,6 @@ void ParsedColumn::parse_cell(const Column& column, std::string_view cell, Decim
       const std::optional<double> number = number_in(cell, decimal);
       if (!number && is_an_error_value(cell)) return;
       numbers_.push_back((number ? *number : require_number(column.name, cell, decimal)) + 0.0);
-      hashes_.push_back(XXH3_64bits(&numbers_.back(), sizeof(double)));
       return texts_.push_back(cell);
     }
     case Column::Role::vector:

@@ -26,10 +26,15 @@ std::int32_t scaled(double number, double center, double spread) {
   return word_of(std::clamp((compressed(number) - center) / spread, -kMostSpreads, kMostSpreads));
 }
 
+/// `upper_bound` would branch, and guess wrong half of the time.
+size_t count_up_to(std::span<const double> ascending, double number) {
+  size_t first = 0, count = ascending.size();
+  for (; count > 1; count -= count / 2) first += count / 2 * (ascending[first + count / 2 - 1] <= number);
+  return first + (count == 1 && ascending[first] <= number);
+}
+
 void add_buckets(const Column& column, double number, Example& example) {
-  int64_t bucket = Column::kFirstBucket;
-  for (const double edge : column.edges) bucket += edge <= number ? 1 : 0;  // They are few, and a search would branch.
-  example.push_back(static_cast<std::int32_t>(bucket));
+  example.push_back(static_cast<std::int32_t>(Column::kFirstBucket + count_up_to(column.edges, number)));
   if (column.role != Column::Role::time) return;
   const auto hour = (static_cast<int64_t>(std::floor(number / 3600)) % kHoursInWeek + kHoursInWeek) % kHoursInWeek;
   for (const int64_t own : {hour % 24, 24 + hour / 24})

@@ -23,11 +23,18 @@ const T* buffer(const ArrowArray& array, int i) {
 bool bit_at(const void* bits, int64_t i) { return static_cast<const std::uint8_t*>(bits)[i / 8] >> i % 8 & 1; }
 
 /// `cell_at` is only asked for elements that are not null, by their positions in the buffers.
-CellAt or_missing(const ArrowArray& array, auto cell_at) {
+Cells or_missing(const ArrowArray& array, auto cell_at) {
   return [cell_at, offset = array.offset, validity = array.null_count == 0 ? nullptr : array.buffers[0]](
-             int64_t i, Chunk& chunk) -> std::string_view {
-    return !validity || bit_at(validity, offset + i) ? cell_at(offset + i, chunk) : "";
+             int64_t first, std::span<std::string_view> cells, Chunk& chunk) {
+    for (int64_t i = offset + first; std::string_view & cell : cells)
+      cell = !validity || bit_at(validity, i) ? std::string_view(cell_at(i, chunk)) : "", ++i;
   };
+}
+
+std::string_view one_of(const Cells& cells, int64_t i, Chunk& chunk) {
+  std::string_view cell;
+  cells(i, {&cell, 1}, chunk);
+  return cell;
 }
 
 /// The shortest text that reads back as it.
@@ -38,14 +45,16 @@ std::string_view number_cell(T number, Decimal decimal, Chunk& chunk) {
       return number_cell(static_cast<int64_t>(number), decimal, chunk);
     if (std::isnan(number)) return "";
   }
-  std::array<char, 32> text;
-  char* end = std::to_chars(text.begin(), text.end(), number).ptr;
-  if (decimal == Decimal::comma) std::replace(text.data(), end, '.', ',');
-  return chunk.kept({text.data(), end});
+  constexpr size_t kLongest = 32;
+  return chunk.written(kLongest, [&](char* text) {
+    char* end = std::to_chars(text, text + kLongest, number).ptr;
+    if (decimal == Decimal::comma) std::replace(text, end, '.', ',');
+    return end;
+  });
 }
 
 /// Calls `make(values)` if the format is that of a number.
-std::optional<CellAt> by_number_type(std::string_view format, const ArrowArray& array, const auto& make) {
+std::optional<Cells> by_number_type(std::string_view format, const ArrowArray& array, const auto& make) {
   switch (format.size() == 1 ? format[0] : 0) {
     case 'c': return make(buffer<std::int8_t>(array, 1));
     case 'C': return make(buffer<std::uint8_t>(array, 1));
@@ -84,7 +93,7 @@ std::string_view time_cell(int64_t ticks, int64_t in_second, const Zone& zone, C
   return chunk.kept({text.data(), end});
 }
 
-std::optional<CellAt> cells_of_times(std::string_view format, const ArrowArray& array, Decimal decimal) {
+std::optional<Cells> cells_of_times(std::string_view format, const ArrowArray& array, Decimal decimal) {
   if (format.size() < 3 || format[0] != 't' || format[1] == 'i') return {};
   const bool is_narrow = format == "tdD" || format == "tts" || format == "ttm";
   const auto ticks = [&array, is_narrow](int64_t i) {
@@ -104,7 +113,7 @@ std::optional<CellAt> cells_of_times(std::string_view format, const ArrowArray& 
 }
 
 /// Of 32, 64 or 128 bits.
-std::optional<CellAt> cells_of_decimals(const char* format, const ArrowArray& array, Decimal decimal) {
+std::optional<Cells> cells_of_decimals(const char* format, const ArrowArray& array, Decimal decimal) {
   int scale = 0, bits = 128;
   if (std::sscanf(format, "d:%*d,%d,%d", &scale, &bits) < 1 || bits > 128 || scale < 0)
     return {};  // NOLINT(cert-err34-c)
@@ -119,7 +128,7 @@ std::optional<CellAt> cells_of_decimals(const char* format, const ArrowArray& ar
 }
 
 /// Calls `make(bytes_at)` if the format is that of text or of bytes.
-std::optional<CellAt> by_layout_of_bytes(std::string_view format, const ArrowArray& array, const auto& make) {
+std::optional<Cells> by_layout_of_bytes(std::string_view format, const ArrowArray& array, const auto& make) {
   const auto with_offsets = [&](const auto* offsets) {
     return make([offsets, bytes = buffer<char>(array, 2)](int64_t i) {
       return std::string_view(bytes + offsets[i], bytes + offsets[i + 1]);
@@ -142,7 +151,7 @@ std::optional<CellAt> by_layout_of_bytes(std::string_view format, const ArrowArr
   });
 }
 
-std::optional<CellAt> cells_of_lists(const ArrowSchema& type, const ArrowArray& array) {
+std::optional<Cells> cells_of_lists(const ArrowSchema& type, const ArrowArray& array) {
   const std::string_view format = type.format;
   const int64_t width = format.starts_with("+w:") ? std::strtol(&format[3], nullptr, 10) : -1;
   if ((format != "+l" && format != "+L" && width < 0) || type.children[0]->format[0] == '+') return {};
@@ -152,10 +161,10 @@ std::optional<CellAt> cells_of_lists(const ArrowSchema& type, const ArrowArray& 
   const bool are_floats = std::string_view("efg").find(type.children[0]->format[0]) != std::string_view::npos;
   // Whole floats keep a point, which shows that they are no ids.
   return or_missing(
-      array, [=, item_at = cells_of(*type.children[0], *array.children[0], Decimal::point)](int64_t i, Chunk& chunk) {
+      array, [=, items = cells_of(*type.children[0], *array.children[0], Decimal::point)](int64_t i, Chunk& chunk) {
         std::string cell(1, kItemMark);
         for (int64_t k = start(i); k < start(i + 1); ++k) {
-          const std::string_view item = item_at(k, chunk);
+          const std::string_view item = one_of(items, k, chunk);
           cell += item.empty() && !is_text(*type.children[0]) ? "null" : item;
           if (are_floats && !item.empty() && item.find_first_of(".en") == std::string_view::npos) cell += ".0";
           cell += kItemMark;
@@ -170,9 +179,10 @@ bool is_text(const ArrowSchema& type) {
   return std::ranges::count(std::array<std::string_view, 3>{"u", "U", "vu"}, type.format) > 0;
 }
 
-CellAt cells_of(const ArrowSchema& type, const ArrowArray& array, Decimal decimal) {
+Cells cells_of(const ArrowSchema& type, const ArrowArray& array, Decimal decimal) {
   const std::string_view format = type.format;
-  if (format == "n") return [](int64_t /*i*/, Chunk& /*chunk*/) { return std::string_view(""); };
+  if (format == "n")
+    return [](int64_t /*first*/, std::span<std::string_view> cells, Chunk& /*chunk*/) { std::ranges::fill(cells, ""); };
   if (format == "b")
     return or_missing(array,
                       [&array](int64_t i, Chunk& /*chunk*/) { return bit_at(array.buffers[1], i) ? "true" : "false"; });
@@ -180,12 +190,12 @@ CellAt cells_of(const ArrowSchema& type, const ArrowArray& array, Decimal decima
     return or_missing(array, [&array, decimal](int64_t i, Chunk& chunk) {
       return number_cell<float>(buffer<Float16>(array, 1)[i], decimal, chunk);
     });
-  std::optional<CellAt> cells = by_number_type(format, array, [&](const auto* numbers) {
+  std::optional<Cells> cells = by_number_type(format, array, [&](const auto* numbers) {
     if (!type.dictionary)
       return or_missing(array, [=](int64_t i, Chunk& chunk) { return number_cell(numbers[i], decimal, chunk); });
     return or_missing(
-        array, [numbers, value_at = cells_of(*type.dictionary, *array.dictionary, decimal)](int64_t i, Chunk& chunk) {
-          return value_at(static_cast<int64_t>(numbers[i]), chunk);
+        array, [numbers, values = cells_of(*type.dictionary, *array.dictionary, decimal)](int64_t i, Chunk& chunk) {
+          return one_of(values, static_cast<int64_t>(numbers[i]), chunk);
         });
   });
   if (!cells) {

@@ -7,11 +7,11 @@
 
 namespace ramie::detail::tabular {
 
-/// The cell of an element of an array. It may point into the array, or into the chunk.
-using CellAt = std::function<std::string_view(int64_t, Chunk&)>;
+/// Gives the cells of an array's elements from some one on. They may point into the array, or into the chunk.
+using Cells = std::function<void(int64_t first, std::span<std::string_view>, Chunk&)>;
 
 /// Throws `BadRow` if the type is not read. The array must outlive the result.
-CellAt cells_of(const ArrowSchema& type, const ArrowArray& array, Decimal decimal);
+Cells cells_of(const ArrowSchema& type, const ArrowArray& array, Decimal decimal);
 
 bool is_text(const ArrowSchema& type);
 

@@ -43,7 +43,7 @@ class ArrowSource : public Source {
   /// `columns` are positions among the batch's.
   void cut(const ArrowSchema& schema, const ArrowArray& batch, std::span<const size_t> columns, int64_t first,
            TakeChunk take) {
-    std::vector<CellAt> cells(columns.size());
+    std::vector<Cells> cells(columns.size());
     for (size_t i = 0; i < columns.size(); ++i) {
       if (columns[i] == kAbsent) continue;
       const ArrowSchema& type = *schema.children[columns[i]];
@@ -59,8 +59,8 @@ class ArrowSource : public Source {
       for (int64_t row = first + begin; row < first + begin + count; ++row)
         chunk.places.push_back({0, first_line_ + row, row, decimal});
       for (size_t i = 0; i < columns.size(); ++i) {
-        for (int64_t row = batch.offset + begin; row < batch.offset + begin + count; ++row)
-          chunk.columns[i].push_back(cells[i] ? cells[i](row, chunk) : "");
+        chunk.columns[i].resize(count);
+        if (cells[i]) cells[i](batch.offset + begin, chunk.columns[i], chunk);
       }
       take(chunk);
     }

@@ -11,9 +11,12 @@ size_t Chunk::add_row(const Place& place) {
 }
 
 std::string_view Chunk::kept(std::string_view text) {
-  char* copy = static_cast<char*>(text_->allocate(text.size() + 1, 1));
-  bytes_ += text.size();
-  return {copy, std::ranges::copy(text, copy).out};
+  return written(text.size() + 1, [&](char* copy) { return std::ranges::copy(text, copy).out; });
+}
+
+void Chunk::add_room(size_t bytes) {
+  bytes = std::max<size_t>(bytes, 1 << 15);
+  room_ = {text_.emplace_back(std::make_unique_for_overwrite<char[]>(bytes)).get(), bytes};
 }
 
 void Chunk::keep_rows(FunctionRef<bool(size_t)> is_wanted) {
@@ -38,7 +41,8 @@ void Chunk::clear() {
   for (std::vector<std::string_view>& column : columns) column.clear();
   places.clear();
   faults.clear();
-  text_->release();
+  text_.clear();
+  room_ = {};
   bytes_ = 0;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <memory_resource>
+#include <memory>
 
 #include "libs/tabular/cells.h"
 #include "libs/tabular/messages.h"
@@ -32,6 +32,13 @@ class Chunk {
   size_t add_row(const Place& place);
   /// A copy that lasts until `clear`.
   std::string_view kept(std::string_view text);
+  /// The same of what `write(first)` writes, which gives its end.
+  std::string_view written(size_t most_bytes, const auto& write) {
+    if (room_.size() < most_bytes) add_room(most_bytes);
+    const std::string_view text(room_.data(), write(room_.data()));
+    room_ = room_.subspan(text.size()), bytes_ += text.size();
+    return text;
+  }
   /// Calls `f(row)` for each sound row. If that throws `BadRow`, the row has that fault.
   void for_each_sound(const auto& f) {
     for (size_t row = 0; row < size(); ++row) {
@@ -51,8 +58,10 @@ class Chunk {
   std::map<size_t, std::string> faults;  ///< Why some rows cannot be used.
 
  private:
-  std::unique_ptr<std::pmr::monotonic_buffer_resource> text_ =
-      std::make_unique<std::pmr::monotonic_buffer_resource>(1 << 16);
+  void add_room(size_t bytes);
+
+  std::vector<std::unique_ptr<char[]>> text_;
+  std::span<char> room_;
   size_t bytes_ = 0;
 };
 

@@ -6,7 +6,6 @@
 namespace ramie::detail::tabular {
 namespace {
 
-constexpr size_t kBatchesAhead = 4;
 constexpr size_t kWordsInLine = 16;
 
 struct Stopped {};
@@ -112,9 +111,11 @@ Batches::Batches(Log& log, const Schema& schema, const Pass& pass)
       }) {}
 
 void Batches::produce(const Pass& pass, const std::stop_token& stop) {
+  // It reads in long turns, since the step's threads lose a little at each change.
+  const size_t ahead = std::clamp<size_t>(pass.window / 8 / share_, 4, 32);
   const auto hand_over = [&](Batch batch) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, stop, [&] { return ready_.size() < kBatchesAhead; });
+    if (ready_.size() == ahead) changed_.wait(lock, stop, [&] { return ready_.size() <= ahead / 2; });
     if (stop.stop_requested()) throw Stopped();
     ready_.push_back(std::move(batch));
     changed_.notify_all();
