@@ -64,15 +64,37 @@ TEST(UnrolledJacobians, AreTheEagerOnes) {
   EXPECT_GE(unrolled, count / 3);
 }
 
+Array iterated(Array x) {
+  for (int i = 0; i < 4; ++i) x = x * (1 - x);
+  return x;
+}
+
 TEST(UnrolledJacobians, LoseTheNaNsOfTheirBasisButNoOthers) {
   const Array x = sample({64, 16}, float64, 1).at({0, 0}).set(NAN);
-  const auto cubes = jit(vmap(jacfwd([](const Array& row) { return row * row * row; })));
-  ASSERT_TRUE(is_unrolled(cubes.compiled_text(x)));
-  EXPECT_TRUE(same(isnan(cubes(x)), zeros({64, 16, 16}, bool_).at({0, 0, 0}).set(true)));
+  const auto slopes = jit(vmap(jacfwd(iterated)));
+  ASSERT_TRUE(is_unrolled(slopes.compiled_text(x)));
+  EXPECT_TRUE(same(isnan(slopes(x)), zeros({64, 16, 16}, bool_).at({0, 0, 0}).set(true)));
 
-  const auto masked = jit(vmap(jacfwd([](const Array& row) { return 0 * (row * row * row); })));
+  const auto masked = jit(vmap(jacfwd([](const Array& row) { return 0 * iterated(row); })));
   EXPECT_TRUE(isnan(masked(x)[{0, 0, 0}]));
   EXPECT_TRUE(all(isnan(jit(vmap([](const Array& row) { return eye(16) * row; }))(x)[{0, Slice{}, 0}])));
+}
+
+TEST(UnrolledJacobians, CompareTheVerySumsThatTheRestOfTheProgramHas) {
+  const auto of_least = [](const Array& x) {
+    const Array sizes = sum(x * x, {.axis = 1});
+    return vmap(jacfwd(iterated))(x) * reshape(sizes == min(sizes), {64, 1, 1});
+  };
+  const auto compiled = jit(of_least);
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const Array x = sample({64, 16}, float32, seed, 0, 1);
+    ASSERT_TRUE(is_unrolled(compiled.compiled_text(x)));
+    EXPECT_TRUE(close(compiled(x), of_least(x), 1e-5)) << seed;
+  }
+}
+
+TEST(UnrolledJacobians, AreNotMadeWhereTheyWouldBeMostlyStores) {
+  EXPECT_FALSE(is_unrolled(jit(vmap(jacfwd(iterated))).compiled_text(zeros({64, 60}))));
 }
 
 }  // namespace

@@ -239,7 +239,7 @@ bool pairs_halves_where_it_can() {
 }
 
 void differentiate_a_batch() {
-  jit(vmap(jacfwd([](const Array& x) { return x * x * x; }))).compiled_text(zeros({64, 16}));
+  jit(vmap(jacfwd([](const Array& x) { return sin(sin(sin(sin(x * x * x)))); }))).compiled_text(zeros({64, 16}));
 }
 
 TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {

@@ -13,13 +13,14 @@ namespace {
 
 using P = Primitive;
 
-constexpr int64_t kMostRows = 512;            // More are better shared among threads.
-constexpr int64_t kLargestPiece = 4096;       // Elements.
+constexpr int64_t kLeastRows = 8, kMostRows = 512;  // More are better shared among threads.
+constexpr int64_t kLanes = 4;                       // A result is stored a lane at a time, so more gain little.
+constexpr int64_t kLargestPiece = 4096;
 constexpr int64_t kMostElements = 1 << 17;    // Of one row. It bounds the time to find out that nothing is gained.
 constexpr int64_t kLeastDenseCost = 1 << 15;  // Of all the rows.
-constexpr int64_t kMostSparseCost = 4500;     // So that the loop is one function.
 constexpr double kLeastGain = 1.3;            // It repays a compilation that takes longer.
-constexpr int64_t kMostLanes = 8;
+// Of one row. LLVM's time grows faster than either.
+constexpr int64_t kMostOperations = 4500, kMostResults = 400;
 
 using Piece = std::pair<Var, int64_t>;  // A value, and 0 or `kWhole`.
 
@@ -35,6 +36,8 @@ class Pieces {
     for (; next_ <= piece.first; ++next_) {
       const Node* node = flow.producer(next_);
       if (!node || !works_on_elements(flow.program(), *node)) continue;
+      // By elements these would round differently, and x == max(x) needs all copies of a value to agree.
+      if (!is_derivative_[next_] && (node->op.primitive == P::reduce || node->op.primitive == P::pow)) continue;
       if (is_derivative_[next_] || node->inputs.empty() || is_view(node->op.primitive))
         try_cut(*node, {{kWhole}, Shape(node->inputs.size(), kWhole)});
       for (const Cut& cut : cuts_of(flow, *node, 1)) {
@@ -75,9 +78,11 @@ class Pieces {
   std::map<Piece, Cut> cuts_;
 };
 
+/// For each element. One that ends a kernel goes through memory, and mostly a lane at a time.
 int64_t work_of(const Node& node) {
   const Primitive primitive = node.op.primitive;
-  return is_elementwise(primitive) ? cost_of(primitive) : primitive == P::reduce || primitive == P::concatenate;
+  if (primitive == P::reduce || primitive == P::concatenate) return kLanes;
+  return is_elementwise(primitive) ? cost_of(primitive) : 0;
 }
 
 /// Only the nodes that these values need, and those for each before any for the next.
@@ -101,18 +106,19 @@ ProgramPtr depth_first(const Program& program, const Vars& values) {
 /// A loop that gives some values, for a vector of rows at each step.
 class RowLoop {
  public:
-  RowLoop(Pieces& pieces, Vars results, int64_t lanes) : pieces_(pieces), results_(std::move(results)), lanes_(lanes) {
-    for (const Var result : results_) need({result, 0});
+  RowLoop(Pieces& pieces, Vars results) : pieces_(pieces), results_(std::move(results)) {
+    for (const Var result : results_) need({result, 0}), result_size_ += pieces.type_of({result, 0}).size();
     std::ranges::stable_sort(operands_, {}, &Piece::second);
   }
 
   /// Null if it gains too little.
   ProgramPtr body() const {
-    if (elements_ > kMostElements || dense_cost_ * pieces_.rows < kLeastDenseCost) return nullptr;
+    if (result_size_ > kMostResults || elements_ > kMostElements || dense_cost_ * pieces_.rows < kLeastDenseCost)
+      return nullptr;
     Types types;
     for (const Piece& operand : operands_) {
       const Type type = pieces_.type_of(operand);
-      types.push_back(type.with_shape({operand.second == kWhole ? 1 : lanes_, type.size()}));
+      types.push_back(type.with_shape({operand.second == kWhole ? 1 : kLanes, type.size()}));
     }
     std::vector<Lanes> elements;
     const auto write_all = [&](Rewriter& r, const Vars& inputs) { return write(r, inputs, elements); };
@@ -122,12 +128,10 @@ class RowLoop {
     Vars order;
     for (const Lanes& element : elements) order.push_back(element.var);
     const ProgramPtr made = depth_first(*written, concat(order, written->outputs()));
-    int64_t cost = 0;
-    for (const Node& node : made->nodes())
-      cost += node.op.primitive == P::concatenate ? std::ssize(node.inputs) : work_of(node);
-    return cost <= kMostSparseCost && static_cast<double>(cost) * kLeastGain <= static_cast<double>(dense_cost_)
-               ? made
-               : nullptr;
+    int64_t operations = 0;
+    for (const Node& node : made->nodes()) operations += node.op.primitive == P::concatenate ? 0 : work_of(node);
+    const auto cost = static_cast<double>(operations + kLanes * result_size_);
+    return operations <= kMostOperations && cost * kLeastGain <= static_cast<double>(dense_cost_) ? made : nullptr;
   }
 
   /// Gives its results the place of the old ones in `renamed`.
@@ -135,13 +139,13 @@ class RowLoop {
     const SourceLocation where = pieces_.flow.producer(results_[0])->where;
     const auto emit = [&](Operation op, Var x) { return out.add(std::move(op), {x}, where)[0]; };
     const auto reshape = [&](Var x, const Shape& shape) { return emit({P::reshape, attr::NewShape{shape}}, x); };
-    const int64_t rows = pieces_.rows, steps = ceil_div(rows, lanes_);
+    const int64_t rows = pieces_.rows, steps = ceil_div(rows, kLanes);
     Vars given;
     for (const Piece& operand : operands_) {
       const int64_t size = pieces_.type_of(operand).size();
       Var x = reshape(renamed[operand.first], {operand.second == kWhole ? 1 : rows, size});
       if (operand.second != kWhole)
-        x = reshape(emit({P::pad, attr::Pad{{0, 0}, {steps * lanes_ - rows, 0}}}, x), {steps, lanes_, size});
+        x = reshape(emit({P::pad, attr::Pad{{0, 0}, {steps * kLanes - rows, 0}}}, x), {steps, kLanes, size});
       given.push_back(x);
     }
     const size_t constants = std::ranges::count(operands_, kWhole, &Piece::second);
@@ -179,7 +183,7 @@ class RowLoop {
       const int64_t rows = r.type(inputs[i]).shape[0];
       for (const int64_t column : range(0, product(own.shape))) {
         const Var slice = r.emit({P::slice, attr::Slice{{0, column}, {rows, 1}, {1, 1}}}, {inputs[i]});
-        own.all.push_back({r.broadcast(r.reshape(slice, {rows}), {lanes_})});
+        own.all.push_back({r.broadcast(r.reshape(slice, {rows}), {kLanes})});
       }
     }
     for (const Piece& piece : needed_) {
@@ -190,13 +194,13 @@ class RowLoop {
       for (size_t i = 0; i < node.inputs.size(); ++i) given.push_back(&known.at({node.inputs[i], cut->operands[i]}));
       r.blame(node.where);
       const Operation op = for_block(pieces_.flow, node, *cut, {1, pieces_.rows}, 1);
-      known[piece] = on_elements(r, op, given, pieces_.type_of(piece), lanes_);
+      known[piece] = on_elements(r, op, given, pieces_.type_of(piece), kLanes);
     }
     Vars outputs;
     for (const Var result : results_) {
       Vars columns;
       for (const Lanes& element : known.at({result, 0}).all)
-        columns.push_back(r.reshape(elements.emplace_back(element).var, {lanes_, 1}));
+        columns.push_back(r.reshape(elements.emplace_back(element).var, {kLanes, 1}));
       outputs.push_back(r.emit({P::concatenate, attr::Concatenate{1}}, columns));
     }
     return outputs;
@@ -204,10 +208,9 @@ class RowLoop {
 
   Pieces& pieces_;
   Vars results_;
-  int64_t lanes_;
   std::set<Piece> needed_;  ///< In the order of the program.
   std::vector<Piece> operands_;
-  int64_t elements_ = 0, dense_cost_ = 0;  ///< Of one row.
+  int64_t elements_ = 0, result_size_ = 0, dense_cost_ = 0;  ///< Of one row.
 };
 
 bool counts_basis(const Node& node) {
@@ -252,7 +255,7 @@ class Unroller {
  private:
   bool can_join(Var value) {
     const Shape& shape = program_.type(value).shape;
-    return !shape.empty() && shape[0] >= kMostLanes && shape[0] <= kMostRows &&
+    return !shape.empty() && shape[0] >= kLeastRows && shape[0] <= kMostRows &&
            pieces_.try_emplace(shape[0], flow_, is_derivative_, shape[0]).first->second.cut_of({value, 0});
   }
 
@@ -263,8 +266,7 @@ class Unroller {
         if (uses > 0 && program_.type(value).shape[0] == rows) results.push_back(value);
       }
       if (results.empty()) continue;
-      const auto width = static_cast<int64_t>(itemsize(program_.type(results[0]).dtype));
-      const RowLoop loop(pieces, results, std::min(kMostLanes, target_.vector_bytes / width));
+      const RowLoop loop(pieces, results);
       if (ProgramPtr body = loop.body()) loop.add_to(out_, std::move(body), renamed_);
       for (const auto& [value, uses] : uses_left_) pieces.forget(value);
     }
