@@ -104,8 +104,8 @@ std::string to_string(const Iteration& iteration);
 
 struct LeastSquaresOptions {
   std::int64_t max_iterations = 1000;
-  /// It has converged once the cost falls by at most this part, or a step is this part of the unknowns' norm, or the
-  /// gradient is this small.
+  /// It has converged once the cost falls by at most this part, or the gradient is this small. So it has too once a
+  /// step is this part of the unknowns' norm, if the fit is exact or no step lowers the cost.
   double cost_tolerance = 1e-8, step_tolerance = 1e-10, gradient_tolerance = 1e-10;
   /// Otherwise not converging is no error, and the solution tells.
   bool must_converge = true;

@@ -99,7 +99,7 @@ def embeddings(
         name, *vector = json.loads(line).values()
         ids.append(name)
         vectors.append(np.array(vector, np.float32))
-    return ids, np.array(vectors, np.float32)
+    return ids, np.array(vectors, np.float32) if ids else np.empty((0, 0), np.float32)
 
 
 def quantize(folder: Path, out: Path, *, bits: int = 8, overwrite: bool = False) -> None:

@@ -193,3 +193,17 @@ def test_steps_that_the_damping_keeps_small_are_not_convergence():
 
     fit = solvers.least_squares(Problem([Unknowns(np.zeros((1, 2)))], [Residuals(valley, [(0, 0)])]))
     np.testing.assert_allclose(fit.blocks[0][0], [5e6, -5e6], rtol=1e-6)
+
+
+@pytest.mark.parametrize("epoch", [0, 1.7e9, 1.7e12])
+def test_a_large_value_does_not_end_the_search(epoch):
+    def peak(p, t, y):
+        return p[0] * jnp.exp(-(((t - p[1]) / p[2]) ** 2)) - y
+
+    t = np.linspace(0, 300, 61)
+    residuals = Residuals(peak, [(0, 0)], [epoch + t, 2 * np.exp(-(((t - 150) / 40) ** 2))])
+    unknowns = [Unknowns(np.array([[1, epoch + 120, 100.0]])), Unknowns(np.array([[epoch]]), fixed=[0])]
+    fit = solvers.least_squares(Problem(unknowns, [residuals]))
+    np.testing.assert_allclose(np.asarray(fit.blocks[0][0]) - [0, epoch, 0], [2, 150, 40], rtol=1e-5)
+    again = solvers.least_squares(Problem([Unknowns(fit.blocks[0]), unknowns[1]], [residuals]))
+    assert again.converged

@@ -14,7 +14,7 @@ constexpr double kFirstDamping = 1e-4, kLeastDamping = 1e-16, kMostDamping = 1e3
 constexpr double kLeastGain = 1e-3;  // Of the predicted fall in the cost, for a step to be taken.
 constexpr double kHeldBack = 0.1;    // The damping's share of a predicted fall.
 // Steps that are small only because they are damped so much, on a slope so steep, have met a wall.
-constexpr double kStalledDamping = 1e3, kStalledGradient = 1e-4;
+constexpr double kStalledDamping = 1e3, kStalledGradient = 1e-4, kLightDamping = 1;
 
 double largest_cosine(const NormalEquations& equations, double cost) {
   double largest = 0;
@@ -96,7 +96,9 @@ solvers::Solution LevenbergMarquardt::solve(List values, const List& parameters)
   const std::vector<double> floors = least_scales(equations.diagonal());
   std::vector<double> damping(size);
   const double least_norm = options_.step_tolerance * norm_of(values);  // For a solution of zeros.
-  List undefined_at;  // The last trial at which the cost was not finite.
+  const double exact_cost = std::pow(options_.step_tolerance, 2) * now.cost;
+  bool is_at_rounding = false;  // Whether even the steps with little damping have been short.
+  List undefined_at;            // The last trial at which the cost was not finite.
   bool has_ended = now.gradient <= options_.gradient_tolerance;
   double last_small_fall = 0;
   for (double growth = 2; !has_ended && now.number < options_.max_iterations && now.damping < kMostDamping;) {
@@ -118,8 +120,12 @@ solvers::Solution LevenbergMarquardt::solve(List values, const List& parameters)
       const auto cost = total.item<double>();
       now.step = norm_of({taken});
       gain = (now.cost - cost) / predicted;
+      // A step may be short only beside some large value, such as a date, so that alone is no end.
+      const bool is_short = now.step <= options_.step_tolerance * std::max(norm_of(values), least_norm);
+      const bool is_walled = is_short && !(gain > kLeastGain) && now.damping > kStalledDamping;
       const bool is_small = std::max(std::abs(now.cost - cost), predicted) <= options_.cost_tolerance * now.cost ||
-                            now.step <= options_.step_tolerance * std::max(norm_of(values), least_norm);
+                            (is_short && now.cost <= exact_cost) || is_walled;
+      if (now.damping <= kStalledDamping) is_at_rounding = is_short && (is_at_rounding || now.damping <= kLightDamping);
       // Along a narrow valley the steps are small until the damping has worn off, and meanwhile they grow.
       const bool is_gathering = gain > kLeastGain && damped > kHeldBack * predicted && predicted > last_small_fall;
       has_ended = is_small && !is_gathering;
@@ -144,7 +150,7 @@ solvers::Solution LevenbergMarquardt::solve(List values, const List& parameters)
     }
   }
 
-  const bool has_stalled = now.damping > kStalledDamping && now.gradient > kStalledGradient;
+  const bool has_stalled = now.damping > kStalledDamping && now.gradient > kStalledGradient && !is_at_rounding;
   if (options_.must_converge && has_stalled)
     fail_to_converge("no step lowers the cost as the Jacobian predicts", undefined_at.empty() ? values : undefined_at,
                      parameters);
