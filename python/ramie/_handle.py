@@ -25,11 +25,11 @@ class Handle:
     _result: Any
 
     @cached_property
-    def _flat_result(self) -> tuple[list[Any], tree.PyTreeDef]:
+    def _flat_result(self) -> tuple[list[Any], _core.PyTreeDef]:
         return tree.flatten(self._result)
 
     @cached_property
-    def _structures(self) -> tuple[tree.PyTreeDef, tree.PyTreeDef]:
+    def _structures(self) -> tuple[_core.PyTreeDef, _core.PyTreeDef]:
         return tree.structure(self._arguments), tree.structure(self._result)
 
     def __call__(self, *args: Any, out: Any = None) -> Any:
