@@ -12,7 +12,7 @@ namespace {
 
 constexpr int64_t kLeastWidthForLapack = 192;
 
-constexpr int64_t kWidestPanel = 64;  // So that the rows of a product stay in the cache.
+constexpr int64_t kWidestPanel = 48;  // So that the rows of a product stay in the cache.
 
 void factorize_panel(Columns<double> a, int64_t height, int64_t width) {
   constexpr int64_t kGroup = 6;

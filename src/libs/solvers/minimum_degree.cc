@@ -33,9 +33,9 @@ Elimination minimum_degree(Graph neighbours, const std::vector<int32_t>& widths)
   std::ranges::for_each(left, renew);
   for (int64_t size = std::accumulate(widths.begin(), widths.end(), int64_t{0}); !left.empty();) {
     const int64_t least = degrees[std::ranges::min(left, {}, [&](int32_t block) { return degrees[block]; })];
-    if (2 * least >= size) break;
+    if (5 * least >= 4 * size) break;
     for (const int32_t block : left) {
-      if (degrees[block] > least + least / 8 || !lost[block].empty()) continue;
+      if (degrees[block] > least + least / 32 || !lost[block].empty()) continue;
       order.push_back(block);
       is_gone[block] = true, size -= widths[block];
       for (const int32_t other : neighbours[block]) {
