@@ -22,10 +22,10 @@ using Terms = std::vector<Lanes>;
 
 class ElementWriter {
  public:
-  ElementWriter(Rewriter& r, const std::vector<const Elements*>& operands, const Type& result, int64_t lanes)
+  ElementWriter(Rewriter& r, const std::vector<const Unrolled*>& operands, const Type& result, int64_t lanes)
       : r_(r), operands_(operands), type_(result.with_shape({lanes})), result_{result.shape} {}
 
-  Elements run(const Operation& op) && {
+  Unrolled run(const Operation& op) && {
     if (op.primitive == P::constant) {
       result_.all = {{r_.filled(op.as<attr::Constant>().value, type_.shape)}};
     } else if (op.primitive == P::iota) {
@@ -40,7 +40,7 @@ class ElementWriter {
     } else if (op.primitive == P::concatenate) {
       const int64_t axis = op.as<attr::Concatenate>().axis;
       Shape start(result_.shape.size(), 0);
-      for (const Elements* part : operands_) place(start, *part), start[axis] += part->shape[axis];
+      for (const Unrolled* part : operands_) place(start, *part), start[axis] += part->shape[axis];
     } else if (op.primitive == P::reduce) {
       reduce(op.as<attr::Reduce>());
     } else {
@@ -58,7 +58,7 @@ class ElementWriter {
 
   Terms terms_at(int64_t i) const {
     Terms terms;
-    for (const Elements* operand : operands_) terms.push_back(operand->all[i]);
+    for (const Unrolled* operand : operands_) terms.push_back(operand->all[i]);
     return terms;
   }
 
@@ -109,7 +109,7 @@ class ElementWriter {
   }
 
   /// Among zeros.
-  void place(const Shape& start, const Elements& part) {
+  void place(const Shape& start, const Unrolled& part) {
     result_.all.resize(product(result_.shape), {number(0), std::min<int64_t>(part.all[0].direction, 0)});
     Position position = each_element(part.shape);
     for (size_t axis = 0; axis < start.size(); ++axis) position[axis].offset = start[axis];
@@ -135,9 +135,9 @@ class ElementWriter {
   }
 
   Rewriter& r_;
-  const std::vector<const Elements*>& operands_;
+  const std::vector<const Unrolled*>& operands_;
   Type type_;  ///< Of one element.
-  Elements result_;
+  Unrolled result_;
 };
 
 }  // namespace
@@ -149,7 +149,7 @@ bool works_on_elements(const Program& program, const Node& node) {
   return (dtype == float32 || dtype == float64) && !node.op.as<attr::Reduce>().pairs;
 }
 
-Elements on_elements(Rewriter& r, const Operation& op, const std::vector<const Elements*>& operands, const Type& result,
+Unrolled on_elements(Rewriter& r, const Operation& op, const std::vector<const Unrolled*>& operands, const Type& result,
                      int64_t lanes) {
   return ElementWriter(r, operands, result, lanes).run(op);
 }

@@ -13,7 +13,7 @@ struct Lanes {
   bool is_derivative() const { return direction >= 0; }
 };
 
-struct Elements {
+struct Unrolled {
   Shape shape;
   std::vector<Lanes> all;  ///< Row-major.
 };
@@ -21,7 +21,7 @@ struct Elements {
 bool works_on_elements(const Program& program, const Node& node);
 
 /// Writes an operation on vectors of so many lanes.
-Elements on_elements(Rewriter& r, const Operation& op, const std::vector<const Elements*>& operands, const Type& result,
+Unrolled on_elements(Rewriter& r, const Operation& op, const std::vector<const Unrolled*>& operands, const Type& result,
                      int64_t lanes);
 
 }  // namespace ramie::detail

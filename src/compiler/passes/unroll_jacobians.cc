@@ -177,9 +177,9 @@ class RowLoop {
   }
 
   Vars write(Rewriter& r, const Vars& inputs, std::vector<Lanes>& elements) const {
-    std::map<Piece, Elements> known;
+    std::map<Piece, Unrolled> known;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      Elements& own = known[operands_[i]] = {pieces_.type_of(operands_[i]).shape};
+      Unrolled& own = known[operands_[i]] = {pieces_.type_of(operands_[i]).shape};
       const int64_t rows = r.type(inputs[i]).shape[0];
       for (const int64_t column : range(0, product(own.shape))) {
         const Var slice = r.emit({P::slice, attr::Slice{{0, column}, {rows, 1}, {1, 1}}}, {inputs[i]});
@@ -190,7 +190,7 @@ class RowLoop {
       const Cut* cut = pieces_.cut_of(piece);
       if (!cut) continue;
       const Node& node = *pieces_.flow.producer(piece.first);
-      std::vector<const Elements*> given;
+      std::vector<const Unrolled*> given;
       for (size_t i = 0; i < node.inputs.size(); ++i) given.push_back(&known.at({node.inputs[i], cut->operands[i]}));
       r.blame(node.where);
       const Operation op = for_block(pieces_.flow, node, *cut, {1, pieces_.rows}, 1);
