@@ -78,13 +78,13 @@ nb::handle from_dtype(DType dtype) {
 }
 
 nb::dlpack::dtype dlpack_dtype(DType dtype) {
-  using Code = nb::dlpack::dtype_code;
-  const Code code = dtype == bool_       ? Code::Bool
-                    : dtype == bfloat16  ? Code::Bfloat
-                    : is_complex(dtype)  ? Code::Complex
-                    : is_floating(dtype) ? Code::Float
-                    : is_unsigned(dtype) ? Code::UInt
-                                         : Code::Int;
+  using enum nb::dlpack::dtype_code;
+  const auto code = dtype == bool_       ? Bool
+                    : dtype == bfloat16  ? Bfloat
+                    : is_complex(dtype)  ? Complex
+                    : is_floating(dtype) ? Float
+                    : is_unsigned(dtype) ? UInt
+                                         : Int;
   return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * itemsize(dtype)), 1};
 }
 
