@@ -239,7 +239,11 @@ bool pairs_halves_where_it_can() {
 }
 
 void differentiate_a_batch() {
-  jit(vmap(jacfwd([](const Array& x) { return sin(sin(sin(sin(x * x * x)))); }))).compiled_text(zeros({64, 16}));
+  const auto iterated = [](Array x) {
+    for (int i = 0; i < 4; ++i) x = x * (1 - x);
+    return x;
+  };
+  jit(vmap(jacfwd(iterated))).compiled_text(zeros({64, 16}));
 }
 
 TEST(RandomProgramsTogether, GiveEveryPassSomethingToChange) {
