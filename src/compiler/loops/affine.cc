@@ -40,6 +40,16 @@ Affine row_major(const Shape& extents, const Mask& counted) {
   return address;
 }
 
+std::vector<int64_t> at_each_turn(const Affine& address, const Shape& extents) {
+  std::vector<int64_t> all = {address.offset};
+  for (size_t loop = 0; loop < extents.size(); ++loop) {
+    for (const int64_t outer : std::exchange(all, {})) {
+      for (int64_t i = 0; i < extents[loop]; ++i) all.push_back(outer + i * address.steps[loop]);
+    }
+  }
+  return all;
+}
+
 Position each_element(const Shape& shape) {
   Position position(shape.size(), {0, Shape(shape.size(), 0)});
   for (size_t axis = 0; axis < shape.size(); ++axis) position[axis].steps[axis] = shape[axis] > 1;

@@ -30,6 +30,9 @@ using Position = std::vector<Affine>;
 /// Counts through the loops in order, the last fastest. Those not in `counted`, if that is given, are left out.
 Affine row_major(const Shape& extents, const Mask& counted = {});
 
+/// The address at each turn of the loops, in order.
+std::vector<int64_t> at_each_turn(const Affine& address, const Shape& extents);
+
 /// In a nest with a loop for each axis, the element that the counters name.
 Position each_element(const Shape& shape);
 

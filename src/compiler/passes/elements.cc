@@ -7,17 +7,6 @@ namespace {
 
 using P = Primitive;
 
-/// What an affine function is at each element, row-major.
-std::vector<int64_t> values_of(const Affine& address, const Shape& shape) {
-  std::vector<int64_t> all = {address.offset};
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    for (const int64_t start : std::exchange(all, {})) {
-      for (int64_t i = 0; i < shape[axis]; ++i) all.push_back(start + i * address.steps[axis]);
-    }
-  }
-  return all;
-}
-
 using Terms = std::vector<Lanes>;
 
 class ElementWriter {
@@ -104,7 +93,7 @@ class ElementWriter {
   void view(const Operation& op) {
     const Shape &from = operands_[0]->shape, &to = result_.shape;
     const auto position = std::get<Position>(through_view(op, from, to, each_element(to), to));
-    for (const int64_t i : values_of(address_of(position, from, to.size()), to))
+    for (const int64_t i : at_each_turn(address_of(position, from, to.size()), to))
       result_.all.push_back(operands_[0]->all[i]);
   }
 
@@ -113,7 +102,7 @@ class ElementWriter {
     result_.all.resize(product(result_.shape), {number(0), std::min<int64_t>(part.all[0].direction, 0)});
     Position position = each_element(part.shape);
     for (size_t axis = 0; axis < start.size(); ++axis) position[axis].offset = start[axis];
-    for (size_t i = 0; const int64_t to : values_of(address_of(position, result_.shape, start.size()), part.shape))
+    for (size_t i = 0; const int64_t to : at_each_turn(address_of(position, result_.shape, start.size()), part.shape))
       result_.all[to] = part.all[i++];
   }
 
@@ -122,7 +111,7 @@ class ElementWriter {
     const Mask kept = mask_of(range(0, std::ssize(shape)), [&](int64_t axis) { return !contains(how.axes, axis); });
     const bool multiplies = operands_.size() == 2;
     result_.all.assign(product(result_.shape), {kNoVar});
-    for (int64_t i = 0; const int64_t to : values_of(row_major(shape, kept), shape)) {
+    for (int64_t i = 0; const int64_t to : at_each_turn(row_major(shape, kept), shape)) {
       Terms terms = terms_at(i++);
       Lanes& total = result_.all[to];
       if (total.var == kNoVar) {

@@ -228,17 +228,18 @@ bool has_basis(const Program& program) {
 /// Gathers the derivatives that a loop could compute, until another node needs one.
 class Unroller {
  public:
-  Unroller(const Program& program, const Target& target)
-      : program_(program),
-        target_(target),
-        flow_(program),
-        is_derivative_(program.var_count()),
-        renamed_(out_.inputs_like(program)) {}
+  static ProgramPtr rewrite(const Program& program) {
+    return has_basis(program) && !program.has_places() ? Unroller(program).run() : program.shared_from_this();
+  }
+
+ private:
+  explicit Unroller(const Program& program)
+      : program_(program), flow_(program), is_derivative_(program.var_count()), renamed_(out_.inputs_like(program)) {}
 
   /// Every node is copied, and is left dead if a loop takes its place.
   ProgramPtr run() {
     for (Node node : program_.nodes()) {
-      for (ProgramPtr& inner : node.op.programs) inner = unroll_jacobians(*inner, target_);
+      for (ProgramPtr& inner : node.op.programs) inner = rewrite(*inner);
       const bool is_derivative = counts_basis(node) || any(look_up<Mask>(is_derivative_, node.inputs));
       for (const Var output : node.outputs) is_derivative_[output] = is_derivative;
       const bool joins = is_derivative && has_one_result(node.op.primitive) && can_join(node.outputs[0]);
@@ -252,7 +253,6 @@ class Unroller {
     return prune(*out_.finish(look_up(renamed_, program_.outputs())));
   }
 
- private:
   bool can_join(Var value) {
     const Shape& shape = program_.type(value).shape;
     return !shape.empty() && shape[0] >= kLeastRows && shape[0] <= kMostRows &&
@@ -274,7 +274,6 @@ class Unroller {
   }
 
   const Program& program_;
-  const Target& target_;
   const Dataflow flow_;
   Mask is_derivative_;
   std::map<int64_t, Pieces> pieces_;  ///< By their rows.
@@ -285,8 +284,6 @@ class Unroller {
 
 }  // namespace
 
-ProgramPtr unroll_jacobians(const Program& program, const Target& target) {
-  return has_basis(program) && !program.has_places() ? Unroller(program, target).run() : program.shared_from_this();
-}
+ProgramPtr unroll_jacobians(const Program& program, const Target& /*target*/) { return Unroller::rewrite(program); }
 
 }  // namespace ramie::detail

@@ -3,17 +3,6 @@
 namespace ramie::detail::cpu {
 namespace {
 
-/// The address at each turn of the loops, in order.
-std::vector<int64_t> at_each_turn(const Affine& address, const Shape& extents) {
-  std::vector<int64_t> all = {address.offset};
-  for (size_t loop = 0; loop < extents.size(); ++loop) {
-    for (const int64_t outer : std::exchange(all, {})) {
-      for (int64_t i = 0; i < extents[loop]; ++i) all.push_back(outer + i * address.steps[loop]);
-    }
-  }
-  return all;
-}
-
 class Unroller {
  public:
   Unroller(const Registers& registers, const Kernel& kernel, Operands& operands)
